@@ -1,0 +1,82 @@
+// What kernel bodies and skeletons share, on either device.
+#pragma once
+
+#include "looplift/region.hpp"
+
+#include <math.h>
+
+#ifdef __CUDACC__
+#define LOOPLIFT_ANYWHERE __host__ __device__ __forceinline__
+#else
+#define LOOPLIFT_ANYWHERE inline
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+#define __device__
+#endif
+
+namespace looplift {
+
+/// Keeps a parameter out of template deduction.
+template <class T> struct Identity {
+  using Type = T;
+};
+template <class T> using Exactly = typename Identity<T>::Type;
+
+template <class T> LOOPLIFT_ANYWHERE T min(T left, T right) { return right < left ? right : left; }
+template <class T> LOOPLIFT_ANYWHERE T max(T left, T right) { return left < right ? right : left; }
+
+/// Rounds down, unlike `/`. The divisor is positive.
+LOOPLIFT_ANYWHERE long floorDiv(long dividend, long divisor) {
+  return (dividend < 0 ? dividend - divisor + 1 : dividend) / divisor;
+}
+
+/// The iterations `first` to `end - 1` of one loop.
+struct Range {
+  template <class First, class End>
+  Range(First first, End end)
+      : first(static_cast<long>(first)), count(max(static_cast<long>(end) - this->first, 0L)) {}
+  long first;
+  long count;
+};
+
+/// A nest of parallel loops. Neighbouring threads take neighbouring iterations of the last.
+template <int Rank> struct Grid {
+  Range ranges[Rank];
+
+  long points() const {
+    long product = 1;
+    for (const Range &range : ranges) product *= range.count;
+    return product;
+  }
+};
+
+template <int Rank> Grid<Rank> grid(const Range (&ranges)[Rank]) {
+  return __builtin_bit_cast(Grid<Rank>, ranges);
+}
+
+/// How the threads that share one iteration lie in memory order.
+enum class Layout {
+  /// The inner loops walk contiguous memory, so a team is of neighbouring threads.
+  Rows,
+  /// The grid's last loop does, so neighbouring threads belong to different teams.
+  Columns,
+};
+
+struct TeamShape {
+  Layout layout;
+  /// A typical trip count of the loops that a team shares.
+  double width;
+};
+
+namespace detail {
+
+/// Calls `function` with the indices of `point` as its arguments.
+template <int Rank, int Done = 0, class Function, class... Indices>
+__device__ inline void spread(const long (&point)[Rank], Function function, Indices... indices) {
+  if constexpr (Done == Rank)
+    function(indices...);
+  else
+    spread<Rank, Done + 1>(point, function, indices..., point[Done]);
+}
+
+} // namespace detail
+} // namespace looplift

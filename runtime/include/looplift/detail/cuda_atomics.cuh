@@ -1,0 +1,42 @@
+// Atomic updates of every scalar type.
+#pragma once
+
+#include "looplift/detail/common.hpp"
+
+#include <string.h>
+#include <type_traits>
+
+namespace looplift {
+
+/// Replaces `target` by `update(target)` in one step, and returns the old value.
+template <class T, class Update> __device__ T atomicUpdate(T &target, Update update) {
+  // Types narrower than a word are swapped together with their neighbours.
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  const unsigned shift = reinterpret_cast<unsigned long>(&target) % sizeof(Word);
+  auto *word = reinterpret_cast<Word *>(reinterpret_cast<char *>(&target) - shift);
+  const Word mask = (~Word{0} >> 8 * (sizeof(Word) - sizeof(T))) << 8 * shift;
+  Word seen = *static_cast<volatile Word *>(word);
+  while (true) {
+    const Word oldBits = seen >> 8 * shift;
+    T old;
+    memcpy(&old, &oldBits, sizeof old);
+    const T updated = update(old);
+    Word newBits = 0;
+    memcpy(&newBits, &updated, sizeof updated);
+    const Word wanted = (seen & ~mask) | newBits << 8 * shift;
+    const Word found = wanted == seen ? seen : atomicCAS(word, seen, wanted);
+    if (found == seen) return old;
+    seen = found;
+  }
+}
+
+template <class T> __device__ T atomicAdd(T &target, Exactly<T> amount) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
+    return ::atomicAdd(reinterpret_cast<unsigned long long *>(&target), amount);
+  else if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4)
+    return ::atomicAdd(&target, amount);
+  else
+    return atomicUpdate(target, [&](T old) { return static_cast<T>(old + amount); });
+}
+
+} // namespace looplift

@@ -1,0 +1,64 @@
+// From thread numbers to loop indices.
+#pragma once
+
+#include "looplift/detail/common.hpp"
+
+namespace looplift::detail {
+
+constexpr int warpThreads = 32;
+constexpr int blockThreads = 256;
+constexpr int mostBlockThreads = 1024;
+
+inline long ceilDiv(long dividend, long divisor) { return (dividend + divisor - 1) / divisor; }
+
+inline int powerOfTwoAtLeast(double wanted, int limit) {
+  int power = 1;
+  while (power < wanted && power < limit) power *= 2;
+  return power;
+}
+
+inline cudaStream_t streamOf(Region &region) { return static_cast<cudaStream_t>(region.stream()); }
+
+/// Numbers the points of a grid. Below 2^31 points it divides by multiplying, in 32 bits.
+template <int Rank> class Numbering {
+public:
+  explicit Numbering(const Grid<Rank> &grid)
+      : grid_(grid), points_(grid.points()), narrow_(points_ < 1L << 31) {
+    for (int axis = 1; axis < Rank && narrow_ && points_ > 0; ++axis) {
+      const unsigned long divisor = grid.ranges[axis].count;
+      while (1UL << shifts_[axis] < divisor) ++shifts_[axis];
+      multipliers_[axis] = (((1UL << shifts_[axis]) - divisor) << 32) / divisor + 1;
+    }
+  }
+
+  __host__ __device__ long points() const { return points_; }
+
+  /// Calls `visit` with the indices of point number `flat`.
+  template <class Visit> __device__ void at(long flat, Visit visit) const {
+    long point[Rank];
+#pragma unroll
+    for (int axis = Rank - 1; axis > 0; --axis) {
+      const Range range = grid_.ranges[axis];
+      if (narrow_) {
+        const auto number = static_cast<unsigned>(flat);
+        const unsigned outer = (__umulhi(number, multipliers_[axis]) + number) >> shifts_[axis];
+        point[axis] = range.first + (number - outer * static_cast<unsigned>(range.count));
+        flat = outer;
+      } else {
+        point[axis] = range.first + flat % range.count;
+        flat /= range.count;
+      }
+    }
+    point[0] = grid_.ranges[0].first + flat;
+    spread(point, visit);
+  }
+
+private:
+  Grid<Rank> grid_;
+  long points_;
+  bool narrow_;
+  unsigned multipliers_[Rank] = {};
+  unsigned shifts_[Rank] = {};
+};
+
+} // namespace looplift::detail

@@ -1,0 +1,45 @@
+// Kernels whose threads do not cooperate.
+#pragma once
+
+#include "looplift/detail/cuda_grid.cuh"
+
+namespace looplift {
+namespace detail {
+
+/// With one point a thread, the card cannot start blocks as fast as light bodies finish.
+constexpr int mostPointsPerThread = 4;
+
+template <class Body, int Rank>
+__global__ void __launch_bounds__(blockThreads)
+    mapKernel(const Body body, const Numbering<Rank> numbering, const int pointsPerThread) {
+  long flat = static_cast<long>(blockIdx.x) * pointsPerThread * blockThreads + threadIdx.x;
+#pragma unroll 1
+  for (int done = 0; done < pointsPerThread && flat < numbering.points(); ++done) {
+    numbering.at(flat, [&](auto... indices) { body(indices...); });
+    flat += blockThreads;
+  }
+}
+
+template <class Body> __global__ void serialKernel(const Body body) { body(); }
+
+} // namespace detail
+
+template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> grid) {
+  using namespace detail;
+  const Numbering<Rank> numbering(grid);
+  const long points = numbering.points();
+  if (points == 0) return;
+  const long residentThreads = 2048L * region.multiprocessors();
+  const int each = points >= 16 * residentThreads ? 2 : 1;
+  // Few points mean long bodies or little work; small blocks then reach more multiprocessors.
+  mapKernel<<<ceilDiv(points, blockThreads * each), blockThreads, 0, streamOf(region)>>>(
+      body, numbering, each);
+  region.launched(Body::name);
+}
+
+template <class Body> void serial(Region &region, Body body) {
+  detail::serialKernel<<<1, 1, 0, detail::streamOf(region)>>>(body);
+  region.launched(Body::name);
+}
+
+} // namespace looplift

@@ -1,0 +1,133 @@
+// The skeletons on the host. Iterations run in scrambled order, so a false parallel loop shows.
+#pragma once
+
+#include "looplift/detail/scalars.hpp"
+
+#include <numeric>
+
+namespace looplift {
+namespace detail {
+
+/// Visits 0 to count - 1 from the back, in steps that share no factor with the count.
+template <class Visit> void scrambled(long count, Visit visit) {
+  if (count <= 0) return;
+  long step = count * 5 / 8 + 1;
+  while (std::gcd(step, count) != 1) ++step;
+  for (long done = 0, at = count - 1; done < count; ++done, at = (at + step) % count) visit(at);
+}
+
+template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Visit visit) {
+  scrambled(grid.points(), [&](long flat) {
+    long point[Rank];
+    for (int axis = Rank - 1; axis >= 0; --axis) {
+      point[axis] = grid.ranges[axis].first + flat % grid.ranges[axis].count;
+      flat /= grid.ranges[axis].count;
+    }
+    spread(point, visit);
+  });
+}
+
+/// Gives each iteration fresh partials, as if it had a thread to itself.
+template <class... Operations, class Iterate, class Finish>
+void fold(Iterate iterate, Finish finish) {
+  [&](auto... totals) {
+    iterate([&](auto body) {
+      [&](auto... partials) {
+        body(partials...);
+        ((totals = Operations::combine(totals, partials)), ...);
+      }(Operations::identity()...);
+    });
+    finish(totals...);
+  }(Operations::identity()...);
+}
+
+} // namespace detail
+
+struct Team {
+  template <class Body> void each(long first, long end, Body body) const {
+    detail::scrambled(end - first, [&](long offset) { body(first + offset); });
+  }
+
+  template <class... Operations, class Body>
+  void reduce(long first, long end, Body body, typename Operations::Result &...variables) const {
+    detail::fold<Operations...>(
+        [&](auto run) {
+          each(first, end, [&](long index) { run([&](auto &...partials) { body(index, partials...); }); });
+        },
+        [&](auto... totals) { ((variables = Operations::apply(variables, totals)), ...); });
+  }
+
+  template <class Body> void once(Body body) const { body(); }
+};
+
+template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> grid) {
+  if (grid.points() == 0) return;
+  detail::eachPoint(grid, body);
+  region.launched(Body::name);
+}
+
+template <class Body, int Rank, class... Operations>
+void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
+  detail::fold<Operations...>(
+      [&](auto run) {
+        detail::eachPoint(grid, [&](auto... indices) {
+          run([&](auto &...partials) { body(indices..., partials...); });
+        });
+      },
+      [&](auto... totals) { (into.finish(totals), ...); });
+  region.launched(Body::name);
+}
+
+namespace detail {
+
+template <class Body> struct WithTeam : Body {
+  template <class... Arguments> void operator()(Arguments &&...arguments) const {
+    Body::operator()(Team{}, arguments...);
+  }
+};
+
+} // namespace detail
+
+template <class Body, int Rank, class... Operations>
+void teams(Region &region, Body body, Grid<Rank> grid, TeamShape /*shape*/,
+           Into<Operations>... into) {
+  if constexpr (sizeof...(Operations) == 0)
+    map(region, detail::WithTeam<Body>{body}, grid);
+  else
+    reduce(region, detail::WithTeam<Body>{body}, grid, into...);
+}
+
+template <class Step, class Body, class Operation>
+void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> into) {
+  using T = typename Operation::Value;
+  const Range range = grid.ranges[0];
+  T *prefixes = new T[range.count + 1]{into.cell.get()};
+  for (long offset = 0; offset < range.count; ++offset) {
+    T partial = Operation::identity();
+    step(range.first + offset, partial);
+    prefixes[offset + 1] = Operation::combine(prefixes[offset], partial);
+  }
+  region.launched(Step::name);
+  detail::eachPoint(grid, [&](long index) { body(index, prefixes[index - range.first]); });
+  into.cell.set(prefixes[range.count]);
+  delete[] prefixes;
+  region.launched(Body::name);
+}
+
+template <class Body> void serial(Region &region, Body body) {
+  body();
+  region.launched(Body::name);
+}
+
+/// Replaces `target` by `update(target)` in one step, and returns the old value.
+template <class T, class Update> T atomicUpdate(T &target, Update update) {
+  const T old = target;
+  target = update(old);
+  return old;
+}
+
+template <class T> T atomicAdd(T &target, Exactly<T> amount) {
+  return atomicUpdate(target, [&](T old) { return Sum<T>::combine(old, amount); });
+}
+
+} // namespace looplift

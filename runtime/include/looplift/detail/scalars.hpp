@@ -1,0 +1,129 @@
+// Scalars that kernels assign, and the ways in which iterations combine into them.
+#pragma once
+
+#include "looplift/detail/common.hpp"
+
+#include <limits>
+#include <type_traits>
+
+namespace looplift {
+
+/// A kernel's view of a Scalar. The value travels with the launch unless it is on the device.
+template <class T> struct Cell {
+  T *slot;
+  T value;
+  bool inSlot;
+
+  __device__ T get() const { return inSlot ? *slot : value; }
+  __device__ void set(T newValue) const { *slot = newValue; }
+};
+
+/// A scalar that stays on the device from one kernel to the next, until the host asks for it.
+template <class T> class Scalar {
+public:
+  explicit Scalar(Region &region, T value = {})
+      : region_(region), cell_{static_cast<T *>(region.scalarSlot()), value, false} {}
+
+  T get() {
+    if (cell_.inSlot) region_.download(&cell_.value, cell_.slot, sizeof(T));
+    cell_.inSlot = false;
+    return cell_.value;
+  }
+  void set(T value) { cell_ = {cell_.slot, value, false}; }
+
+  /// For a kernel that only reads it.
+  Cell<T> in() const { return cell_; }
+  /// For a kernel that is certain to set it.
+  Cell<T> inOut() {
+    const Cell<T> before = cell_;
+    cell_.inSlot = true;
+    return before;
+  }
+
+private:
+  Region &region_;
+  Cell<T> cell_;
+};
+
+// A reduction has a partial result of type Value, its `identity`, a way to `combine` two, and a
+// way to `apply` the total to the variable's earlier value.
+
+template <class Operation, class T> struct Folding {
+  using Value = T;
+  using Result = T;
+  static LOOPLIFT_ANYWHERE T apply(T earlier, T total) { return Operation::combine(earlier, total); }
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define LOOPLIFT_REDUCTION(Name, start, combined)                                                  \
+  template <class T> struct Name : Folding<Name<T>, T> {                                           \
+    static LOOPLIFT_ANYWHERE T identity() { return static_cast<T>(start); }                        \
+    static LOOPLIFT_ANYWHERE T combine(T a, T b) { return static_cast<T>(combined); }              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace detail {
+
+template <class T> using Limits = std::numeric_limits<T>;
+template <class T>
+inline constexpr T highest = Limits<T>::has_infinity ? Limits<T>::infinity() : Limits<T>::max();
+template <class T>
+inline constexpr T lowest = Limits<T>::has_infinity ? -Limits<T>::infinity() : Limits<T>::min();
+
+/// Partial results may overflow where the sequential ones do not; unsigned ones wrap back.
+template <class T>
+using Wrapping = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, unsigned long, T>;
+
+} // namespace detail
+
+// Adding -0.0 changes nothing, not even the sign of a zero.
+LOOPLIFT_REDUCTION(Sum, -0.0, detail::Wrapping<T>(a) + detail::Wrapping<T>(b));
+LOOPLIFT_REDUCTION(Product, 1, detail::Wrapping<T>(a) * detail::Wrapping<T>(b));
+LOOPLIFT_REDUCTION(Min, detail::highest<T>, b < a ? b : a);
+LOOPLIFT_REDUCTION(Max, detail::lowest<T>, b > a ? b : a);
+LOOPLIFT_REDUCTION(FMin, NAN, fmin(a, b));
+LOOPLIFT_REDUCTION(FMax, NAN, fmax(a, b));
+LOOPLIFT_REDUCTION(BitAnd, -1, a &b);
+LOOPLIFT_REDUCTION(BitOr, 0, a | b);
+LOOPLIFT_REDUCTION(BitXor, 0, a ^ b);
+LOOPLIFT_REDUCTION(And, 1, a &&b);
+LOOPLIFT_REDUCTION(Or, 0, a || b);
+#undef LOOPLIFT_REDUCTION
+
+/// The value offered with the best key; of equal keys, that with the lowest rank.
+template <class T, class Key, bool Greatest> struct Best {
+  using Result = T;
+  struct Value {
+    Key key;
+    long rank;
+    T value;
+    bool offered;
+
+    LOOPLIFT_ANYWHERE void offer(Key newKey, long newRank, T newValue) {
+      *this = combine(*this, {newKey, newRank, newValue, true});
+    }
+  };
+
+  static LOOPLIFT_ANYWHERE Value identity() { return {}; }
+  static LOOPLIFT_ANYWHERE Value combine(Value a, Value b) {
+    if (!a.offered || !b.offered) return a.offered ? a : b;
+    if (a.key == b.key) return a.rank < b.rank ? a : b;
+    return (a.key > b.key) == Greatest ? a : b;
+  }
+  static LOOPLIFT_ANYWHERE T apply(T earlier, Value best) {
+    return best.offered ? best.value : earlier;
+  }
+};
+
+template <class T, class Key> using ArgMax = Best<T, Key, true>;
+template <class T, class Key> using ArgMin = Best<T, Key, false>;
+
+/// A reduction and the scalar that takes its result.
+template <class Operation> struct Into {
+  Cell<typename Operation::Result> cell;
+  __device__ void finish(typename Operation::Value total) const {
+    cell.set(Operation::apply(cell.get(), total));
+  }
+};
+
+} // namespace looplift

@@ -1,0 +1,32 @@
+// The header of generated .cu files. nvcc builds them for CUDA, and a host compiler for the
+// emulated device. Both offer these skeletons, whose bodies are function objects:
+//
+//   map(region, body, grid)                    body(indices...)
+//   reduce(region, body, grid, into...)        body(indices..., partials...)
+//   teams(region, body, grid, shape, into...)  body(team, indices..., partials...)
+//   scan(region, step, body, grid, into)       step(index, partial), then body(index, prefix)
+//   serial(region, body)                       body()
+//
+// Every thread of a team runs the whole body, and they share work through:
+//
+//   team.each(first, end, body)                body(index), in parallel
+//   team.reduce<Operations...>(first, end, body, variables...)
+//   team.once(body)                            body(), by one thread
+#pragma once
+
+#ifdef __CUDACC__
+#include "looplift/detail/cuda_atomics.cuh"
+#include "looplift/detail/cuda_map.cuh"
+#include "looplift/detail/cuda_reduce.cuh"
+#include "looplift/detail/cuda_scan.cuh"
+#include "looplift/detail/cuda_teams.cuh"
+#else
+#include "looplift/detail/emulated.hpp"
+#endif
+
+namespace looplift::detail {
+
+// Ahead of the user's static initialisers, whose allocations must be tracked too.
+[[gnu::constructor(101)]] static void enableHooks() { enable(); }
+
+} // namespace looplift::detail

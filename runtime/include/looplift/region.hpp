@@ -1,0 +1,116 @@
+// The host side of a lifted region: which memory it touches, and whether it runs on the device.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+
+namespace looplift {
+
+/// Where a region stands in the user's source, and what the cost model has learnt of it.
+struct Site {
+  const char *file;
+  int line;
+  /// Seconds that the device would have saved so far, had the data been there.
+  double forgoneSeconds = 0;
+};
+
+/// Subscripts `first` to `end - 1` of one dimension, `stride` elements apart.
+/// With a stride alone, the subscripts are not known.
+struct Dimension {
+  Dimension(long stride) : stride(stride), known(false) {}
+  template <class First, class End>
+  Dimension(long stride, First first, End end)
+      : stride(stride), first(static_cast<long>(first)), end(static_cast<long>(end)) {}
+  long stride;
+  long first = 0;
+  long end = 0;
+  bool known = true;
+};
+
+using Footprint = std::initializer_list<Dimension>;
+
+/// How a region uses the elements of a footprint.
+enum Use : unsigned {
+  Reads = 1,
+  Writes = 2,
+  /// Every element is written before any is read.
+  Overwrites = 4,
+  /// The footprint may name elements that the program never touches, or does not own.
+  Perhaps = 8,
+  /// It may be the very same array as another with this flag: both use one subscript throughout.
+  InPlace = 16,
+  /// Strides count bytes, not elements.
+  Bytes = 32,
+};
+
+struct Cost {
+  /// Operations, counted as the host would run them.
+  double work;
+  double launches = 1;
+  bool callsLibrary = false;
+};
+
+class Region {
+public:
+  explicit Region(Site &site);
+  Region(const Region &) = delete;
+  Region &operator=(const Region &) = delete;
+  ~Region();
+
+  /// A value in host memory that the region does not change; zero if it cannot be read.
+  template <class T> T load(const void *object, long offset = 0) {
+    T value{};
+    loadBytes(&value, object, offset, sizeof value);
+    return value;
+  }
+
+  /// Declares accesses through `pointer`, which `start` turns into a device pointer.
+  template <class T> void uses(T *&pointer, const char *name, unsigned use, Footprint footprint) {
+    addUse(&pointer, name, use, (use & Bytes) != 0 ? 1 : sizeof(T), footprint);
+  }
+  /// States the size of the object at `first`, for when its allocation is not tracked.
+  void extent(const void *first, long bytes);
+  /// Asks for device memory that lasts as long as the region; `start` sets the pointer.
+  template <class T> void scratch(T *&pointer, long count) {
+    addScratch(&pointer, count > 0 ? count * sizeof(T) : 0);
+  }
+
+  /// True if no written array overlaps another, and distinct subscripts mean distinct elements.
+  bool independent();
+  /// Puts the data on the device. False means that the caller must run the original loop.
+  bool start(Cost cost);
+  /// Sends the region to the host for a stated reason. Returns false.
+  bool decline(const char *reason);
+
+  /// Hands the final value of a scalar back to the host code.
+  template <class T> void result(int index, T value) { setResult(index, &value, sizeof value); }
+
+  // The rest serves the kernel skeletons, between `start` and the end of the region.
+
+  void *stream() const;
+  int multiprocessors() const;
+  /// Counts a launch, and checks that it was accepted.
+  void launched(const char *kernel);
+  /// Device memory for partial results. Its first word is zero between kernels.
+  void *workspace() const;
+  static constexpr std::size_t workspaceBytes = 1 << 20;
+  /// Device memory for one scalar.
+  void *scalarSlot();
+  void download(void *host, const void *device, std::size_t bytes);
+
+  struct State;
+  State &state() { return *state_; }
+
+private:
+  void loadBytes(void *value, const void *object, long offset, std::size_t bytes);
+  void addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint);
+  void addScratch(void *pointer, std::size_t bytes);
+  static void setResult(int index, const void *value, std::size_t bytes);
+
+  State *state_;
+};
+
+/// Turns the hooks in host code on. Every file with kernels calls it before main.
+void enable();
+
+} // namespace looplift

@@ -1,0 +1,19 @@
+// Whether a region is worth running on the device.
+#pragma once
+
+#include "looplift/region.hpp"
+
+namespace looplift {
+
+struct Placement {
+  /// Bytes that must move to run on the device, and to run on the host.
+  double bytesToDevice = 0;
+  double bytesToHost = 0;
+  bool deviceStarted = false;
+};
+
+/// Like renting before buying: a region stays on the host until the time that it has lost there
+/// would have paid for the move.
+bool worthOffloading(Site &site, const Cost &cost, const Placement &placement);
+
+} // namespace looplift

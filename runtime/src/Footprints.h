@@ -1,0 +1,16 @@
+// Arithmetic on the footprints that a region declares.
+#pragma once
+
+#include "RegionState.h"
+
+namespace looplift {
+
+bool isEmpty(const ArrayUse &use);
+/// The bytes from the first element to the last, if every dimension is known and plausible.
+std::optional<Interval> hull(const ArrayUse &use);
+/// True if the footprint leaves no gap in its hull.
+bool isDense(const ArrayUse &use);
+/// True if different subscripts always give different elements.
+bool isInjective(std::vector<Dimension> dimensions);
+
+} // namespace looplift

@@ -1,0 +1,217 @@
+#include "Mirrors.h"
+
+#include "Device.h"
+#include "Report.h"
+#include "looplift/host.h"
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+
+namespace looplift {
+namespace {
+
+constexpr Interval allMemory{0, ~Address{0}};
+std::atomic<bool> dataWantedAtExit = false;
+
+/// Counts, for each hashed granule of addresses, the mirrors on it that need attention.
+class Marks {
+public:
+  void change(Interval range, int by) {
+    for (Address granule = range.first >> shift; granule <= last(range); ++granule)
+      counts_[granule % counts_.size()].fetch_add(by, std::memory_order_release);
+  }
+  bool any(Interval range) const {
+    for (Address granule = range.first >> shift; granule <= last(range); ++granule)
+      if (counts_[granule % counts_.size()].load(std::memory_order_acquire) != 0) return true;
+    return false;
+  }
+
+private:
+  static constexpr int shift = 16;
+  /// Past one lap of the table, further granules add nothing.
+  Address last(Interval range) const {
+    return std::min((range.end - 1) >> shift, (range.first >> shift) + counts_.size() - 1);
+  }
+  std::array<std::atomic<int>, 1 << 16> counts_;
+};
+
+Marks readMarks;
+Marks writeMarks;
+std::atomic<long> markedMirrors[2];
+
+void updateMarks(Mirror &mirror) {
+  const auto update = [&](Marks &marks, HostAccess access, bool &marked, bool wanted) {
+    if (marked == wanted) return;
+    marks.change(mirror.host, wanted ? 1 : -1);
+    markedMirrors[static_cast<int>(access)] += wanted ? 1 : -1;
+    marked = wanted;
+  };
+  update(readMarks, HostAccess::Read, mirror.markedForReads, !mirror.staleOnHost.empty());
+  update(writeMarks, HostAccess::Write, mirror.markedForWrites, !mirror.onDevice.empty());
+}
+
+/// A few scattered accesses move just their own bytes; a walk over an array doubles its reach.
+Interval widen(Interval range, unsigned misses) {
+  constexpr unsigned exactMisses = 4;
+  if (misses <= exactMisses) return range;
+  const Address reach = Address{64} << std::min(misses - exactMisses, 32U);
+  return {range.first - std::min(range.first, reach), range.end + reach};
+}
+
+} // namespace
+
+bool mayNeedTransfer(Interval range, HostAccess access) {
+  if (range.empty() || markedMirrors[static_cast<int>(access)] == 0) return false;
+  return (access == HostAccess::Read ? readMarks : writeMarks).any(range);
+}
+
+void keepDataForExit() { dataWantedAtExit = true; }
+
+LockedMirrors::LockedMirrors()
+    : mirrors_([]() -> Mirrors & {
+        static auto *const instance = new Mirrors;
+        return *instance;
+      }()),
+      lock_(mirrors_.mutex_) {}
+
+const char *Mirrors::startDevice() {
+  if (started_ || unusable_) return unusable_;
+  unusable_ = device::start();
+  if (unusable_) return unusable_;
+  workspace_ = static_cast<char *>(device::allocate(Region::workspaceBytes + scalarBytes));
+  if (!workspace_) return unusable_ = "the device has no free memory";
+  const long zero = 0;
+  device::upload(workspace_, &zero, sizeof zero);
+  started_ = true;
+  __atomic_store_n(&looplift_active, 1, __ATOMIC_RELAXED);
+
+  // Registered after the device's own handler, so that it runs first.
+  std::atexit([] {
+    const LockedMirrors mirrors;
+    if (dataWantedAtExit) mirrors->wholeToHost(allMemory, HostAccess::Write);
+    mirrors->wait();
+    mirrors->close("the program is exiting");
+  });
+  static Mirrors *forking;
+  forking = this;
+  pthread_atfork(
+      [] {
+        looplift_read_everything();
+        forking->mutex_.lock();
+      },
+      [] { forking->mutex_.unlock(); },
+      [] {
+        forking->close("a forked process cannot use its parent's device");
+        forking->mutex_.unlock();
+      });
+  return nullptr;
+}
+
+void Mirrors::close(const char *reason) {
+  unusable_ = reason;
+  busy_ = false;
+}
+
+Mirror *Mirrors::find(Address inside) {
+  const auto found = mirrors_.upper_bound(inside);
+  return found != mirrors_.end() && found->second.host.contains(inside) ? &found->second : nullptr;
+}
+
+Mirror *Mirrors::obtain(Interval allocation) {
+  Mirror *mirror = find(allocation.first);
+  if (!mirror) {
+    Mirror fresh;
+    fresh.host = allocation;
+    if (!reserve(fresh)) return nullptr;
+    allocations::markMirrored(allocation.first);
+    mirror = &mirrors_.insert_or_assign(allocation.end, std::move(fresh)).first->second;
+  }
+  mirror->lastUse = clock_;
+  mirror->misses = 0;
+  return mirror;
+}
+
+bool Mirrors::reserve(Mirror &mirror) {
+  mirror.buffer = take(mirror.host.size() + mirror.host.first % 16);
+  return mirror.buffer.memory != nullptr;
+}
+
+Pool::Buffer Mirrors::take(std::size_t bytes) {
+  while (true) {
+    const Pool::Buffer buffer = pool_.take(bytes);
+    if (buffer.memory) return buffer;
+    const auto oldest =
+        std::ranges::min_element(mirrors_, {}, [](auto &entry) { return entry.second.lastUse; });
+    if (oldest == mirrors_.end() || oldest->second.lastUse == clock_) return {};
+    toHost(oldest->second, oldest->second.host, HostAccess::Read);
+    drop(oldest->second.host);
+  }
+}
+
+void Mirrors::toDevice(Mirror &mirror, Interval range, const char *name) {
+  for (const Interval gap : mirror.onDevice.missing(range)) {
+    trace("copy %zu bytes of %s to the device", gap.size(), name);
+    device::upload(mirror.deviceAddress(gap.first), pointerTo(gap.first), gap.size());
+    counters.bytesToDevice += gap.size();
+  }
+  mirror.onDevice.add(range);
+  updateMarks(mirror);
+}
+
+void Mirrors::wroteOnDevice(Mirror &mirror, Interval range) {
+  mirror.onDevice.add(range);
+  mirror.staleOnHost.add(range);
+  updateMarks(mirror);
+}
+
+void Mirrors::toHost(Mirror &mirror, Interval range, HostAccess access) {
+  for (const Interval part : mirror.staleOnHost.within(range)) {
+    if (unusable_) fail("results are still on the device, but %s", unusable_);
+    trace("copy %zu bytes to the host", part.size());
+    device::download(pointerTo(part.first), mirror.deviceAddress(part.first), part.size());
+    counters.bytesToHost += part.size();
+  }
+  mirror.staleOnHost.remove(range);
+  if (access == HostAccess::Write) mirror.onDevice.remove(range);
+  updateMarks(mirror);
+}
+
+void Mirrors::toHost(Interval range, HostAccess access) {
+  for (auto next = mirrors_.upper_bound(range.first);
+       next != mirrors_.end() && next->second.host.first < range.end; ++next) {
+    Mirror &mirror = next->second;
+    const IntervalSet &inTheWay = access == HostAccess::Read ? mirror.staleOnHost : mirror.onDevice;
+    if (!inTheWay.within(range).empty()) toHost(mirror, widen(range, ++mirror.misses), access);
+  }
+}
+
+void Mirrors::wholeToHost(Interval range, HostAccess access) {
+  for (auto next = mirrors_.upper_bound(range.first);
+       next != mirrors_.end() && next->second.host.first < range.end; ++next)
+    toHost(next->second, next->second.host, access);
+}
+
+void Mirrors::drop(Interval range) {
+  auto next = mirrors_.upper_bound(range.first);
+  while (next != mirrors_.end() && next->second.host.first < range.end) {
+    discard(next->second);
+    next = mirrors_.erase(next);
+  }
+}
+
+void Mirrors::discard(Mirror &mirror) {
+  mirror.onDevice = mirror.staleOnHost = {};
+  updateMarks(mirror);
+  pool_.give(mirror.buffer);
+  mirror.buffer = {};
+}
+
+void Mirrors::wait() {
+  if (busy_) device::wait();
+  busy_ = false;
+}
+
+} // namespace looplift

@@ -1,0 +1,27 @@
+// Device memory, kept for reuse and held within LOOPLIFT_MEMORY_LIMIT.
+#pragma once
+
+#include <cstddef>
+#include <map>
+
+namespace looplift {
+
+class Pool {
+public:
+  struct Buffer {
+    char *memory = nullptr;
+    std::size_t bytes = 0;
+  };
+
+  /// The buffer's memory is null if there is no room.
+  Buffer take(std::size_t bytes);
+  void give(Buffer buffer);
+
+private:
+  char *allocate(std::size_t bytes);
+
+  std::multimap<std::size_t, char *> idle_;
+  std::size_t held_ = 0;
+};
+
+} // namespace looplift

@@ -1,0 +1,292 @@
+#include "CostModel.h"
+#include "Device.h"
+#include "Footprints.h"
+#include "Report.h"
+#include "Settings.h"
+#include "looplift/host.h"
+
+#include <array>
+#include <cstring>
+
+namespace looplift {
+namespace {
+
+using State = Region::State;
+
+constexpr std::size_t scalarSlotBytes = 16;
+/// The translator leaves a region that assigns more scalars than this on the host.
+constexpr int mostResults = 64;
+alignas(scalarSlotBytes) thread_local std::array<char, scalarSlotBytes> results[mostResults];
+
+std::optional<Interval> trackedObject(State &state, Address inside) {
+  // Another thread's stack array is known here only by its mirror.
+  if (const Mirror *mirror = state.mirrors->find(inside)) return mirror->host;
+  return allocations::find(inside);
+}
+
+std::optional<Interval> statedObject(const State &state, Address inside) {
+  for (const Interval extent : state.extents)
+    if (extent.contains(inside)) return extent;
+  return std::nullopt;
+}
+
+/// Finds the object that a use falls in, and clips the use to it. False if that is unknown.
+bool locate(State &state, ArrayUse &use) {
+  const std::optional<Interval> range = hull(use);
+  const bool perhaps = (use.use & Perhaps) != 0;
+  if (isEmpty(use) || (use.base == 0 && (perhaps || !range))) return true;
+
+  // The pointer itself may stand outside its array, so exact footprints speak first.
+  const Address anchor = range && (!perhaps || !trackedObject(state, use.base)) ? range->first : use.base;
+  std::optional<Interval> object = trackedObject(state, anchor);
+  if (range && !(object && object->overlaps(*range))) object = trackedObject(state, range->end - 1);
+  if (!object || (range && !perhaps && !object->contains(*range)))
+    if (const auto around = trackedObject(state, use.base); around) object = around;
+  use.resident = object && object->size() >= smallestResident;
+  if (!object) object = statedObject(state, use.base);
+  if (!object && range && !perhaps) object = range;
+  if (!object) return false;
+
+  use.object = *object;
+  // A footprint far outside its object comes of unsigned arithmetic that wrapped round.
+  constexpr Address farOutside = Address{1} << 30;
+  const bool plausible = range && range->end <= object->end + farOutside;
+  use.range = plausible ? *range & *object : *object;
+  if (!plausible) use.use &= ~(Overwrites | InPlace);
+  if (use.range.empty()) use.range = use.object = {};
+  return true;
+}
+
+void locateAll(State &state) {
+  if (state.located) return;
+  state.located = true;
+  for (ArrayUse &use : state.uses) {
+    const bool wrote = use.writes();
+    if (locate(state, use)) {
+      if (wrote) use.use |= Writes;
+      continue;
+    }
+    trace("the size of %s is not known; state it with '#pragma looplift extent'", use.name);
+    state.obstacle = "it uses memory of unknown size";
+  }
+  for (const ArrayUse &use : state.uses) {
+    for (const ArrayUse &other : state.uses)
+      if (use.variable == other.variable && use.resident && !other.object.empty() &&
+          !use.object.empty() && use.object != other.object)
+        state.obstacle = "one pointer reaches into two allocations";
+    for (const Interval load : state.loads)
+      if (use.writes() && use.range.overlaps(load))
+        state.obstacle = "it may write a size or pointer that it also reads";
+  }
+}
+
+bool sharesBytes(const ArrayUse &use, const ArrayUse &other) {
+  return use.variable != other.variable && use.range.overlaps(other.range);
+}
+
+/// The subscripts of all uses of one array, which list the same strides in the same order.
+std::vector<Dimension> allSubscripts(const State &state, const ArrayUse &array) {
+  std::vector<Dimension> all = array.dimensions;
+  for (const ArrayUse &use : state.uses) {
+    if (use.variable != array.variable || (use.use & Overwrites) != 0 || isEmpty(use)) continue;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      all[index].known &= use.dimensions[index].known;
+      all[index].first = std::min(all[index].first, use.dimensions[index].first);
+      all[index].end = std::max(all[index].end, use.dimensions[index].end);
+    }
+  }
+  return all;
+}
+
+bool needsNoUpload(const State &state, const ArrayUse &use) {
+  return (use.use & Overwrites) != 0 && isDense(use) &&
+         std::ranges::none_of(state.uses, [&](auto &other) { return sharesBytes(use, other); });
+}
+
+Placement placementOf(State &state) {
+  IntervalSet up;
+  IntervalSet down;
+  for (const ArrayUse &use : state.uses) {
+    const Mirror *mirror = state.mirrors->find(use.range.first);
+    if (!mirror) {
+      up.add(use.range);
+      continue;
+    }
+    for (const Interval gap : mirror->onDevice.missing(use.range)) up.add(gap);
+    for (const Interval part : mirror->staleOnHost.within(use.range)) down.add(part);
+  }
+  Placement placement;
+  const Interval all{0, ~Address{0}};
+  for (const Interval part : up.within(all)) placement.bytesToDevice += static_cast<double>(part.size());
+  for (const Interval part : down.within(all)) placement.bytesToHost += static_cast<double>(part.size());
+  placement.deviceStarted = state.mirrors->deviceStarted();
+  return placement;
+}
+
+/// Uses of one array, and uses that overlap, share a buffer, so that aliasing survives.
+bool obtainTransients(State &state) {
+  IntervalSet ranges;
+  for (const ArrayUse &use : state.uses) {
+    Interval range = use.range;
+    for (const ArrayUse &other : state.uses)
+      if (other.variable == use.variable) range = range | other.range;
+    if (!use.resident && !use.range.empty()) ranges.add(range);
+  }
+  for (const Interval range : ranges.within({0, ~Address{0}})) {
+    state.mirrors->toHost(range, HostAccess::Write);
+    Mirror &mirror = state.transients.emplace_back();
+    mirror.host = range;
+    if (!state.mirrors->reserve(mirror)) return false;
+    for (ArrayUse &use : state.uses)
+      if (!use.resident && range.overlaps(use.range)) use.mirror = &mirror;
+  }
+  return true;
+}
+
+bool obtainMemory(State &state) {
+  state.mirrors->beginRegion();
+  for (ArrayUse &use : state.uses)
+    if (use.resident && !use.range.empty()) {
+      use.mirror = state.mirrors->obtain(use.object);
+      if (!use.mirror) return false;
+    }
+  for (const auto &[variable, bytes] : state.wantedScratch) {
+    const char *memory = state.takeScratch(bytes);
+    if (!memory) return false;
+    std::memcpy(variable, static_cast<const void *>(&memory), sizeof memory);
+  }
+  return obtainTransients(state);
+}
+
+void moveToDevice(State &state) {
+  for (const ArrayUse &use : state.uses)
+    if (use.mirror && needsNoUpload(state, use)) use.mirror->onDevice.add(use.range);
+  for (const ArrayUse &use : state.uses) {
+    if (!use.mirror) continue;
+    state.mirrors->toDevice(*use.mirror, use.range, use.name);
+    if (use.writes()) state.mirrors->wroteOnDevice(*use.mirror, use.range);
+    const char *device = use.mirror->deviceAddress(use.base);
+    std::memcpy(use.variable, static_cast<const void *>(&device), sizeof device);
+  }
+}
+
+} // namespace
+
+char *Region::State::takeScratch(std::size_t bytes) {
+  return scratch.emplace_back(mirrors->take(std::max<std::size_t>(bytes, 1))).memory;
+}
+
+Region::Region(Site &site) {
+  // Not on the heap: its own lock decides whether this thread's allocations are tracked.
+  alignas(State) static thread_local char storage[sizeof(State)];
+  state_ = new (storage) State(site);
+  currentSite = &site;
+}
+
+Region::~Region() {
+  for (Mirror &mirror : state_->transients) {
+    state_->mirrors->toHost(mirror, mirror.host, HostAccess::Read);
+    state_->mirrors->discard(mirror);
+  }
+  for (const Pool::Buffer buffer : state_->scratch) state_->mirrors->give(buffer);
+  if (!state_->running) ++counters.hostFallbacks;
+  state_->~State();
+  currentSite = nullptr;
+}
+
+void Region::loadBytes(void *value, const void *object, long offset, std::size_t bytes) {
+  if (!object) return;
+  const Interval range{addressOf(object) + offset, addressOf(object) + offset + bytes};
+  state_->mirrors->toHost(range, HostAccess::Read);
+  if (allocations::tryRead(value, range.first, bytes)) state_->loads.push_back(range);
+}
+
+void Region::addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint) {
+  Address base = 0;
+  std::memcpy(&base, pointer, sizeof base);
+  state_->uses.push_back({pointer, base, name, use, unit, footprint});
+}
+
+void Region::extent(const void *first, long bytes) {
+  state_->extents.push_back(Interval::at(first, std::max(bytes, 0L)));
+}
+
+void Region::addScratch(void *pointer, std::size_t bytes) {
+  state_->wantedScratch.emplace_back(pointer, bytes);
+}
+
+bool Region::independent() {
+  locateAll(*state_);
+  for (const ArrayUse &use : state_->uses) {
+    if (!use.writes() || use.range.empty()) continue;
+    if ((use.use & Overwrites) == 0 && !isInjective(allSubscripts(*state_, use))) {
+      trace("different subscripts of %s may name the same element", use.name);
+      return false;
+    }
+    for (const ArrayUse &other : state_->uses) {
+      const bool inPlace = (use.use & other.use & InPlace) != 0 && use.base == other.base;
+      if (inPlace || !sharesBytes(use, other)) continue;
+      trace("%s overlaps %s", use.name, other.name);
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Region::start(Cost cost) {
+  State &state = *state_;
+  const Offload offload = settings().offload;
+  if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  locateAll(state);
+  if (state.obstacle) return decline(state.obstacle);
+  if (offload == Offload::Auto && !worthOffloading(state.site, cost, placementOf(state)))
+    return decline("the work does not pay for the move");
+  if (const char *reason = state.mirrors->startDevice()) {
+    if (offload == Offload::Always && !state.mirrors->deviceStarted())
+      fail("LOOPLIFT_OFFLOAD is always, but %s", reason);
+    return decline(reason);
+  }
+  if (!obtainMemory(state)) return decline("its data does not fit on the device");
+  moveToDevice(state);
+  state.mirrors->issued();
+  return state.running = true;
+}
+
+bool Region::decline(const char *reason) {
+  state_->obstacle = reason;
+  trace("runs on the host: %s", reason);
+  return false;
+}
+
+void Region::setResult(int index, const void *value, std::size_t bytes) {
+  std::memcpy(results[index].data(), value, bytes);
+}
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): valid only in a running region.
+void *Region::stream() const { return device::stream(); }
+
+int Region::multiprocessors() const { return device::multiprocessors(); }
+
+void Region::launched(const char *kernel) {
+  ++counters.kernels;
+  trace("launch %s", kernel);
+  device::checkLaunch(kernel);
+}
+
+void Region::download(void *host, const void *device, std::size_t bytes) {
+  device::download(host, device, bytes);
+  counters.bytesToHost += bytes;
+}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+void *Region::workspace() const { return state_->mirrors->workspace(); }
+
+void *Region::scalarSlot() {
+  if (state_->scalarBytesUsed == Mirrors::scalarBytes) fail("the region has too many scalars");
+  state_->scalarBytesUsed += scalarSlotBytes;
+  return state_->mirrors->workspace() + workspaceBytes + state_->scalarBytesUsed - scalarSlotBytes;
+}
+
+} // namespace looplift
+
+const void *looplift_result(int index) { return looplift::results[index].data(); }
