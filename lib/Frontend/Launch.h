@@ -1,0 +1,62 @@
+// What the host rewrite must know of a lifted region.
+#pragma once
+
+#include <clang/Basic/SourceLocation.h>
+
+#include <string>
+#include <vector>
+
+namespace clang {
+class FunctionDecl;
+class Stmt;
+class VarDecl;
+} // namespace clang
+
+namespace looplift::frontend {
+
+struct LaunchArgument {
+  enum class Kind {
+    /// The variable's value, converted to `type`.
+    Value,
+    /// The pointer that the variable holds, or `this` if there is no variable.
+    Pointer,
+    /// The address of the variable or, for a reference, of what it names.
+    Address,
+    /// The size in bytes of what `depth` dereferences of the variable give: a row of a VLA.
+    RowBytes,
+  };
+
+  Kind kind = Kind::Value;
+  /// It may be a global that only a callee names, out of scope where the region stands.
+  const clang::VarDecl *variable = nullptr;
+  /// The launcher's parameter type, in words that are valid in C and C++ with no header.
+  /// Both kinds of address are `looplift_address`, and RowBytes is `long`.
+  std::string type;
+  int depth = 0;
+};
+
+/// `#pragma looplift extent(p[first:count])`, as source text.
+struct StatedExtent {
+  std::string pointer;
+  std::string first;
+  std::string count;
+};
+
+/// A call of `extern "C" int launcher(arguments..., extents...)` that stands in for statements.
+/// Each extent adds a `looplift_address` and a `long` count of bytes. The launcher returns zero
+/// if it did nothing, and the original statements must then run.
+struct Launch {
+  /// In a template there is one Launch for each instantiation that could be lifted.
+  const clang::FunctionDecl *function = nullptr;
+  /// One statement, or neighbours in a block. None declares a name that is used after them.
+  std::vector<const clang::Stmt *> statements;
+  std::string launcher;
+  std::vector<LaunchArgument> arguments;
+  std::vector<StatedExtent> extents;
+  /// Variables that take `looplift_result(index)` after a launch.
+  std::vector<const clang::VarDecl *> results;
+  /// The text of an `if` clause, or empty.
+  std::string condition;
+};
+
+} // namespace looplift::frontend

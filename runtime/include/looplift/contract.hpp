@@ -1,0 +1,58 @@
+// Sums of products over any number of indices: matrix products, batches and tensor contractions.
+#pragma once
+
+#include "looplift/region.hpp"
+
+namespace looplift {
+
+/// An index that runs from 0 to `count - 1`, and how many elements one step moves in each array.
+/// Any stride may be zero or negative. An index with `c == 0` is summed.
+struct Index {
+  long count;
+  long a;
+  long b;
+  long c;
+};
+
+/// Keeps only the points where `index[lesser] <= index[greater] + offset`.
+struct Triangle {
+  int lesser = -1;
+  int greater = -1;
+  long offset = 0;
+};
+
+/// What becomes of the output's old elements.
+enum class Output {
+  /// They are added to.
+  Add,
+  /// They are never read. An empty sum leaves zero. Under a triangle of two output indices, the
+  /// elements outside it keep their values.
+  Replace,
+};
+
+/// `c[...] += alpha * a[...] * b[...]` at every point, as plain loops would compute it but for
+/// rounding. All reads of `a` and `b` come before the writes, even if they overlap `c`.
+/// The pointers are device pointers. Distinct output subscripts name distinct elements.
+template <class In, class Out> struct Contraction {
+  Out *c;
+  Output output;
+  Out alpha;
+  const In *a;
+  const In *b;
+  std::initializer_list<Index> indices;
+  Triangle triangle = {};
+};
+
+/// For double, float, Half with float, and the 32- and 64-bit integers.
+template <class In, class Out> void contract(Region &region, const Contraction<In, Out> &product);
+
+/// Contractions that `run` performs with the effect of one after another, in as few library
+/// calls as it can. Their outputs may collide, but none overlaps an input.
+template <class In, class Out> class ContractionList {
+public:
+  explicit ContractionList(Region &region);
+  void add(const Contraction<In, Out> &product);
+  void run();
+};
+
+} // namespace looplift
