@@ -15,8 +15,6 @@ __thread int looplift_lazy = 0;
 namespace looplift {
 namespace {
 
-constexpr Interval allMemory{0, ~Address{0}};
-
 /// Hooks run between a library call and the program's look at errno.
 class KeepErrno {
 public:
@@ -90,7 +88,8 @@ void looplift_write_everything() { touchEverything(HostAccess::Write); }
 looplift_address looplift_peek(looplift_address object, long offset) {
   // Kernels never store pointers, so the host's copy of one is always current.
   const void *pointer = nullptr;
-  if (object) allocations::tryRead(static_cast<void *>(&pointer), addressOf(object) + offset, sizeof pointer);
+  if (object)
+    allocations::tryRead(static_cast<void *>(&pointer), addressOf(object) + offset, sizeof pointer);
   return pointer;
 }
 

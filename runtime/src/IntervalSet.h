@@ -10,7 +10,9 @@ namespace looplift {
 
 using Address = std::uintptr_t;
 
-inline Address addressOf(const volatile void *pointer) { return reinterpret_cast<Address>(pointer); }
+inline Address addressOf(const volatile void *pointer) {
+  return reinterpret_cast<Address>(pointer);
+}
 // NOLINTNEXTLINE(performance-no-int-to-ptr): ranges of unrelated objects must be comparable.
 inline char *pointerTo(Address address) { return reinterpret_cast<char *>(address); }
 
@@ -37,6 +39,8 @@ struct Interval {
   bool operator==(const Interval &) const = default;
 };
 
+constexpr Interval allMemory{0, ~Address{0}};
+
 class IntervalSet {
 public:
   bool empty() const { return ends_.empty(); }
@@ -54,7 +58,8 @@ public:
 
   void remove(Interval range) {
     if (range.empty()) return;
-    for (auto next = firstReaching(range.first + 1); next != ends_.end() && next->first < range.end;) {
+    for (auto next = firstReaching(range.first + 1);
+         next != ends_.end() && next->first < range.end;) {
       const Interval old{next->first, next->second};
       next = ends_.erase(next);
       if (old.first < range.first) ends_.emplace(old.first, range.first);

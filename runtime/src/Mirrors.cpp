@@ -13,7 +13,6 @@
 namespace looplift {
 namespace {
 
-constexpr Interval allMemory{0, ~Address{0}};
 std::atomic<bool> dataWantedAtExit = false;
 
 /// Counts, for each hashed granule of addresses, the mirrors on it that need attention.

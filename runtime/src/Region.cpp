@@ -37,7 +37,8 @@ bool locate(State &state, ArrayUse &use) {
   if (isEmpty(use) || (use.base == 0 && (perhaps || !range))) return true;
 
   // The pointer itself may stand outside its array, so exact footprints speak first.
-  const Address anchor = range && (!perhaps || !trackedObject(state, use.base)) ? range->first : use.base;
+  const Address anchor =
+      range && (!perhaps || !trackedObject(state, use.base)) ? range->first : use.base;
   std::optional<Interval> object = trackedObject(state, anchor);
   if (range && !(object && object->overlaps(*range))) object = trackedObject(state, range->end - 1);
   if (!object || (range && !perhaps && !object->contains(*range)))
@@ -116,11 +117,18 @@ Placement placementOf(State &state) {
     for (const Interval part : mirror->staleOnHost.within(use.range)) down.add(part);
   }
   Placement placement;
-  const Interval all{0, ~Address{0}};
-  for (const Interval part : up.within(all)) placement.bytesToDevice += static_cast<double>(part.size());
-  for (const Interval part : down.within(all)) placement.bytesToHost += static_cast<double>(part.size());
+  for (const Interval part : up.within(allMemory))
+    placement.bytesToDevice += static_cast<double>(part.size());
+  for (const Interval part : down.within(allMemory))
+    placement.bytesToHost += static_cast<double>(part.size());
   placement.deviceStarted = state.mirrors->deviceStarted();
   return placement;
+}
+
+bool usesStaleData(State &state) {
+  if (!mayNeedTransfer(allMemory, HostAccess::Read)) return false;
+  locateAll(state);
+  return placementOf(state).bytesToHost > 0;
 }
 
 /// Uses of one array, and uses that overlap, share a buffer, so that aliasing survives.
@@ -132,7 +140,7 @@ bool obtainTransients(State &state) {
       if (other.variable == use.variable) range = range | other.range;
     if (!use.resident && !use.range.empty()) ranges.add(range);
   }
-  for (const Interval range : ranges.within({0, ~Address{0}})) {
+  for (const Interval range : ranges.within(allMemory)) {
     state.mirrors->toHost(range, HostAccess::Write);
     Mirror &mirror = state.transients.emplace_back();
     mirror.host = range;
@@ -189,7 +197,7 @@ Region::~Region() {
     state_->mirrors->discard(mirror);
   }
   for (const Pool::Buffer buffer : state_->scratch) state_->mirrors->give(buffer);
-  if (!state_->running) ++counters.hostFallbacks;
+  if (!state_->running && !state_->optional) ++counters.hostFallbacks;
   state_->~State();
   currentSite = nullptr;
 }
@@ -236,6 +244,8 @@ bool Region::independent() {
 bool Region::start(Cost cost) {
   State &state = *state_;
   const Offload offload = settings().offload;
+  state.optional = cost.onlyIfResident;
+  if (cost.onlyIfResident && !usesStaleData(state)) return false;
   if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);

@@ -46,6 +46,8 @@ struct Region::State {
   std::size_t scalarBytesUsed = 0;
   bool located = false;
   bool running = false;
+  /// The loop has no annotation, so the host is no fallback for it.
+  bool optional = false;
 };
 
 } // namespace looplift

@@ -14,6 +14,8 @@
 //   team.once(body)                            body(), by one thread
 #pragma once
 
+#include "looplift/detail/half.hpp"
+
 #ifdef __CUDACC__
 #include "looplift/detail/cuda_atomics.cuh"
 #include "looplift/detail/cuda_map.cuh"

@@ -48,6 +48,9 @@ struct Cost {
   double work;
   double launches = 1;
   bool callsLibrary = false;
+  /// For a loop with no annotation: it starts only if part of its data is stale on the host.
+  /// Its refusal counts as no host fallback.
+  bool onlyIfResident = false;
 };
 
 class Region {
@@ -81,6 +84,13 @@ public:
   bool start(Cost cost);
   /// Sends the region to the host for a stated reason. Returns false.
   bool decline(const char *reason);
+
+  /// Downloads one element, once the work issued so far has run.
+  template <class T> T fetch(const T *device) {
+    T value;
+    download(&value, device, sizeof value);
+    return value;
+  }
 
   /// Hands the final value of a scalar back to the host code.
   template <class T> void result(int index, T value) { setResult(index, &value, sizeof value); }

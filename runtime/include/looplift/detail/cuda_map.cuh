@@ -6,9 +6,6 @@
 namespace looplift {
 namespace detail {
 
-/// With one point a thread, the card cannot start blocks as fast as light bodies finish.
-constexpr int mostPointsPerThread = 4;
-
 template <class Body, int Rank>
 __global__ void __launch_bounds__(blockThreads)
     mapKernel(const Body body, const Numbering<Rank> numbering, const int pointsPerThread) {
@@ -31,7 +28,6 @@ template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> g
   if (points == 0) return;
   const long residentThreads = 2048L * region.multiprocessors();
   const int each = points >= 16 * residentThreads ? 2 : 1;
-  // Few points mean long bodies or little work; small blocks then reach more multiprocessors.
   mapKernel<<<ceilDiv(points, blockThreads * each), blockThreads, 0, streamOf(region)>>>(
       body, numbering, each);
   region.launched(Body::name);

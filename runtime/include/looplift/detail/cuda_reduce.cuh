@@ -23,7 +23,8 @@ template <class T, class Shuffle> __device__ T shuffleWords(T value, Shuffle shu
 template <class Operation, class T>
 __device__ T combineLanes(T value, int nearest, int width, unsigned mask) {
   for (int distance = width / 2; distance >= nearest; distance /= 2) {
-    const T other = shuffleWords(value, [&](unsigned word) { return __shfl_xor_sync(mask, word, distance); });
+    const T other =
+        shuffleWords(value, [&](unsigned word) { return __shfl_xor_sync(mask, word, distance); });
     // The same operand order on both sides, or they could disagree about NaNs and signed zeros.
     const bool upper = (threadIdx.x & distance) != 0;
     value = Operation::combine(upper ? other : value, upper ? value : other);
@@ -91,7 +92,9 @@ __device__ void finishReductions(Workspace workspace, Into<Operations>... into,
       ((workspace.row<typename Operations::Value>(row++)[blockIdx.x] = partials), ...);
     if (!arriveLast(workspace)) return;
     row = 0;
-    ((partials = combineRow<Operations>(workspace.row<typename Operations::Value>(row++), gridDim.x)), ...);
+    ((partials =
+          combineRow<Operations>(workspace.row<typename Operations::Value>(row++), gridDim.x)),
+     ...);
   }
   if (threadIdx.x == 0) (into.finish(partials), ...);
 }
@@ -107,7 +110,8 @@ __global__ void __launch_bounds__(blockThreads)
     // Whole tiles need no tests between their points, so their loads are in flight together.
     constexpr int tile = 4 * blockThreads;
     long flat = static_cast<long>(blockIdx.x) * tile + threadIdx.x;
-    for (; flat + tile - blockThreads < numbering.points(); flat += static_cast<long>(gridDim.x) * tile) {
+    for (; flat + tile - blockThreads < numbering.points();
+         flat += static_cast<long>(gridDim.x) * tile) {
 #pragma unroll
       for (int offset = 0; offset < tile; offset += blockThreads) run(flat + offset);
     }
@@ -123,7 +127,8 @@ template <class Body, int Rank, class... Operations>
 void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
   using namespace detail;
   const Numbering<Rank> numbering(grid);
-  const long most = min(Workspace::mostBlocks(sizeof...(Operations)), 16L * region.multiprocessors());
+  const long most =
+      min(Workspace::mostBlocks(sizeof...(Operations)), 16L * region.multiprocessors());
   const long blocks = max(min(ceilDiv(numbering.points(), 4 * blockThreads), most), 1L);
   reduceKernel<<<blocks, blockThreads, 0, streamOf(region)>>>(
       body, numbering, Workspace{static_cast<char *>(region.workspace())}, into...);

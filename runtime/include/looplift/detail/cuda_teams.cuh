@@ -68,8 +68,8 @@ private:
     for (int distance = lanes_ / 2; distance > 0; distance /= 2) {
       __syncthreads();
       if (lane_ < distance)
-        ofThread[threadIdx.x] = Operation::combine(ofThread[threadIdx.x],
-                                                   ofThread[threadIdx.x + distance * spacing_]);
+        ofThread[threadIdx.x] =
+            Operation::combine(ofThread[threadIdx.x], ofThread[threadIdx.x + distance * spacing_]);
     }
     __syncthreads();
     value = ofThread[threadIdx.x % spacing_];
@@ -110,7 +110,8 @@ inline TeamGeometry chooseGeometry(TeamShape shape, long points, int multiproces
   const int lanes = min(toFill, powerOfTwoAtLeast(shape.width / 4, most));
   if (lanes == 1) return {1, 1, min(128, most)};
   // Eight neighbouring columns fill whole memory sectors.
-  const int spacing = min(max(min(most / lanes, warpThreads), 8), powerOfTwoAtLeast(static_cast<double>(points), warpThreads));
+  const int spacing = min(max(min(most / lanes, warpThreads), 8),
+                          powerOfTwoAtLeast(static_cast<double>(points), warpThreads));
   const int fitting = min(lanes, most / spacing);
   return {fitting, spacing, spacing == 1 ? max(fitting, warpThreads) : fitting * spacing};
 }
@@ -118,10 +119,11 @@ inline TeamGeometry chooseGeometry(TeamShape shape, long points, int multiproces
 template <class Body, int Rank, class... Operations>
 __global__ void teamsKernel(const Body body, const Numbering<Rank> numbering,
                             const TeamGeometry geometry, const Workspace workspace,
-                            const Into<Operations>... into) {
+                            Into<Operations>... into) {
   const Team team(geometry.lanes, geometry.spacing);
   const int teamsInBlock = blockDim.x / geometry.lanes;
-  const int inBlock = geometry.spacing == 1 ? threadIdx.x / geometry.lanes : threadIdx.x % geometry.spacing;
+  const int inBlock =
+      geometry.spacing == 1 ? threadIdx.x / geometry.lanes : threadIdx.x % geometry.spacing;
   [&](auto... partials) {
     for (long flat = static_cast<long>(blockIdx.x) * teamsInBlock + inBlock;
          flat < numbering.points(); flat += static_cast<long>(gridDim.x) * teamsInBlock)
@@ -150,9 +152,12 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   if (numbering.points() == 0 && reductions == 0) return;
   const auto kernel = teamsKernel<Body, Rank, Operations...>;
   static const int most = largestBlock(kernel);
-  const TeamGeometry geometry = chooseGeometry(shape, numbering.points(), region.multiprocessors(), most);
-  long blocks = min(max(ceilDiv(numbering.points(), geometry.threads / geometry.lanes), 1L), (1L << 31) - 1);
-  if constexpr (reductions > 0) blocks = min(blocks, min(Workspace::mostBlocks(reductions), 16L * region.multiprocessors()));
+  const TeamGeometry geometry =
+      chooseGeometry(shape, numbering.points(), region.multiprocessors(), most);
+  long blocks =
+      min(max(ceilDiv(numbering.points(), geometry.threads / geometry.lanes), 1L), (1L << 31) - 1);
+  if constexpr (reductions > 0)
+    blocks = min(blocks, min(Workspace::mostBlocks(reductions), 16L * region.multiprocessors()));
   const int sharedBytes = geometry.spacing > 1 ? geometry.threads * Workspace::slotBytes : 0;
   kernel<<<blocks, geometry.threads, sharedBytes, streamOf(region)>>>(
       body, numbering, geometry, Workspace{static_cast<char *>(region.workspace())}, into...);

@@ -52,7 +52,8 @@ struct Team {
   void reduce(long first, long end, Body body, typename Operations::Result &...variables) const {
     detail::fold<Operations...>(
         [&](auto run) {
-          each(first, end, [&](long index) { run([&](auto &...partials) { body(index, partials...); }); });
+          each(first, end,
+               [&](long index) { run([&](auto &...partials) { body(index, partials...); }); });
         },
         [&](auto... totals) { ((variables = Operations::apply(variables, totals)), ...); });
   }

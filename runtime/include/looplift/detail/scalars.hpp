@@ -51,7 +51,9 @@ private:
 template <class Operation, class T> struct Folding {
   using Value = T;
   using Result = T;
-  static LOOPLIFT_ANYWHERE T apply(T earlier, T total) { return Operation::combine(earlier, total); }
+  static LOOPLIFT_ANYWHERE T apply(T earlier, T total) {
+    return Operation::combine(earlier, total);
+  }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -72,7 +74,8 @@ inline constexpr T lowest = Limits<T>::has_infinity ? -Limits<T>::infinity() : L
 
 /// Partial results may overflow where the sequential ones do not; unsigned ones wrap back.
 template <class T>
-using Wrapping = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, unsigned long, T>;
+using Wrapping =
+    std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, unsigned long, T>;
 
 } // namespace detail
 
