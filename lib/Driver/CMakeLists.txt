@@ -1,0 +1,29 @@
+find_package(CLI11 REQUIRED)
+
+looplift_library(looplift-driver
+  SOURCES
+    CompilationDatabase.cpp
+    CompileSource.cpp
+    CompilerArguments.cpp
+    CompilerMain.cpp
+    Device.cpp
+    Dialect.cpp
+    Files.cpp
+    Installation.cpp
+    Options.cpp
+    Process.cpp
+    RemarkPrinter.cpp
+    Tools.cpp
+    Translate.cpp
+    TranslatorMain.cpp
+  LINKS looplift-host looplift-frontend looplift-clang CLI11::CLI11)
+
+set_source_files_properties(Installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS LOOPLIFT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+set_source_files_properties(Options.cpp PROPERTIES
+  COMPILE_DEFINITIONS LOOPLIFT_VERSION="${PROJECT_VERSION}")
+
+# The translator looks for Clang's own headers here, as it does once installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/looplift/clang)
+file(CREATE_LINK ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include
+     ${PROJECT_BINARY_DIR}/lib/looplift/clang/include SYMBOLIC)

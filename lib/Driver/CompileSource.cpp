@@ -1,0 +1,174 @@
+#include "Driver/CompileSource.h"
+
+#include "Driver/Device.h"
+#include "Driver/Error.h"
+#include "Driver/Installation.h"
+#include "Driver/RemarkPrinter.h"
+#include "Driver/Translate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace looplift::driver {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Argument::Kind;
+using Outcome = Translation::Outcome;
+
+class Compilation {
+public:
+  Compilation(const CompilerOptions &options, const CompilerArguments &arguments,
+              const Argument &source, Path object)
+      : options_(options), arguments_(arguments), language_(source.language),
+        source_(source.name()),
+        sourceFolder_(source_.has_parent_path() ? source_.parent_path() : "."),
+        object_(std::move(object)) {
+    // This also gives a plain message for a source that is missing.
+    const std::string text = readFile(source_);
+    if (source_ == "-" || !fs::is_regular_file(source_)) {
+      source_ = folder_.path() / "stdin";
+      sourceFolder_ = ".";
+      wasPiped_ = true;
+      writeFiles({{source_, text}});
+    }
+  }
+
+  bool run(const Path &target) {
+    if (!(isSelected() ? translateAndCompile() : compileAsWritten())) return false;
+    UnfinishedFile object(object_);
+    if (arguments_.has({"-MD", "-MMD"}) && !wasPiped_ && !writeDependencies(target)) return false;
+    object.keep();
+    return true;
+  }
+
+private:
+  bool isSelected() const {
+    return options_.onlySources.empty() ||
+           std::ranges::any_of(options_.onlySources,
+                               [this](const Path &only) { return isSameFile(only, source_); });
+  }
+
+  Words hostCommand(const Path &file, const Words &last) const {
+    Words command = {options_.hostCompiler};
+    // A file in another folder must find the source's neighbours, and find them first.
+    if (file != source_ || wasPiped_) append(command, {"-iquote", sourceFolder_});
+    append(command, arguments_.ofKind(Kind::Flag));
+    append(command, {"-x", languageName(language_), file});
+    append(command, last);
+    return command;
+  }
+
+  bool compileAsWritten() const {
+    return driver::run(hostCommand(source_, {"-c", "-o", object_})) == 0;
+  }
+
+  bool translateAndCompile() const {
+    Dialect dialect = dialectOf(options_.hostCompiler, arguments_, language_);
+    if (wasPiped_) dialect.clangFlags.insert(dialect.clangFlags.begin(), {"-iquote", "."});
+    const Translation translation = translate(source_, dialect, options_.printAfter);
+    if (translation.outcome != Outcome::Translated) return compileDespite(translation);
+    if (!reportRemarks(source_, translation.remarks, options_)) return false;
+    if (!options_.keepFolder.empty()) keep(translation);
+    if (translation.hasLaunches) return compileAndJoin(translation);
+    return driver::run(rewrittenCommand(translation, {})) == 0;
+  }
+
+  /// The host compiler decides what is valid source. What it alone accepts is safe as it stands,
+  /// because translated code brings data home before it calls code that is not.
+  bool compileDespite(const Translation &failure) const {
+    const bool mayGoOn = failure.outcome != Outcome::BadDirective && !options_.requireOffload &&
+                         driver::run(hostCommand(source_, {"-fsyntax-only"}), "/dev/null") == 0;
+    if (!mayGoOn) {
+      fmt::print(stderr, "{}", failure.diagnostics);
+      return false;
+    }
+    fmt::print(
+        stderr,
+        "{}: warning: compiled as written, so its loops stay on the host [untranslated-file]\n",
+        source_.string());
+    // Quoted, so that editors and build tools do not take these for errors of the build.
+    std::istringstream lines(failure.diagnostics);
+    for (std::string line; std::getline(lines, line);) fmt::print(stderr, "  > {}\n", line);
+    return compileAsWritten();
+  }
+
+  void keep(const Translation &translation) const {
+    const std::string stem = options_.keepFolder / source_.stem();
+    fs::create_directories(options_.keepFolder);
+    writeFiles({{stem + ".cu", translation.deviceCode},
+                {stem + hostExtension(language_), translation.hostCode}});
+  }
+
+  Words rewrittenCommand(const Translation &translation, Words last) const {
+    // As deep as the source, so that `#include "../x.h"` cannot reach out of the temporary folder.
+    const Path root = folder_.path() / "host";
+    Path file = root / fs::weakly_canonical(fs::absolute(source_)).relative_path();
+    file.replace_extension(hostExtension(language_));
+    fs::create_directories(file.parent_path());
+    writeFiles({{file, translation.hostCode}});
+    append(last, {"-isystem", runtimeHeaders(), fmt::format("-ffile-prefix-map={}=", root.string()),
+                  "-c", "-o", object_});
+    return hostCommand(file, last);
+  }
+
+  bool compileAndJoin(const Translation &translation) const {
+    const Path kernels = folder_.path() / "kernels.cu";
+    const Path kernelObject = folder_.path() / "kernels.o";
+    const Path log = folder_.path() / "kernels.log";
+    writeFiles({{kernels, translation.deviceCode}});
+    Process kernelCompiler(kernelCommand(options_, arguments_, kernels, kernelObject), log);
+
+    // The host's half goes to the real name, which coverage notes and split debug files follow.
+    // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
+    UnfinishedFile object(object_);
+    if (driver::run(rewrittenCommand(translation, {"-fno-lto"})) != 0) return false;
+    const bool isDiscarded = !fs::is_regular_file(object_);
+    const Path hostObject = folder_.path() / "host.o";
+    if (!isDiscarded) {
+      fs::copy_file(object_, hostObject);
+      fs::remove(object_);
+    }
+    if (kernelCompiler.wait() != 0) {
+      fmt::print(stderr, "{}", readFile(log));
+      throw Error(
+          fmt::format("the kernels of '{}' did not compile; --looplift-keep=FOLDER keeps them",
+                      source_.string()));
+    }
+    if (isDiscarded) return true;
+    const Path joined = folder_.path() / "joined.o";
+    if (driver::run({"ld", "-r", hostObject, kernelObject, "-o", joined}) != 0) return false;
+    writeFiles({{object_, readFile(joined)}});
+    object.keep();
+    return true;
+  }
+
+  /// From the original source, since the rewritten one has another name and other includes.
+  bool writeDependencies(const Path &target) const {
+    Words last = {"-w", arguments_.has({"-MMD"}) ? "-MM" : "-M"};
+    append(last, arguments_.matching({"-MP", "-MF*", "-MT*", "-MQ*"}));
+    if (!arguments_.has({"-MF*"})) append(last, {"-MF", Path(target).replace_extension(".d")});
+    if (!arguments_.has({"-MT*", "-MQ*"})) append(last, {"-MQ", target});
+    return driver::run(hostCommand(source_, last)) == 0;
+  }
+
+  const CompilerOptions &options_;
+  const CompilerArguments &arguments_;
+  TemporaryFolder folder_;
+  Language language_;
+  Path source_;
+  Path sourceFolder_;
+  bool wasPiped_ = false;
+  Path object_;
+};
+
+} // namespace
+
+bool compileSource(const CompilerOptions &options, const CompilerArguments &arguments,
+                   const Argument &source, const Path &object, const Path &target) {
+  return Compilation(options, arguments, source, object).run(target);
+}
+
+} // namespace looplift::driver

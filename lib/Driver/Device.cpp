@@ -1,0 +1,102 @@
+#include "Driver/Device.h"
+
+#include "Driver/Error.h"
+#include "Driver/Installation.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+namespace looplift::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+Path nvccOf(const CompilerOptions &options) {
+  return options.nvcc.empty() ? defaultNvcc() : Path(options.nvcc);
+}
+
+Words cudaCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
+  // The two diagnostics are calls of host functions and uses of long double in device code, which
+  // nvcc would otherwise compile to something else.
+  Words command = {nvccOf(options), "-O3", "-std=c++17", "-diag-error=20011,20208",
+                   "-Xcompiler=-fPIC"};
+  // One pass through the front end gives both PTX for any supported GPU and code for sm_90.
+  if (options.architectures.empty())
+    append(command, {"-arch=compute_75", "-code=compute_75,sm_90"});
+  for (const std::string &architecture : options.architectures)
+    command.push_back(
+        fmt::format("-gencode=arch=compute_{0},code=[compute_{0},sm_{0}]", architecture.substr(3)));
+  if (options.noFma) command.emplace_back("-fmad=false");
+  const Words debugging =
+      arguments.matching({"-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*"});
+  if (!debugging.empty() && debugging.back() != "-g0") command.emplace_back("-lineinfo");
+  return command;
+}
+
+Words emulatedCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
+  Words command = {options.hostCompiler, "-std=c++17", "-fPIC"};
+  append(command,
+         arguments.matching({"-O*", "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*",
+                             "-fsanitize*", "-fno-sanitize*", "-fwrapv", "-fno-strict-aliasing",
+                             "-fno-omit-frame-pointer", "--sysroot*", "-B*"}));
+  if (options.noFma) command.emplace_back("-ffp-contract=off");
+  append(command, {"-x", "c++"});
+  return command;
+}
+
+/// Empty where the toolkit is in the linker's own folders, as Debian's is.
+Words cudaLibraryFolder(const CompilerOptions &options) {
+  const Path toolkit = fs::weakly_canonical(nvccOf(options)).parent_path().parent_path();
+  for (const char *folder : {"lib64", "lib"})
+    if (fs::exists(toolkit / folder / "libcudart_static.a"))
+      return {"-L" + (toolkit / folder).string()};
+  return {};
+}
+
+} // namespace
+
+Words kernelCommand(const CompilerOptions &options, const CompilerArguments &arguments,
+                    const Path &source, const Path &object) {
+  // nvcc passes paths through a shell, so it must not see the prefix, which may have any name.
+  const Path folder = source.parent_path();
+  fs::create_directory_symlink(runtimeHeaders() / "looplift", folder / "looplift");
+  Words command =
+      options.isEmulated() ? emulatedCommand(options, arguments) : cudaCommand(options, arguments);
+  append(command, {"-I", folder, "-c", source, "-o", object});
+  return command;
+}
+
+Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &arguments,
+                       Language linker) {
+  const Path folder = runtimeLibraries();
+  const bool isShared = arguments.has({"-shared"});
+  const Path library =
+      folder / fmt::format("liblooplift-{}.{}", options.device, isShared ? "so" : "a");
+  if (!fs::exists(library))
+    throw Error(fmt::format("this looplift has no runtime for the {} device: '{}' is missing",
+                            options.device, library.string()));
+
+  // Paths go through -Xlinker, since -Wl would split them at commas.
+  Words words = {"-Wl,--push-state"};
+  // A process must have one runtime. Shared libraries all use the shared one, and a program that
+  // holds the whole static one exports it, so that it stands in for the shared one.
+  if (isShared) {
+    append(words, {library, "-Xlinker", "-rpath", "-Xlinker", folder});
+  } else {
+    append(words, {"-Wl,--whole-archive", library, "-Wl,--no-whole-archive", "-Xlinker",
+                   "--dynamic-list=" + (folder / "looplift-exports.list").string()});
+  }
+  std::istringstream wraps(readFile(folder / "looplift-wrap.rsp"));
+  for (std::string wrap; wraps >> wrap;) words.push_back("-Wl," + wrap);
+  words.emplace_back("-Wl,--as-needed");
+  if (!options.isEmulated()) {
+    append(words, cudaLibraryFolder(options));
+    append(words, {"-lcudart_static", "-lrt"});
+  }
+  if (linker == Language::C) append(words, {"-lstdc++", "-lm"});
+  append(words, {"-ldl", "-lpthread", "-Wl,--pop-state"});
+  return words;
+}
+
+} // namespace looplift::driver

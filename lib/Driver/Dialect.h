@@ -1,0 +1,19 @@
+// Makes Clang read a source as the user's own compiler will.
+#pragma once
+
+#include "Driver/CompilerArguments.h"
+
+namespace looplift::driver {
+
+struct Dialect {
+  Words clangFlags;
+  /// Headers of the host compiler that Clang's own would include next, and cannot parse.
+  std::vector<Path> hiddenHeaders;
+  bool openmp = false;
+};
+
+/// Asks `hostCompiler` for its standard, macros and header folders under the user's flags.
+Dialect dialectOf(const std::string &hostCompiler, const CompilerArguments &arguments,
+                  Language language);
+
+} // namespace looplift::driver

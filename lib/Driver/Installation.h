@@ -1,0 +1,19 @@
+// Where looplift's own files are. A build folder and an installed prefix have the same layout.
+#pragma once
+
+#include "Driver/Files.h"
+
+namespace looplift::driver {
+
+/// The folder above the one that holds the running program.
+const Path &installationPrefix();
+
+inline Path runtimeHeaders() { return installationPrefix() / "include"; }
+inline Path runtimeLibraries() { return installationPrefix() / "lib"; }
+/// Clang's own stddef.h, intrinsics and so on.
+inline Path clangHeaders() { return installationPrefix() / "lib/looplift/clang/include"; }
+
+/// The nvcc whose toolkit built the runtime if it is there, and otherwise the one on the PATH.
+Path defaultNvcc();
+
+} // namespace looplift::driver

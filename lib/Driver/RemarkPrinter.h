@@ -1,0 +1,12 @@
+// Shows remarks to people, in Clang's style, and to tools.
+#pragma once
+
+#include "Driver/Options.h"
+#include "IR/Remark.h"
+
+namespace looplift::driver {
+
+/// Text goes to standard error and JSON to standard output. False if a remark is an error.
+bool reportRemarks(const Path &source, Remarks remarks, const TranslationOptions &options);
+
+} // namespace looplift::driver

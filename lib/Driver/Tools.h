@@ -1,0 +1,17 @@
+// The programs in tools/. Each takes the words after its name and gives its exit status.
+#pragma once
+
+#include "Driver/CompilerArguments.h"
+
+#include <functional>
+
+namespace looplift::driver {
+
+int translatorMain(const Words &words);
+/// `language` tells looplift-cc from looplift-c++.
+int compilerMain(Language language, const Words &words);
+
+/// Runs `body`, and prints what it throws as an error of `program`.
+int reportingErrors(const std::string &program, const std::function<int()> &body);
+
+} // namespace looplift::driver

@@ -1,0 +1,5 @@
+foreach(suite lit runtime programs fuzz)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
+    add_subdirectory(${suite})
+  endif()
+endforeach()

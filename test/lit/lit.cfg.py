@@ -1,0 +1,26 @@
+"""Tests of the tools' output. `RUN:` lines find looplift's and LLVM's programs on the PATH."""
+
+import os
+
+import lit.formats
+
+config.name = "looplift"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".cpp", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.build_dir, "test", "lit")
+
+folders = [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(folders)
+
+config.substitutions += [
+    ("%cc", "looplift-cc --looplift-device=emulated"),
+    ("%cxx", "looplift-c++ --looplift-device=emulated"),
+    ("%offload", "env LOOPLIFT_OFFLOAD=always LOOPLIFT_STATS=%t.json"),
+    ("%{build}", config.build_dir),
+    ("%{source}", config.source_dir),
+    ("%{cmake}", config.cmake),
+]
+if config.has_nvcc:
+    config.available_features.add("nvcc")

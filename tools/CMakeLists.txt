@@ -1,0 +1,23 @@
+# Shared libraries link the runtime in this form, so that a process has only one.
+configure_file(looplift-exports.list ${PROJECT_BINARY_DIR}/lib COPYONLY)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+set(runtimes)
+foreach(device emulated cuda)
+  set(runtime looplift-${device})
+  if(TARGET ${runtime})
+    add_library(${runtime}-shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+    target_link_libraries(${runtime}-shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${runtime}>)
+    set_target_properties(${runtime}-shared PROPERTIES
+      OUTPUT_NAME ${runtime} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    list(APPEND runtimes ${runtime} ${runtime}-shared)
+  endif()
+endforeach()
+
+set(programs looplift looplift-cc looplift-c++)
+foreach(program ${programs})
+  add_executable(${program} ${program}.cpp)
+  # isl comes first here too, ahead of whatever order the libraries give.
+  target_link_libraries(${program} PRIVATE ${ISL_LIBRARY} looplift-driver)
+endforeach()
+add_dependencies(looplift-cc ${runtimes})
+add_dependencies(looplift-c++ ${runtimes})

@@ -1,0 +1,6 @@
+#include "Driver/Tools.h"
+
+int main(int count, char **words) {
+  using namespace looplift::driver;
+  return compilerMain(Language::Cxx, {words + 1, words + count});
+}
