@@ -12,5 +12,7 @@ function(looplift_library name)
   add_library(${name} STATIC ${arg_SOURCES})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(${name} PUBLIC fmt::fmt ${arg_LINKS})
-  target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+    # Clang blames the user for what std::stable_sort calls in libstdc++ 12.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()

@@ -29,7 +29,7 @@ function(looplift_runtime_library name kind)
   if(kind STREQUAL STATIC)
     target_sources(${name} PRIVATE $<TARGET_OBJECTS:looplift-runtime-core>)
     target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-    target_link_options(${name} INTERFACE LINKER:@${wrapFile})
+    target_link_options(${name} INTERFACE -Wl,@${wrapFile})
   endif()
 endfunction()
 
