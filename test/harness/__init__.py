@@ -1,0 +1,1 @@
+"""What the whole-program tests, the fuzzer and the benchmarks share."""

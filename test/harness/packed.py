@@ -1,0 +1,92 @@
+"""Builds the programs of a pack on the machine that runs them."""
+
+import json
+import os
+import shutil
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from .program import Command, Failure, Program, compiler_for, run, translated_files
+
+# As looplift-cc passes them.
+NVCC_FLAGS = ["-std=c++17", "-O3", "-diag-error=20011,20208"]
+JOBS = len(os.sched_getaffinity(0))
+
+
+class Pack:
+    def __init__(self, root: Path, patterns: list[str], arch: str = "native"):
+        """Takes the programs whose names hold one of `patterns`, or all if there are none."""
+        self.root = root.resolve()
+        self.arch = arch
+        self.programs: dict[str, Program] = {}
+        # Why a program has no executable.
+        self.errors: dict[str, str] = {}
+        self._compiled_kernels: dict[bytes, Future[Path]] = {}
+        for entry in json.loads((self.root / "programs.json").read_text()):
+            program = Program(**entry["program"])
+            program.folder = str(self.root / program.folder)
+            if not patterns or any(pattern in program.name for pattern in patterns):
+                self.programs[program.name] = program
+                if entry["error"]:
+                    self.errors[program.name] = entry["error"]
+
+    def executable(self, name: str) -> Path:
+        if name in self.errors:
+            raise Failure(self.errors[name])
+        return Path(self.programs[name].folder, "program")
+
+    def build(self) -> None:
+        start = time.monotonic()
+        programs = [p for p in self.programs.values() if p.name not in self.errors]
+        with ThreadPoolExecutor(JOBS) as pool:
+            runtime = pool.submit(self._build_runtime)
+            objects = [self._start_compiling(program, pool) for program in programs]
+            runtime.result()
+            list(pool.map(self._link, programs, objects))
+        print(f"Built in {time.monotonic() - start:.0f} s", flush=True)
+
+    def _build_runtime(self) -> None:
+        run("runtime configuration", ["cmake", "-S", "runtime", "-B", "build",
+                                      "-DCMAKE_BUILD_TYPE=Release"], self.root)
+        run("runtime build", ["cmake", "--build", "build", "--target", "looplift-cuda",
+                              f"-j{JOBS}"], self.root)
+
+    def _start_compiling(self, program: Program, pool: ThreadPoolExecutor) -> list[Future[Path]]:
+        def compile_file(compiler: Command, source: Path) -> Path:
+            run(f"compiling {source}", [*compiler, "-I", self.root / "runtime/include", "-c",
+                                        source, "-o", f"{source}.o"], program.folder)
+            return Path(program.folder, f"{source}.o")
+
+        nvcc = ["nvcc", *NVCC_FLAGS, "-lineinfo", f"-arch={self.arch}"]
+        objects = []
+        others = [Path(source) for source in program.untranslated]
+        for source in program.sources:
+            kernels, host = translated_files(Path(source))
+            others.append(host)
+            # Kernels include none of the user's headers, so equal text means equal objects.
+            code = Path(program.folder, kernels).read_bytes()
+            if code not in self._compiled_kernels:
+                self._compiled_kernels[code] = pool.submit(compile_file, nvcc, kernels)
+            objects.append(self._compiled_kernels[code])
+        for file in others:
+            if file.suffix == ".cu":
+                compiler = nvcc + [flag for flag in program.flags if flag[:2] in ("-D", "-I")]
+            else:
+                compiler = [compiler_for([file.name]), *program.flags]
+            objects.append(pool.submit(compile_file, compiler, file))
+        return objects
+
+    def _link(self, program: Program, objects: list[Future[Path]]) -> None:
+        cuda = Path(shutil.which("nvcc") or "nvcc").resolve().parent.parent / "lib64"
+        lib = self.root / "build/lib"
+        runtime: Command = [f"-Wl,@{lib}/looplift-wrap.rsp", "-Wl,--whole-archive",
+                            lib / "liblooplift-cuda.a", "-Wl,--no-whole-archive"]
+        try:
+            run("link", ["c++", *program.flags, *(file.result() for file in objects),
+                         *(runtime if program.sources else []), f"-L{cuda}", f"-L{cuda}/stubs",
+                         f"-Wl,-rpath,{cuda}", *program.libraries, "-Wl,--as-needed", "-lcublas",
+                         "-lcudart_static", "-ldl", "-lrt", "-pthread", "-o", "program"],
+                program.folder)
+        except Failure as failure:
+            self.errors[program.name] = str(failure)
