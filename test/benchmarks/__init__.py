@@ -1,0 +1,1 @@
+"""Loops timed beside hand-written CUDA and OpenACC."""

@@ -1,0 +1,3 @@
+looplift_add_run_test(fuzz/nests fuzz --count=48 --sanitize)
+looplift_add_run_test(fuzz/missing-transition mutate transitions)
+looplift_add_run_test(fuzz/missing-dependence mutate dependences)

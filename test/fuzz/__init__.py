@@ -1,0 +1,1 @@
+"""Random loop nests, compared with their translations."""

@@ -1,0 +1,129 @@
+"""The loop shapes that random statements would seldom hit, each with its near misses."""
+
+from collections.abc import Callable
+
+from .nest import Counter, Nest, braced
+
+ROW, COLUMN = Counter("i", 0, "n"), Counter("j", 0, "m")
+
+
+def anything(nest: Nest) -> list[str]:
+    lines = nest.loops([], nest.random.choice([1, 1, 2, 2, 2, 3]))
+    if nest.chance(0.3):
+        lines += nest.statement([]) + nest.loops([], nest.random.randint(1, 2))
+    return braced(nest.up("step", "0", "steps"), lines) if nest.chance(0.2) else lines
+
+
+def reduction(nest: Nest) -> list[str]:
+    outer, row = nest.loop([])
+    inner, column = nest.loop([row])
+    scope = [row, column]
+    if nest.chance(0.4):
+        return braced(outer, braced(inner, [nest.reduction(name, scope) for name in "su"]))
+    if nest.chance(0.5):
+        return braced(outer, braced(inner, [nest.reduction(nest.pick("a[i]", "a[j]"), scope)]))
+    body = [nest.pick("t = 0;", "t = b[i];", "t = 1;", ";"),
+            *braced(inner, [nest.reduction("t", scope)]), "a[i] = t;"]
+    if nest.chance(0.5):
+        body += braced(inner, [f"{nest.cell('c', 'i', 'j')} = {nest.small(scope)} - t;"])
+    return braced(outer, body)
+
+
+def argmax(nest: Nest) -> list[str]:
+    header, row = nest.loop([])
+    inner, column = nest.loop([row])
+    by_row = nest.chance(0.4)
+    value = nest.small([row, column] if by_row else [row])
+    update = braced(f"if ({value} {nest.pick('>', '>', '<', '>=', '<=')} s)",
+                    [f"s = {value};", f"where = {'j' if by_row else 'i'};"])
+    if by_row:
+        update = ["s = 1;", "where = 0;", *braced(inner, update), "a[i] = where;"]
+    return braced(header, update)
+
+
+def scan(nest: Nest) -> list[str]:
+    header, row = nest.loop([])
+    if nest.chance(0.25):
+        return braced(header, [f"a[i + 1] = a[i] + {nest.small([row])};"])
+    body = [nest.reduction("s", [row]), "a[i] = s;"]
+    if nest.chance(0.2):
+        body = [f"if ({nest.condition([row])}) a[where++] = {nest.small([row])};"]
+    nest.random.shuffle(body)
+    return braced(header, body)
+
+
+def histogram(nest: Nest) -> list[str]:
+    header, row = nest.loop([])
+    slot = nest.pick("a[index[i]]", "a[index[i] % 4]", "a[i % 3]", "p[index[i]][index[i + 1]]")
+    body = [nest.pick(f"{slot}++;", nest.reduction(slot, [row]), f"{slot} = {nest.small([row])};")]
+    return braced(header, body + ([f"b[i] = {slot};"] if nest.chance(0.15) else []))
+
+
+def chase(nest: Nest) -> list[str]:
+    return braced(nest.up("i", "0", "n"), [f"a[i] = a[index[i]] + {nest.small([ROW])};"])
+
+
+def sparse_rows(nest: Nest) -> list[str]:
+    entries = braced(nest.up("j", "index[i]", "index[i + 1]"), ["t += x[j] * y[index[j]];"])
+    return braced(nest.up("i", "0", "n"), ["t = 0;", *entries, "a[i] = t;"])
+
+
+def scratch(nest: Nest) -> list[str]:
+    name = nest.pick("work", "work", "b")
+    fill = braced(nest.up("j", nest.pick("0", "0", "0", "1", "i"), "m"),
+                  [f"{name}[j] = {nest.small([ROW, COLUMN])};"])
+    read = nest.pick("j", "m - 1 - j", "j / 2", "j + 1")
+    use = braced(nest.up("j", "0", "m"), [f"{nest.cell('a', 'i', 'j')} = {name}[{read}];"])
+    return braced(nest.up("i", "0", "n"), fill + use if nest.chance(0.85) else use + fill)
+
+
+def stencil(nest: Nest) -> list[str]:
+    def sweep(target: str, source: str) -> list[str]:
+        one, two, three = (nest.cell(source, "i" + nest.pick("", " - 1", " + 1"),
+                                     "j" + nest.pick("", " - 1", " + 1")) for _ in range(3))
+        value = f"{one} + 3 * {two} - {three}" if nest.wraps else (
+            f"({one} > {two} ? {one} : {three}) + {nest.constant([ROW, COLUMN])}")
+        return braced(nest.up("i", "1", "n"), braced(
+            nest.up("j", "1", "m"), [f"{nest.cell(target, 'i', 'j')} = {value};"]))
+
+    first, second = nest.pick("ab", "pq", "ap")
+    lines = sweep(first, first) if nest.chance(0.6) else sweep(first, second) + sweep(second, first)
+    return braced(nest.up("step", "0", "steps"), lines) if nest.chance(0.5) else lines
+
+
+def product(nest: Nest) -> list[str]:
+    def operand(array: str, row: str, column: str) -> str:
+        if nest.chance(0.12):
+            row = nest.pick("i", column, "k", "0", f"{row} + 1", f"index[{row}]")
+        return nest.cell(array, *((row, column) if nest.chance(0.6) else (column, row)))
+
+    triangle = nest.pick(*[""] * 8, "j", "k")
+    ends = {"i": "n", "j": "i + 1" if triangle == "j" else "m",
+            "k": "i" if triangle == "k" else "l"}
+    loop = {name: nest.up(name, nest.pick(*["0"] * 7, "1"), end) for name, end in ends.items()}
+    output = nest.cell(nest.pick("a", "p"), *nest.random.sample("ij", 2))
+    left = operand(nest.pick("x", "r"), "i", "k")
+    right = operand(nest.pick("y", "y", "r", "x"), "k", "j")
+    if nest.chance(0.2):
+        output, right, loop["j"] = "a[i]", "y[k]", ""
+    term = nest.pick("", "", "alpha * ") + f"{left} {'+' if nest.chance(0.12) else '*'} {right}"
+    start = nest.pick(f"{output} = 0;", f"{output} *= 2;", f"{output} = y[i];")
+    update = [f"{output} {nest.pick(*['+='] * 6, '-=', '=')} {term};"]
+    form = nest.pick("any order", "any order", "start inside", "accumulator")
+    if form == "start inside":
+        return braced(loop["i"], braced(loop["j"], [start, *braced(loop["k"], update)]))
+    if form == "accumulator":
+        finish = nest.pick(f"{output} = t;", f"{output} = alpha * t + 2 * {output};",
+                           f"{output} = t > 2 ? t : 2;")
+        return braced(loop["i"], braced(
+            loop["j"], ["t = 0;", *braced(loop["k"], [f"t += {term};"]), finish]))
+    order = nest.random.sample("jk", 2) + ["i"] if triangle else nest.random.sample("ijk", 3)
+    for name in order:
+        update = braced(loop[name], update)
+    return (braced(loop["i"], braced(loop["j"], [start])) if nest.chance(0.5) else []) + update
+
+
+SHAPES: dict[Callable[[Nest], list[str]], int] = {
+    anything: 16, product: 7, stencil: 4, reduction: 4, scratch: 2, histogram: 2, scan: 2,
+    argmax: 2, sparse_rows: 1, chase: 1,
+}

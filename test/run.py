@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""Runs looplift's whole-program tests, or packs them for a GPU machine. See test/README.md."""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks.pack import pack_benchmarks
+from fuzz import campaign, mutations
+from harness import cases
+from harness.pack import pack
+from harness.program import Failure, Program
+
+TEST = Path(__file__).resolve().parent
+SKIPPED = 77
+
+
+def absolute(path: str) -> Path:
+    return Path(path).resolve()
+
+
+def load_cases(paths: list[Path]) -> list[Program]:
+    return [cases.load(case) for path in paths for case in cases.find_cases(path)]
+
+
+def run_cases(options: argparse.Namespace) -> int:
+    if options.device == "cuda" and not cases.have_gpu():
+        print("Skipped: no GPU")
+        return SKIPPED
+    programs = [p for p in load_cases(options.paths)
+                if options.device == "cuda" or not p.name.startswith("large/")]
+
+    def passes(program: Program) -> bool:
+        try:
+            print(f"ok   {program.name:50.50} {cases.check(program, options.bin, options.device)}",
+                  flush=True)
+        except Failure as failure:
+            message = str(failure) if len(programs) == 1 else str(failure).splitlines()[0]
+            print(f"FAIL {program.name}: {message}", flush=True)
+            return False
+        return True
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(passes, programs))
+    print(f"{sum(results)} passed, {len(results) - sum(results)} failed")
+    return 0 if results and all(results) else 1
+
+
+def run_nvcc(options: argparse.Namespace) -> int:
+    if not shutil.which("nvcc"):
+        print("Skipped: no nvcc")
+        return SKIPPED
+    cases.check_nvcc(load_cases(options.paths), options.bin)
+    return 0
+
+
+def run_fuzz(options: argparse.Namespace) -> int:
+    seeds = list(range(options.seed, options.seed + options.count))
+    campaign.fuzz(seeds, options.bin, options.reproducers, options.sanitize, options.min_share)
+    return 0
+
+
+def run_mutation(options: argparse.Namespace) -> int:
+    mutations.MUTATIONS[options.mutation](options.bin)
+    return 0
+
+
+def run_pack(options: argparse.Namespace) -> int:
+    programs = load_cases(options.paths)
+    if options.list:
+        programs += [Program(**entry) for entry in json.loads(options.list.read_text())]
+    with tempfile.TemporaryDirectory() as work:
+        for seeds in campaign.batches(list(range(options.nests))):
+            programs.append(campaign.write_program(seeds, Path(work)))
+        return 0 if pack(programs, options.bin, options.output,
+                         TEST / "programs/run_packed.py") else 1
+
+
+def run_pack_benchmarks(options: argparse.Namespace) -> int:
+    return 0 if pack_benchmarks(options.bin, options.output, options.openacc) else 1
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=absolute, default=TEST.parent / "build/bin",
+                        help="the folder that holds looplift")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("cases", help="compare programs with their originals")
+    command.add_argument("paths", type=absolute, nargs="+")
+    command.add_argument("--device", choices=["emulated", "cuda"], default="emulated")
+    command.set_defaults(action=run_cases)
+
+    command = commands.add_parser("nvcc", help="compile the generated kernels with nvcc")
+    command.add_argument("paths", type=absolute, nargs="+")
+    command.set_defaults(action=run_nvcc)
+
+    command = commands.add_parser("fuzz", help="compare random loop nests with their originals")
+    command.add_argument("--seed", type=int, default=0, help="of the first nest")
+    command.add_argument("--count", type=int, default=2000)
+    command.add_argument("--sanitize", action="store_true", help="build with ASan and UBSan")
+    command.add_argument("--min-share", type=float, default=0.5,
+                         help="the least share of nests that must run on the device")
+    command.add_argument("--reproducers", type=absolute, default=TEST.parent / "build/reproducers")
+    command.set_defaults(action=run_fuzz)
+
+    command = commands.add_parser("mutate", help="check that the fuzzer notices a planted fault")
+    command.add_argument("mutation", choices=mutations.MUTATIONS)
+    command.set_defaults(action=run_mutation)
+
+    command = commands.add_parser("pack", help="translate programs for a machine with no Clang")
+    command.add_argument("paths", type=absolute, nargs="*")
+    command.add_argument("-o", "--output", type=absolute, required=True)
+    command.add_argument("--nests", type=int, default=0, help="add this many random nests")
+    command.add_argument("--list", type=absolute,
+                         help="add a JSON list of harness.program.Program objects")
+    command.set_defaults(action=run_pack)
+
+    command = commands.add_parser("pack-benchmarks", help="the same, for the benchmarks")
+    command.add_argument("-o", "--output", type=absolute, required=True)
+    command.add_argument("--openacc", action=argparse.BooleanOptionalAction, default=True,
+                         help="add GCC's OpenACC offload, which needs gcc-offload-nvptx")
+    command.set_defaults(action=run_pack_benchmarks)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    arguments = parse_arguments()
+    try:
+        sys.exit(arguments.action(arguments))
+    except Failure as error:
+        sys.exit(f"FAIL: {error}")
