@@ -5,7 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness.pack import RUNTIME
-from harness.program import Failure, Program, build_translated, run, translate, translated_files
+from harness.program import (
+    Failure,
+    Program,
+    build_translated,
+    run,
+    translate,
+    translated_files,
+)
 
 from .campaign import Tally, compare, write_program
 from .generator import program_source

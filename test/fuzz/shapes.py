@@ -86,7 +86,7 @@ def stencil(nest: Nest) -> list[str]:
         return braced(nest.up("i", "1", "n"), braced(
             nest.up("j", "1", "m"), [f"{nest.cell(target, 'i', 'j')} = {value};"]))
 
-    first, second = nest.pick("ab", "pq", "ap")
+    first, second = nest.random.choice([("a", "b"), ("p", "q"), ("a", "p")])
     lines = sweep(first, first) if nest.chance(0.6) else sweep(first, second) + sweep(second, first)
     return braced(nest.up("step", "0", "steps"), lines) if nest.chance(0.5) else lines
 
@@ -97,18 +97,18 @@ def product(nest: Nest) -> list[str]:
             row = nest.pick("i", column, "k", "0", f"{row} + 1", f"index[{row}]")
         return nest.cell(array, *((row, column) if nest.chance(0.6) else (column, row)))
 
-    triangle = nest.pick(*[""] * 8, "j", "k")
+    triangle = nest.pick("j", "k") if nest.chance(0.2) else ""
     ends = {"i": "n", "j": "i + 1" if triangle == "j" else "m",
             "k": "i" if triangle == "k" else "l"}
-    loop = {name: nest.up(name, nest.pick(*["0"] * 7, "1"), end) for name, end in ends.items()}
-    output = nest.cell(nest.pick("a", "p"), *nest.random.sample("ij", 2))
+    loop = {name: nest.up(name, "1" if nest.chance(0.12) else "0", ends[name]) for name in ends}
+    output = nest.cell(nest.pick("a", "p"), *nest.random.sample(["i", "j"], 2))
     left = operand(nest.pick("x", "r"), "i", "k")
     right = operand(nest.pick("y", "y", "r", "x"), "k", "j")
     if nest.chance(0.2):
         output, right, loop["j"] = "a[i]", "y[k]", ""
     term = nest.pick("", "", "alpha * ") + f"{left} {'+' if nest.chance(0.12) else '*'} {right}"
     start = nest.pick(f"{output} = 0;", f"{output} *= 2;", f"{output} = y[i];")
-    update = [f"{output} {nest.pick(*['+='] * 6, '-=', '=')} {term};"]
+    update = [f"{output} {nest.pick('-=', '=') if nest.chance(0.25) else '+='} {term};"]
     form = nest.pick("any order", "any order", "start inside", "accumulator")
     if form == "start inside":
         return braced(loop["i"], braced(loop["j"], [start, *braced(loop["k"], update)]))

@@ -1,4 +1,4 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED GLOBAL COMPONENTS Interpreter)
 
 # Adds a test that calls test/run.py, whose status 77 means that the machine cannot run it.
 function(looplift_add_run_test name)
