@@ -71,7 +71,8 @@ class Pack:
             objects.append(self._compiled_kernels[code])
         for file in others:
             if file.suffix == ".cu":
-                compiler = nvcc + [flag for flag in program.flags if flag[:2] in ("-D", "-I")]
+                preprocessor = [flag for flag in program.flags if flag[:2] in ("-D", "-I")]
+                compiler = [*nvcc, "--extended-lambda", *preprocessor]
             else:
                 compiler = [compiler_for([file.name]), *program.flags]
             objects.append(pool.submit(compile_file, compiler, file))
