@@ -5,6 +5,7 @@
 #include "Frontend/Launch.h"
 
 #include <map>
+#include <optional>
 
 namespace clang {
 class Preprocessor;
@@ -37,5 +38,10 @@ using Directives = std::map<clang::SourceLocation, std::vector<Directive>>;
 /// Fills `directives` as the preprocessor runs, and reports bad `looplift` pragmas as errors.
 /// Takes the preprocessor's token watcher.
 void recordDirectives(clang::Preprocessor &preprocessor, Directives &directives);
+
+/// The trimmed parts of a clause's argument.
+std::vector<std::string> splitOutsideBrackets(std::string_view text, char separator);
+/// The argument of an `extent` clause, if it is well formed.
+std::optional<std::vector<StatedExtent>> parseExtents(std::string_view text);
 
 } // namespace looplift::frontend

@@ -1,0 +1,177 @@
+#include "IR/Print.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <climits>
+#include <cmath>
+
+namespace looplift::ir {
+namespace {
+
+constexpr int selectLevel = 1;
+constexpr int additiveLevel = 10;
+constexpr int unaryLevel = 12;
+constexpr int primaryLevel = 13;
+
+struct Infix {
+  const char *symbol;
+  int level;
+};
+
+std::optional<Infix> infixOf(Op op) {
+  static const std::map<Op, Infix> table = {
+      {Op::Or, {"||", 2}},         {Op::And, {"&&", 3}},          {Op::BitOr, {"|", 4}},
+      {Op::BitXor, {"^", 5}},      {Op::BitAnd, {"&", 6}},        {Op::Equal, {"==", 7}},
+      {Op::NotEqual, {"!=", 7}},   {Op::Less, {"<", 8}},          {Op::LessEqual, {"<=", 8}},
+      {Op::Greater, {">", 8}},     {Op::GreaterEqual, {">=", 8}}, {Op::ShiftLeft, {"<<", 9}},
+      {Op::ShiftRight, {">>", 9}}, {Op::Add, {"+", 10}},          {Op::Subtract, {"-", 10}},
+      {Op::Multiply, {"*", 11}},   {Op::Divide, {"/", 11}},       {Op::Remainder, {"%", 11}}};
+  const auto found = table.find(op);
+  return found == table.end() ? std::nullopt : std::optional(found->second);
+}
+
+struct Text {
+  std::string text;
+  int level = primaryLevel;
+
+  std::string atLeast(int wanted) const { return level < wanted ? "(" + text + ")" : text; }
+};
+
+Text literal(std::string text) {
+  const int level = text.front() == '-' ? unaryLevel : primaryLevel;
+  return {std::move(text), level};
+}
+
+Text printCast(Type type, const Text &operand) {
+  if (type.isUnsigned() || (type.isInteger() && type.bytes == 1))
+    return {fmt::format("static_cast<{}>({})", print(type), operand.text)};
+  return {fmt::format("{}({})", print(type), operand.text)};
+}
+
+Text printInteger(long value, Type type) {
+  if (type == boolType) return {value != 0 ? "true" : "false"};
+  const char *width = type.bytes == 8 ? "L" : "";
+  if (type.bytes < 4) return printCast(type, literal(std::to_string(value)));
+  if (type.isUnsigned()) return {fmt::format("{}U{}", static_cast<unsigned long>(value), width)};
+  if (value == (type.bytes == 8 ? LONG_MIN : INT_MIN))
+    return {fmt::format("{}{} - 1", value + 1, width), additiveLevel};
+  return literal(fmt::format("{}{}", value, width));
+}
+
+Text printReal(double value, Type type) {
+  if (!std::isfinite(value))
+    return printCast(type, {std::string(std::signbit(value) ? "-" : "") +
+                            (std::isnan(value) ? "NAN" : "INFINITY")});
+  std::string text =
+      type == floatType ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return literal(type == floatType ? text + "f" : text);
+}
+
+/// Drops a widening that C++ makes by itself beside an operand of the wide type.
+Expr withoutWidening(const Expr &expr) {
+  std::optional<long> value = expr.constant();
+  if (expr.is(Op::Variable)) value = expr->variable->rowLength;
+  if (value && expr->type == longType && std::abs(static_cast<double>(*value)) <= INT_MAX)
+    return integer(*value, intType);
+  if (!expr.is(Op::Cast) || expr->type.bytes < 4) return expr;
+  const Type from = expr[0]->type;
+  const bool widens = from.isReal() ? expr->type == doubleType && from == floatType
+                                    : expr->type.isReal() || from.bytes < expr->type.bytes;
+  return widens ? expr[0] : expr;
+}
+
+class Printer {
+public:
+  explicit Printer(const Speller &spell) : spell_(spell) {}
+
+  Text print(const Expr &expr) const {
+    if (const auto infix = infixOf(expr->op)) return printInfix(expr, *infix);
+    switch (expr->op) {
+    case Op::Integer: return printInteger(expr->integer, expr->type);
+    case Op::Real: return printReal(expr->real, expr->type);
+    case Op::Cast: return printCast(expr->type, print(expr[0]));
+    case Op::Negate: return {"-" + print(expr[0]).atLeast(primaryLevel), unaryLevel};
+    case Op::Not: return {"!" + print(expr[0]).atLeast(unaryLevel), unaryLevel};
+    case Op::Complement: return {"~" + print(expr[0]).atLeast(unaryLevel), unaryLevel};
+    case Op::Select:
+      return {fmt::format("{} ? {} : {}", print(expr[0]).atLeast(selectLevel + 1),
+                          print(expr[1]).atLeast(selectLevel + 1), print(expr[2]).text),
+              selectLevel};
+    case Op::Min: return printCall("looplift::min", expr);
+    case Op::Max: return printCall("looplift::max", expr);
+    case Op::FloorDivide: return printCall("looplift::floorDiv", expr);
+    case Op::Call: return printCall(expr->function, expr);
+    default:
+      if (expr->variable->rowLength) return printInteger(*expr->variable->rowLength, longType);
+      return {spell_(expr)};
+    }
+  }
+
+private:
+  Text printCall(const std::string &function, const Expr &expr) const {
+    std::vector<std::string> arguments;
+    for (const Expr &argument : expr->operands) arguments.push_back(print(argument).text);
+    return {fmt::format("{}({})", function, fmt::join(arguments, ", "))};
+  }
+
+  Text printInfix(const Expr &expr, Infix infix) const {
+    Expr left = expr[0];
+    Expr right = expr[1];
+    const bool shifts = expr.is(Op::ShiftLeft) || expr.is(Op::ShiftRight);
+    // One operand must keep the wide type, and a number keeps it in the fewest letters.
+    const bool isNumber = right.is(Op::Integer) || (right->variable && right->variable->rowLength);
+    if (!shifts && left.is(Op::Cast) && withoutWidening(left) != left &&
+        (isNumber || withoutWidening(right) == right))
+      left = withoutWidening(left);
+    else if (withoutWidening(right) != right)
+      right = withoutWidening(right);
+    else if (!shifts)
+      left = withoutWidening(left);
+    const bool bitwise = shifts || (infix.level >= 4 && infix.level <= 6);
+    const int level = bitwise ? unaryLevel : infix.level;
+    return {fmt::format("{} {} {}", print(left).atLeast(level), infix.symbol,
+                        print(right).atLeast(bitwise ? level : level + 1)),
+            infix.level};
+  }
+
+  const Speller &spell_;
+};
+
+} // namespace
+
+std::string print(Type type) {
+  static const std::map<long, std::string> integers = {
+      {1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
+  switch (type.kind) {
+  case Type::Kind::Bool: return "bool";
+  case Type::Kind::Signed: return (type.bytes == 1 ? "signed " : "") + integers.at(type.bytes);
+  case Type::Kind::Unsigned:
+    return type.bytes == 4 ? "unsigned" : "unsigned " + integers.at(type.bytes);
+  case Type::Kind::Real:
+    return type == halfType ? "looplift::Half" : type == floatType ? "float" : "double";
+  case Type::Kind::Record: break;
+  }
+  return type.record ? type.record->name : "void";
+}
+
+std::string print(const Expr &expr, const Speller &spell) {
+  return Printer(spell).print(expr).text;
+}
+
+std::string printConverted(const Expr &expr, const Speller &spell) {
+  return print(withoutWidening(expr), spell);
+}
+
+std::string printAssignment(const Stmt &assignment, const Speller &spell) {
+  const Expr &target = assignment.target();
+  const Expr &value = assignment.value();
+  const auto infix = infixOf(value->op);
+  if (infix && value->type != boolType && value[0] == target)
+    return fmt::format("{} {}= {}", print(target, spell), infix->symbol,
+                       printConverted(value[1], spell));
+  return fmt::format("{} = {}", print(target, spell), printConverted(value, spell));
+}
+
+} // namespace looplift::ir

@@ -1,0 +1,27 @@
+#include "IR/Region.h"
+
+namespace looplift::ir {
+
+Variable *Region::addScalar(std::string name, Type type, Variable::Kind kind) {
+  const int id = static_cast<int>(variables_.size());
+  return &variables_.emplace_back(
+      Variable{.id = id, .name = std::move(name), .kind = kind, .type = type});
+}
+
+Variable *Region::addArray(std::string name, Type element, Variable::Kind kind) {
+  Variable *array = addScalar(std::move(name), element, kind);
+  array->strides = {integer(1)};
+  return array;
+}
+
+Variable *Region::addComputed(std::string name, const Expr &value) {
+  Variable *variable = addScalar(std::move(name), value->type, Variable::Kind::Input);
+  inputs.push_back({.kind = Input::Kind::Computed, .variable = variable, .value = value});
+  return variable;
+}
+
+void Region::note(std::string name, Location location, std::string message) {
+  remarks.push_back({Remark::Kind::Note, std::move(name), std::move(location), std::move(message)});
+}
+
+} // namespace looplift::ir

@@ -1,0 +1,108 @@
+// The unit of translation: statements that one launcher stands in for.
+#pragma once
+
+#include "IR/Stmt.h"
+
+#include <deque>
+
+namespace looplift::ir {
+
+/// How the launcher comes by a scalar or an array before the region starts.
+struct Input {
+  enum class Kind {
+    Parameter,
+    /// The scalar or pointer stored `value` bytes into `base`. A scalar that the region assigns is
+    /// stored back.
+    Load,
+    /// The array that starts `value` bytes into `base`.
+    Offset,
+    /// Whether `base` is not null.
+    Exists,
+    Computed,
+  };
+
+  Kind kind = Kind::Parameter;
+  Variable *variable = nullptr;
+  Variable *base = nullptr;
+  Expr value;
+  /// The size of the array in bytes, if its declaration tells.
+  Expr extent;
+};
+
+/// The subscripts `first` to `end - 1`. Both are null if they are not known.
+struct Span {
+  Expr first;
+  Expr end;
+  bool operator==(const Span &) const = default;
+};
+
+/// A box that holds some of the accesses to an array.
+struct Footprint {
+  Variable *array = nullptr;
+  std::vector<Span> spans;
+  bool reads = false;
+  bool writes = false;
+  /// The whole box is written before any of the array is read.
+  bool overwrites = false;
+  /// The corners of the box may never be touched.
+  bool perhaps = false;
+  /// It may be the very same array as another with this flag.
+  bool inPlace = false;
+};
+
+/// Why statements stay on the host. The front end and the passes throw it.
+struct Refusal {
+  std::string name;
+  std::string message;
+  Location cause;
+  std::string fix;
+};
+
+class Region {
+public:
+  Region() = default;
+  Region(const Region &) = delete;
+  Region &operator=(const Region &) = delete;
+
+  Variable *addScalar(std::string name, Type type, Variable::Kind kind = Variable::Kind::Local);
+  Variable *addArray(std::string name, Type element, Variable::Kind kind);
+  /// An input that the launcher works out from earlier ones.
+  Variable *addComputed(std::string name, const Expr &value);
+  Record *addRecord() { return &records_.emplace_back(); }
+  void note(std::string name, Location location, std::string message);
+
+  /// The function that it stands in.
+  std::string function;
+  Location location;
+  /// It has no annotation, and runs on the device only to save a round trip.
+  bool implicit = false;
+
+  std::vector<Input> inputs;
+  /// Parameters whose final values the host code may read, by the index of their result.
+  std::vector<Variable *> results;
+  int statedExtents = 0;
+
+  /// Right if written arrays overlap no others and distinct subscripts name distinct elements.
+  Block body;
+  /// Right whatever overlaps, since it rests on the author's word alone. It may be empty.
+  Block trustedBody;
+  /// False if `body` is as safe as that.
+  bool needsIndependence = true;
+
+  std::vector<Footprint> footprints;
+  /// The region stays on the host unless these hold at its start.
+  std::vector<Expr> assumptions;
+  /// Estimates of the operations and the launches, as doubles.
+  Expr work;
+  Expr launches;
+  Remarks remarks;
+
+private:
+  std::deque<Variable> variables_;
+  std::deque<Record> records_;
+};
+
+/// Throws std::logic_error if the region breaks a rule of the IR.
+void verify(const Region &region);
+
+} // namespace looplift::ir
