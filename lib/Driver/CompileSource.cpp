@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -72,8 +74,10 @@ private:
     if (translation.outcome != Outcome::Translated) return compileDespite(translation);
     if (!reportRemarks(source_, translation.remarks, options_)) return false;
     if (!options_.keepFolder.empty()) keep(translation);
+    fs::create_directory(headers());
+    fs::create_directory_symlink(runtimeHeaders() / "looplift", headers() / "looplift");
     if (translation.hasLaunches) return compileAndJoin(translation);
-    return driver::run(rewrittenCommand(translation, {})) == 0;
+    return compileRewritten(translation) || compileInsteadOfRewritten();
   }
 
   /// The host compiler decides what is valid source. What it alone accepts is safe as it stands,
@@ -85,14 +89,31 @@ private:
       fmt::print(stderr, "{}", failure.diagnostics);
       return false;
     }
-    fmt::print(
-        stderr,
-        "{}: warning: compiled as written, so its loops stay on the host [untranslated-file]\n",
-        source_.string());
-    // Quoted, so that editors and build tools do not take these for errors of the build.
-    std::istringstream lines(failure.diagnostics);
-    for (std::string line; std::getline(lines, line);) fmt::print(stderr, "  > {}\n", line);
+    warnUntranslated("the translator failed on it", failure.diagnostics);
     return compileAsWritten();
+  }
+
+  /// If the source fails too, its errors are the ones that the user can act on.
+  bool compileInsteadOfRewritten() const {
+    UnfinishedFile object(object_);
+    if (!compileAsWritten()) return false;
+    if (options_.requireOffload) {
+      fmt::print(stderr, "{}", readFile(hostLog()));
+      throw Error(fmt::format("the translation of '{}' did not compile", source_.string()));
+    }
+    warnUntranslated("its translation did not compile", readFile(hostLog()));
+    object.keep();
+    return true;
+  }
+
+  void warnUntranslated(const char *reason, const std::string &details) const {
+    std::string text = fmt::format("{}: warning: all of this file stays on the host, because {} "
+                                   "[untranslated-file]\n",
+                                   source_.string(), reason);
+    // Quoted, so that editors and build tools do not take these for errors of the build.
+    std::istringstream lines(details);
+    for (std::string line; std::getline(lines, line);) text += "  > " + line + '\n';
+    fmt::print(stderr, "{}", text);
   }
 
   void keep(const Translation &translation) const {
@@ -102,29 +123,48 @@ private:
                 {stem + hostExtension(language_), translation.hostCode}});
   }
 
-  Words rewrittenCommand(const Translation &translation, Words last) const {
+  Path hostLog() const { return folder_.path() / "host.log"; }
+
+  /// Prints the compiler's messages only if it succeeds.
+  bool compileRewritten(const Translation &translation) const {
     // As deep as the source, so that `#include "../x.h"` cannot reach out of the temporary folder.
     const Path root = folder_.path() / "host";
     Path file = root / fs::weakly_canonical(fs::absolute(source_)).relative_path();
     file.replace_extension(hostExtension(language_));
     fs::create_directories(file.parent_path());
     writeFiles({{file, translation.hostCode}});
-    append(last, {"-isystem", runtimeHeaders(), fmt::format("-ffile-prefix-map={}=", root.string()),
-                  "-c", "-o", object_});
-    return hostCommand(file, last);
+
+    Words last = {
+        "-isystem", headers(), "-c", "-o", object_,
+        // The object must not depend on the temporary folder's name.
+        fmt::format("-ffile-prefix-map={}=", root.string()),
+        fmt::format("-ffile-prefix-map={}={}", headers().string(), runtimeHeaders().string())};
+    // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
+    if (translation.hasLaunches) last.emplace_back("-fno-lto");
+    if (isatty(STDERR_FILENO) &&
+        !arguments_.has({"-fdiagnostics-color*", "-fno-diagnostics-color"}))
+      last.emplace_back("-fdiagnostics-color");
+    if (driver::run(hostCommand(file, last), hostLog()) != 0) return false;
+    fmt::print(stderr, "{}", readFile(hostLog()));
+    return true;
   }
+
+  /// Holds a link to the runtime's headers. The real folder will not do: it may be /usr/include,
+  /// which must keep its place in the search, or have a name that nvcc's shell would mangle.
+  Path headers() const { return folder_.path() / "include"; }
 
   bool compileAndJoin(const Translation &translation) const {
     const Path kernels = folder_.path() / "kernels.cu";
     const Path kernelObject = folder_.path() / "kernels.o";
     const Path log = folder_.path() / "kernels.log";
     writeFiles({{kernels, translation.deviceCode}});
-    Process kernelCompiler(kernelCommand(options_, arguments_, kernels, kernelObject), log);
+    Words command = kernelCompilerCommand(options_, arguments_);
+    append(command, {"-I", headers(), "-c", kernels, "-o", kernelObject});
+    Process kernelCompiler(command, log);
 
     // The host's half goes to the real name, which coverage notes and split debug files follow.
-    // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
+    if (!compileRewritten(translation)) return compileInsteadOfRewritten();
     UnfinishedFile object(object_);
-    if (driver::run(rewrittenCommand(translation, {"-fno-lto"})) != 0) return false;
     const bool isDiscarded = !fs::is_regular_file(object_);
     const Path hostObject = folder_.path() / "host.o";
     if (!isDiscarded) {

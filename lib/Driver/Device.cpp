@@ -56,15 +56,9 @@ Words cudaLibraryFolder(const CompilerOptions &options) {
 
 } // namespace
 
-Words kernelCommand(const CompilerOptions &options, const CompilerArguments &arguments,
-                    const Path &source, const Path &object) {
-  // nvcc passes paths through a shell, so it must not see the prefix, which may have any name.
-  const Path folder = source.parent_path();
-  fs::create_directory_symlink(runtimeHeaders() / "looplift", folder / "looplift");
-  Words command =
-      options.isEmulated() ? emulatedCommand(options, arguments) : cudaCommand(options, arguments);
-  append(command, {"-I", folder, "-c", source, "-o", object});
-  return command;
+Words kernelCompilerCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
+  return options.isEmulated() ? emulatedCommand(options, arguments)
+                              : cudaCommand(options, arguments);
 }
 
 Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &arguments,

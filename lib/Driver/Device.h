@@ -5,9 +5,8 @@
 
 namespace looplift::driver {
 
-/// The command that compiles `source`, in a temporary folder of its own, to `object`.
-Words kernelCommand(const CompilerOptions &options, const CompilerArguments &arguments,
-                    const Path &source, const Path &object);
+/// The compiler of kernels and its flags, with no files yet.
+Words kernelCompilerCommand(const CompilerOptions &options, const CompilerArguments &arguments);
 
 /// What follows the user's arguments when a program or a shared library is linked.
 Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &arguments,
