@@ -7,6 +7,8 @@ foreach(device emulated cuda)
   if(TARGET ${runtime})
     add_library(${runtime}-shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
     target_link_libraries(${runtime}-shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${runtime}>)
+    # It must outlive any library that brought it in, since it holds the mirrors of them all.
+    target_link_options(${runtime}-shared PRIVATE LINKER:-z,nodelete)
     set_target_properties(${runtime}-shared PROPERTIES
       OUTPUT_NAME ${runtime} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
     list(APPEND runtimes ${runtime} ${runtime}-shared)
@@ -18,6 +20,9 @@ foreach(program ${programs})
   add_executable(${program} ${program}.cpp)
   # isl comes first here too, ahead of whatever order the libraries give.
   target_link_libraries(${program} PRIVATE ${ISL_LIBRARY} looplift-driver)
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endforeach()
 add_dependencies(looplift-cc ${runtimes})
 add_dependencies(looplift-c++ ${runtimes})
+
+add_subdirectory(package)

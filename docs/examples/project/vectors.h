@@ -1,0 +1,3 @@
+#pragma once
+
+void scaleAndAdd(int n, double factor, const double *x, double *y);
