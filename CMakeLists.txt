@@ -11,6 +11,11 @@ find_package(Clang REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/clang)
 find_package(fmt REQUIRED)
 
 add_subdirectory(runtime)
+get_filename_component(cudaLibraries "${CUDA_cudart_static_LIBRARY}" DIRECTORY)
+# With no build type, a translator that is quick both to build and to run.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
 add_subdirectory(lib)
 if(TARGET looplift-frontend AND TARGET looplift-host)
   add_subdirectory(lib/Driver)

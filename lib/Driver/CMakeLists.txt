@@ -18,8 +18,8 @@ looplift_library(looplift-driver
     TranslatorMain.cpp
   LINKS looplift-host looplift-frontend looplift-clang CLI11::CLI11)
 
-set_source_files_properties(Installation.cpp PROPERTIES
-  COMPILE_DEFINITIONS LOOPLIFT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+set_property(SOURCE Installation.cpp PROPERTY COMPILE_DEFINITIONS
+  LOOPLIFT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}" LOOPLIFT_CUDA_LIBRARIES="${cudaLibraries}")
 set_source_files_properties(Options.cpp PROPERTIES
   COMPILE_DEFINITIONS LOOPLIFT_VERSION="${PROJECT_VERSION}")
 

@@ -48,9 +48,9 @@ Words emulatedCommand(const CompilerOptions &options, const CompilerArguments &a
 /// Empty where the toolkit is in the linker's own folders, as Debian's is.
 Words cudaLibraryFolder(const CompilerOptions &options) {
   const Path toolkit = fs::weakly_canonical(nvccOf(options)).parent_path().parent_path();
-  for (const char *folder : {"lib64", "lib"})
-    if (fs::exists(toolkit / folder / "libcudart_static.a"))
-      return {"-L" + (toolkit / folder).string()};
+  // The last serves where nvcc is a script outside its toolkit.
+  for (const Path &folder : {toolkit / "lib64", toolkit / "lib", builtWithCudaLibraries()})
+    if (fs::exists(folder / "libcudart_static.a")) return {"-L" + folder.string()};
   return {};
 }
 

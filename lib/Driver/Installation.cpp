@@ -19,4 +19,6 @@ Path defaultNvcc() {
               "--looplift-device=emulated");
 }
 
+Path builtWithCudaLibraries() { return LOOPLIFT_CUDA_LIBRARIES; }
+
 } // namespace looplift::driver

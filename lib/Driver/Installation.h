@@ -15,5 +15,7 @@ inline Path clangHeaders() { return installationPrefix() / "lib/looplift/clang/i
 
 /// The nvcc whose toolkit built the runtime if it is there, and otherwise the one on the PATH.
 Path defaultNvcc();
+/// Where that toolkit's libraries were.
+Path builtWithCudaLibraries();
 
 } // namespace looplift::driver

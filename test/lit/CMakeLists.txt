@@ -1,4 +1,5 @@
-find_program(LOOPLIFT_FILECHECK FileCheck HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
+find_program(LOOPLIFT_FILECHECK FileCheck
+             HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
 find_program(LOOPLIFT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 cmake_path(GET LOOPLIFT_FILECHECK PARENT_PATH llvmTools)
 set(hasNvcc False)

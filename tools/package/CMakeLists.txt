@@ -3,6 +3,7 @@ set(libraryFolder ${PROJECT_BINARY_DIR}/lib)
 set(packageFolder ${libraryFolder}/cmake/Looplift)
 
 include(CMakePackageConfigHelpers)
+get_filename_component(nvccFolder "${CUDAToolkit_NVCC_EXECUTABLE}" DIRECTORY)
 configure_file(LoopliftConfig.cmake.in ${packageFolder}/LoopliftConfig.cmake @ONLY)
 write_basic_package_version_file(${packageFolder}/LoopliftConfigVersion.cmake
                                  COMPATIBILITY SameMinorVersion)
@@ -14,7 +15,6 @@ function(looplift_pkg_config name device deviceLibraries)
 endfunction()
 looplift_pkg_config(looplift-emulated emulated "")
 if(TARGET looplift-cuda)
-  cmake_path(GET CUDA_cudart_static_LIBRARY PARENT_PATH cudaLibraries)
   looplift_pkg_config(looplift cuda "-L${cudaLibraries} -lcudart_static -ldl -lrt -lpthread")
 endif()
 
