@@ -34,20 +34,67 @@ function(looplift_runtime_library name kind)
 endfunction()
 
 looplift_runtime_library(looplift-runtime-core OBJECT
+  src/Activity.cpp
   src/Allocations.cpp
   src/CostModel.cpp
   src/Footprints.cpp
   src/HostHooks.cpp
   src/Mirrors.cpp
   src/Pool.cpp
+  src/Profile.cpp
   src/Region.cpp
   src/Report.cpp
   src/Settings.cpp
-  src/Wrappers.cpp)
+  src/Wrappers.cpp
+  src/contract/Contract.cpp
+  src/contract/List.cpp
+  src/contract/Perform.cpp
+  src/contract/Plan.cpp
+  src/contract/Problem.cpp
+  src/contract/Waves.cpp)
 
-looplift_runtime_library(looplift-emulated STATIC src/EmulatedDevice.cpp)
+looplift_runtime_library(looplift-emulated STATIC
+  src/EmulatedDevice.cpp
+  src/contract/EmulatedBlas.cpp
+  src/contract/Kernels.cpp)
 
 if(CUDAToolkit_FOUND)
-  looplift_runtime_library(looplift-cuda STATIC src/CudaDevice.cpp src/CudaStaging.cpp)
+  set(LOOPLIFT_CUDA_CODE "-gencode=arch=compute_75,code=compute_75;-gencode=arch=compute_90,code=sm_90"
+      CACHE STRING "The GPUs that the runtime's own kernels are compiled for, as options of nvcc")
+
+  # Adds sources with kernels to a target. CMake's own CUDA language would put nvcc's options into
+  # compile_commands.json, which Clang's tools cannot read.
+  function(looplift_add_cuda_sources target)
+    foreach(source ${ARGN})
+      cmake_path(GET source STEM stem)
+      set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${stem}.o)
+      add_custom_command(OUTPUT ${object}
+        COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -std=c++20 -O2 ${LOOPLIFT_CUDA_CODE}
+                -Xcompiler=-fPIC -diag-error 20011,20208
+                -I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include -MD -MF ${object}.d
+                -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
+        DEPENDS ${source}
+        DEPFILE ${object}.d
+        COMMENT "Building CUDA object ${target}-${stem}.o"
+        VERBATIM)
+      target_sources(${target} PRIVATE ${object})
+    endforeach()
+  endfunction()
+
+  looplift_runtime_library(looplift-cuda STATIC
+    src/CudaDevice.cpp
+    src/CudaStaging.cpp
+    src/contract/CudaBlas.cpp)
+  looplift_add_cuda_sources(looplift-cuda src/contract/Kernels.cpp)
+  target_compile_definitions(looplift-cuda PRIVATE
+    LOOPLIFT_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(looplift-cuda PUBLIC CUDA::cudart_static)
+endif()
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND EXISTS ${CMAKE_SOURCE_DIR}/../test/runtime)
+  option(LOOPLIFT_TESTS "Build the tests" OFF)
+  if(LOOPLIFT_TESTS)
+    enable_testing()
+    add_subdirectory(../test/runtime test)
+  endif()
 endif()

@@ -115,7 +115,7 @@ void popStack(long depth) {
   }
 }
 
-[[gnu::no_sanitize_address]] bool tryRead(void *value, Address from, std::size_t bytes) {
+bool tryRead(void *value, Address from, std::size_t bytes) {
   constexpr Address firstPage = 4096;
   if (from < firstPage) return false;
   static thread_local const Interval ownStack = threadStack();
@@ -132,10 +132,14 @@ void popStack(long depth) {
     errno = savedError;
     if (copied || unreadable) return copied;
   }
+  readUnchecked(value, from, bytes);
+  return true;
+}
+
+[[gnu::no_sanitize_address]] void readUnchecked(void *value, Address from, std::size_t bytes) {
   // Byte by byte, since sanitizers intercept memcpy.
   for (std::size_t byte = 0; byte < bytes; ++byte)
     static_cast<char *>(value)[byte] = *static_cast<const volatile char *>(pointerTo(from + byte));
-  return true;
 }
 
 } // namespace looplift::allocations

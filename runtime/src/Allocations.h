@@ -36,6 +36,8 @@ void popStack(long depth);
 
 /// Copies from an address that the program might never have read. False if it is not readable.
 bool tryRead(void *value, Address from, std::size_t bytes);
+/// The same, for a page that is known to be readable.
+void readUnchecked(void *value, Address from, std::size_t bytes);
 
 } // namespace allocations
 } // namespace looplift

@@ -18,16 +18,25 @@ constexpr double perDeviceOperation = 2e-12;
 
 double copySeconds(double bytes) { return bytes > 0 ? copyLatency + bytes * perCopiedByte : 0; }
 
+double hostSeconds(const Cost &cost) {
+  return cost.work * perHostOperation / (omp_get_max_threads ? omp_get_max_threads() : 1);
+}
+
+double deviceSeconds(const Cost &cost) {
+  return cost.work * perDeviceOperation + cost.launches * launch;
+}
+
 } // namespace
+
+bool fasterOnDevice(const Cost &cost) { return deviceSeconds(cost) < hostSeconds(cost); }
 
 bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
   // Start-up is paid once for all regions, so their losses count together. The lock is held.
   static double forgoneInProgram = 0;
   static bool libraryStarted = false;
 
-  const int threads = omp_get_max_threads ? omp_get_max_threads() : 1;
-  const double onHost = cost.work * perHostOperation / threads + copySeconds(placement.bytesToHost);
-  const double onDevice = cost.work * perDeviceOperation + cost.launches * launch;
+  const double onHost = hostSeconds(cost) + copySeconds(placement.bytesToHost);
+  const double onDevice = deviceSeconds(cost);
   if (onHost <= onDevice) return false;
 
   site.forgoneSeconds += onHost - onDevice;

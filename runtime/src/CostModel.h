@@ -12,6 +12,9 @@ struct Placement {
   bool deviceStarted = false;
 };
 
+/// True if the device would win when neither side had to wait for data.
+bool fasterOnDevice(const Cost &cost);
+
 /// Like renting before buying: a region stays on the host until the time that it has lost there
 /// would have paid for the move.
 bool worthOffloading(Site &site, const Cost &cost, const Placement &placement);

@@ -1,15 +1,20 @@
 // The one path by which CUDA calls are checked.
 #pragma once
 
-#include "Report.h"
+#include "Activity.h"
 
 #include <cuda_runtime_api.h>
 
+#include <string>
+
 namespace looplift {
 
-inline void checkCuda(cudaError_t error, const char *what) {
-  if (error != cudaSuccess)
-    fail("%s failed: %s (%s)", what, cudaGetErrorString(error), cudaGetErrorName(error));
+/// `call` may have its arguments after the name.
+inline void checkCuda(cudaError_t error, std::string_view call) {
+  if (error == cudaSuccess) return;
+  const std::string reason =
+      std::string(cudaGetErrorString(error)) + " (" + cudaGetErrorName(error) + ")";
+  failOnDevice(std::string(call.substr(0, call.find('('))).c_str(), reason.c_str());
 }
 
 } // namespace looplift

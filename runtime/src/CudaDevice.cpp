@@ -1,19 +1,26 @@
 #include "CudaCheck.h"
 #include "CudaStaging.h"
 #include "Device.h"
+#include "Report.h"
 #include "Settings.h"
 
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
 #include <cstring>
-#include <string>
+#include <thread>
 
 namespace looplift::device {
 namespace {
 
+int card = 0;
 cudaStream_t theStream = nullptr;
 int multiprocessorCount = 0;
 /// Scalars come back through pinned memory, which saves the driver a copy of its own.
 void *mailbox = nullptr;
 constexpr std::size_t mailboxBytes = 4096;
+/// Smaller copies do not pay for the threads.
+constexpr std::size_t smallestStagedCopy = 1 << 20;
 
 const char *explain(cudaError_t error) {
   if (error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary)
@@ -21,25 +28,44 @@ const char *explain(cudaError_t error) {
   return cudaGetErrorString(error);
 }
 
+/// CUDA keeps the choice of card for each thread.
+void attachThread() {
+  static thread_local bool attached = false;
+  if (!attached) LOOPLIFT_CUDA(cudaSetDevice(card));
+  attached = true;
+}
+
+Staging &staging() {
+  static auto *const instance = [] {
+    const unsigned helpers = std::min(std::thread::hardware_concurrency() * 3 / 4, 11U);
+    return new Staging(theStream, {helpers, 128 << 10, 16, 8, std::memcpy, 0});
+  }();
+  return *instance;
+}
+
 } // namespace
 
 const char *start() {
   int cards = 0;
   cudaError_t error = cudaGetDeviceCount(&cards);
+  if (error == cudaSuccess) error = cudaGetDevice(&card);
+  // A program that has chosen another card than the first keeps its choice.
+  if (error == cudaSuccess && card == 0) card = static_cast<int>(settings().localRank % cards);
+  if (error == cudaSuccess) error = cudaSetDevice(card);
   if (error == cudaSuccess) error = cudaStreamCreateWithFlags(&theStream, cudaStreamNonBlocking);
   if (error != cudaSuccess) return explain(error);
-  int card = 0;
-  LOOPLIFT_CUDA(cudaGetDevice(&card));
+  trace("use GPU %d of %d", card, cards);
   LOOPLIFT_CUDA(cudaDeviceGetAttribute(&multiprocessorCount, cudaDevAttrMultiProcessorCount, card));
   LOOPLIFT_CUDA(cudaMallocHost(&mailbox, mailboxBytes));
   return nullptr;
 }
 
 void *allocate(std::size_t bytes) {
+  attachThread();
   void *memory = nullptr;
   const cudaError_t error = cudaMalloc(&memory, bytes);
   if (error == cudaErrorMemoryAllocation) {
-    // Clears the error, which the next launch would otherwise report.
+    // Clears the error, which the program's own CUDA calls would otherwise find.
     static_cast<void>(cudaGetLastError());
     return nullptr;
   }
@@ -56,19 +82,19 @@ void release(void *memory) {
 void recycle(void * /*memory*/, std::size_t /*bytes*/) {}
 
 void upload(void *device, const void *host, std::size_t bytes) {
-  if (bytes < staging::smallestCopy) {
-    // A copy from pageable memory has left the host buffer when the call returns.
-    LOOPLIFT_CUDA(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, theStream));
+  attachThread();
+  if (bytes >= smallestStagedCopy) {
+    staging().upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
     return;
   }
-  wait();
-  staging::upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
+  // A copy from pageable memory has left the host buffer when the call returns.
+  LOOPLIFT_CUDA(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, theStream));
 }
 
 void download(void *host, const void *device, std::size_t bytes) {
-  if (bytes >= staging::smallestCopy) {
-    wait();
-    staging::download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
+  attachThread();
+  if (bytes >= smallestStagedCopy) {
+    staging().download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
     return;
   }
   void *target = bytes <= mailboxBytes ? mailbox : host;
@@ -77,18 +103,28 @@ void download(void *host, const void *device, std::size_t bytes) {
   if (target != host) std::memcpy(host, target, bytes);
 }
 
-void wait() { LOOPLIFT_CUDA(cudaStreamSynchronize(theStream)); }
-
-void checkLaunch(const char *kernel) {
-  cudaError_t error = cudaGetLastError();
-  if (error == cudaSuccess && settings().debug) error = cudaStreamSynchronize(theStream);
-  if (error == cudaErrorNoKernelImageForDevice)
-    fail("%s has no code for this GPU; build with --looplift-arch for it", kernel);
-  checkCuda(error, kernel);
+void wait() {
+  attachThread();
+  LOOPLIFT_CUDA(cudaStreamSynchronize(theStream));
 }
 
-void *stream() { return theStream; }
+void checkLaunch(int status) {
+  if (status == cudaErrorNoKernelImageForDevice)
+    failOnDevice("a launch", "there is no code for this GPU; build with --looplift-arch for it");
+  checkCuda(static_cast<cudaError_t>(status), "a launch");
+}
 
-int multiprocessors() { return multiprocessorCount; }
+void *stream() {
+  attachThread();
+  return theStream;
+}
+
+int multiprocessors() {
+  attachThread();
+  return multiprocessorCount;
+}
+
+void beginRange(const char *name) { nvtxRangePushA(name); }
+void endRange() { nvtxRangePop(); }
 
 } // namespace looplift::device

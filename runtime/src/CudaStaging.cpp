@@ -1,129 +1,122 @@
 #include "CudaStaging.h"
 
-#include "Allocations.h"
 #include "CudaCheck.h"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <cstring>
-#include <functional>
+#include <csignal>
 #include <thread>
 
-namespace looplift::staging {
+namespace looplift {
 namespace {
 
-constexpr std::size_t chunkBytes = 1 << 20;
+/// How long an idle helper looks for more work before it sleeps. Waking one is slow.
+constexpr std::chrono::microseconds patience{300};
 
-/// One thread's stream, and two buffers so that it can fill one while the other travels.
-struct Lane {
-  cudaStream_t stream = nullptr;
-  std::array<char *, 2> buffers{};
-  std::array<cudaEvent_t, 2> travelled{};
-};
-
-class Crew {
-public:
-  using Job = std::function<void(Lane &)>;
-
-  static Crew &instance() {
-    static auto *const crew = new Crew;
-    return *crew;
-  }
-
-  /// Runs a job on every lane, the caller's included.
-  void run(const Job &job) {
-    job_ = &job;
-    working_ = static_cast<int>(lanes_.size()) - 1;
-    ++round_;
-    round_.notify_all();
-    job(lanes_[0]);
-    for (int left = working_; left != 0; left = working_) working_.wait(left);
-  }
-
-private:
-  Crew() : lanes_(std::clamp(std::thread::hardware_concurrency() * 3 / 4, 1U, 12U)) {
-    void *pinned = nullptr;
-    LOOPLIFT_CUDA(cudaMallocHost(&pinned, lanes_.size() * 2 * chunkBytes));
-    auto *next = static_cast<char *>(pinned);
-    int card = 0;
-    LOOPLIFT_CUDA(cudaGetDevice(&card));
-    for (Lane &lane : lanes_) {
-      LOOPLIFT_CUDA(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
-      for (int half = 0; half < 2; ++half, next += chunkBytes) {
-        lane.buffers[half] = next;
-        LOOPLIFT_CUDA(cudaEventCreateWithFlags(&lane.travelled[half], cudaEventDisableTiming));
-      }
-      if (&lane != lanes_.data()) std::thread([this, &lane, card] { serve(lane, card); }).detach();
-    }
-  }
-
-  [[noreturn]] void serve(Lane &lane, int card) {
-    const Untracked untracked;
-    LOOPLIFT_CUDA(cudaSetDevice(card));
-    for (unsigned seen = 0;; ++seen) {
-      round_.wait(seen);
-      (*job_)(lane);
-      if (--working_ == 0) working_.notify_one();
-    }
-  }
-
-  std::vector<Lane> lanes_;
-  const Job *job_ = nullptr;
-  std::atomic<unsigned> round_ = 0;
-  std::atomic<int> working_ = 0;
-};
-
-/// Hands out the chunks of one copy, as offsets.
-class Chunks {
-public:
-  explicit Chunks(std::size_t bytes) : all_{0, bytes} {}
-  Interval next() {
-    const std::size_t first = taken_.fetch_add(chunkBytes);
-    return all_ & Interval{first, first + chunkBytes};
-  }
-
-private:
-  Interval all_;
-  std::atomic<std::size_t> taken_ = 0;
-};
+bool hasCrossed(cudaEvent_t event) {
+  const cudaError_t state = cudaEventQuery(event);
+  if (state != cudaErrorNotReady) checkCuda(state, "cudaEventQuery");
+  return state == cudaSuccess;
+}
 
 } // namespace
 
-void upload(char *device, const char *host, std::size_t bytes) {
-  Chunks chunks(bytes);
-  Crew::instance().run([&](Lane &lane) {
-    int half = 0;
-    for (Interval chunk = chunks.next(); !chunk.empty(); chunk = chunks.next(), half ^= 1) {
-      LOOPLIFT_CUDA(cudaEventSynchronize(lane.travelled[half]));
-      std::memcpy(lane.buffers[half], host + chunk.first, chunk.size());
-      LOOPLIFT_CUDA(cudaMemcpyAsync(device + chunk.first, lane.buffers[half], chunk.size(),
-                                    cudaMemcpyHostToDevice, lane.stream));
-      LOOPLIFT_CUDA(cudaEventRecord(lane.travelled[half], lane.stream));
-    }
-    LOOPLIFT_CUDA(cudaStreamSynchronize(lane.stream));
-  });
+Staging::Staging(cudaStream_t stream, Shape shape)
+    : stream_(stream), shape_(shape), ring_(shape.segments) {
+  void *pinned = nullptr;
+  LOOPLIFT_CUDA(cudaHostAlloc(&pinned, ring_.size() * segmentBytes(), shape.flags));
+  for (std::size_t number = 0; number < ring_.size(); ++number) {
+    ring_[number].pinned = static_cast<char *>(pinned) + number * segmentBytes();
+    LOOPLIFT_CUDA(cudaEventCreateWithFlags(&ring_[number].crossed, cudaEventDisableTiming));
+  }
+  // Helpers inherit the mask, and so take none of the program's signals.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  for (unsigned helper = 0; helper < shape.helpers; ++helper)
+    std::thread([this] { serve(); }).detach();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void download(char *host, const char *device, std::size_t bytes) {
-  Chunks chunks(bytes);
-  Crew::instance().run([&](Lane &lane) {
-    const auto request = [&](int half) {
-      const Interval chunk = chunks.next();
-      if (chunk.empty()) return chunk;
-      LOOPLIFT_CUDA(cudaMemcpyAsync(lane.buffers[half], device + chunk.first, chunk.size(),
-                                    cudaMemcpyDeviceToHost, lane.stream));
-      LOOPLIFT_CUDA(cudaEventRecord(lane.travelled[half], lane.stream));
-      return chunk;
-    };
-    int half = 0;
-    for (Interval chunk = request(half); !chunk.empty(); half ^= 1) {
-      const Interval following = request(half ^ 1);
-      LOOPLIFT_CUDA(cudaEventSynchronize(lane.travelled[half]));
-      std::memcpy(host + chunk.first, lane.buffers[half], chunk.size());
-      chunk = following;
-    }
-  });
+void Staging::offer(char *to, const char *from, std::size_t bytes) {
+  Segment &next = segment(offered_ / shape_.slicesInSegment);
+  next.to = to;
+  next.from = from;
+  next.bytes = bytes;
+  next.slicesLeft = shape_.slicesInSegment;
+  offered_ += shape_.slicesInSegment;
+  offered_.notify_all();
 }
 
-} // namespace looplift::staging
+bool Staging::help() {
+  std::size_t slice = taken_;
+  do {
+    if (slice >= offered_) return false;
+  } while (!taken_.compare_exchange_weak(slice, slice + 1));
+  Segment &task = segment(slice / shape_.slicesInSegment);
+  const std::size_t first = slice % shape_.slicesInSegment * shape_.sliceBytes;
+  if (first < task.bytes)
+    shape_.copy(task.to + first, task.from + first,
+                std::min(shape_.sliceBytes, task.bytes - first));
+  --task.slicesLeft;
+  return true;
+}
+
+void Staging::serve() {
+  using Clock = std::chrono::steady_clock;
+  for (Clock::time_point worked = Clock::now();;) {
+    const std::size_t seen = offered_;
+    if (help())
+      worked = Clock::now();
+    else if (Clock::now() - worked < patience)
+      std::this_thread::yield();
+    else
+      offered_.wait(seen);
+  }
+}
+
+void Staging::upload(char *device, const char *host, std::size_t bytes) {
+  const std::size_t base = offered_ / shape_.slicesInSegment;
+  const std::size_t segments = (bytes + segmentBytes() - 1) / segmentBytes();
+  for (std::size_t filling = 0, sent = 0; sent < segments;) {
+    Segment &oldest = segment(base + sent);
+    if (sent < filling && oldest.slicesLeft == 0) {
+      LOOPLIFT_CUDA(cudaMemcpyAsync(device + sent++ * segmentBytes(), oldest.pinned, oldest.bytes,
+                                    cudaMemcpyHostToDevice, stream_));
+      LOOPLIFT_CUDA(cudaEventRecord(oldest.crossed, stream_));
+    } else if (filling < std::min(segments, sent + ring_.size()) &&
+               hasCrossed(segment(base + filling).crossed)) {
+      const std::size_t first = filling * segmentBytes();
+      offer(segment(base + filling++).pinned, host + first,
+            std::min(segmentBytes(), bytes - first));
+    } else if (!help()) {
+      std::this_thread::yield();
+    }
+  }
+}
+
+void Staging::download(char *host, const char *device, std::size_t bytes) {
+  const std::size_t base = offered_ / shape_.slicesInSegment;
+  const std::size_t segments = (bytes + segmentBytes() - 1) / segmentBytes();
+  const auto bytesOf = [&](std::size_t number) {
+    return std::min(segmentBytes(), bytes - number * segmentBytes());
+  };
+  for (std::size_t asked = 0, arrived = 0, done = 0; done < segments;) {
+    if (done < arrived && segment(base + done).slicesLeft == 0) {
+      ++done;
+    } else if (arrived < asked && hasCrossed(segment(base + arrived).crossed)) {
+      offer(host + arrived * segmentBytes(), segment(base + arrived).pinned, bytesOf(arrived));
+      ++arrived;
+    } else if (asked < std::min(segments, done + ring_.size())) {
+      const Segment &vacant = segment(base + asked);
+      LOOPLIFT_CUDA(cudaMemcpyAsync(vacant.pinned, device + asked * segmentBytes(), bytesOf(asked),
+                                    cudaMemcpyDeviceToHost, stream_));
+      LOOPLIFT_CUDA(cudaEventRecord(vacant.crossed, stream_));
+      ++asked;
+    } else if (!help()) {
+      std::this_thread::yield();
+    }
+  }
+}
+
+} // namespace looplift

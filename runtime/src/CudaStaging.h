@@ -1,16 +1,62 @@
-// Large copies of pageable memory, split among threads that each feed pinned buffers.
-// One thread's memcpy is slower than the bus, and that is all that cudaMemcpy uses.
+// Large copies of pageable memory, through a ring of pinned memory that several threads fill or
+// empty. One thread's memcpy is slower than the bus, and that is all that cudaMemcpy uses.
 #pragma once
 
+#include <cuda_runtime_api.h>
+
+#include <atomic>
 #include <cstddef>
+#include <vector>
 
-namespace looplift::staging {
+namespace looplift {
 
-/// Smaller copies do not pay for the threads.
-constexpr std::size_t smallestCopy = 2 << 20;
+/// The caller's thread makes every CUDA call, since threads would queue for the driver's lock.
+/// Its helpers never end, so a Staging must not be destroyed.
+class Staging {
+public:
+  struct Shape {
+    unsigned helpers;
+    /// What a helper copies at a time.
+    std::size_t sliceBytes;
+    /// What crosses the bus at a time.
+    std::size_t slicesInSegment;
+    std::size_t segments;
+    void *(*copy)(void *, const void *, std::size_t);
+    unsigned flags;
+  };
 
-/// The device must be idle. The data has arrived when these return.
-void upload(char *device, const char *host, std::size_t bytes);
-void download(char *host, const char *device, std::size_t bytes);
+  Staging(cudaStream_t stream, Shape shape);
 
-} // namespace looplift::staging
+  /// Both are ordered in the stream, and have finished with the host's memory when they return.
+  void upload(char *device, const char *host, std::size_t bytes);
+  void download(char *host, const char *device, std::size_t bytes);
+
+private:
+  /// A place in the ring.
+  struct alignas(64) Segment {
+    char *pinned = nullptr;
+    cudaEvent_t crossed = nullptr;
+    std::atomic<std::size_t> slicesLeft = 0;
+    // The helpers' task, which stays fixed while slices are left.
+    char *to = nullptr;
+    const char *from = nullptr;
+    std::size_t bytes = 0;
+  };
+
+  std::size_t segmentBytes() const { return shape_.sliceBytes * shape_.slicesInSegment; }
+  Segment &segment(std::size_t number) { return ring_[number % ring_.size()]; }
+  /// Gives the next segment to the helpers.
+  void offer(char *to, const char *from, std::size_t bytes);
+  /// Copies one slice, if any is on offer.
+  bool help();
+  [[noreturn]] void serve();
+
+  cudaStream_t stream_;
+  Shape shape_;
+  std::vector<Segment> ring_;
+  /// Slices are numbered through all copies.
+  alignas(64) std::atomic<std::size_t> offered_ = 0;
+  alignas(64) std::atomic<std::size_t> taken_ = 0;
+};
+
+} // namespace looplift

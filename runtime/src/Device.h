@@ -20,8 +20,13 @@ void upload(void *device, const void *host, std::size_t bytes);
 void download(void *host, const void *device, std::size_t bytes);
 
 void wait();
-void checkLaunch(const char *kernel);
+/// Ends the program unless the status of a launch is zero.
+void checkLaunch(int status);
 void *stream();
 int multiprocessors();
+
+/// Names a stretch of this thread's time for an outside profiler.
+void beginRange(const char *name);
+void endRange();
 
 } // namespace looplift::device

@@ -1,4 +1,7 @@
 // A device made of host memory, poisoned so that a missing copy gives a wrong answer.
+#include "EmulatedDevice.h"
+
+#include "Activity.h"
 #include "Device.h"
 
 #include <cstdlib>
@@ -6,10 +9,22 @@
 
 namespace looplift::device {
 
+long operationsBeforeFault = -1;
+
+namespace {
+
+bool faults() { return operationsBeforeFault >= 0 && operationsBeforeFault-- == 0; }
+
+void check(const char *operation) {
+  if (faults()) failOnDevice(operation, "the emulated device was told to fail");
+}
+
+} // namespace
+
 const char *start() { return nullptr; }
 
 void *allocate(std::size_t bytes) {
-  void *memory = std::malloc(bytes);
+  void *memory = faults() ? nullptr : std::malloc(bytes);
   if (memory) recycle(memory, bytes);
   return memory;
 }
@@ -19,16 +34,22 @@ void release(void *memory) { std::free(memory); }
 // All ones is a NaN in every floating-point format.
 void recycle(void *memory, std::size_t bytes) { std::memset(memory, 0xff, bytes); }
 
-void upload(void *device, const void *host, std::size_t bytes) { std::memcpy(device, host, bytes); }
+void upload(void *device, const void *host, std::size_t bytes) {
+  check("a copy to the device");
+  std::memcpy(device, host, bytes);
+}
 
 void download(void *host, const void *device, std::size_t bytes) {
+  check("a copy to the host");
   std::memcpy(host, device, bytes);
 }
 
 // Kernels have finished by the time that they are counted.
 void wait() {}
-void checkLaunch(const char * /*kernel*/) {}
+void checkLaunch(int /*status*/) { check("a launch"); }
 void *stream() { return nullptr; }
 int multiprocessors() { return 1; }
+void beginRange(const char * /*name*/) {}
+void endRange() {}
 
 } // namespace looplift::device

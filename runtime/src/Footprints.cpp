@@ -35,7 +35,7 @@ std::optional<Interval> hull(const ArrayUse &use) {
 }
 
 bool isDense(const ArrayUse &use) {
-  std::vector<Dimension> dimensions = use.dimensions;
+  std::vector<Dimension> dimensions(use.dimensions.begin(), use.dimensions.end());
   sortByStride(dimensions);
   Wide covered = 1;
   for (const Dimension &dimension : dimensions) {

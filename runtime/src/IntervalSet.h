@@ -45,6 +45,24 @@ class IntervalSet {
 public:
   bool empty() const { return ends_.empty(); }
 
+  bool covers(Interval range) const {
+    if (range.empty()) return true;
+    const auto next = firstReaching(range.end);
+    return next != ends_.end() && next->first <= range.first;
+  }
+
+  bool overlaps(Interval range) const {
+    if (range.empty()) return false;
+    const auto next = firstReaching(range.first + 1);
+    return next != ends_.end() && next->first < range.end;
+  }
+
+  std::size_t size() const {
+    std::size_t total = 0;
+    for (const auto &[first, end] : ends_) total += end - first;
+    return total;
+  }
+
   void add(Interval range) {
     if (range.empty()) return;
     auto next = firstReaching(range.first);

@@ -1,7 +1,9 @@
 #include "Mirrors.h"
 
+#include "Activity.h"
 #include "Device.h"
 #include "Report.h"
+#include "Settings.h"
 #include "looplift/host.h"
 
 #include <pthread.h>
@@ -22,7 +24,9 @@ public:
     for (Address granule = range.first >> shift; granule <= last(range); ++granule)
       counts_[granule % counts_.size()].fetch_add(by, std::memory_order_release);
   }
+  /// Some mark must be set.
   bool any(Interval range) const {
+    if (range.size() >> shift >= counts_.size()) return true;
     for (Address granule = range.first >> shift; granule <= last(range); ++granule)
       if (counts_[granule % counts_.size()].load(std::memory_order_acquire) != 0) return true;
     return false;
@@ -139,6 +143,7 @@ bool Mirrors::reserve(Mirror &mirror) {
 }
 
 Pool::Buffer Mirrors::take(std::size_t bytes) {
+  if (bytes > settings().memoryLimit) return {};
   while (true) {
     const Pool::Buffer buffer = pool_.take(bytes);
     if (buffer.memory) return buffer;
@@ -151,11 +156,10 @@ Pool::Buffer Mirrors::take(std::size_t bytes) {
 }
 
 void Mirrors::toDevice(Mirror &mirror, Interval range, const char *name) {
-  for (const Interval gap : mirror.onDevice.missing(range)) {
-    trace("copy %zu bytes of %s to the device", gap.size(), name);
-    device::upload(mirror.deviceAddress(gap.first), pointerTo(gap.first), gap.size());
-    counters.bytesToDevice += gap.size();
-  }
+  mirror.name = name;
+  if (mirror.onDevice.covers(range)) return;
+  for (const Interval gap : mirror.onDevice.missing(range))
+    copyToDevice(mirror.deviceAddress(gap.first), pointerTo(gap.first), gap.size(), name);
   mirror.onDevice.add(range);
   updateMarks(mirror);
 }
@@ -169,9 +173,8 @@ void Mirrors::wroteOnDevice(Mirror &mirror, Interval range) {
 void Mirrors::toHost(Mirror &mirror, Interval range, HostAccess access) {
   for (const Interval part : mirror.staleOnHost.within(range)) {
     if (unusable_) fail("results are still on the device, but %s", unusable_);
-    trace("copy %zu bytes to the host", part.size());
-    device::download(pointerTo(part.first), mirror.deviceAddress(part.first), part.size());
-    counters.bytesToHost += part.size();
+    copyToHost(pointerTo(part.first), mirror.deviceAddress(part.first), part.size(),
+               mirror.name.c_str());
   }
   mirror.staleOnHost.remove(range);
   if (access == HostAccess::Write) mirror.onDevice.remove(range);
@@ -183,7 +186,7 @@ void Mirrors::toHost(Interval range, HostAccess access) {
        next != mirrors_.end() && next->second.host.first < range.end; ++next) {
     Mirror &mirror = next->second;
     const IntervalSet &inTheWay = access == HostAccess::Read ? mirror.staleOnHost : mirror.onDevice;
-    if (!inTheWay.within(range).empty()) toHost(mirror, widen(range, ++mirror.misses), access);
+    if (inTheWay.overlaps(range)) toHost(mirror, widen(range, ++mirror.misses), access);
   }
 }
 

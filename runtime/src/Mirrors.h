@@ -5,6 +5,7 @@
 #include "Pool.h"
 
 #include <mutex>
+#include <string>
 
 namespace looplift {
 
@@ -15,6 +16,8 @@ constexpr std::size_t smallestResident = 256;
 struct Mirror {
   Interval host;
   Pool::Buffer buffer;
+  /// What the last region called it. A copy, since that code may be unloaded.
+  std::string name;
   /// Bytes whose device copy is current.
   IntervalSet onDevice;
   /// Bytes whose host copy is out of date: a subset of `onDevice`.

@@ -20,7 +20,7 @@ alignas(scalarSlotBytes) thread_local std::array<char, scalarSlotBytes> results[
 
 std::optional<Interval> trackedObject(State &state, Address inside) {
   // Another thread's stack array is known here only by its mirror.
-  if (const Mirror *mirror = state.mirrors->find(inside)) return mirror->host;
+  if (const Mirror *mirror = state.mirrors().find(inside)) return mirror->host;
   return allocations::find(inside);
 }
 
@@ -87,7 +87,7 @@ bool sharesBytes(const ArrayUse &use, const ArrayUse &other) {
 
 /// The subscripts of all uses of one array, which list the same strides in the same order.
 std::vector<Dimension> allSubscripts(const State &state, const ArrayUse &array) {
-  std::vector<Dimension> all = array.dimensions;
+  std::vector<Dimension> all(array.dimensions.begin(), array.dimensions.end());
   for (const ArrayUse &use : state.uses) {
     if (use.variable != array.variable || (use.use & Overwrites) != 0 || isEmpty(use)) continue;
     for (std::size_t index = 0; index < all.size(); ++index) {
@@ -108,7 +108,7 @@ Placement placementOf(State &state) {
   IntervalSet up;
   IntervalSet down;
   for (const ArrayUse &use : state.uses) {
-    const Mirror *mirror = state.mirrors->find(use.range.first);
+    const Mirror *mirror = state.mirrors().find(use.range.first);
     if (!mirror) {
       up.add(use.range);
       continue;
@@ -116,19 +116,20 @@ Placement placementOf(State &state) {
     for (const Interval gap : mirror->onDevice.missing(use.range)) up.add(gap);
     for (const Interval part : mirror->staleOnHost.within(use.range)) down.add(part);
   }
-  Placement placement;
-  for (const Interval part : up.within(allMemory))
-    placement.bytesToDevice += static_cast<double>(part.size());
-  for (const Interval part : down.within(allMemory))
-    placement.bytesToHost += static_cast<double>(part.size());
-  placement.deviceStarted = state.mirrors->deviceStarted();
-  return placement;
+  return {static_cast<double>(up.size()), static_cast<double>(down.size()),
+          state.mirrors().deviceStarted()};
 }
 
-bool usesStaleData(State &state) {
-  if (!mayNeedTransfer(allMemory, HostAccess::Read)) return false;
-  locateAll(state);
-  return placementOf(state).bytesToHost > 0;
+/// A quick test without the lock. False means that the host has current values of all the data.
+bool mayUseStaleData(const State &state) {
+  return std::ranges::any_of(state.uses, [](const ArrayUse &use) {
+    return mayNeedTransfer(hull(use).value_or(allMemory), HostAccess::Read);
+  });
+}
+
+void markWrites(State &state) {
+  for (const ArrayUse &use : state.uses)
+    if (use.mirror && use.writes()) state.mirrors().wroteOnDevice(*use.mirror, use.range);
 }
 
 /// Uses of one array, and uses that overlap, share a buffer, so that aliasing survives.
@@ -141,10 +142,10 @@ bool obtainTransients(State &state) {
     if (!use.resident && !use.range.empty()) ranges.add(range);
   }
   for (const Interval range : ranges.within(allMemory)) {
-    state.mirrors->toHost(range, HostAccess::Write);
+    state.mirrors().toHost(range, HostAccess::Write);
     Mirror &mirror = state.transients.emplace_back();
     mirror.host = range;
-    if (!state.mirrors->reserve(mirror)) return false;
+    if (!state.mirrors().reserve(mirror)) return false;
     for (ArrayUse &use : state.uses)
       if (!use.resident && range.overlaps(use.range)) use.mirror = &mirror;
   }
@@ -152,14 +153,15 @@ bool obtainTransients(State &state) {
 }
 
 bool obtainMemory(State &state) {
-  state.mirrors->beginRegion();
+  state.mirrors().beginRegion();
   for (ArrayUse &use : state.uses)
     if (use.resident && !use.range.empty()) {
-      use.mirror = state.mirrors->obtain(use.object);
+      use.mirror = state.mirrors().obtain(use.object);
       if (!use.mirror) return false;
     }
   for (const auto &[variable, bytes] : state.wantedScratch) {
-    const char *memory = state.takeScratch(bytes);
+    const char *memory =
+        state.scratch.emplace_back(state.mirrors().take(std::max<std::size_t>(bytes, 1))).memory;
     if (!memory) return false;
     std::memcpy(variable, static_cast<const void *>(&memory), sizeof memory);
   }
@@ -171,21 +173,17 @@ void moveToDevice(State &state) {
     if (use.mirror && needsNoUpload(state, use)) use.mirror->onDevice.add(use.range);
   for (const ArrayUse &use : state.uses) {
     if (!use.mirror) continue;
-    state.mirrors->toDevice(*use.mirror, use.range, use.name);
-    if (use.writes()) state.mirrors->wroteOnDevice(*use.mirror, use.range);
+    state.mirrors().toDevice(*use.mirror, use.range, use.name);
     const char *device = use.mirror->deviceAddress(use.base);
     std::memcpy(use.variable, static_cast<const void *>(&device), sizeof device);
   }
+  markWrites(state);
 }
 
 } // namespace
 
-char *Region::State::takeScratch(std::size_t bytes) {
-  return scratch.emplace_back(mirrors->take(std::max<std::size_t>(bytes, 1))).memory;
-}
-
 Region::Region(Site &site) {
-  // Not on the heap: its own lock decides whether this thread's allocations are tracked.
+  // Regions do not nest, so each thread needs room for one.
   alignas(State) static thread_local char storage[sizeof(State)];
   state_ = new (storage) State(site);
   currentSite = &site;
@@ -193,10 +191,10 @@ Region::Region(Site &site) {
 
 Region::~Region() {
   for (Mirror &mirror : state_->transients) {
-    state_->mirrors->toHost(mirror, mirror.host, HostAccess::Read);
-    state_->mirrors->discard(mirror);
+    state_->mirrors().toHost(mirror, mirror.host, HostAccess::Read);
+    state_->mirrors().discard(mirror);
   }
-  for (const Pool::Buffer buffer : state_->scratch) state_->mirrors->give(buffer);
+  for (const Pool::Buffer buffer : state_->scratch) state_->mirrors().give(buffer);
   if (!state_->running && !state_->optional) ++counters.hostFallbacks;
   state_->~State();
   currentSite = nullptr;
@@ -205,14 +203,31 @@ Region::~Region() {
 void Region::loadBytes(void *value, const void *object, long offset, std::size_t bytes) {
   if (!object) return;
   const Interval range{addressOf(object) + offset, addressOf(object) + offset + bytes};
-  state_->mirrors->toHost(range, HostAccess::Read);
-  if (allocations::tryRead(value, range.first, bytes)) state_->loads.push_back(range);
+  State &state = *state_;
+  if (mayNeedTransfer(range, HostAccess::Read)) {
+    state.mirrors().toHost(range, HostAccess::Read);
+    // Reading ahead may have fetched bytes that kernels are yet to write.
+    if (state.running) markWrites(state);
+  }
+  constexpr Address pageBytes = 4096;
+  const Address page = range.first / pageBytes;
+  Address &readable = state.readablePages[page % state.readablePages.size()];
+  if (page != 0 && page == readable && page == (range.end - 1) / pageBytes)
+    allocations::readUnchecked(value, range.first, bytes);
+  else if (allocations::tryRead(value, range.first, bytes))
+    readable = page;
+  else
+    return;
+  if (!state.running) state.loads.push_back(range);
 }
 
 void Region::addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint) {
   Address base = 0;
   std::memcpy(&base, pointer, sizeof base);
-  state_->uses.push_back({pointer, base, name, use, unit, footprint});
+  auto *dimensions =
+      std::pmr::polymorphic_allocator<Dimension>(&state_->arena).allocate(footprint.size());
+  std::uninitialized_copy(footprint.begin(), footprint.end(), dimensions);
+  state_->uses.push_back({pointer, base, name, use, unit, {dimensions, footprint.size()}});
 }
 
 void Region::extent(const void *first, long bytes) {
@@ -245,20 +260,28 @@ bool Region::start(Cost cost) {
   State &state = *state_;
   const Offload offload = settings().offload;
   state.optional = cost.onlyIfResident;
-  if (cost.onlyIfResident && !usesStaleData(state)) return false;
   if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  const bool weighs = offload == Offload::Auto;
+  const char *const tooSmall = "the work does not pay for the move";
+  if (!mayUseStaleData(state)) {
+    if (cost.onlyIfResident) return false;
+    if (weighs && !fasterOnDevice(cost)) return decline(tooSmall);
+  }
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);
-  if (offload == Offload::Auto && !worthOffloading(state.site, cost, placementOf(state)))
-    return decline("the work does not pay for the move");
-  if (const char *reason = state.mirrors->startDevice()) {
-    if (offload == Offload::Always && !state.mirrors->deviceStarted())
+  if (weighs || cost.onlyIfResident) {
+    const Placement placement = placementOf(state);
+    if (cost.onlyIfResident && placement.bytesToHost == 0) return false;
+    if (weighs && !worthOffloading(state.site, cost, placement)) return decline(tooSmall);
+  }
+  if (const char *reason = state.mirrors().startDevice()) {
+    if (offload == Offload::Always && !state.mirrors().deviceStarted())
       fail("LOOPLIFT_OFFLOAD is always, but %s", reason);
     return decline(reason);
   }
   if (!obtainMemory(state)) return decline("its data does not fit on the device");
   moveToDevice(state);
-  state.mirrors->issued();
+  state.mirrors().issued();
   return state.running = true;
 }
 
@@ -272,30 +295,30 @@ void Region::setResult(int index, const void *value, std::size_t bytes) {
   std::memcpy(results[index].data(), value, bytes);
 }
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): valid only in a running region.
 void *Region::stream() const { return device::stream(); }
 
 int Region::multiprocessors() const { return device::multiprocessors(); }
 
-void Region::launched(const char *kernel) {
-  ++counters.kernels;
-  trace("launch %s", kernel);
-  device::checkLaunch(kernel);
-}
-
 void Region::download(void *host, const void *device, std::size_t bytes) {
-  device::download(host, device, bytes);
-  counters.bytesToHost += bytes;
+  copyToHost(host, device, bytes, "a scalar");
 }
-// NOLINTEND(readability-convert-member-functions-to-static)
 
-void *Region::workspace() const { return state_->mirrors->workspace(); }
+void Region::launching(const char *kernel) { state_->launch.emplace(Activity::Kernel, kernel); }
+
+void Region::launched(int status) {
+  device::checkLaunch(status);
+  state_->launch.reset();
+}
+
+void *Region::workspace() const { return state_->mirrors().workspace(); }
 
 void *Region::scalarSlot() {
   if (state_->scalarBytesUsed == Mirrors::scalarBytes) fail("the region has too many scalars");
   state_->scalarBytesUsed += scalarSlotBytes;
-  return state_->mirrors->workspace() + workspaceBytes + state_->scalarBytesUsed - scalarSlotBytes;
+  return state_->mirrors().workspace() + workspaceBytes + state_->scalarBytesUsed - scalarSlotBytes;
 }
+
+void Region::releaseScalarSlot() { state_->scalarBytesUsed -= scalarSlotBytes; }
 
 } // namespace looplift
 

@@ -1,10 +1,14 @@
 // What a region has declared and acquired so far.
 #pragma once
 
+#include "Activity.h"
 #include "Mirrors.h"
 #include "looplift/region.hpp"
 
+#include <array>
 #include <list>
+#include <memory_resource>
+#include <span>
 
 namespace looplift {
 
@@ -16,7 +20,7 @@ struct ArrayUse {
   const char *name;
   unsigned use;
   long unit;
-  std::vector<Dimension> dimensions;
+  std::span<const Dimension> dimensions;
   /// The bytes that may be touched, and the object that holds them. Both are empty for no access.
   Interval range{};
   Interval object{};
@@ -26,21 +30,33 @@ struct ArrayUse {
   bool writes() const { return (use & (Writes | Overwrites)) != 0; }
 };
 
+/// A region that is refused early takes neither the lock nor heap memory.
 struct Region::State {
   explicit State(Site &site) : site(site) {}
 
-  /// Device memory that lasts until the region ends. Null if there is no room.
-  char *takeScratch(std::size_t bytes);
+  /// Takes the runtime's lock on first use, and holds it until the region ends.
+  Mirrors &mirrors() {
+    if (!lock) lock.emplace();
+    return *lock->operator->();
+  }
 
   Site &site;
-  LockedMirrors mirrors;
-  std::vector<ArrayUse> uses;
-  std::vector<Interval> loads;
-  std::vector<Interval> extents;
-  std::vector<std::pair<void *, std::size_t>> wantedScratch;
-  std::vector<Pool::Buffer> scratch;
+  Untracked untracked;
+  std::optional<LockedMirrors> lock;
+  std::array<std::byte, 4096> storage;
+  std::pmr::monotonic_buffer_resource arena{storage.data(), storage.size(),
+                                            std::pmr::new_delete_resource()};
+
+  std::pmr::vector<ArrayUse> uses{&arena};
+  std::pmr::vector<Interval> loads{&arena};
+  std::pmr::vector<Interval> extents{&arena};
+  std::pmr::vector<std::pair<void *, std::size_t>> wantedScratch{&arena};
+  std::pmr::vector<Pool::Buffer> scratch{&arena};
   /// Mirrors of small or untracked memory, which go home when the region ends.
-  std::list<Mirror> transients;
+  std::pmr::list<Mirror> transients{&arena};
+  /// Numbers of pages that loads have found readable, each in the place that it hashes to.
+  std::array<Address, 16> readablePages{};
+  std::optional<Activity> launch;
   /// Why the region cannot run on the device, if that is known.
   const char *obstacle = nullptr;
   std::size_t scalarBytesUsed = 0;

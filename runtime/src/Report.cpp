@@ -1,5 +1,6 @@
 #include "Report.h"
 
+#include "Profile.h"
 #include "Settings.h"
 
 #include <cerrno>
@@ -7,7 +8,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 
 namespace looplift {
 
@@ -26,17 +26,23 @@ void print(const char *severity, const char *format, std::va_list arguments) {
   funlockfile(stderr);
 }
 
-[[gnu::destructor(101)]] void writeCounters() {
-  const std::string &path = settings().statsFile;
-  if (path.empty()) return;
-  std::ofstream file(path);
-  file.imbue(std::locale::classic());
-  file << "{\"kernels\": " << counters.kernels << ", \"library_calls\": " << counters.libraryCalls
-       << ", \"bytes_to_device\": " << counters.bytesToDevice
-       << ", \"bytes_to_host\": " << counters.bytesToHost
-       << ", \"host_fallbacks\": " << counters.hostFallbacks << "}\n";
-  file.close();
-  if (!file) fail("cannot write LOOPLIFT_STATS to '%s': %s", path.c_str(), std::strerror(errno));
+std::string countersJson() {
+  return "{\"kernels\": " + std::to_string(counters.kernels) +
+         ", \"library_calls\": " + std::to_string(counters.libraryCalls) +
+         ", \"bytes_to_device\": " + std::to_string(counters.bytesToDevice) +
+         ", \"bytes_to_host\": " + std::to_string(counters.bytesToHost) +
+         ", \"host_fallbacks\": " + std::to_string(counters.hostFallbacks) + "}\n";
+}
+
+// A bad variable is reported before the program does anything, even if it has no kernels.
+[[gnu::constructor(101)]] void checkSettings() { settings(); }
+
+[[gnu::destructor(101)]] void writeReports() {
+  const Settings &wanted = settings();
+  if (getpid() != wanted.process) return;
+  if (!wanted.statsFile.empty())
+    writeReport("LOOPLIFT_STATS", wanted.statsFile.c_str(), countersJson());
+  if (wanted.profiling()) profile::report(wanted.profileFile.c_str());
 }
 
 } // namespace
@@ -49,6 +55,19 @@ void fail(const char *format, ...) {
   // Exit handlers are skipped: they could print results that never left the device.
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
+}
+
+void warn(const char *format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  print("warning: ", format, arguments);
+  va_end(arguments);
+}
+
+void writeReport(const char *variable, const char *path, const std::string &text) {
+  std::FILE *file = std::fopen(path, "w");
+  if (!file || std::fputs(text.c_str(), file) < 0 || std::fclose(file) != 0)
+    fail("cannot write %s to '%s': %s", variable, path, std::strerror(errno));
 }
 
 void trace(const char *format, ...) {

@@ -4,6 +4,7 @@
 #include "looplift/region.hpp"
 
 #include <atomic>
+#include <string>
 
 namespace looplift {
 
@@ -12,6 +13,9 @@ extern thread_local const Site *currentSite;
 
 /// Prints an error and ends the program.
 [[noreturn, gnu::format(printf, 1, 2)]] void fail(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void warn(const char *format, ...);
+/// Writes the file that an environment variable asked for.
+void writeReport(const char *variable, const char *path, const std::string &text);
 /// Prints a line under LOOPLIFT_DEBUG.
 [[gnu::format(printf, 1, 2)]] void trace(const char *format, ...);
 

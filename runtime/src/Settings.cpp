@@ -2,8 +2,11 @@
 
 #include "Report.h"
 
+#include <cerrno>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
+#include <optional>
 #include <string_view>
 
 namespace looplift {
@@ -32,19 +35,49 @@ bool readSwitch(const char *name) {
   return value == "1";
 }
 
+std::optional<std::size_t> wholeNumber(std::string_view text) {
+  std::size_t number = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || stop != text.end()) return std::nullopt;
+  return number;
+}
+
 void readBytes(const char *name, std::size_t &bytes) {
-  const std::string_view value = variable(name);
-  if (value.empty()) return;
-  const auto [stop, error] = std::from_chars(value.begin(), value.end(), bytes);
-  if (error != std::errc() || stop != value.end()) reject(name, "a whole number of bytes");
+  if (variable(name).empty()) return;
+  const std::optional<std::size_t> number = wholeNumber(variable(name));
+  if (!number) reject(name, "a whole number of bytes");
+  bytes = *number;
+}
+
+/// Absolute, since the program may change its directory before the file is written.
+std::string readPath(const char *name) {
+  if (variable(name).empty()) return {};
+  std::error_code error;
+  const std::filesystem::path path = std::filesystem::absolute(variable(name), error);
+  const bool writable = access(path.c_str(), W_OK) == 0 ||
+                        (errno == ENOENT && access(path.parent_path().c_str(), W_OK) == 0);
+  if (!writable || std::filesystem::is_directory(path, error))
+    reject(name, "a file that can be written");
+  return path;
+}
+
+std::size_t readLocalRank() {
+  for (const char *name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                           "MV2_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"})
+    if (const std::optional<std::size_t> rank = wholeNumber(variable(name))) return *rank;
+  return 0;
 }
 
 const Settings *readSettings() {
+  const int savedError = errno;
   auto *read = new Settings;
   read->offload = readOffload();
   read->debug = readSwitch("LOOPLIFT_DEBUG");
-  read->statsFile = variable("LOOPLIFT_STATS");
+  read->statsFile = readPath("LOOPLIFT_STATS");
+  read->profileFile = readPath("LOOPLIFT_PROFILE");
+  read->localRank = readLocalRank();
   readBytes("LOOPLIFT_MEMORY_LIMIT", read->memoryLimit);
+  errno = savedError;
   return read;
 }
 

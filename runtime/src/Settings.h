@@ -1,6 +1,8 @@
 // The LOOPLIFT_ environment variables.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <limits>
 #include <string>
@@ -13,7 +15,14 @@ struct Settings {
   Offload offload = Offload::Auto;
   bool debug = false;
   std::string statsFile;
+  std::string profileFile;
   std::size_t memoryLimit = std::numeric_limits<std::size_t>::max();
+  /// The number that an MPI launcher gave this process among those on its machine.
+  std::size_t localRank = 0;
+  /// Children that it forks leave the reports to this process.
+  pid_t process = getpid();
+
+  bool profiling() const { return !profileFile.empty(); }
 };
 
 /// Read on first use. A bad value ends the program with a message that names the variable.

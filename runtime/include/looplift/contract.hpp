@@ -5,6 +5,10 @@
 
 namespace looplift {
 
+namespace contraction {
+class List;
+} // namespace contraction
+
 /// An index that runs from 0 to `count - 1`, and how many elements one step moves in each array.
 /// Any stride may be zero or negative. An index with `c == 0` is summed.
 struct Index {
@@ -51,8 +55,16 @@ template <class In, class Out> void contract(Region &region, const Contraction<I
 template <class In, class Out> class ContractionList {
 public:
   explicit ContractionList(Region &region);
+  ContractionList(const ContractionList &) = delete;
+  ContractionList &operator=(const ContractionList &) = delete;
+  ~ContractionList();
+
   void add(const Contraction<In, Out> &product);
+  /// Leaves the list empty.
   void run();
+
+private:
+  contraction::List *list_;
 };
 
 } // namespace looplift

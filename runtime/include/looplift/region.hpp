@@ -61,6 +61,7 @@ public:
   ~Region();
 
   /// A value in host memory that the region does not change; zero if it cannot be read.
+  /// It may be called before or after `start`.
   template <class T> T load(const void *object, long offset = 0) {
     T value{};
     loadBytes(&value, object, offset, sizeof value);
@@ -99,13 +100,15 @@ public:
 
   void *stream() const;
   int multiprocessors() const;
-  /// Counts a launch, and checks that it was accepted.
-  void launched(const char *kernel);
+  /// These bracket each launch, to count it and to check the status that CUDA gave it.
+  void launching(const char *kernel);
+  void launched(int status = 0);
   /// Device memory for partial results. Its first word is zero between kernels.
   void *workspace() const;
   static constexpr std::size_t workspaceBytes = 1 << 20;
-  /// Device memory for one scalar.
+  /// Device memory for one scalar. Slots are released in the opposite order.
   void *scalarSlot();
+  void releaseScalarSlot();
   void download(void *host, const void *device, std::size_t bytes);
 
   struct State;

@@ -1,7 +1,7 @@
 // From thread numbers to loop indices.
 #pragma once
 
-#include "looplift/detail/common.hpp"
+#include "looplift/detail/cuda_launch.cuh"
 
 namespace looplift::detail {
 
@@ -16,8 +16,6 @@ inline int powerOfTwoAtLeast(double wanted, int limit) {
   while (power < wanted && power < limit) power *= 2;
   return power;
 }
-
-inline cudaStream_t streamOf(Region &region) { return static_cast<cudaStream_t>(region.stream()); }
 
 /// Numbers the points of a grid. Below 2^31 points it divides by multiplying, in 32 bits.
 template <int Rank> class Numbering {

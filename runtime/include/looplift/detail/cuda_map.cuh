@@ -28,14 +28,12 @@ template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> g
   if (points == 0) return;
   const long residentThreads = 2048L * region.multiprocessors();
   const int each = points >= 16 * residentThreads ? 2 : 1;
-  mapKernel<<<ceilDiv(points, blockThreads * each), blockThreads, 0, streamOf(region)>>>(
-      body, numbering, each);
-  region.launched(Body::name);
+  launch(region, Body::name, mapKernel<Body, Rank>,
+         {ceilDiv(points, blockThreads * each), blockThreads}, body, numbering, each);
 }
 
 template <class Body> void serial(Region &region, Body body) {
-  detail::serialKernel<<<1, 1, 0, detail::streamOf(region)>>>(body);
-  region.launched(Body::name);
+  detail::launch(region, Body::name, detail::serialKernel<Body>, {1, 1}, body);
 }
 
 } // namespace looplift

@@ -102,7 +102,7 @@ __device__ void finishReductions(Workspace workspace, Into<Operations>... into,
 template <class Body, int Rank, class... Operations>
 __global__ void __launch_bounds__(blockThreads)
     reduceKernel(const Body body, const Numbering<Rank> numbering, const Workspace workspace,
-                 const Into<Operations>... into) {
+                 Into<Operations>... into) {
   [&](auto... partials) {
     const auto run = [&](long flat) {
       numbering.at(flat, [&](auto... indices) { body(indices..., partials...); });
@@ -130,9 +130,8 @@ void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into
   const long most =
       min(Workspace::mostBlocks(sizeof...(Operations)), 16L * region.multiprocessors());
   const long blocks = max(min(ceilDiv(numbering.points(), 4 * blockThreads), most), 1L);
-  reduceKernel<<<blocks, blockThreads, 0, streamOf(region)>>>(
-      body, numbering, Workspace{static_cast<char *>(region.workspace())}, into...);
-  region.launched(Body::name);
+  launch(region, Body::name, reduceKernel<Body, Rank, Operations...>, {blocks, blockThreads}, body,
+         numbering, Workspace{static_cast<char *>(region.workspace())}, into...);
 }
 
 } // namespace looplift

@@ -83,10 +83,10 @@ void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> in
   const long blocks = ceilDiv(tiles, tilesEach);
   const Stretches stretches{grid.ranges[0], tilesEach * blockThreads};
   const Workspace workspace{static_cast<char *>(region.workspace())};
-  totalKernel<<<blocks, blockThreads, 0, streamOf(region)>>>(step, stretches, workspace, into);
-  region.launched(Step::name);
-  scanKernel<<<blocks, blockThreads, 0, streamOf(region)>>>(step, body, stretches, workspace, into);
-  region.launched(Body::name);
+  launch(region, Step::name, totalKernel<Operation, Step>, {blocks, blockThreads}, step, stretches,
+         workspace, into);
+  launch(region, Body::name, scanKernel<Operation, Step, Body>, {blocks, blockThreads}, step, body,
+         stretches, workspace, into);
 }
 
 } // namespace looplift

@@ -159,9 +159,8 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   if constexpr (reductions > 0)
     blocks = min(blocks, min(Workspace::mostBlocks(reductions), 16L * region.multiprocessors()));
   const int sharedBytes = geometry.spacing > 1 ? geometry.threads * Workspace::slotBytes : 0;
-  kernel<<<blocks, geometry.threads, sharedBytes, streamOf(region)>>>(
-      body, numbering, geometry, Workspace{static_cast<char *>(region.workspace())}, into...);
-  region.launched(Body::name);
+  launch(region, Body::name, kernel, {blocks, geometry.threads, sharedBytes}, body, numbering,
+         geometry, Workspace{static_cast<char *>(region.workspace())}, into...);
 }
 
 } // namespace looplift

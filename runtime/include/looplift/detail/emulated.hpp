@@ -63,12 +63,14 @@ struct Team {
 
 template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> grid) {
   if (grid.points() == 0) return;
+  region.launching(Body::name);
   detail::eachPoint(grid, body);
-  region.launched(Body::name);
+  region.launched();
 }
 
 template <class Body, int Rank, class... Operations>
 void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
+  region.launching(Body::name);
   detail::fold<Operations...>(
       [&](auto run) {
         detail::eachPoint(grid, [&](auto... indices) {
@@ -76,7 +78,7 @@ void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into
         });
       },
       [&](auto... totals) { (into.finish(totals), ...); });
-  region.launched(Body::name);
+  region.launched();
 }
 
 namespace detail {
@@ -102,22 +104,25 @@ template <class Step, class Body, class Operation>
 void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> into) {
   using T = typename Operation::Value;
   const Range range = grid.ranges[0];
+  region.launching(Step::name);
   T *prefixes = new T[range.count + 1]{into.cell.get()};
   for (long offset = 0; offset < range.count; ++offset) {
     T partial = Operation::identity();
     step(range.first + offset, partial);
     prefixes[offset + 1] = Operation::combine(prefixes[offset], partial);
   }
-  region.launched(Step::name);
+  region.launched();
+  region.launching(Body::name);
   detail::eachPoint(grid, [&](long index) { body(index, prefixes[index - range.first]); });
   into.cell.set(prefixes[range.count]);
   delete[] prefixes;
-  region.launched(Body::name);
+  region.launched();
 }
 
 template <class Body> void serial(Region &region, Body body) {
+  region.launching(Body::name);
   body();
-  region.launched(Body::name);
+  region.launched();
 }
 
 /// Replaces `target` by `update(target)` in one step, and returns the old value.

@@ -23,6 +23,9 @@ template <class T> class Scalar {
 public:
   explicit Scalar(Region &region, T value = {})
       : region_(region), cell_{static_cast<T *>(region.scalarSlot()), value, false} {}
+  Scalar(const Scalar &) = delete;
+  Scalar &operator=(const Scalar &) = delete;
+  ~Scalar() { region_.releaseScalarSlot(); }
 
   T get() {
     if (cell_.inSlot) region_.download(&cell_.value, cell_.slot, sizeof(T));

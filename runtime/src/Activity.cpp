@@ -1,0 +1,72 @@
+#include "Activity.h"
+
+#include "Device.h"
+#include "Profile.h"
+#include "Report.h"
+#include "Settings.h"
+
+namespace looplift {
+namespace {
+
+const Site *lastSite = nullptr;
+const char *lastKernel = nullptr;
+
+bool computes(Activity::Kind kind) {
+  return kind == Activity::Kernel || kind == Activity::LibraryCall;
+}
+
+} // namespace
+
+Activity::Activity(Kind kind, const char *name, std::size_t bytes)
+    : kind_(kind), name_(name), bytes_(bytes) {
+  switch (kind) {
+  case Kernel:
+    ++counters.kernels;
+    trace("launch %s", name);
+    break;
+  case LibraryCall:
+    ++counters.libraryCalls;
+    trace("call %s", name);
+    break;
+  case ToDevice:
+    counters.bytesToDevice += bytes;
+    trace("copy %zu bytes of %s to the device", bytes, name);
+    break;
+  case ToHost:
+    counters.bytesToHost += bytes;
+    trace("copy %zu bytes of %s to the host", bytes, name);
+    break;
+  }
+  if (computes(kind)) {
+    lastSite = currentSite;
+    lastKernel = name;
+  }
+  device::beginRange(name);
+  if (settings().profiling()) start_ = std::chrono::steady_clock::now();
+}
+
+Activity::~Activity() {
+  if (settings().debug || settings().profiling()) device::wait();
+  if (settings().profiling())
+    profile::record({kind_, name_, currentSite, bytes_, start_, std::chrono::steady_clock::now()});
+  device::endRange();
+}
+
+void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name) {
+  const Activity activity(Activity::ToDevice, name, bytes);
+  device::upload(device, host, bytes);
+}
+
+void copyToHost(void *host, const void *device, std::size_t bytes, const char *name) {
+  const Activity activity(Activity::ToHost, name, bytes);
+  device::download(host, device, bytes);
+}
+
+void failOnDevice(const char *call, const char *reason) {
+  if (!lastSite) fail("%s failed: %s", call, reason);
+  fail("%s failed: %s\n  the last kernel was %s at %s:%d%s", call, reason, lastKernel,
+       lastSite->file, lastSite->line,
+       settings().debug ? "" : "; LOOPLIFT_DEBUG=1 checks each one as it ends");
+}
+
+} // namespace looplift

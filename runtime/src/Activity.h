@@ -1,0 +1,34 @@
+// Each piece of work that the runtime gives the device is counted, traced and timed here.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+namespace looplift {
+
+/// Lives while the work is issued. The runtime's lock is held.
+class Activity {
+public:
+  enum Kind : std::uint8_t { Kernel, LibraryCall, ToDevice, ToHost };
+
+  Activity(Kind kind, const char *name, std::size_t bytes = 0);
+  Activity(const Activity &) = delete;
+  Activity &operator=(const Activity &) = delete;
+  ~Activity();
+
+private:
+  Kind kind_;
+  const char *name_;
+  std::size_t bytes_;
+  std::chrono::steady_clock::time_point start_;
+};
+
+void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name);
+void copyToHost(void *host, const void *device, std::size_t bytes, const char *name);
+
+/// Ends the program because a call to the device failed. Kernels run later than they are issued,
+/// so the message also names the last one.
+[[noreturn]] void failOnDevice(const char *call, const char *reason);
+
+} // namespace looplift

@@ -1,0 +1,24 @@
+// LOOPLIFT_PROFILE: a timeline in Chrome's trace format, and a table by source line.
+#pragma once
+
+#include "Activity.h"
+#include "looplift/region.hpp"
+
+namespace looplift::profile {
+
+struct Event {
+  Activity::Kind kind;
+  const char *name;
+  /// Null for a copy that host code asked for.
+  const Site *site;
+  std::size_t bytes;
+  std::chrono::steady_clock::time_point start;
+  std::chrono::steady_clock::time_point end;
+};
+
+/// The runtime's lock is held.
+void record(const Event &event);
+/// Writes the timeline to `path` and the table to stderr.
+void report(const char *path);
+
+} // namespace looplift::profile

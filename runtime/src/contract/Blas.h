@@ -1,0 +1,78 @@
+// The routines of a BLAS, in its own column-major terms. A program links one implementation, cuBLAS
+// or OpenBLAS, which is loaded at first use. Sizes are positive and pointers are on the device.
+#pragma once
+
+#include "Problem.h"
+
+#include <span>
+
+namespace looplift::contraction {
+
+struct Matrix {
+  char *data = nullptr;
+  /// The step from one stored column to the next, in elements.
+  long leading = 1;
+  long batchStride = 0;
+  /// The product takes the transpose of what is stored.
+  bool transposed = false;
+};
+
+struct Vector {
+  char *data;
+  long step;
+};
+
+/// `c (+)= alpha * a * b` for `batch` products of an m by k and a k by n matrix.
+struct Gemm {
+  Element element;
+  bool replace;
+  Factor alpha;
+  long m;
+  long n;
+  long k;
+  long batch;
+  Matrix a = {};
+  Matrix b = {};
+  /// Never transposed.
+  Matrix c = {};
+};
+
+/// `y (+)= alpha * a * x`. The sizes are those of `a` as stored.
+struct Gemv {
+  long rows;
+  long columns;
+  Matrix a;
+  Vector x;
+  Vector y;
+};
+
+/// Device arrays with one pointer for each product.
+struct PointerLists {
+  char *const *a;
+  char *const *b;
+  char *const *c;
+};
+
+namespace blas {
+
+/// Loads the library. False if it is missing, or cannot count as far as these sizes.
+bool accepts(const Gemm &product);
+
+void gemm(const Gemm &product);
+/// Each group's `batch` products take the next pointers of the lists. All have one element type.
+void groupedGemm(std::span<const Gemm> groups, PointerLists lists);
+
+// The rest are for float and double, and for one product.
+
+/// Only the element, alpha and `replace` of `product` matter.
+void gemv(const Gemm &product, const Gemv &shape);
+/// `c += alpha * x * y'`.
+void ger(const Gemm &product, Vector x, Vector y);
+/// One triangle of `c (+)= alpha * a * a'`.
+void syrk(const Gemm &product, bool lower);
+/// `c = alpha * a * b`, where one triangle of `a` (on the left) or `b` is stored, and the other
+/// operand is not transposed.
+void trmm(const Gemm &product, bool left, bool lower);
+
+} // namespace blas
+} // namespace looplift::contraction

@@ -1,0 +1,193 @@
+#include "../Device.h"
+#include "Blas.h"
+#include "SharedLibrary.h"
+
+#include <cublas_v2.h>
+
+#include <string>
+
+/// Looks a function up once for each place that calls it, and checks the status.
+#define LOOPLIFT_CUBLAS(function, ...)                                                             \
+  do {                                                                                             \
+    static auto *const found = library().find<decltype(function)>(#function);                      \
+    check(found(__VA_ARGS__), #function);                                                          \
+  } while (false)
+
+/// Calls the float or the double form. The arguments may name the element type as `T`.
+#define LOOPLIFT_CUBLAS_TYPED(element, routine, ...)                                               \
+  do {                                                                                             \
+    if ((element) == Element::Double) {                                                            \
+      using T = double;                                                                            \
+      LOOPLIFT_CUBLAS(cublasD##routine, __VA_ARGS__);                                              \
+    } else {                                                                                       \
+      using T = float;                                                                             \
+      LOOPLIFT_CUBLAS(cublasS##routine, __VA_ARGS__);                                              \
+    }                                                                                              \
+  } while (false)
+
+namespace looplift::contraction::blas {
+namespace {
+
+const SharedLibrary &library() {
+  static const SharedLibrary cublas = [] {
+    const std::string file = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
+    const std::string inToolkit = LOOPLIFT_CUDA_LIBRARY_DIR "/" + file;
+    return SharedLibrary{inToolkit.c_str(), file.c_str()};
+  }();
+  return cublas;
+}
+
+void check(cublasStatus_t status, const char *function) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  fail("%s failed: %s", function,
+       library().find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
+}
+
+/// One handle serves all threads, as the runtime's lock is held.
+cublasHandle_t handle() {
+  static cublasContext *const instance = [] {
+    cublasHandle_t created = nullptr;
+    LOOPLIFT_CUBLAS(cublasCreate_v2, &created);
+    LOOPLIFT_CUBLAS(cublasSetStream_v2, created, static_cast<cudaStream_t>(device::stream()));
+    return created;
+  }();
+  return instance;
+}
+
+/// Scalars of the type in which the library sums, packed as an array.
+class Scalars {
+public:
+  explicit Scalars(Element element) : wide_(element == Element::Double) {}
+  Scalars(Element element, double value) : Scalars(element) { add(value); }
+
+  void add(double value) {
+    if (wide_)
+      doubles_.push_back(value);
+    else
+      floats_.push_back(static_cast<float>(value));
+  }
+  template <class T = void> const T *data() const {
+    const void *first = doubles_.data();
+    return static_cast<const T *>(wide_ ? first : floats_.data());
+  }
+
+private:
+  bool wide_;
+  std::vector<double> doubles_;
+  std::vector<float> floats_;
+};
+
+double betaOf(const Gemm &product) { return product.replace ? 0 : 1; }
+Scalars alpha(const Gemm &product) { return {product.element, product.alpha.real}; }
+Scalars beta(const Gemm &product) { return {product.element, betaOf(product)}; }
+
+template <class T, class Operand> T *as(const Operand &operand) {
+  return reinterpret_cast<T *>(operand.data);
+}
+
+cublasOperation_t operation(const Matrix &matrix) {
+  return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+cublasFillMode_t fill(bool lower) {
+  return lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+struct Types {
+  explicit Types(Element element)
+      : out(element == Element::Double ? CUDA_R_64F : CUDA_R_32F),
+        in(element == Element::Half ? CUDA_R_16F : out),
+        compute(element == Element::Double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F) {}
+  cudaDataType out;
+  cudaDataType in;
+  cublasComputeType_t compute;
+};
+
+void *const *untyped(char *const *list) { return reinterpret_cast<void *const *>(list); }
+
+void batchedGemm(const Gemm &p, PointerLists lists) {
+  const Types types(p.element);
+  LOOPLIFT_CUBLAS(cublasGemmBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
+                  alpha(p).data(), untyped(lists.a), types.in, p.a.leading, untyped(lists.b),
+                  types.in, p.b.leading, beta(p).data(), untyped(lists.c), types.out, p.c.leading,
+                  p.batch, types.compute, CUBLAS_GEMM_DEFAULT);
+}
+
+template <class Field> auto column(std::span<const Gemm> groups, Field field) {
+  std::vector<decltype(field(groups[0]))> values;
+  for (const Gemm &group : groups) values.push_back(field(group));
+  return values;
+}
+
+} // namespace
+
+bool accepts(const Gemm & /*product*/) { return library().loaded(); }
+
+void gemm(const Gemm &p) {
+  const Types types(p.element);
+  if (p.batch == 1)
+    LOOPLIFT_CUBLAS(cublasGemmEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
+                    alpha(p).data(), p.a.data, types.in, p.a.leading, p.b.data, types.in,
+                    p.b.leading, beta(p).data(), p.c.data, types.out, p.c.leading, types.compute,
+                    CUBLAS_GEMM_DEFAULT);
+  else
+    LOOPLIFT_CUBLAS(cublasGemmStridedBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m,
+                    p.n, p.k, alpha(p).data(), p.a.data, types.in, p.a.leading, p.a.batchStride,
+                    p.b.data, types.in, p.b.leading, p.b.batchStride, beta(p).data(), p.c.data,
+                    types.out, p.c.leading, p.c.batchStride, p.batch, types.compute,
+                    CUBLAS_GEMM_DEFAULT);
+}
+
+void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
+  const Element element = groups[0].element;
+  // The grouped routine has no form with half inputs and float outputs.
+  if (groups.size() == 1 || element == Element::Half) {
+    for (const Gemm &group : groups) {
+      batchedGemm(group, lists);
+      lists = {lists.a + group.batch, lists.b + group.batch, lists.c + group.batch};
+    }
+    return;
+  }
+  Scalars alphas(element);
+  Scalars betas(element);
+  for (const Gemm &group : groups) {
+    alphas.add(group.alpha.real);
+    betas.add(betaOf(group));
+  }
+  const Types types(element);
+#define EACH(field) column(groups, [](const Gemm &p) { return field; }).data()
+  LOOPLIFT_CUBLAS(cublasGemmGroupedBatchedEx_64, handle(), EACH(operation(p.a)),
+                  EACH(operation(p.b)), EACH(p.m), EACH(p.n), EACH(p.k), alphas.data(),
+                  untyped(lists.a), types.in, EACH(p.a.leading), untyped(lists.b), types.in,
+                  EACH(p.b.leading), betas.data(), untyped(lists.c), types.out, EACH(p.c.leading),
+                  std::ssize(groups), EACH(p.batch), types.compute);
+#undef EACH
+}
+
+void gemv(const Gemm &p, const Gemv &shape) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, gemv_v2_64, handle(), operation(shape.a), shape.rows,
+                        shape.columns, alpha(p).data<T>(), as<T>(shape.a), shape.a.leading,
+                        as<T>(shape.x), shape.x.step, beta(p).data<T>(), as<T>(shape.y),
+                        shape.y.step);
+}
+
+void ger(const Gemm &p, Vector x, Vector y) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, ger_v2_64, handle(), p.m, p.n, alpha(p).data<T>(), as<T>(x),
+                        x.step, as<T>(y), y.step, as<T>(p.c), p.c.leading);
+}
+
+void syrk(const Gemm &p, bool lower) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, syrk_v2_64, handle(), fill(lower), operation(p.a), p.m, p.k,
+                        alpha(p).data<T>(), as<T>(p.a), p.a.leading, beta(p).data<T>(), as<T>(p.c),
+                        p.c.leading);
+}
+
+void trmm(const Gemm &p, bool left, bool lower) {
+  const Matrix &triangular = left ? p.a : p.b;
+  const Matrix &full = left ? p.b : p.a;
+  LOOPLIFT_CUBLAS_TYPED(
+      p.element, trmm_v2_64, handle(), left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill(lower),
+      operation(triangular), CUBLAS_DIAG_NON_UNIT, p.m, p.n, alpha(p).data<T>(), as<T>(triangular),
+      triangular.leading, as<T>(full), full.leading, as<T>(p.c), p.c.leading);
+}
+
+} // namespace looplift::contraction::blas

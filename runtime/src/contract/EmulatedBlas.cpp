@@ -1,0 +1,127 @@
+// OpenBLAS, through the Fortran interface, whose arguments are those of cuBLAS.
+#include "Blas.h"
+#include "SharedLibrary.h"
+#include "looplift/detail/half.hpp"
+
+#include <climits>
+#include <cstring>
+#include <string>
+
+namespace looplift::contraction::blas {
+namespace {
+
+const SharedLibrary &library() {
+  static const SharedLibrary openBlas{"libopenblas.so.0"};
+  return openBlas;
+}
+
+/// One argument, which Fortran takes by address.
+class Argument {
+public:
+  Argument(Element element, double real) {
+    if (element == Element::Double)
+      value_.wide = real;
+    else
+      value_.narrow = static_cast<float>(real);
+  }
+  Argument(long size) { value_.size = static_cast<int>(size); }
+  Argument(char option) { value_.option = option; }
+  Argument(char *array) : array_(array) {}
+
+  void *address() { return array_ ? static_cast<void *>(array_) : &value_; }
+
+private:
+  union {
+    double wide;
+    float narrow;
+    int size;
+    char option;
+  } value_{};
+  char *array_ = nullptr;
+};
+
+template <class> using Untyped = void *;
+
+template <class... Arguments>
+void call(const Gemm &product, const char *routine, Arguments... arguments) {
+  const std::string name = (product.element == Element::Double ? "d" : "s") + std::string(routine);
+  library().find<void(Untyped<Arguments>...)>(name.c_str())(Argument(arguments).address()...);
+}
+
+Argument alpha(const Gemm &product) { return {product.element, product.alpha.real}; }
+Argument beta(const Gemm &product) { return {product.element, product.replace ? 0.0 : 1.0}; }
+char operation(const Matrix &matrix) { return matrix.transposed ? 'T' : 'N'; }
+char fill(bool lower) { return lower ? 'L' : 'U'; }
+
+/// Points a matrix of halves at a copy in floats.
+std::vector<float> widen(Matrix &matrix, long rows, long columns) {
+  if (matrix.transposed) std::swap(rows, columns);
+  std::vector<float> wide(rows * columns);
+  const auto *halves = reinterpret_cast<const Half *>(matrix.data);
+  for (long column = 0; column < columns; ++column)
+    std::copy_n(halves + column * matrix.leading, rows, wide.begin() + column * rows);
+  matrix.data = reinterpret_cast<char *>(wide.data());
+  matrix.leading = rows;
+  return wide;
+}
+
+void oneGemm(Gemm p, char *a, char *b, char *c) {
+  p.a.data = a;
+  p.b.data = b;
+  const bool half = p.element == Element::Half;
+  const std::vector<float> wideA = half ? widen(p.a, p.m, p.k) : std::vector<float>();
+  const std::vector<float> wideB = half ? widen(p.b, p.k, p.n) : std::vector<float>();
+  call(p, "gemm_", operation(p.a), operation(p.b), p.m, p.n, p.k, alpha(p), p.a.data, p.a.leading,
+       p.b.data, p.b.leading, beta(p), c, p.c.leading);
+}
+
+} // namespace
+
+bool accepts(const Gemm &p) {
+  return std::max({p.m, p.n, p.k, p.a.leading, p.b.leading, p.c.leading}) <= INT_MAX &&
+         library().loaded();
+}
+
+void gemm(const Gemm &p) {
+  const long in = inputBytes(p.element);
+  for (long index = 0; index < p.batch; ++index)
+    oneGemm(p, p.a.data + index * p.a.batchStride * in, p.b.data + index * p.b.batchStride * in,
+            p.c.data + index * p.c.batchStride * outputBytes(p.element));
+}
+
+void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
+  long index = 0;
+  for (const Gemm &group : groups) index += group.batch;
+  // Backwards, so that products which should have been in different calls show it.
+  for (auto group = groups.rbegin(); group != groups.rend(); ++group)
+    for (const long first = index - group->batch; index > first; --index)
+      oneGemm(*group, lists.a[index - 1], lists.b[index - 1], lists.c[index - 1]);
+}
+
+void gemv(const Gemm &p, const Gemv &shape) {
+  call(p, "gemv_", operation(shape.a), shape.rows, shape.columns, alpha(p), shape.a.data,
+       shape.a.leading, shape.x.data, shape.x.step, beta(p), shape.y.data, shape.y.step);
+}
+
+void ger(const Gemm &p, Vector x, Vector y) {
+  call(p, "ger_", p.m, p.n, alpha(p), x.data, x.step, y.data, y.step, p.c.data, p.c.leading);
+}
+
+void syrk(const Gemm &p, bool lower) {
+  call(p, "syrk_", fill(lower), operation(p.a), p.m, p.k, alpha(p), p.a.data, p.a.leading, beta(p),
+       p.c.data, p.c.leading);
+}
+
+void trmm(const Gemm &p, bool left, bool lower) {
+  const Matrix &triangular = left ? p.a : p.b;
+  const Matrix &full = left ? p.b : p.a;
+  // Unlike cuBLAS, it works in place.
+  const long bytes = outputBytes(p.element);
+  for (long column = 0; column < p.n; ++column)
+    std::memcpy(p.c.data + column * p.c.leading * bytes, full.data + column * full.leading * bytes,
+                p.m * bytes);
+  call(p, "trmm_", left ? 'L' : 'R', fill(lower), operation(triangular), 'N', p.m, p.n, alpha(p),
+       triangular.data, triangular.leading, p.c.data, p.c.leading);
+}
+
+} // namespace looplift::contraction::blas

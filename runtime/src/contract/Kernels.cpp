@@ -1,0 +1,205 @@
+// Built for both devices, like a generated file.
+#include "Kernels.h"
+
+#include "../Report.h"
+#include "TiledGemm.h"
+#include "looplift/kernels.hpp"
+
+namespace looplift::contraction::kernels {
+namespace {
+
+/// Offsets into the three arrays, and the slack there.
+struct Position {
+  long a = 0;
+  long b = 0;
+  long c = 0;
+  long slack = 0;
+};
+
+/// Axes in a form that travels with a launch.
+class Nest {
+public:
+  explicit Nest(const Axes &axes) : rank_(static_cast<int>(axes.size())), points_(points(axes)) {
+    if (rank_ > mostAxes) fail("a product has over %d separate indices of one kind", mostAxes);
+    std::copy(axes.begin(), axes.end(), axes_);
+  }
+
+  LOOPLIFT_ANYWHERE long size() const { return points_; }
+
+  __device__ Position at(long flat, Position position) const {
+    for (int index = 0; index < rank_; ++index) {
+      const Axis &axis = axes_[index];
+      const long outer = index + 1 < rank_ ? flat / axis.count : 0;
+      const long steps = flat - outer * axis.count;
+      position = {position.a + steps * axis.a, position.b + steps * axis.b,
+                  position.c + steps * axis.c, position.slack + steps * axis.slack};
+      flat = outer;
+    }
+    return position;
+  }
+
+private:
+  static constexpr int mostAxes = 20;
+  int rank_;
+  long points_;
+  Axis axes_[mostAxes] = {};
+};
+
+template <class In, class Out> struct Terms {
+  explicit Terms(const Problem &problem)
+      : c(reinterpret_cast<Out *>(problem.c)), a(reinterpret_cast<const In *>(problem.a)),
+        b(reinterpret_cast<const In *>(problem.b)),
+        alpha(std::is_integral_v<Out> ? static_cast<Out>(problem.alpha.integer)
+                                      : static_cast<Out>(problem.alpha.real)),
+        slack(problem.slack), replace(problem.replace),
+        masksOutputs(triangleAxes(problem.summed) == 0), outputs(problem.outputs),
+        summed(problem.summed) {}
+
+  __device__ Position output(long flat) const { return outputs.at(flat, {0, 0, 0, slack}); }
+  __device__ bool kept(Position output) const { return !masksOutputs || output.slack >= 0; }
+  __device__ void add(Position output, long term, Out &total) const {
+    const Position at = summed.at(term, output);
+    if (at.slack >= 0) total += alpha * a[at.a] * b[at.b];
+  }
+  __device__ void store(Position output, Out total) const {
+    c[output.c] = (replace ? Out{} : c[output.c]) + total;
+  }
+
+  Out *c;
+  const In *a;
+  const In *b;
+  Out alpha;
+  long slack;
+  bool replace;
+  bool masksOutputs;
+  Nest outputs;
+  Nest summed;
+};
+
+template <class In, class Out> struct SumTerms {
+  static constexpr const char *name = "sum of products";
+  Terms<In, Out> terms;
+  /// Null to store in the outputs.
+  Out *sums;
+  long first;
+
+  __device__ void operator()(Team team, long flat) const {
+    const Position output = terms.output(flat);
+    const bool kept = terms.kept(output);
+    Out total = Sum<Out>::identity();
+    team.reduce<Sum<Out>>(
+        0, kept ? terms.summed.size() : 0,
+        [&](long term, Out &partial) { terms.add(output, term, partial); }, total);
+    team.once([&] {
+      if (sums)
+        sums[flat - first] = total;
+      else if (kept)
+        terms.store(output, total);
+    });
+  }
+};
+
+template <class In, class Out> struct StoreSums {
+  static constexpr const char *name = "store of products";
+  Terms<In, Out> terms;
+  const Out *sums;
+  long first;
+  bool redoNaNs;
+
+  __device__ void operator()(long flat) const {
+    const Position output = terms.output(flat);
+    if (!terms.kept(output)) return;
+    Out total = sums[flat - first];
+    if constexpr (!std::is_integral_v<Out>) {
+      if (redoNaNs && isnan(total)) {
+        total = Sum<Out>::identity();
+        for (long term = 0; term < terms.summed.size(); ++term) terms.add(output, term, total);
+      }
+    }
+    terms.store(output, total);
+  }
+};
+
+template <class T> struct Pack {
+  static constexpr const char *name = "packing of an operand";
+  T *dense;
+  const T *source;
+  long slack;
+  Nest nest;
+
+  __device__ void operator()(long flat) const {
+    const Position at = nest.at(flat, {0, 0, 0, slack});
+    dense[flat] = at.slack >= 0 ? source[at.a] : T{};
+  }
+};
+
+/// Calls `visit` with a value of the input type and one of the output type.
+template <class Visit> void withTypes(Element element, Visit visit) {
+  switch (element) {
+  case Element::Half: return visit(Half{}, 0.F);
+  case Element::Float: return visit(0.F, 0.F);
+  case Element::Double: return visit(0., 0.);
+  case Element::Int32: return visit(0U, 0U);
+  case Element::Int64: return visit(0UL, 0UL);
+  }
+}
+
+/// Threads lie along whichever of the fastest summed and output axes moves less through memory.
+TeamShape shapeFor(const Problem &problem) {
+  const auto step = [](const Axes &axes) {
+    return axes.empty() ? detail::highest<long> : std::labs(axes[0].a) + std::labs(axes[0].b);
+  };
+  return {step(problem.summed) <= step(problem.outputs) ? Layout::Rows : Layout::Columns,
+          static_cast<double>(points(problem.summed))};
+}
+
+} // namespace
+
+void sum(Region &region, const Problem &problem) {
+  sumInto(region, problem, {nullptr, 0, points(problem.outputs)});
+}
+
+void sumInto(Region &region, const Problem &problem, Slice sums) {
+  withTypes(problem.element, [&](auto in, auto out) {
+    using In = decltype(in);
+    using Out = decltype(out);
+    teams(
+        region,
+        SumTerms<In, Out>{Terms<In, Out>(problem), reinterpret_cast<Out *>(sums.data), sums.first},
+        grid({{sums.first, sums.end}}), shapeFor(problem));
+  });
+}
+
+void store(Region &region, const Problem &problem, Slice sums, bool redoNaNs) {
+  withTypes(problem.element, [&](auto in, auto out) {
+    using In = decltype(in);
+    using Out = decltype(out);
+    map(region,
+        StoreSums<In, Out>{Terms<In, Out>(problem), reinterpret_cast<Out *>(sums.data), sums.first,
+                           redoNaNs},
+        grid({{sums.first, sums.end}}));
+  });
+}
+
+void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense) {
+  const bool masked = triangleAxes(axes) == 2;
+  Axes walked;
+  for (const Axis &axis : axes)
+    walked.push_back({axis.count, axis.*input, 0, 0, masked ? axis.slack : 0});
+  withTypes(problem.element, [&](auto in, auto /*out*/) {
+    using In = decltype(in);
+    const auto *source = reinterpret_cast<const In *>(input == &Axis::a ? problem.a : problem.b);
+    map(region,
+        Pack<In>{reinterpret_cast<In *>(dense), source, masked ? problem.slack : 0, Nest(walked)},
+        grid({{0, points(axes)}}));
+  });
+}
+
+void tiledGemm(Region &region, const Gemm &product) {
+  if (product.element == Element::Int32)
+    launchTiled<unsigned>(region, product);
+  else
+    launchTiled<unsigned long>(region, product);
+}
+
+} // namespace looplift::contraction::kernels

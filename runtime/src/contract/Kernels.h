@@ -1,0 +1,30 @@
+// Our own kernels for contractions. A dense array lists the points of some axes, first axis
+// fastest.
+#pragma once
+
+#include "Blas.h"
+#include "looplift/region.hpp"
+
+namespace looplift::contraction::kernels {
+
+/// Outputs `first` to `end - 1` of a problem, in a dense array on the device.
+struct Slice {
+  char *data;
+  long first;
+  long end;
+};
+
+/// Performs any problem whose output overlaps no input, term by term.
+void sum(Region &region, const Problem &problem);
+/// The same, but leaves the sums in a slice.
+void sumInto(Region &region, const Problem &problem, Slice sums);
+/// Takes sums to the outputs that the triangle keeps. Under `redoNaNs`, sums that are NaN are
+/// computed again, since a matrix routine multiplies the zeros outside a triangle by infinities.
+void store(Region &region, const Problem &problem, Slice sums, bool redoNaNs);
+/// Copies one input into a dense array. If both of the triangle's indices are among the axes,
+/// elements outside it are not read and become zeros.
+void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense);
+/// For integers, which libraries do not multiply.
+void tiledGemm(Region &region, const Gemm &product);
+
+} // namespace looplift::contraction::kernels

@@ -1,0 +1,204 @@
+#include "Perform.h"
+
+#include "../Activity.h"
+#include "Kernels.h"
+#include "Plan.h"
+#include "Scratch.h"
+
+namespace looplift::contraction {
+namespace {
+
+bool hasTypedRoutines(const Gemm &product) {
+  return product.batch == 1 &&
+         (product.element == Element::Float || product.element == Element::Double);
+}
+
+Vector firstColumn(const Matrix &matrix) {
+  return {matrix.data, matrix.transposed ? matrix.leading : 1};
+}
+Vector firstRow(const Matrix &matrix) {
+  return {matrix.data, matrix.transposed ? 1 : matrix.leading};
+}
+
+/// A dot product is the case of one row.
+Gemv asGemv(const Gemm &product) {
+  Gemv shape{product.m, product.k, product.a, firstColumn(product.b), firstColumn(product.c)};
+  if (product.n > 1) {
+    shape = {product.n, product.k, product.b, firstRow(product.a), firstRow(product.c)};
+    shape.a.transposed = !shape.a.transposed;
+  }
+  if (shape.a.transposed) std::swap(shape.rows, shape.columns);
+  return shape;
+}
+
+/// True if the triangle is half of a square with its diagonal, and its sides are these groups.
+bool halvesSquare(const Plan &plan, const Axes &down, const Axes &across) {
+  return hasTypedRoutines(plan.gemm) && plan.gemm.a.data && plan.gemm.b.data && down.size() == 1 &&
+         across.size() == 1 && down[0].slack != 0 && across[0].slack != 0 &&
+         down[0].count == across[0].count && plan.problem.slack == 0;
+}
+
+bool trySyrk(const Plan &plan) {
+  const Gemm &gemm = plan.gemm;
+  if (!halvesSquare(plan, plan.rows, plan.columns) || !gemm.c.data || gemm.a.data != gemm.b.data ||
+      gemm.a.leading != gemm.b.leading || gemm.a.transposed == gemm.b.transposed ||
+      (gemm.replace && gemm.alpha.real < 0))
+    return false;
+  const Activity activity(Activity::LibraryCall, "syrk");
+  blas::syrk(gemm, plan.rows[0].slack > 0);
+  return true;
+}
+
+bool tryTrmm(const Plan &plan, const Gemm &gemm) {
+  const Axes &summed = plan.problem.summed;
+  const bool left = halvesSquare(plan, plan.rows, summed) && !gemm.b.transposed;
+  const bool right = halvesSquare(plan, summed, plan.columns) && !gemm.a.transposed;
+  if (!left && !right) return false;
+  const bool lower = (left ? plan.rows : summed)[0].slack > 0;
+  const Activity activity(Activity::LibraryCall, "trmm");
+  blas::trmm(gemm, left, lower != (left ? gemm.a : gemm.b).transposed);
+  return true;
+}
+
+/// A dense copy of an input. It has no data if there is no room.
+Matrix packMatrix(Region &region, Scratch &scratch, const Plan &plan, Stride input) {
+  const Axes &down = input == &Axis::a ? plan.rows : plan.problem.summed;
+  const Axes &across = input == &Axis::a ? plan.problem.summed : plan.columns;
+  const auto contiguous = [&](const Axis &axis) { return std::labs(axis.*input) == 1; };
+  const auto varies = [&](const Axis &axis) { return axis.*input != 0 || axis.slack != 0; };
+  const bool transposed = std::ranges::any_of(across, contiguous);
+  const bool batched = std::ranges::any_of(plan.batch, varies);
+
+  Axes axes = transposed ? across : down;
+  Matrix matrix{nullptr, points(axes), batched ? points(down) * points(across) : 0, transposed};
+  const Axes &slower = transposed ? down : across;
+  axes.insert(axes.end(), slower.begin(), slower.end());
+  if (batched) axes.insert(axes.end(), plan.batch.begin(), plan.batch.end());
+  matrix.data = scratch.take(points(axes) * inputBytes(plan.problem.element));
+  if (matrix.data) kernels::pack(region, plan.problem, input, axes, matrix.data);
+  return matrix;
+}
+
+/// False if the general kernel must do the work after all. The outputs are then untouched.
+bool tryMatrices(Region &region, const Plan &plan) {
+  Gemm gemm = plan.gemm;
+  if (!suitsMatrices(plan) || !(isInteger(gemm.element) || blas::accepts(gemm))) return false;
+  if (trySyrk(plan)) return true;
+
+  Scratch scratch(region);
+  const long outputs = points(plan.problem.outputs);
+  const bool direct = writesDirectly(plan);
+  if (!direct) {
+    gemm.c = {scratch.take(outputs * outputBytes(gemm.element)), gemm.m, gemm.m * gemm.n};
+    gemm.replace = true;
+    if (!gemm.c.data) return false;
+  }
+  if (!tryTrmm(plan, gemm)) {
+    if (!gemm.a.data || plan.masks(&Axis::a)) gemm.a = packMatrix(region, scratch, plan, &Axis::a);
+    if (!gemm.b.data || plan.masks(&Axis::b)) gemm.b = packMatrix(region, scratch, plan, &Axis::b);
+    if (!gemm.a.data || !gemm.b.data) return false;
+    multiply(region, gemm);
+  }
+  if (!direct)
+    kernels::store(region, plan.problem, {gemm.c.data, 0, outputs},
+                   triangleAxes(plan.problem.summed) > 0);
+  return true;
+}
+
+/// Points an input at a copy of itself. False if there is no room.
+bool snapshot(Region &region, Scratch &scratch, Problem &problem, Stride input) {
+  std::vector<Axis *> varying;
+  for (Axes *axes : {&problem.outputs, &problem.summed})
+    for (Axis &axis : *axes)
+      if (axis.*input != 0) varying.push_back(&axis);
+  std::ranges::sort(varying, {}, [&](const Axis *axis) { return std::labs(axis->*input); });
+  Axes axes;
+  for (const Axis *axis : varying) axes.push_back(*axis);
+  char *copy = scratch.take(points(axes) * inputBytes(problem.element));
+  if (!copy) return false;
+  kernels::pack(region, problem, input, axes, copy);
+  (input == &Axis::a ? problem.a : problem.b) = copy;
+  long step = 1;
+  for (Axis *axis : varying) {
+    axis->*input = step;
+    step *= axis->count;
+  }
+  return true;
+}
+
+/// With no room to copy an input that the output overlaps, the sums wait in host memory.
+void sumThroughHost(Region &region, const Problem &problem) {
+  const long bytes = outputBytes(problem.element);
+  const long outputs = points(problem.outputs);
+  std::vector<char> sums(outputs * bytes);
+  const auto eachSlice = [&](auto visit) {
+    // The second half of the workspace, since its first word must stay zero.
+    constexpr long half = Region::workspaceBytes / 2;
+    for (long first = 0; first < outputs; first += half / bytes) {
+      const long end = std::min(first + half / bytes, outputs);
+      visit(kernels::Slice{static_cast<char *>(region.workspace()) + half, first, end},
+            &sums[first * bytes], (end - first) * bytes);
+    }
+  };
+  eachSlice([&](kernels::Slice slice, char *host, long size) {
+    kernels::sumInto(region, problem, slice);
+    copyToHost(host, slice.data, size, "sums");
+  });
+  eachSlice([&](kernels::Slice slice, const char *host, long size) {
+    copyToDevice(slice.data, host, size, "sums");
+    kernels::store(region, problem, slice, false);
+  });
+}
+
+/// Stores empty sums.
+void clearOutputs(Region &region, Problem problem) {
+  if (triangleAxes(problem.outputs) < 2) {
+    for (Axis &axis : problem.outputs) axis.slack = 0;
+    problem.slack = 0;
+  }
+  problem.summed = {{0, 0, 0, 0, 0}};
+  simplify(problem);
+  kernels::sum(region, problem);
+}
+
+} // namespace
+
+void multiply(Region &region, const Gemm &product) {
+  if (isInteger(product.element)) {
+    kernels::tiledGemm(region, product);
+  } else if (hasTypedRoutines(product) && std::min(product.m, product.n) == 1) {
+    const Activity activity(Activity::LibraryCall, "gemv");
+    blas::gemv(product, asGemv(product));
+  } else if (hasTypedRoutines(product) && product.k == 1 && !product.replace) {
+    const Activity activity(Activity::LibraryCall, "ger");
+    blas::ger(product, firstColumn(product.a), firstRow(product.b));
+  } else {
+    const Activity activity(Activity::LibraryCall, product.batch == 1 ? "gemm" : "batched gemm");
+    blas::gemm(product);
+  }
+}
+
+void perform(Region &region, Problem problem) {
+  if (points(problem.outputs) == 0) return;
+  const Problem whole = problem;
+  const bool leftOutputsOut = clipTriangle(problem);
+  const bool hasTerms = points(problem.outputs) > 0 && points(problem.summed) > 0;
+  if (!hasTerms) {
+    if (problem.replace) clearOutputs(region, whole);
+    return;
+  }
+  const bool clearsFirst = leftOutputsOut && problem.replace;
+  simplify(problem);
+
+  Scratch scratch(region);
+  const Interval written = (clearsFirst ? whole : problem).hull(&Axis::c);
+  for (const Stride input : {&Axis::a, &Axis::b})
+    if (problem.hull(input).overlaps(written) && !snapshot(region, scratch, problem, input)) {
+      sumThroughHost(region, clearsFirst ? whole : problem);
+      return;
+    }
+  if (clearsFirst) clearOutputs(region, whole);
+  if (!tryMatrices(region, makePlan(problem))) kernels::sum(region, problem);
+}
+
+} // namespace looplift::contraction

@@ -1,0 +1,14 @@
+// Carries out one contraction, by the fastest way that keeps its meaning.
+#pragma once
+
+#include "Blas.h"
+#include "looplift/region.hpp"
+
+namespace looplift::contraction {
+
+void perform(Region &region, Problem problem);
+
+/// One library call, or one kernel for integers. The library must have accepted the product.
+void multiply(Region &region, const Gemm &product);
+
+} // namespace looplift::contraction

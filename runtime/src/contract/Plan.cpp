@@ -1,0 +1,157 @@
+#include "Plan.h"
+
+#include <climits>
+#include <cmath>
+#include <optional>
+
+namespace looplift::contraction {
+namespace {
+
+/// Matrices with a shorter side than this waste most of a tile.
+constexpr long shortestSide = 16;
+
+/// The stride of a group of axes that walks an array as one axis would.
+std::optional<long> collapse(const Axes &axes, Stride stride) {
+  if (axes.empty()) return 0;
+  long next = axes.front().*stride;
+  for (const Axis &axis : axes) {
+    if (axis.*stride != next) return std::nullopt;
+    next *= axis.count;
+  }
+  return axes.front().*stride;
+}
+
+Matrix view(const char *data, Stride stride, const Axes &down, const Axes &across,
+            const Axes &batch) {
+  const std::optional<long> rowStep = collapse(down, stride);
+  const std::optional<long> columnStep = collapse(across, stride);
+  const std::optional<long> batchStep = collapse(batch, stride);
+  if (!rowStep || !columnStep || !batchStep || *batchStep < 0) return {};
+  auto *first = const_cast<char *>(data);
+  const long rows = points(down);
+  const long columns = points(across);
+  if (columns == 1 && (rows == 1 || *rowStep == 1)) return {first, rows, *batchStep, false};
+  if (rows == 1 && *columnStep == 1) return {first, columns, *batchStep, true};
+  if ((rows == 1 || *rowStep == 1) && *columnStep >= rows)
+    return {first, *columnStep, *batchStep, false};
+  if ((columns == 1 || *columnStep == 1) && *rowStep >= columns)
+    return {first, *rowStep, *batchStep, true};
+  return {};
+}
+
+void exchangeInputs(Plan &plan) {
+  std::swap(plan.problem.a, plan.problem.b);
+  std::swap(plan.rows, plan.columns);
+  for (Axes *axes : {&plan.rows, &plan.columns, &plan.batch, &plan.problem.summed})
+    for (Axis &axis : *axes) std::swap(axis.a, axis.b);
+  plan.exchanged = !plan.exchanged;
+}
+
+long shortestStep(const Axes &axes) {
+  long shortest = LONG_MAX;
+  for (const Axis &axis : axes) shortest = std::min(shortest, std::labs(axis.c));
+  return shortest;
+}
+
+/// Finds the matrices, once the groups are settled.
+Plan complete(Plan plan) {
+  Problem &problem = plan.problem;
+  const auto output = [&] {
+    return view(problem.c, &Axis::c, plan.rows, plan.columns, plan.batch);
+  };
+  if (const Matrix c = output();
+      c.data ? c.transposed : shortestStep(plan.columns) < shortestStep(plan.rows))
+    exchangeInputs(plan);
+  plan.gemm = {problem.element,
+               problem.replace,
+               problem.alpha,
+               points(plan.rows),
+               points(plan.columns),
+               points(problem.summed),
+               points(plan.batch),
+               view(problem.a, &Axis::a, plan.rows, problem.summed, plan.batch),
+               view(problem.b, &Axis::b, problem.summed, plan.columns, plan.batch),
+               output()};
+  problem.outputs.clear();
+  for (const Axes *axes : {&plan.rows, &plan.columns, &plan.batch})
+    problem.outputs.insert(problem.outputs.end(), axes->begin(), axes->end());
+  return plan;
+}
+
+long copiedElements(const Plan &plan) {
+  return plan.packedElements() + (plan.gemm.c.data ? 0 : points(plan.problem.outputs));
+}
+
+/// Tries the orders within the groups that suit each array.
+void tryOrders(Plan groups, Plan &best) {
+  for (const bool forOutput : {true, false})
+    for (const Stride input : {&Axis::a, &Axis::b}) {
+      if (copiedElements(best) == 0) return;
+      sortBy(groups.rows, forOutput ? &Axis::c : &Axis::a);
+      sortBy(groups.columns, forOutput ? &Axis::c : &Axis::b);
+      sortBy(groups.batch, forOutput ? &Axis::c : input);
+      sortBy(groups.problem.summed, input);
+      Plan candidate = complete(groups);
+      if (copiedElements(candidate) < copiedElements(best)) best = std::move(candidate);
+    }
+}
+
+} // namespace
+
+bool Plan::masks(Stride input) const {
+  return triangleAxes(input == &Axis::a ? rows : columns) + triangleAxes(problem.summed) +
+             triangleAxes(batch) ==
+         2;
+}
+
+long Plan::packedElements() const {
+  return ((gemm.a.data && !masks(&Axis::a) ? 0 : gemm.m) +
+          (gemm.b.data && !masks(&Axis::b) ? 0 : gemm.n)) *
+         gemm.k * gemm.batch;
+}
+
+Plan makePlan(const Problem &problem) {
+  Plan groups{problem, {}, {}, {}, {}};
+  for (const Axis &axis : problem.outputs) {
+    Axes &ofOneInput = axis.a != 0 ? groups.rows : groups.columns;
+    ((axis.a != 0) == (axis.b != 0) ? groups.batch : ofOneInput).push_back(axis);
+  }
+  Plan best = complete(groups);
+  tryOrders(groups, best);
+  if (!groups.batch.empty()) return best;
+  // An axis that does not fit among the rows or columns can be a batch that shares one input.
+  for (Axes Plan::*side : {&Plan::rows, &Plan::columns})
+    for (std::size_t index = 0; index < (groups.*side).size(); ++index) {
+      if (points(groups.*side) / (groups.*side)[index].count < shortestSide) continue;
+      Plan batched = groups;
+      batched.batch = {(groups.*side)[index]};
+      (batched.*side).erase((batched.*side).begin() + static_cast<long>(index));
+      tryOrders(batched, best);
+    }
+  return best;
+}
+
+bool keepsMeaning(Factor alpha) { return alpha.real != 0 && std::isfinite(alpha.real); }
+
+bool suitsMatrices(const Plan &plan) {
+  const Gemm &gemm = plan.gemm;
+  const long shorter = std::min(gemm.m, gemm.n);
+  if (isInteger(gemm.element)) {
+    constexpr long fewestOutputs = 1 << 13;
+    return shorter >= shortestSide && gemm.k > 1 && points(plan.problem.outputs) >= fewestOutputs;
+  }
+  if (!keepsMeaning(gemm.alpha)) return false;
+  if (gemm.k == 1) return shorter > 1 && gemm.batch == 1 && writesDirectly(plan);
+  if (shorter > 1) return true;
+  // Each element of the matrix is used once, so a copy of it would cost more than the product.
+  return plan.packedElements() < gemm.m * gemm.n * gemm.k * gemm.batch &&
+         (gemm.batch == 1 || gemm.m * gemm.n > 1);
+}
+
+bool writesDirectly(const Plan &plan) {
+  // A negative alpha turns a zero sum into -0, where the loops add it to +0.
+  return plan.gemm.c.data && !plan.problem.hasTriangle() &&
+         !(plan.gemm.replace && plan.gemm.alpha.real < 0);
+}
+
+} // namespace looplift::contraction

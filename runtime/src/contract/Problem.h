@@ -1,0 +1,76 @@
+// A contraction with its types erased, so that one planner serves them all.
+#pragma once
+
+#include "../IntervalSet.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace looplift::contraction {
+
+/// Half inputs have float outputs. Integers wrap, so their sign does not matter.
+enum class Element : std::uint8_t { Half, Float, Double, Int32, Int64 };
+
+inline bool isInteger(Element element) {
+  return element == Element::Int32 || element == Element::Int64;
+}
+inline long outputBytes(Element element) {
+  return element == Element::Double || element == Element::Int64 ? 8 : 4;
+}
+inline long inputBytes(Element element) {
+  return element == Element::Half ? 2 : outputBytes(element);
+}
+
+/// Alpha, in the member that suits the element.
+struct Factor {
+  double real = 0;
+  unsigned long integer = 0;
+};
+
+struct Axis {
+  long count;
+  long a;
+  long b;
+  long c;
+  /// What one step adds to the slack: -1 for a triangle's lesser index and 1 for its greater.
+  long slack;
+
+  bool summed() const { return c == 0; }
+};
+
+/// The first axis varies fastest.
+using Axes = std::vector<Axis>;
+/// Picks one array's stride from an axis.
+using Stride = long Axis::*;
+
+long points(const Axes &axes);
+/// Orders axes from the shortest step in one array to the longest.
+void sortBy(Axes &axes, Stride stride);
+/// How many of the triangle's two indices are among these.
+int triangleAxes(const Axes &axes);
+
+struct Problem {
+  Element element;
+  bool replace;
+  Factor alpha;
+  char *c;
+  const char *a;
+  const char *b;
+  Axes outputs;
+  Axes summed;
+  /// At the first point. Points with a negative slack are left out.
+  long slack = 0;
+
+  bool hasTriangle() const { return triangleAxes(outputs) + triangleAxes(summed) > 0; }
+  /// The bytes from the lowest element of an array to its highest.
+  Interval hull(Stride stride) const;
+};
+
+/// Trims the triangle's indices to the values that some point has, and drops a triangle that then
+/// keeps everything. Returns true if this left out outputs whose sums are empty.
+bool clipTriangle(Problem &problem);
+
+/// Drops single steps, turns axes to run forwards and joins those that continue one another.
+void simplify(Problem &problem);
+
+} // namespace looplift::contraction
