@@ -1,0 +1,113 @@
+// What the environment variables do to a whole process.
+#include "Bodies.h"
+#include "Harness.h"
+#include "looplift/host.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+using namespace looplift::test;
+
+namespace {
+
+/// Runs a case with `variable` naming a file, and returns what was written there.
+std::string report(const char *name, const std::string &variable, std::vector<std::string> others,
+                   const char *expectedError = "") {
+  const std::string path = "report of " + std::to_string(getpid()) + ".json";
+  others.push_back(variable + "=" + path);
+  const Outcome outcome = runProcess(name, others);
+  CHECK(outcome.status == 0 && outcome.says(expectedError));
+  std::string text;
+  std::getline(std::ifstream(path), text, '\0');
+  std::filesystem::remove(path);
+  setContext(text);
+  return text;
+}
+
+bool has(const std::string &text, const char *part) { return text.find(part) != std::string::npos; }
+
+} // namespace
+
+TEST(Child, changesDirectory) { CHECK(chdir("/") == 0); }
+
+TEST(Child, addsTwice) {
+  std::vector<long> array(1000);
+  add(array.data(), array.data(), 1, 0, 1000);
+  add(array.data(), array.data(), 1, 0, 1000);
+  looplift_read_all(array.data());
+  CHECK(array[999] == 2);
+}
+
+TEST(Child, weighsWork) {
+  std::vector<long> array(1000);
+  const auto run = [&](double work) {
+    return tryAdd(array.data(), array.data(), 1, 0, 1000, {work});
+  };
+  for (int repeat = 0; repeat < 1000; ++repeat) CHECK(!run(1000));
+  CHECK(looplift_active == 0);
+  // Work that is too little for start-up pays for it by being repeated.
+  int onHost = 0;
+  while (!run(1e8)) CHECK(++onHost < 1000);
+  CHECK(onHost > 0 && run(1e8));
+}
+
+TEST(Child, forks) {
+  std::vector<long> array(1000);
+  add(array.data(), array.data(), 1, 0, 1000);
+  const pid_t child = fork();
+  add(array.data(), array.data(), 1, 0, 1000);
+  looplift_read_all(array.data());
+  CHECK(array[999] == 2);
+  if (child == 0) std::exit(0);
+  int status = -1;
+  CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+TEST(Process, writesStatisticsWithNoLaunch) {
+  CHECK(report("Child.changesDirectory", "LOOPLIFT_STATS", {}) ==
+        R"({"kernels": 0, "library_calls": 0, "bytes_to_device": 0, "bytes_to_host": 0, )"
+        R"("host_fallbacks": 0})"
+        "\n");
+}
+
+TEST(Process, countsWhereLoopsRan) {
+  CHECK(has(report("Child.addsTwice", "LOOPLIFT_STATS", {}),
+            R"(2, "library_calls": 0, "bytes_to_device": 8000, "bytes_to_host": 8000)"));
+  for (const char *keepsHome : {"LOOPLIFT_OFFLOAD=never", "LOOPLIFT_MEMORY_LIMIT=0"})
+    CHECK(has(report("Child.addsTwice", "LOOPLIFT_STATS", {keepsHome}), R"("host_fallbacks": 2)"));
+}
+
+TEST(Process, offloadsOnlyWhatPays) {
+  CHECK(runProcess("Child.weighsWork", {"LOOPLIFT_OFFLOAD=auto"}).status == 0);
+}
+
+TEST(Process, leavesAForkedChildOnTheHost) {
+  CHECK(has(report("Child.forks", "LOOPLIFT_STATS", {}), R"("kernels": 2)"));
+}
+
+TEST(Process, namesBadVariables) {
+  for (const std::string bad :
+       {"LOOPLIFT_OFFLOAD=yes", "LOOPLIFT_DEBUG=2", "LOOPLIFT_MEMORY_LIMIT=1G",
+        "LOOPLIFT_MEMORY_LIMIT=-1", "LOOPLIFT_MEMORY_LIMIT=99999999999999999999",
+        "LOOPLIFT_STATS=no such folder/stats.json", "LOOPLIFT_PROFILE=."}) {
+    const Outcome outcome = runProcess("Child.changesDirectory", {bad});
+    CHECK(outcome.status == 1 && outcome.says(bad.substr(0, bad.find('=')).c_str()));
+  }
+}
+
+TEST(Process, tracesWithSourceLines) {
+  const Outcome outcome = runProcess("Child.addsTwice", {"LOOPLIFT_DEBUG=1"});
+  CHECK(outcome.status == 0 && outcome.says(".c:12: launch add") &&
+        outcome.says(".c:12: copy 8000 bytes of output to the device"));
+}
+
+TEST(Process, profiles) {
+  const std::string timeline = report("Child.addsTwice", "LOOPLIFT_PROFILE", {},
+                                      " 2              0  kernel        add \"\xe9\".c:12: add\n");
+  CHECK(has(timeline, R"({"ph": "X", "name": "add", "cat": "kernel")"));
+  CHECK(has(timeline, R"({"source": "add \u0022\u00e9\u0022.c:12", "bytes": 8000})"));
+  CHECK(has(timeline, R"({"source": "host code", "bytes": 8000})"));
+}
