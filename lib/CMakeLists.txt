@@ -16,3 +16,5 @@ function(looplift_library name)
     # Clang blames the user for what std::stable_sort calls in libstdc++ 12.
     $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
+
+add_subdirectory(Host)

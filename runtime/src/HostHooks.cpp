@@ -4,6 +4,8 @@
 #include "looplift/host.h"
 #include "looplift/region.hpp"
 
+#include <array>
+#include <bit>
 #include <cerrno>
 #include <shared_mutex>
 #include <unordered_set>
@@ -45,6 +47,21 @@ void touchAllocation(looplift_address inside, HostAccess access) {
   LockedMirrors()->wholeToHost({address - 1, address + reach}, access);
 }
 
+void touchElements(looplift_address array, long unit, long first, long end, HostAccess access) {
+  // A loop that stops early may have any bound, and an unsigned one may look negative here.
+  constexpr long far = 1L << 40;
+  if (!array || first == end) return;
+  if (first < -far || end < 0 || end > far / std::max(unit, 1L))
+    return touchAllocation(array, access);
+  if (first > end) return;
+  Interval range{addressOf(array) + first * unit, addressOf(array) + end * unit};
+  if (!mayNeedTransfer(range, access)) return;
+  const KeepErrno keep;
+  if (const auto object = allocations::find(addressOf(array)); object && object->overlaps(range))
+    range = range & *object;
+  LockedMirrors()->toHost(range, access);
+}
+
 void touchEverything(HostAccess access) {
   if (!mayNeedTransfer(allMemory, access)) return;
   const KeepErrno keep;
@@ -62,6 +79,7 @@ struct TranslatedFunctions {
 
 bool isTranslated(looplift_function callee) {
   static thread_local looplift_function lastFound = nullptr;
+  if (!callee) return false;
   if (callee == lastFound) return true;
   TranslatedFunctions &functions = TranslatedFunctions::instance();
   const std::shared_lock lock(functions.mutex);
@@ -80,6 +98,12 @@ using namespace looplift;
 
 void looplift_read(looplift_address first, long bytes) { touch(first, bytes, HostAccess::Read); }
 void looplift_write(looplift_address first, long bytes) { touch(first, bytes, HostAccess::Write); }
+void looplift_read_range(looplift_address array, long unit, long first, long end) {
+  touchElements(array, unit, first, end, HostAccess::Read);
+}
+void looplift_write_range(looplift_address array, long unit, long first, long end) {
+  touchElements(array, unit, first, end, HostAccess::Write);
+}
 void looplift_read_all(looplift_address inside) { touchAllocation(inside, HostAccess::Read); }
 void looplift_write_all(looplift_address inside) { touchAllocation(inside, HostAccess::Write); }
 void looplift_read_everything() { touchEverything(HostAccess::Read); }
@@ -109,8 +133,16 @@ void looplift_call(looplift_function callee) {
 }
 
 void looplift_call_virtual(looplift_address object, long slot) {
-  const auto *table = static_cast<const volatile looplift_function *>(looplift_peek(object, 0));
-  if (table) looplift_call(table[slot]);
+  // A table never changes, so one look at each slot is enough.
+  static thread_local std::array<Address, 16> translatedSlots;
+  const Address entry = addressOf(looplift_peek(object, 0)) + slot * sizeof(looplift_function);
+  Address &known = translatedSlots[entry / sizeof(looplift_function) % translatedSlots.size()];
+  if (entry != 0 && known == entry) return;
+  const auto callee = std::bit_cast<looplift_function>(looplift_peek(pointerTo(entry), 0));
+  if (isTranslated(callee))
+    known = entry;
+  else
+    looplift_foreign();
 }
 
 void looplift_jump() {

@@ -7,6 +7,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 typedef const volatile void *looplift_address;
 typedef void (*looplift_function)(void);
@@ -21,6 +22,9 @@ extern __thread int looplift_lazy;
 /* The host is about to read, or to read and write, these bytes. */
 void looplift_read(looplift_address first, long bytes);
 void looplift_write(looplift_address first, long bytes);
+/* The same, for the elements of an array from `first` up to `end`. */
+void looplift_read_range(looplift_address array, long unit, long first, long end);
+void looplift_write_range(looplift_address array, long unit, long first, long end);
 /* The same, for the whole allocation that holds an address. */
 void looplift_read_all(looplift_address inside);
 void looplift_write_all(looplift_address inside);
@@ -50,93 +54,155 @@ void looplift_pop_stack(long depth);
 /* The value that the last region on this thread left in one of the scalars it assigns. */
 const void *looplift_result(int index);
 
-static __inline__ int looplift_enter_frame(void) {
-  int was_lazy = looplift_lazy;
-  looplift_lazy = 1;
-  return was_lazy;
+#pragma GCC visibility pop
+
+/* Hooks name the runtime's variables only through functions, or OpenMP's default(none) would
+   reject them. C forbids an inline function to call a static one. */
+#ifdef __cplusplus
+#define LOOPLIFT_INLINE inline __attribute__((__always_inline__))
+#define LOOPLIFT_TEST constexpr __attribute__((__always_inline__)) bool
+#define LOOPLIFT_AT_RUN_TIME(test) (!__builtin_is_constant_evaluated() && (test))
+#else
+#define LOOPLIFT_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
+#define LOOPLIFT_TEST LOOPLIFT_INLINE int
+#define LOOPLIFT_AT_RUN_TIME(test) ((test) != 0)
+#endif
+
+LOOPLIFT_TEST looplift_is_active(void) {
+  return LOOPLIFT_AT_RUN_TIME(__atomic_load_n(&looplift_active, __ATOMIC_RELAXED));
 }
 
-static __inline__ void looplift_leave_frame(const int *was_lazy) {
-  if (!*was_lazy && looplift_active) looplift_write_everything();
-  looplift_lazy = *was_lazy;
+LOOPLIFT_TEST looplift_is_enabled(void) { return LOOPLIFT_AT_RUN_TIME(looplift_enabled); }
+
+/* The calls that follow may leave their results on the device. */
+LOOPLIFT_INLINE void looplift_be_lazy(void) { looplift_lazy = 1; }
+
+/* The calls that follow must bring their results home. */
+LOOPLIFT_INLINE void looplift_be_eager(void) { looplift_lazy = 0; }
+
+/* Follows a launch in a function that cannot have a frame. */
+LOOPLIFT_INLINE void looplift_settle(void) {
+  if (!looplift_lazy) looplift_write_everything();
 }
 
-static __inline__ void looplift_leave_scope(const long *depth) {
-  if (*depth >= 0) looplift_pop_stack(*depth);
+LOOPLIFT_INLINE looplift_address looplift_offset(looplift_address object, long bytes) {
+  return (looplift_address)((__UINTPTR_TYPE__)object + bytes);
+}
+
+LOOPLIFT_INLINE int looplift_enter_frame(void) {
+  return looplift_enabled && !looplift_lazy ? looplift_lazy = 1 : 0;
+}
+
+LOOPLIFT_INLINE void looplift_leave_frame(const int *looplift_was_eager) {
+  if (*looplift_was_eager) looplift_foreign();
+}
+
+LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
+  if (*looplift_depth >= 0) looplift_pop_stack(*looplift_depth);
+}
+
+LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplift_marker) {
+  if (!*looplift_marker && looplift_enabled) looplift_foreign();
 }
 
 #ifdef __cplusplus
 }
 #endif
 
-#define LOOPLIFT_IS_ACTIVE __builtin_expect(__atomic_load_n(&looplift_active, __ATOMIC_RELAXED), 0)
+#define LOOPLIFT_IS_ACTIVE __builtin_expect(looplift_is_active(), 0)
+/* Hooks for accesses, and hooks for calls, which matter even before the first launch. */
 #define LOOPLIFT_HOST(...) (LOOPLIFT_IS_ACTIVE ? (void)(__VA_ARGS__) : (void)0)
-#define LOOPLIFT_CALLS(...) (__builtin_expect(looplift_enabled, 0) ? (void)(__VA_ARGS__) : (void)0)
-#define LOOPLIFT_EXTERNAL(marker) (&(marker) ? (void)0 : looplift_foreign())
+#define LOOPLIFT_CALLS(...)                                                                        \
+  (__builtin_expect(looplift_is_enabled(), 0) ? (void)(__VA_ARGS__) : (void)0)
 /* Runs its arguments before the statement that follows, and makes one statement of the two. */
 #define LOOPLIFT_BEFORE(...)                                                                       \
   if (__VA_ARGS__, 0) {                                                                            \
   } else
+#define LOOPLIFT_READ(...) looplift_read(&(__VA_ARGS__), sizeof(__VA_ARGS__))
+#define LOOPLIFT_WRITE(...) looplift_write(&(__VA_ARGS__), sizeof(__VA_ARGS__))
 
+/* Each translated function has a marker, which its callers in other files refer to weakly. */
+#define LOOPLIFT_DECLARE(symbol)                                                                   \
+  LOOPLIFT_C_LINKAGE __attribute__((__weak__, __visibility__("default"))) void                     \
+  looplift_translated_##symbol(void)
+#define LOOPLIFT_DEFINE(symbol)                                                                    \
+  void looplift_translated_##symbol(void) {}
+#define LOOPLIFT_EXTERNAL(symbol) (&looplift_translated_##symbol ? (void)0 : looplift_foreign())
+/* A name for any function, even a private or a virtual one. Null if the program lacks it. */
+#define LOOPLIFT_ALIAS(alias, symbol) static void alias(void) __attribute__((__weakref__(symbol)))
+
+#define LOOPLIFT_ON_EXIT(function) __attribute__((__cleanup__(function), __unused__))
 #define LOOPLIFT_FRAME                                                                             \
-  __attribute__((cleanup(looplift_leave_frame))) const int looplift_frame = looplift_enter_frame()
+  LOOPLIFT_ON_EXIT(looplift_leave_frame) const int looplift_frame = looplift_enter_frame()
 #define LOOPLIFT_STACK(array)                                                                      \
-  __attribute__((cleanup(looplift_leave_scope))) const long looplift_stack_##array =               \
-      looplift_enabled ? looplift_push_stack(LOOPLIFT_ADDRESS(array), sizeof(array)) : -1
-#define LOOPLIFT_RESULT(scalar, index) ((scalar) = *(const __typeof__(scalar) *)looplift_result(index))
+  LOOPLIFT_ON_EXIT(looplift_leave_scope)                                                           \
+  const long looplift_stack_##array =                                                              \
+      looplift_is_enabled() ? looplift_push_stack(LOOPLIFT_ADDRESS(array), sizeof(array)) : -1
+#define LOOPLIFT_GLOBAL(array)                                                                     \
+  LOOPLIFT_CALLS(looplift_add_global(LOOPLIFT_ADDRESS(array), sizeof(array)))
+#define LOOPLIFT_DESTRUCTOR(object, symbol)                                                        \
+  LOOPLIFT_ON_EXIT(looplift_before_destructor)                                                     \
+  const looplift_function looplift_destructor_##object##_##symbol = looplift_translated_##symbol
+/* After kernels.hpp has enabled the hooks, and before the user's static initialisers. */
+#define LOOPLIFT_AT_START                                                                          \
+  __attribute__((__constructor__(102))) static void looplift_register_file(void)
 
 #ifdef __cplusplus
 
 namespace looplift {
 
-/* Hooks in a template must compile for every instantiation, whatever the variable's type. */
+/* Hooks and launches in a template must compile for every instantiation, whatever the types. */
 template <class T> looplift_address pointerIn(T *pointer, int) { return (looplift_address)pointer; }
 template <class T> looplift_address pointerIn(const T &, long) { return nullptr; }
 
-template <class T> void readObject(const volatile T &object) {
-  looplift_read(__builtin_addressof(object), sizeof object);
+template <class To, class T> auto valueIn(const T &value, int) -> decltype(static_cast<To>(value)) {
+  return static_cast<To>(value);
 }
-template <class T> void writeObject(const volatile T &object) {
-  looplift_write(__builtin_addressof(object), sizeof object);
-}
-
-template <class T, class Hooks> T then(T result, Hooks hooks) {
-  hooks();
-  return result;
-}
-
-/* Holds the launcher for one instantiation of a loop in a template. */
-template <unsigned long Site, class... Arguments> struct Instance {
-  static looplift_function launcher;
-};
-template <unsigned long Site, class... Arguments>
-looplift_function Instance<Site, Arguments...>::launcher;
-template <long long Value> struct Constant {};
-
-template <class... Arguments> int launch(looplift_function launcher, Arguments... arguments) {
-  return launcher && reinterpret_cast<int (*)(Arguments...)>(launcher)(arguments...);
-}
+template <class To, class T> To valueIn(const T &, long) { return To(); }
 
 template <class T> void assignResult(T &scalar, int index) {
-  scalar = *static_cast<const T *>(looplift_result(index));
+  __builtin_memcpy((void *)__builtin_addressof(scalar), looplift_result(index), sizeof scalar);
 }
+
+template <class T, class Hooks> constexpr T then(T &&result, Hooks hooks) {
+  return hooks(), static_cast<T &&>(result);
+}
+
+/* A file numbers the types that tell the instantiations of its loops apart. */
+namespace {
+template <class T> struct Tag {
+  static int number;
+};
+template <class T> int Tag<T>::number;
+template <class T> struct Tag<T &> : Tag<T> {};
+template <class T> struct Tag<T &&> : Tag<T> {};
+template <class T> struct Tag<const T> : Tag<T> {};
+
+template <class Lambda> Lambda tagged(int number, Lambda lambda) {
+  __atomic_store_n(&Tag<Lambda>::number, number, __ATOMIC_RELAXED);
+  return lambda;
+}
+
+template <class T> bool hasTag(int number) {
+  return __atomic_load_n(&Tag<T>::number, __ATOMIC_RELAXED) == number;
+}
+} // namespace
 
 } // namespace looplift
 
-#undef LOOPLIFT_RESULT
+#define LOOPLIFT_C_LINKAGE extern "C"
 #define LOOPLIFT_RESULT(scalar, index) ::looplift::assignResult(scalar, index)
-#define LOOPLIFT_ADDRESS(...) __builtin_addressof(__VA_ARGS__)
+#define LOOPLIFT_ADDRESS(...) ((looplift_address)__builtin_addressof(__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) ::looplift::pointerIn(variable, 0)
-#define LOOPLIFT_READ(...) ::looplift::readObject(__VA_ARGS__)
-#define LOOPLIFT_WRITE(...) ::looplift::writeObject(__VA_ARGS__)
 #define LOOPLIFT_THEN(call, ...) ::looplift::then(call, [&] { __VA_ARGS__; })
 
 #else
 
-#define LOOPLIFT_ADDRESS(...) (&(__VA_ARGS__))
+#define LOOPLIFT_C_LINKAGE extern
+#define LOOPLIFT_RESULT(scalar, index)                                                             \
+  ((scalar) = *(const __typeof__(scalar) *)looplift_result(index))
+#define LOOPLIFT_ADDRESS(...) ((looplift_address) & (__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) ((looplift_address)(variable))
-#define LOOPLIFT_READ(...) looplift_read(&(__VA_ARGS__), sizeof(__VA_ARGS__))
-#define LOOPLIFT_WRITE(...) looplift_write(&(__VA_ARGS__), sizeof(__VA_ARGS__))
 #define LOOPLIFT_THEN(call, ...)                                                                   \
   __extension__({                                                                                  \
     __auto_type looplift_returned = call;                                                          \

@@ -1,0 +1,174 @@
+#include "Host/Instances.h"
+
+#include "Host/Spelling.h"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/QualTypeNames.h>
+#include <fmt/format.h>
+
+using namespace clang;
+
+namespace looplift::host {
+namespace {
+
+/// A type or an integer, by the words for it in the template's text.
+using Traits = std::map<std::string, TemplateArgument>;
+
+void addParameters(const TemplateParameterList &parameters,
+                   llvm::ArrayRef<TemplateArgument> arguments, Traits &traits) {
+  for (const auto [parameter, argument] : llvm::zip(parameters, arguments))
+    if (parameter->getIdentifier() && !parameter->isImplicit() &&
+        (argument.getKind() == TemplateArgument::Type ||
+         argument.getKind() == TemplateArgument::Integral))
+      traits.try_emplace(parameter->getNameAsString(), argument);
+}
+
+Traits traitsOf(const FunctionDecl &function) {
+  Traits traits;
+  for (const DeclContext *scope = &function; scope; scope = scope->getParent()) {
+    const auto *instance = dyn_cast<FunctionDecl>(scope);
+    const FunctionDecl *pattern = instance ? instance->getTemplateInstantiationPattern() : nullptr;
+    if (!pattern) continue;
+    if (const FunctionTemplateDecl *own = pattern->getDescribedFunctionTemplate();
+        own && instance->getTemplateSpecializationArgs())
+      addParameters(*own->getTemplateParameters(),
+                    instance->getTemplateSpecializationArgs()->asArray(), traits);
+    // A definition outside its class names the parameters of the class anew.
+    unsigned lists = pattern->getNumTemplateParameterLists();
+    for (const DeclContext *outer = scope->getParent(); outer->isRecord();
+         outer = outer->getParent()) {
+      const auto *record = dyn_cast<ClassTemplateSpecializationDecl>(outer);
+      const CXXRecordDecl *written = record ? record->getTemplateInstantiationPattern() : nullptr;
+      if (!written) continue;
+      if (const TemplateParameterList *parameters = lists > 0
+                                                        ? pattern->getTemplateParameterList(--lists)
+                                                        : written->getDescribedTemplateParams())
+        addParameters(*parameters, record->getTemplateInstantiationArgs().asArray(), traits);
+    }
+  }
+  for (const ParmVarDecl *parameter : function.parameters())
+    if (parameter->getIdentifier() && !isPackElement(*parameter))
+      traits.try_emplace(fmt::format("decltype({})", parameter->getNameAsString()),
+                         parameter->getType());
+  return traits;
+}
+
+/// Tags ignore these differences.
+QualType plain(QualType type) {
+  type = type.getNonReferenceType().getCanonicalType();
+  type.removeLocalConst();
+  return type;
+}
+
+bool isSame(const TemplateArgument &one, const TemplateArgument &other) {
+  if (one.getKind() != other.getKind()) return false;
+  return one.getKind() == TemplateArgument::Type
+             ? plain(one.getAsType()) == plain(other.getAsType())
+             : llvm::APSInt::isSameValue(one.getAsIntegral(), other.getAsIntegral());
+}
+
+/// The end of the file can name the type.
+bool isNameable(QualType type) {
+  if (type->isPointerType() || type->isReferenceType()) return isNameable(type->getPointeeType());
+  if (type->isConstantArrayType())
+    return isNameable(type->getAsArrayTypeUnsafe()->getElementType());
+  const TagDecl *tag = type->getAsTagDecl();
+  if (!tag) return type->isBuiltinType();
+  const auto isNameableArgument = [](const auto &self, const TemplateArgument &argument) -> bool {
+    if (argument.getKind() == TemplateArgument::Pack)
+      return llvm::all_of(argument.pack_elements(), [&](auto &each) { return self(self, each); });
+    return argument.getKind() == TemplateArgument::Type
+               ? isNameable(argument.getAsType())
+               : argument.getKind() == TemplateArgument::Integral &&
+                     argument.getIntegralType()->isBuiltinType();
+  };
+  for (const DeclContext *scope = tag; !scope->isFileContext(); scope = scope->getParent()) {
+    if (isa<LinkageSpecDecl>(scope)) continue;
+    const auto *outer = dyn_cast<TagDecl>(scope);
+    if (!outer || !outer->hasNameForLinkage() || outer->getAccess() == AS_private ||
+        outer->getAccess() == AS_protected)
+      return false;
+    if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(outer))
+      for (const TemplateArgument &argument : instance->getTemplateArgs().asArray())
+        if (!isNameableArgument(isNameableArgument, argument)) return false;
+  }
+  return true;
+}
+
+/// The place of a lambda that is written once, in a function that is not a template.
+std::optional<Insertion> findLambda(const Program &program, const CXXRecordDecl &closure,
+                                    const Source &source) {
+  const Function *owner = program.find(dyn_cast<FunctionDecl>(closure.getDeclContext()));
+  if (!owner || !owner->isHooked || owner->definition().isConstexprSpecified()) return std::nullopt;
+  const Body &body = owner->uses.body;
+  for (Node node = 0; node < body.size(); ++node) {
+    const auto *lambda = body.as<LambdaExpr>(node);
+    if (!lambda || lambda->getLambdaClass() != &closure) continue;
+    const auto begin = source.before(lambda->getBeginLoc());
+    const auto end = source.after(lambda->getEndLoc());
+    if (begin && end) return Insertion{*begin, *end, Layer::Call};
+  }
+  return std::nullopt;
+}
+
+/// Gives a type its number, which the program stores in the type's tag before any use.
+std::optional<int> tag(QualType type, const Program &program, const ASTContext &context,
+                       const Source &source, Output &output) {
+  if (const auto known = output.numbers.find(type.getAsOpaquePtr()); known != output.numbers.end())
+    return known->second;
+  const int number = static_cast<int>(output.numbers.size()) + 1;
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (record && record->isLambda()) {
+    // The lambdas of a template's instantiations would all get the same number.
+    const auto *owner = dyn_cast<FunctionDecl>(record->getDeclContext());
+    auto place = findLambda(program, *record, source);
+    if (!place || llvm::count_if(program.functions(), [&](const Function &function) {
+                    return function.definition().getBody()->getBeginLoc() ==
+                           owner->getBody()->getBeginLoc();
+                  }) > 1)
+      return std::nullopt;
+    place->opening = fmt::format("::looplift::tagged({}, ", number);
+    place->closing = ")";
+    output.insertions.push_back(*place);
+  } else if (isNameable(type)) {
+    PrintingPolicy policy = context.getPrintingPolicy();
+    policy.SuppressUnwrittenScope = true;
+    output.atStart.push_back(
+        fmt::format("::looplift::Tag< {} >::number = {};",
+                    TypeName::getFullyQualifiedName(type, context, policy, true), number));
+  } else {
+    return std::nullopt;
+  }
+  return output.numbers[type.getAsOpaquePtr()] = number;
+}
+
+} // namespace
+
+std::optional<std::string> selectInstance(const Program &program, const Function &instance,
+                                          llvm::ArrayRef<const Function *> instances,
+                                          const Source &source, Output &output) {
+  std::vector<Traits> others;
+  for (const Function *other : instances)
+    if (other != &instance) others.push_back(traitsOf(other->definition()));
+  std::string condition;
+  for (const auto &[words, value] : traitsOf(instance.definition())) {
+    const auto differs = [&](const Traits &other) {
+      const auto found = other.find(words);
+      return found != other.end() && !isSame(found->second, value);
+    };
+    if (llvm::none_of(others, differs)) continue;
+    if (value.getKind() == TemplateArgument::Integral) {
+      condition += fmt::format("static_cast<long long>({}) == {} && ", words,
+                               value.getAsIntegral().extOrTrunc(64).getSExtValue());
+    } else if (const auto number = tag(plain(value.getAsType()), program,
+                                       instance.uses.body.context(), source, output)) {
+      condition += fmt::format("::looplift::hasTag<{}>({}) && ", words, *number);
+    } else {
+      continue;
+    }
+    std::erase_if(others, differs);
+  }
+  return others.empty() ? std::optional(condition) : std::nullopt;
+}
+
+} // namespace looplift::host

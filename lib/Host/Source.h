@@ -1,0 +1,75 @@
+// The user's files as text: where code can be inserted, and the result of inserting it.
+#pragma once
+
+#include "Host/Rewrite.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+
+#include <optional>
+#include <set>
+
+namespace looplift::host {
+
+struct Position {
+  clang::FileID file;
+  unsigned offset = 0;
+
+  friend bool operator==(const Position &, const Position &) = default;
+  friend bool operator<(const Position &left, const Position &right) {
+    return std::pair(left.file, left.offset) < std::pair(right.file, right.offset);
+  }
+};
+
+/// Insertions around the same text nest in this order, the outermost first.
+enum class Layer { Declaration, Iteration, Launch, Statement, Expression, Call };
+
+/// Text around a range of the source. Neither part holds a line break.
+struct Insertion {
+  Position begin;
+  Position end;
+  Layer layer = Layer::Statement;
+  std::string opening;
+  std::string closing;
+};
+
+class Source {
+public:
+  Source(const clang::ASTContext &context, const Includes &includes,
+         const frontend::Directives &directives);
+
+  /// The gap before or after a token. Nothing inside a macro, or in a file that cannot be edited.
+  std::optional<Position> before(clang::SourceLocation token) const;
+  std::optional<Position> after(clang::SourceLocation token) const;
+  /// The gap before a statement. With `all`, or for a loop, it comes before the statement's
+  /// pragmas.
+  std::optional<Position> beforeStatement(const clang::Stmt &statement, bool all = false) const;
+  /// The gap after a statement and its semicolon, or after the macro in which it ends.
+  std::optional<Position> afterStatement(const clang::Stmt &statement) const;
+  /// The end of the outermost macro around a token, or of the token.
+  Position endOfExpansion(clang::SourceLocation token) const;
+
+  /// The pragmas that apply to a statement, as opposed to those that just stand before it.
+  llvm::ArrayRef<frontend::Directive> pragmasOf(const clang::Stmt &statement) const;
+  /// A pragma at which threads meet stands before the statement.
+  bool followsBarrier(const clang::Stmt &statement) const;
+
+  /// The tokens as the user wrote them, if they fill a range of one line of a file.
+  std::optional<std::string> text(clang::SourceRange range) const;
+  Location locate(clang::SourceLocation place) const;
+
+  /// The main file with the insertions made, and the headers that they fall in inlined.
+  std::string write(std::vector<Insertion> insertions) const;
+
+private:
+  std::optional<Position> editable(clang::SourceLocation place) const;
+  Position beforePragmaLines(Position start, Position statement) const;
+
+  const clang::SourceManager &sources_;
+  const clang::LangOptions &language_;
+  const Includes &includes_;
+  const frontend::Directives &directives_;
+  std::set<clang::FileID> editable_;
+};
+
+} // namespace looplift::host
