@@ -12,7 +12,7 @@ constexpr double deviceStartUp = 0.3;
 constexpr double libraryStartUp = 0.1;
 constexpr double launch = 5e-6;
 constexpr double copyLatency = 1e-5;
-constexpr double perCopiedByte = 1e-10;
+constexpr double perCopiedByte = 5e-11;
 constexpr double perHostOperation = 2.5e-10;
 constexpr double perDeviceOperation = 2e-12;
 

@@ -19,6 +19,7 @@ int multiprocessorCount = 0;
 /// Scalars come back through pinned memory, which saves the driver a copy of its own.
 void *mailbox = nullptr;
 constexpr std::size_t mailboxBytes = 4096;
+Staging *staging = nullptr;
 /// Smaller copies do not pay for the threads.
 constexpr std::size_t smallestStagedCopy = 1 << 20;
 
@@ -35,14 +36,6 @@ void attachThread() {
   attached = true;
 }
 
-Staging &staging() {
-  static auto *const instance = [] {
-    const unsigned helpers = std::min(std::thread::hardware_concurrency() * 3 / 4, 11U);
-    return new Staging(theStream, {helpers, 128 << 10, 16, 8, std::memcpy, 0});
-  }();
-  return *instance;
-}
-
 } // namespace
 
 const char *start() {
@@ -57,6 +50,8 @@ const char *start() {
   trace("use GPU %d of %d", card, cards);
   LOOPLIFT_CUDA(cudaDeviceGetAttribute(&multiprocessorCount, cudaDevAttrMultiProcessorCount, card));
   LOOPLIFT_CUDA(cudaMallocHost(&mailbox, mailboxBytes));
+  const unsigned helpers = std::min(std::thread::hardware_concurrency() * 3 / 4, 11U);
+  staging = new Staging(theStream, {helpers, 128 << 10, 16, 8, std::memcpy, false});
   return nullptr;
 }
 
@@ -84,7 +79,7 @@ void recycle(void * /*memory*/, std::size_t /*bytes*/) {}
 void upload(void *device, const void *host, std::size_t bytes) {
   attachThread();
   if (bytes >= smallestStagedCopy) {
-    staging().upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
+    staging->upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
     return;
   }
   // A copy from pageable memory has left the host buffer when the call returns.
@@ -94,7 +89,7 @@ void upload(void *device, const void *host, std::size_t bytes) {
 void download(void *host, const void *device, std::size_t bytes) {
   attachThread();
   if (bytes >= smallestStagedCopy) {
-    staging().download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
+    staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
     return;
   }
   void *target = bytes <= mailboxBytes ? mailbox : host;

@@ -23,7 +23,7 @@ bool hasCrossed(cudaEvent_t event) {
 Staging::Staging(cudaStream_t stream, Shape shape)
     : stream_(stream), shape_(shape), ring_(shape.segments) {
   void *pinned = nullptr;
-  LOOPLIFT_CUDA(cudaHostAlloc(&pinned, ring_.size() * segmentBytes(), shape.flags));
+  LOOPLIFT_CUDA(cudaHostAlloc(&pinned, ring_.size() * segmentBytes(), 0));
   for (std::size_t number = 0; number < ring_.size(); ++number) {
     ring_[number].pinned = static_cast<char *>(pinned) + number * segmentBytes();
     LOOPLIFT_CUDA(cudaEventCreateWithFlags(&ring_[number].crossed, cudaEventDisableTiming));
@@ -45,7 +45,11 @@ void Staging::offer(char *to, const char *from, std::size_t bytes) {
   next.bytes = bytes;
   next.slicesLeft = shape_.slicesInSegment;
   offered_ += shape_.slicesInSegment;
-  offered_.notify_all();
+  ++offers_;
+  if (shape_.tree)
+    offers_.notify_one();
+  else
+    offers_.notify_all();
 }
 
 bool Staging::help() {
@@ -65,13 +69,19 @@ bool Staging::help() {
 void Staging::serve() {
   using Clock = std::chrono::steady_clock;
   for (Clock::time_point worked = Clock::now();;) {
-    const std::size_t seen = offered_;
+    const unsigned seen = offers_;
     if (help())
       worked = Clock::now();
     else if (Clock::now() - worked < patience)
       std::this_thread::yield();
-    else
-      offered_.wait(seen);
+    else {
+      offers_.wait(seen);
+      if (shape_.tree) {
+        offers_.notify_one();
+        offers_.notify_one();
+      }
+      worked = Clock::now();
+    }
   }
 }
 

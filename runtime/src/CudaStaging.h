@@ -22,7 +22,7 @@ public:
     std::size_t slicesInSegment;
     std::size_t segments;
     void *(*copy)(void *, const void *, std::size_t);
-    unsigned flags;
+    bool tree;
   };
 
   Staging(cudaStream_t stream, Shape shape);
@@ -57,6 +57,8 @@ private:
   /// Slices are numbered through all copies.
   alignas(64) std::atomic<std::size_t> offered_ = 0;
   alignas(64) std::atomic<std::size_t> taken_ = 0;
+  /// Idle helpers sleep on this, which has the width of a futex.
+  std::atomic<unsigned> offers_ = 0;
 };
 
 } // namespace looplift

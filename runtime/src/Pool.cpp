@@ -3,6 +3,8 @@
 #include "Device.h"
 #include "Settings.h"
 
+#include <algorithm>
+
 namespace looplift {
 
 Pool::Buffer Pool::take(std::size_t bytes) {
@@ -10,22 +12,34 @@ Pool::Buffer Pool::take(std::size_t bytes) {
   if (fit != idle_.end() && fit->first <= bytes + bytes / 4) {
     const Buffer buffer{fit->second, fit->first};
     idle_.erase(fit);
+    idleBytes_ -= buffer.bytes;
     device::recycle(buffer.memory, buffer.bytes);
     return buffer;
   }
+  // Buffers of sizes that the program has outgrown must not fill the card.
+  constexpr std::size_t alwaysKept = 64 << 20;
+  mostUsed_ = std::max(mostUsed_, held_ - idleBytes_ + bytes);
+  while (idleBytes_ > std::max(mostUsed_, alwaysKept)) release(idle_.begin());
+
   char *memory = allocate(bytes);
   while (!memory && !idle_.empty()) {
-    const auto largest = std::prev(idle_.end());
-    device::release(largest->second);
-    held_ -= largest->first;
-    idle_.erase(largest);
+    release(std::prev(idle_.end()));
     memory = allocate(bytes);
   }
   return {memory, bytes};
 }
 
 void Pool::give(Buffer buffer) {
-  if (buffer.memory) idle_.emplace(buffer.bytes, buffer.memory);
+  if (!buffer.memory) return;
+  idle_.emplace(buffer.bytes, buffer.memory);
+  idleBytes_ += buffer.bytes;
+}
+
+void Pool::release(Idle::iterator buffer) {
+  device::release(buffer->second);
+  held_ -= buffer->first;
+  idleBytes_ -= buffer->first;
+  idle_.erase(buffer);
 }
 
 char *Pool::allocate(std::size_t bytes) {

@@ -16,11 +16,16 @@ public:
   /// The buffer's memory is null if there is no room.
   Buffer take(std::size_t bytes);
   void give(Buffer buffer);
+  std::size_t held() const { return held_; }
 
 private:
+  using Idle = std::multimap<std::size_t, char *>;
   char *allocate(std::size_t bytes);
+  void release(Idle::iterator buffer);
 
-  std::multimap<std::size_t, char *> idle_;
+  Idle idle_;
+  std::size_t idleBytes_ = 0;
+  std::size_t mostUsed_ = 0;
   std::size_t held_ = 0;
 };
 

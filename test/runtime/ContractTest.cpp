@@ -160,12 +160,15 @@ TEST(Contract, wrapsLong) { checkRandomProducts<unsigned long, unsigned long>(40
 TEST(Routing, callsOneRoutineForPlainProducts) {
   const Product gemm{{{20, 30, 0, 25}, {25, 0, 1, 1}, {30, 1, 25, 0}}};
   CHECK(takes(gemm, 1, 0) && takes<float>(gemm, 1, 0) && takes<Half, float>(gemm, 1, 0));
-  // Transposed and padded, then gemv both ways, dot and ger.
+  // Transposed and padded, then gemv both ways, and ger.
   CHECK(takes({{{20, 1, 0, 1}, {25, 0, 33, 21}, {30, 22, 1, 0}}}, 1, 0));
   CHECK(takes({{{20, 30, 0, 3}, {30, 1, 2, 0}}}, 1, 0));
   CHECK(takes({{{20, 0, 1, 1}, {30, 1, 20, 0}}}, 1, 0));
-  CHECK(takes({{{999, 1, 1, 0}}}, 1, 0) && takes({{{999, 2, 3, 0}}}, 1, 0));
   CHECK(takes({{{20, 1, 0, 30}, {30, 0, 2, 1}}}, 1, 0));
+}
+
+TEST(Routing, reducesDotProducts) {
+  CHECK(takes({{{9999, 1, 1, 0}}}, 0, 2) && takes<int>({{{999, 2, 3, 0}}}, 0, 2));
 }
 
 TEST(Routing, usesStridesBeforeCopies) {

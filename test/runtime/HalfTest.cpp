@@ -2,9 +2,7 @@
 #include "looplift/host.h"
 #include "looplift/kernels.hpp"
 
-using namespace looplift;
-using namespace looplift::test;
-
+namespace looplift::test {
 namespace {
 
 constexpr int infinityBits = 0x7c00;
@@ -58,3 +56,5 @@ TEST(Half, hasTheLayoutOfFloat16) {
   CHECK(fromBits(1) == 0x1p-24 && fromBits(infinityBits) == INFINITY && isnan(+fromBits(0x7e00)));
   CHECK(bitsOf(Half(3)) == 0x4200 && bitsOf(Half(-1e300)) == 0xfc00 && isnan(+Half(NAN)));
 }
+
+} // namespace looplift::test

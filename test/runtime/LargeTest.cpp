@@ -1,11 +1,9 @@
-// Sizes past 32 bits, in scratch memory. The emulated device would take minutes over them.
+// Sizes that the emulated device would take minutes over, in scratch memory.
 #include "Harness.h"
 #include "looplift/contract.hpp"
 #include "looplift/kernels.hpp"
 
-using namespace looplift;
-using namespace looplift::test;
-
+namespace looplift::test {
 namespace {
 
 constexpr long columns = 70'001;
@@ -23,6 +21,26 @@ struct Count {
   static constexpr const char *name = "count";
   const float *matrix;
   __device__ void operator()(long flat, long &sum) const { sum += static_cast<long>(matrix[flat]); }
+};
+
+struct Scramble {
+  static constexpr const char *name = "scramble";
+  unsigned *values;
+  __device__ void operator()(long i) const {
+    values[i] = static_cast<unsigned>(i * i * 2654435761UL >> 9);
+  }
+};
+
+struct CheckSquare {
+  static constexpr const char *name = "check square";
+  const unsigned *matrix;
+  const unsigned *square;
+  long side;
+  __device__ void operator()(long i, long j, long &wrong) const {
+    unsigned sum = 0;
+    for (long k = 0; k < side; ++k) sum += matrix[i * side + k] * matrix[k * side + j];
+    wrong += sum != square[i * side + j];
+  }
 };
 
 } // namespace
@@ -49,5 +67,29 @@ TEST(Large, indexesPast32Bits) {
                                   matrix + (rows - 1) * columns,
                                   {{rows, columns, 0, 1}, {columns, 1, 1, 0}}});
   CHECK(region.fetch(result) == 1 && region.fetch(result + rows - 1) == 2);
-  CHECK(takeCounts().libraryCalls == 2);
+  CHECK(takeCounts().libraryCalls == 1);
 }
+
+TEST(Large, multipliesIntegersInLargeTiles) {
+  constexpr long side = 1999;
+  Region region(site);
+  unsigned *inputs = nullptr;
+  unsigned *result = nullptr;
+  region.scratch(inputs, side * side);
+  region.scratch(result, side * side);
+  CHECK(region.start({1}));
+  map(region, Scramble{inputs}, grid({{0, side * side}}));
+  contract<unsigned, unsigned>(region,
+                               {result,
+                                Output::Replace,
+                                1,
+                                inputs,
+                                inputs,
+                                {{side, side, 0, side}, {side, 0, 1, 1}, {side, 1, side, 0}}});
+  Scalar<long> wrong(region);
+  reduce(region, CheckSquare{inputs, result, side}, grid({{0, side}, {0, side}}),
+         Into<Sum<long>>{wrong.inOut()});
+  CHECK(wrong.get() == 0);
+}
+
+} // namespace looplift::test

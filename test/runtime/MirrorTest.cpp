@@ -1,3 +1,4 @@
+#include "../../runtime/src/Mirrors.h"
 #include "Bodies.h"
 #include "Harness.h"
 #include "looplift/host.h"
@@ -108,6 +109,18 @@ TEST(Mirror, copiesLargeArraysOfAwkwardSizes) {
     add(array.data(), array.data(), 1, 1, count);
     looplift_read_all(array.data());
     for (long i = 0; i < count; ++i) CHECK(array[i] == count + i + (i > 0));
+  }
+}
+
+TEST(Mirror, poolReusesBuffersAndLetsOutgrownOnesGo) {
+  const looplift::LockedMirrors lock;
+  // Like the runtime's own, it keeps its memory until exit.
+  static looplift::Pool &pool = *new looplift::Pool;
+  for (std::size_t mebibytes = 1; mebibytes <= 30; ++mebibytes) {
+    const looplift::Pool::Buffer buffer = pool.take(mebibytes << 20);
+    pool.give(buffer);
+    CHECK(pool.take(mebibytes << 20).memory == buffer.memory && pool.held() < 100 << 20);
+    pool.give(buffer);
   }
 }
 

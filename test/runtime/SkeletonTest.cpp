@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-using namespace looplift;
-using namespace looplift::test;
-
+namespace looplift::test {
 namespace {
 
 /// Either side of a warp, a block, a tile and a card's worth of blocks.
@@ -18,8 +16,17 @@ struct Visit {
   long rows;
   long columns;
   __device__ void operator()(long i, long j, long k) const {
-    visits[((i + 2) * rows + j - 5) * columns + k] += 1;
+    visits[((i + 2) * rows + j - 5) * columns + k + 37] += 1;
   }
+};
+
+/// Each block reads what a distant one wrote in the kernel before.
+struct Reflect {
+  static constexpr const char *name = "reflect";
+  long *to;
+  const long *from;
+  long mirror;
+  __device__ void operator()(long i) const { to[i] = from[mirror - i] + 1; }
 };
 
 template <class Operation> struct Fold {
@@ -105,9 +112,9 @@ template <class T> void checkAtomics() {
 } // namespace
 
 TEST(Skeleton, mapVisitsEachPointOnce) {
-  const long shapes[][3] = {{1, 1, 1},       {3, 0, 4},      {5, 7, 3},
-                            {2, 300, 1},     {70'000, 1, 2}, {3, 5, 999},
-                            {1, 70'000, 40}, {9, 701, 803},  {130, 131, 257}};
+  const long shapes[][3] = {{1, 1, 1},       {3, 0, 4},    {5, 7, 3},       {2, 300, 1},
+                            {70'000, 1, 2},  {3, 5, 999},  {1, 70'000, 40}, {9, 701, 803},
+                            {130, 131, 257}, {1, 1, 5000}, {1, 3, 129},     {300, 600, 100}};
   for (const auto &[planes, rows, columns] : shapes) {
     std::vector<int> visits(planes * rows * columns + 100);
     {
@@ -115,10 +122,31 @@ TEST(Skeleton, mapVisitsEachPointOnce) {
       const OnDevice device(region, visits);
       CHECK(region.start({1}));
       map(region, Visit{device, rows, columns},
-          grid({{-2, planes - 2}, {5, rows + 5}, {0, columns}}));
+          grid({{-2, planes - 2}, {5, rows + 5}, {-37, columns - 37}}));
     }
     looplift_read_everything();
     for (long i = 0; i < std::ssize(visits); ++i) CHECK(visits[i] == (i < planes * rows * columns));
+  }
+}
+
+TEST(Skeleton, ordersDependentKernels) {
+  for (const long length : lengths) {
+    const int steps = length < 100'000 ? 100 : 2;
+    std::vector<long> even(length + 9);
+    std::vector<long> odd(length + 9);
+    {
+      Region region(site);
+      const OnDevice first(region, even);
+      const OnDevice second(region, odd);
+      CHECK(region.start({1}));
+      for (int step = 0; step < steps; ++step) {
+        map(region, Reflect{second, first, length + 9}, grid({{5, length + 5}}));
+        map(region, Reflect{first, second, length + 9}, grid({{5, length + 5}}));
+      }
+    }
+    looplift_read_everything();
+    for (long i = 0; i < length + 9; ++i)
+      CHECK(even[i] == (5 <= i && i < length + 5 ? 2 * steps : 0));
   }
 }
 
@@ -230,3 +258,5 @@ TEST(Skeleton, updatesEveryTypeAtomically) {
   checkAtomics<float>();
   checkAtomics<double>();
 }
+
+} // namespace looplift::test

@@ -2,9 +2,7 @@
 #include "looplift/host.h"
 #include "looplift/kernels.hpp"
 
-using namespace looplift;
-using namespace looplift::test;
-
+namespace looplift::test {
 namespace {
 
 /// Every step reads what other threads of the team wrote in the step before.
@@ -120,3 +118,5 @@ TEST(Team, reducesOverTheGrid) {
       CHECK(total.get() == expectedTotal && visits.get() == expectedVisits);
     }
 }
+
+} // namespace looplift::test

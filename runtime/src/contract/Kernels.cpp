@@ -25,6 +25,8 @@ public:
   }
 
   LOOPLIFT_ANYWHERE long size() const { return points_; }
+  LOOPLIFT_ANYWHERE bool isLine() const { return rank_ == 1; }
+  LOOPLIFT_ANYWHERE const Axis &line() const { return axes_[0]; }
 
   __device__ Position at(long flat, Position position) const {
     for (int index = 0; index < rank_; ++index) {
@@ -61,6 +63,10 @@ template <class In, class Out> struct Terms {
     const Position at = summed.at(term, output);
     if (at.slack >= 0) total += alpha * a[at.a] * b[at.b];
   }
+  /// The same without a division or a test, for a term of a single summed axis that is kept.
+  __device__ void addAlongLine(Position output, long term, Out &total) const {
+    total += alpha * a[output.a + term * summed.line().a] * b[output.b + term * summed.line().b];
+  }
   __device__ void store(Position output, Out total) const {
     c[output.c] = (replace ? Out{} : c[output.c]) + total;
   }
@@ -87,15 +93,33 @@ template <class In, class Out> struct SumTerms {
     const Position output = terms.output(flat);
     const bool kept = terms.kept(output);
     Out total = Sum<Out>::identity();
-    team.reduce<Sum<Out>>(
-        0, kept ? terms.summed.size() : 0,
-        [&](long term, Out &partial) { terms.add(output, term, partial); }, total);
+    long begin = 0;
+    long end = kept ? terms.summed.size() : 0;
+    if (terms.summed.isLine()) {
+      if (terms.summed.line().slack > 0) begin = max(begin, -output.slack);
+      if (terms.summed.line().slack < 0) end = min(end, output.slack + 1);
+      team.reduce<Sum<Out>>(
+          begin, end, [&](long term, Out &partial) { terms.addAlongLine(output, term, partial); },
+          total);
+    } else {
+      team.reduce<Sum<Out>>(
+          begin, end, [&](long term, Out &partial) { terms.add(output, term, partial); }, total);
+    }
     team.once([&] {
       if (sums)
         sums[flat - first] = total;
       else if (kept)
         terms.store(output, total);
     });
+  }
+};
+
+template <class In, class Out> struct Dot {
+  static constexpr const char *name = "dot product";
+  Terms<In, Out> terms;
+
+  __device__ void operator()(long term, Out &partial) const {
+    terms.addAlongLine({}, term, partial);
   }
 };
 
@@ -156,7 +180,19 @@ TeamShape shapeFor(const Problem &problem) {
 } // namespace
 
 void sum(Region &region, const Problem &problem) {
-  sumInto(region, problem, {nullptr, 0, points(problem.outputs)});
+  if (!problem.outputs.empty() || problem.summed.size() != 1 || problem.hasTriangle() ||
+      problem.slack < 0) {
+    sumInto(region, problem, {nullptr, 0, points(problem.outputs)});
+    return;
+  }
+  // One team would leave most of the card idle.
+  withTypes(problem.element, [&](auto in, auto out) {
+    using Out = decltype(out);
+    Scalar<Out> total(region, Sum<Out>::identity());
+    reduce(region, Dot<decltype(in), Out>{Terms<decltype(in), Out>(problem)},
+           grid({{0, points(problem.summed)}}), Into<Sum<Out>>{total.inOut()});
+    store(region, problem, {reinterpret_cast<char *>(total.in().slot), 0, 1}, false);
+  });
 }
 
 void sumInto(Region &region, const Problem &problem, Slice sums) {

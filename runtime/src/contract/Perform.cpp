@@ -20,7 +20,6 @@ Vector firstRow(const Matrix &matrix) {
   return {matrix.data, matrix.transposed ? 1 : matrix.leading};
 }
 
-/// A dot product is the case of one row.
 Gemv asGemv(const Gemm &product) {
   Gemv shape{product.m, product.k, product.a, firstColumn(product.b), firstColumn(product.c)};
   if (product.n > 1) {

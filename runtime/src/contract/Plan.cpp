@@ -143,9 +143,10 @@ bool suitsMatrices(const Plan &plan) {
   if (!keepsMeaning(gemm.alpha)) return false;
   if (gemm.k == 1) return shorter > 1 && gemm.batch == 1 && writesDirectly(plan);
   if (shorter > 1) return true;
+  // Our own dot product is the faster.
+  if (gemm.m * gemm.n == 1) return false;
   // Each element of the matrix is used once, so a copy of it would cost more than the product.
-  return plan.packedElements() < gemm.m * gemm.n * gemm.k * gemm.batch &&
-         (gemm.batch == 1 || gemm.m * gemm.n > 1);
+  return plan.packedElements() < gemm.m * gemm.n * gemm.k * gemm.batch;
 }
 
 bool writesDirectly(const Plan &plan) {

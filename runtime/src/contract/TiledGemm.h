@@ -106,6 +106,7 @@ __global__ void __launch_bounds__(tileThreads *tileThreads, 2)
   constexpr int side = Each * tileThreads;
   using Mover = SliceMover<T, side>;
   __shared__ __align__(16) typename Mover::Slice ofA[2], ofB[2];
+  detail::awaitEarlierKernels();
   tiles.at(blockIdx.x, [&](long batch, long tileColumn, long tileRow) {
     const int x = threadIdx.x % tileThreads;
     const int y = threadIdx.x / tileThreads;
@@ -142,20 +143,24 @@ __global__ void __launch_bounds__(tileThreads *tileThreads, 2)
   });
 }
 
+template <class T, int Each> void launchTiles(Region &region, const Gemm &product) {
+  const detail::Numbering<3> tiles(grid({{0, product.batch},
+                                         {0, detail::ceilDiv(product.n, Each * tileThreads)},
+                                         {0, detail::ceilDiv(product.m, Each * tileThreads)}}));
+  detail::launch<tiledKernel<T, Each>>(region, IntegerGemm<T>::name,
+                                       detail::inOneRow(tiles.points(), tileThreads * tileThreads),
+                                       IntegerGemm<T>(product), tiles);
+}
+
 template <class T> void launchTiled(Region &region, const Gemm &product) {
-  const auto tilesOf = [&](int each) {
-    return detail::Numbering<3>(grid({{0, product.batch},
-                                      {0, detail::ceilDiv(product.n, each * tileThreads)},
-                                      {0, detail::ceilDiv(product.m, each * tileThreads)}}));
-  };
   // Large tiles need half the shared-memory reads, if they fit in registers and fill the card.
   constexpr int large = sizeof(T) == 4 ? 2 * runLength : runLength;
-  const bool fills = tilesOf(large).points() >= region.multiprocessors() &&
-                     min(product.m, product.n) > runLength * tileThreads;
-  const detail::Numbering<3> tiles = tilesOf(fills ? large : runLength);
-  detail::launch(region, IntegerGemm<T>::name,
-                 fills ? tiledKernel<T, large> : tiledKernel<T, runLength>,
-                 {tiles.points(), tileThreads * tileThreads}, IntegerGemm<T>(product), tiles);
+  constexpr long side = large * tileThreads;
+  if (product.m * product.n * product.batch >= side * side * region.multiprocessors() &&
+      min(product.m, product.n) > side / 2)
+    launchTiles<T, large>(region, product);
+  else
+    launchTiles<T, runLength>(region, product);
 }
 
 #else

@@ -31,6 +31,7 @@ LOOPLIFT_ANYWHERE long floorDiv(long dividend, long divisor) {
 
 /// The iterations `first` to `end - 1` of one loop.
 struct Range {
+  Range() = default;
   template <class First, class End>
   Range(First first, End end)
       : first(static_cast<long>(first)), count(max(static_cast<long>(end) - this->first, 0L)) {}

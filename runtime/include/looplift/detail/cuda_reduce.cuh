@@ -103,6 +103,7 @@ template <class Body, int Rank, class... Operations>
 __global__ void __launch_bounds__(blockThreads)
     reduceKernel(const Body body, const Numbering<Rank> numbering, const Workspace workspace,
                  Into<Operations>... into) {
+  awaitEarlierKernels();
   [&](auto... partials) {
     const auto run = [&](long flat) {
       numbering.at(flat, [&](auto... indices) { body(indices..., partials...); });
@@ -130,8 +131,9 @@ void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into
   const long most =
       min(Workspace::mostBlocks(sizeof...(Operations)), 16L * region.multiprocessors());
   const long blocks = max(min(ceilDiv(numbering.points(), 4 * blockThreads), most), 1L);
-  launch(region, Body::name, reduceKernel<Body, Rank, Operations...>, {blocks, blockThreads}, body,
-         numbering, Workspace{static_cast<char *>(region.workspace())}, into...);
+  launch<reduceKernel<Body, Rank, Operations...>>(
+      region, Body::name, inOneRow(blocks, blockThreads), body, numbering,
+      Workspace{static_cast<char *>(region.workspace())}, into...);
 }
 
 } // namespace looplift

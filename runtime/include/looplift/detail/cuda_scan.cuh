@@ -42,6 +42,7 @@ template <class Operation, class Step>
 __global__ void __launch_bounds__(blockThreads)
     totalKernel(const Step step, const Stretches stretches, const Workspace workspace,
                 const Into<Operation> into) {
+  awaitEarlierKernels();
   using T = typename Operation::Value;
   T partial = Operation::identity();
 #pragma unroll 4
@@ -58,6 +59,7 @@ template <class Operation, class Step, class Body>
 __global__ void __launch_bounds__(blockThreads)
     scanKernel(const Step step, const Body body, const Stretches stretches,
                const Workspace workspace, const Into<Operation> into) {
+  awaitEarlierKernels();
   using T = typename Operation::Value;
   T running = Operation::combine(*workspace.row<T>(1),
                                  combineRow<Operation>(workspace.row<T>(0), blockIdx.x));
@@ -83,10 +85,10 @@ void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> in
   const long blocks = ceilDiv(tiles, tilesEach);
   const Stretches stretches{grid.ranges[0], tilesEach * blockThreads};
   const Workspace workspace{static_cast<char *>(region.workspace())};
-  launch(region, Step::name, totalKernel<Operation, Step>, {blocks, blockThreads}, step, stretches,
-         workspace, into);
-  launch(region, Body::name, scanKernel<Operation, Step, Body>, {blocks, blockThreads}, step, body,
-         stretches, workspace, into);
+  launch<totalKernel<Operation, Step>>(region, Step::name, inOneRow(blocks, blockThreads), step,
+                                       stretches, workspace, into);
+  launch<scanKernel<Operation, Step, Body>>(region, Body::name, inOneRow(blocks, blockThreads),
+                                            step, body, stretches, workspace, into);
 }
 
 } // namespace looplift

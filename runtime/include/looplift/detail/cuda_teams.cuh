@@ -4,13 +4,22 @@
 #include "looplift/detail/cuda_reduce.cuh"
 
 namespace looplift {
+namespace detail {
+
+/// The divisor is a power of two.
+__device__ inline unsigned shiftOut(unsigned dividend, int divisor) {
+  return dividend >> (31 - __clz(divisor));
+}
+
+} // namespace detail
 
 /// `lanes` threads of a block, `spacing` apart. Both are powers of two. A team that spans warps
 /// waits at the block's barrier, so all teams of its block must reach the same calls.
 class Team {
 public:
   __device__ Team(int lanes, int spacing)
-      : lanes_(lanes), spacing_(spacing), lane_(threadIdx.x / spacing % lanes) {}
+      : lanes_(lanes), spacing_(spacing),
+        lane_(detail::shiftOut(threadIdx.x, spacing) & (lanes - 1)) {}
 
   template <class Body> __device__ void each(long first, long end, Body body) const {
     synchronise();
@@ -72,7 +81,7 @@ private:
             Operation::combine(ofThread[threadIdx.x], ofThread[threadIdx.x + distance * spacing_]);
     }
     __syncthreads();
-    value = ofThread[threadIdx.x % spacing_];
+    value = ofThread[threadIdx.x & (spacing_ - 1)];
     __syncthreads();
     return value;
   }
@@ -96,34 +105,58 @@ struct TeamGeometry {
   int threads;
 };
 
-inline TeamGeometry chooseGeometry(TeamShape shape, long points, int multiprocessors, int most) {
-  const double threadsToFill = 1024.0 * multiprocessors;
-  const int toFill = powerOfTwoAtLeast(threadsToFill / static_cast<double>(max(points, 1L)), most);
-  if (shape.layout == Layout::Rows) {
-    const int forWidth = powerOfTwoAtLeast(shape.width, most);
+/// Picks the size of teams from figures measured on an H100.
+class GeometryChoice {
+public:
+  GeometryChoice(double width, long points, int multiprocessors, int mostThreads)
+      : width_(width), pointsEach_(static_cast<double>(max(points, 1L)) / multiprocessors),
+        points_(points), mostThreads_(mostThreads) {}
+
+  TeamGeometry ofRows() const {
     // Long rows get a block each, so that a second pass over one finds it in the cache.
-    const int forCache = powerOfTwoAtLeast(shape.width / 16, most);
-    const int forCoalescing = powerOfTwoAtLeast(shape.width / 2, warpThreads);
-    const int lanes = min(max(max(toFill, forCache), forCoalescing), forWidth);
-    return {lanes, 1, lanes > warpThreads ? lanes : min(128, most)};
+    const int forLength = max(max(sharing(2, 8), sharing(16, 64)), sharing(32, 256));
+    // Few rows get more threads, though barriers slow down as teams grow.
+    const int forFewRows = min(filling(512), max(sharing(1, 256), sharing(4, 1024)));
+    const int forFewLongRows = min(filling(1024), sharing(32, 1024));
+    const int lanes = max(forLength, max(forFewRows, forFewLongRows));
+    return {lanes, 1, lanes > warpThreads ? lanes : smallBlock()};
   }
-  const int lanes = min(toFill, powerOfTwoAtLeast(shape.width / 4, most));
-  if (lanes == 1) return {1, 1, min(128, most)};
-  // Eight neighbouring columns fill whole memory sectors.
-  const int spacing = min(max(min(most / lanes, warpThreads), 8),
-                          powerOfTwoAtLeast(static_cast<double>(points), warpThreads));
-  const int fitting = min(lanes, most / spacing);
-  return {fitting, spacing, spacing == 1 ? max(fitting, warpThreads) : fitting * spacing};
-}
+
+  TeamGeometry ofColumns() const {
+    const int wanted = min(max(filling(512), sharing(128, 32)), sharing(8, 1024));
+    if (wanted == 1) return {1, 1, smallBlock()};
+    // Sixteen neighbours fill a cache line, but few columns must spread over the card.
+    const int neighbours = max(powerOfTwoAtLeast(pointsEach_, 16), 4);
+    const int spacing = min(max(neighbours, smallBlock() / wanted),
+                            powerOfTwoAtLeast(static_cast<double>(points_), mostThreads_));
+    const int lanes = min(wanted, mostThreads_ / spacing);
+    return {lanes, spacing, spacing == 1 ? max(lanes, warpThreads) : lanes * spacing};
+  }
+
+private:
+  /// Lanes that take about `iterations` each, up to a limit.
+  int sharing(int iterations, int limit) const {
+    return powerOfTwoAtLeast(width_ / iterations, min(limit, mostThreads_));
+  }
+  /// Lanes that give each multiprocessor this many threads.
+  int filling(int threads) const { return powerOfTwoAtLeast(threads / pointsEach_, mostThreads_); }
+  int smallBlock() const { return min(128, mostThreads_); }
+
+  double width_;
+  double pointsEach_;
+  long points_;
+  int mostThreads_;
+};
 
 template <class Body, int Rank, class... Operations>
 __global__ void teamsKernel(const Body body, const Numbering<Rank> numbering,
                             const TeamGeometry geometry, const Workspace workspace,
                             Into<Operations>... into) {
+  awaitEarlierKernels();
   const Team team(geometry.lanes, geometry.spacing);
-  const int teamsInBlock = blockDim.x / geometry.lanes;
-  const int inBlock =
-      geometry.spacing == 1 ? threadIdx.x / geometry.lanes : threadIdx.x % geometry.spacing;
+  const int teamsInBlock = shiftOut(blockDim.x, geometry.lanes);
+  const int inBlock = geometry.spacing == 1 ? shiftOut(threadIdx.x, geometry.lanes)
+                                            : threadIdx.x & (geometry.spacing - 1);
   [&](auto... partials) {
     for (long flat = static_cast<long>(blockIdx.x) * teamsInBlock + inBlock;
          flat < numbering.points(); flat += static_cast<long>(gridDim.x) * teamsInBlock)
@@ -131,14 +164,6 @@ __global__ void teamsKernel(const Body body, const Numbering<Rank> numbering,
     if constexpr (sizeof...(Operations) > 0)
       finishReductions<Operations...>(workspace, into..., partials...);
   }(Operations::identity()...);
-}
-
-/// The largest block that a kernel's registers allow.
-template <class Kernel> int largestBlock(Kernel kernel) {
-  cudaFuncAttributes attributes{};
-  // On failure the launch fails too, and is reported.
-  if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess) return warpThreads;
-  return powerOfTwoAtLeast(attributes.maxThreadsPerBlock / 2 + 1, mostBlockThreads);
 }
 
 } // namespace detail
@@ -150,17 +175,20 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   constexpr int reductions = sizeof...(Operations);
   const Numbering<Rank> numbering(grid);
   if (numbering.points() == 0 && reductions == 0) return;
-  const auto kernel = teamsKernel<Body, Rank, Operations...>;
-  static const int most = largestBlock(kernel);
-  const TeamGeometry geometry =
-      chooseGeometry(shape, numbering.points(), region.multiprocessors(), most);
+  constexpr auto kernel = teamsKernel<Body, Rank, Operations...>;
+  const int multiprocessors = region.multiprocessors();
+  // The largest block that the kernel's registers allow.
+  const int allowed = max(attributesOf<kernel>().maxThreadsPerBlock, warpThreads);
+  const GeometryChoice choice(shape.width, numbering.points(), multiprocessors,
+                              powerOfTwoAtLeast(allowed / 2 + 1, mostBlockThreads));
+  const TeamGeometry geometry = shape.layout == Layout::Rows ? choice.ofRows() : choice.ofColumns();
   long blocks =
       min(max(ceilDiv(numbering.points(), geometry.threads / geometry.lanes), 1L), (1L << 31) - 1);
   if constexpr (reductions > 0)
-    blocks = min(blocks, min(Workspace::mostBlocks(reductions), 16L * region.multiprocessors()));
+    blocks = min(blocks, min(Workspace::mostBlocks(reductions), 16L * multiprocessors));
   const int sharedBytes = geometry.spacing > 1 ? geometry.threads * Workspace::slotBytes : 0;
-  launch(region, Body::name, kernel, {blocks, geometry.threads, sharedBytes}, body, numbering,
-         geometry, Workspace{static_cast<char *>(region.workspace())}, into...);
+  launch<kernel>(region, Body::name, inOneRow(blocks, geometry.threads, sharedBytes), body,
+                 numbering, geometry, Workspace{static_cast<char *>(region.workspace())}, into...);
 }
 
 } // namespace looplift
