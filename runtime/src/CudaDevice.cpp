@@ -6,9 +6,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
-#include <algorithm>
 #include <cstring>
-#include <thread>
 
 namespace looplift::device {
 namespace {
@@ -50,8 +48,7 @@ const char *start() {
   trace("use GPU %d of %d", card, cards);
   LOOPLIFT_CUDA(cudaDeviceGetAttribute(&multiprocessorCount, cudaDevAttrMultiProcessorCount, card));
   LOOPLIFT_CUDA(cudaMallocHost(&mailbox, mailboxBytes));
-  const unsigned helpers = std::min(std::thread::hardware_concurrency() * 3 / 4, 11U);
-  staging = new Staging(theStream, {helpers, 128 << 10, 16, 8, std::memcpy, false});
+  staging = new Staging(theStream);
   return nullptr;
 }
 

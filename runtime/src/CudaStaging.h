@@ -4,9 +4,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <atomic>
 #include <cstddef>
-#include <vector>
 
 namespace looplift {
 
@@ -14,46 +14,40 @@ namespace looplift {
 /// Its helpers never end, so a Staging must not be destroyed.
 class Staging {
 public:
-  struct Shape {
-    unsigned helpers;
-    /// What a helper copies at a time.
-    std::size_t sliceBytes;
-    /// What crosses the bus at a time.
-    std::size_t slicesInSegment;
-    std::size_t segments;
-    void *(*copy)(void *, const void *, std::size_t);
-    bool tree;
-  };
-
-  Staging(cudaStream_t stream, Shape shape);
+  explicit Staging(cudaStream_t stream);
 
   /// Both are ordered in the stream, and have finished with the host's memory when they return.
   void upload(char *device, const char *host, std::size_t bytes);
   void download(char *host, const char *device, std::size_t bytes);
 
 private:
+  using Copy = void *(*)(void *, const void *, std::size_t);
+  /// A helper copies a slice at a time, and a segment crosses the bus at a time.
+  static constexpr std::size_t sliceBytes = 128 << 10;
+  static constexpr std::size_t slicesInSegment = 24;
+  static constexpr std::size_t segmentBytes = sliceBytes * slicesInSegment;
+
   /// A place in the ring.
   struct alignas(64) Segment {
     char *pinned = nullptr;
     cudaEvent_t crossed = nullptr;
     std::atomic<std::size_t> slicesLeft = 0;
     // The helpers' task, which stays fixed while slices are left.
+    Copy copy = nullptr;
     char *to = nullptr;
     const char *from = nullptr;
     std::size_t bytes = 0;
   };
 
-  std::size_t segmentBytes() const { return shape_.sliceBytes * shape_.slicesInSegment; }
   Segment &segment(std::size_t number) { return ring_[number % ring_.size()]; }
   /// Gives the next segment to the helpers.
-  void offer(char *to, const char *from, std::size_t bytes);
+  void offer(Copy copy, char *to, const char *from, std::size_t bytes);
   /// Copies one slice, if any is on offer.
   bool help();
   [[noreturn]] void serve();
 
   cudaStream_t stream_;
-  Shape shape_;
-  std::vector<Segment> ring_;
+  std::array<Segment, 6> ring_;
   /// Slices are numbered through all copies.
   alignas(64) std::atomic<std::size_t> offered_ = 0;
   alignas(64) std::atomic<std::size_t> taken_ = 0;

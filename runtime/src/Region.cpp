@@ -13,6 +13,8 @@ namespace {
 
 using State = Region::State;
 
+constexpr const char *tooSmall = "the work does not pay for the move";
+constexpr std::size_t usualUses = 8;
 constexpr std::size_t scalarSlotBytes = 16;
 /// The translator leaves a region that assigns more scalars than this on the host.
 constexpr int mostResults = 64;
@@ -122,6 +124,7 @@ Placement placementOf(State &state) {
 
 /// A quick test without the lock. False means that the host has current values of all the data.
 bool mayUseStaleData(const State &state) {
+  if (!mayNeedTransfer(allMemory, HostAccess::Read)) return false;
   return std::ranges::any_of(state.uses, [](const ArrayUse &use) {
     return mayNeedTransfer(hull(use).value_or(allMemory), HostAccess::Read);
   });
@@ -186,6 +189,7 @@ Region::Region(Site &site) {
   // Regions do not nest, so each thread needs room for one.
   alignas(State) static thread_local char storage[sizeof(State)];
   state_ = new (storage) State(site);
+  state_->uses.reserve(usualUses);
   currentSite = &site;
 }
 
@@ -256,17 +260,20 @@ bool Region::independent() {
   return true;
 }
 
+bool Region::promising(Cost cost) {
+  const Offload offload = settings().offload;
+  state_->optional = cost.onlyIfResident;
+  if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  const bool standsAlone =
+      !cost.onlyIfResident && (offload == Offload::Always || fasterOnDevice(cost));
+  return standsAlone || mayUseStaleData(*state_) || (!cost.onlyIfResident && decline(tooSmall));
+}
+
 bool Region::start(Cost cost) {
+  if (!promising(cost)) return false;
   State &state = *state_;
   const Offload offload = settings().offload;
-  state.optional = cost.onlyIfResident;
-  if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
   const bool weighs = offload == Offload::Auto;
-  const char *const tooSmall = "the work does not pay for the move";
-  if (!mayUseStaleData(state)) {
-    if (cost.onlyIfResident) return false;
-    if (weighs && !fasterOnDevice(cost)) return decline(tooSmall);
-  }
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);
   if (weighs || cost.onlyIfResident) {

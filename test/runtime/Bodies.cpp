@@ -21,7 +21,7 @@ bool tryAdd(long *to, const long *from, long amount, long first, long end, Cost 
   Region region(site);
   region.uses(to, "output", Overwrites | InPlace, {{1, first, end}});
   region.uses(from, "input", Reads | InPlace, {{1, first, end}});
-  if (!region.independent() || !region.start(cost)) return false;
+  if (!region.promising(cost) || !region.independent() || !region.start(cost)) return false;
   map(region, Add{to, from, amount}, grid({{first, end}}));
   return true;
 }

@@ -37,6 +37,12 @@ endforeach()
 
 if(TARGET looplift-cuda)
   add_runtime_tests(cuda)
-  looplift_add_cuda_sources(runtime-test-cuda ${kernelSources} LargeTest.cpp)
+  looplift_add_cuda_sources(runtime-test-cuda ${kernelSources} CudaTest.cpp LargeTest.cpp)
+  add_runtime_test(cuda Cuda Cuda)
   add_runtime_test(cuda Large Large)
+
+  add_executable(runtime-benchmark EXCLUDE_FROM_ALL)
+  set_target_properties(runtime-benchmark PROPERTIES LINKER_LANGUAGE CXX)
+  looplift_add_cuda_sources(runtime-benchmark Benchmark.cpp)
+  target_link_libraries(runtime-benchmark PRIVATE looplift-cuda CUDA::cublas)
 endif()

@@ -79,6 +79,9 @@ public:
     addScratch(&pointer, count > 0 ? count * sizeof(T) : 0);
   }
 
+  /// A quick test, after the uses are declared: false means that `start` would refuse this cost.
+  /// It takes no lock, so asking it before `independent` keeps small loops fast on the host.
+  bool promising(Cost cost);
   /// True if no written array overlaps another, and distinct subscripts mean distinct elements.
   bool independent();
   /// Puts the data on the device. False means that the caller must run the original loop.

@@ -133,14 +133,13 @@ template <class In, class Out> struct StoreSums {
   __device__ void operator()(long flat) const {
     const Position output = terms.output(flat);
     if (!terms.kept(output)) return;
-    Out total = sums[flat - first];
-    if constexpr (!std::is_integral_v<Out>) {
-      if (redoNaNs && isnan(total)) {
-        total = Sum<Out>::identity();
-        for (long term = 0; term < terms.summed.size(); ++term) terms.add(output, term, total);
-      }
+    Out total = sums ? sums[flat - first] : terms.c[output.c];
+    const bool redo = redoNaNs && isnan(static_cast<double>(total));
+    if (redo) {
+      total = Sum<Out>::identity();
+      for (long term = 0; term < terms.summed.size(); ++term) terms.add(output, term, total);
     }
-    terms.store(output, total);
+    if (sums || redo) terms.store(output, total);
   }
 };
 
@@ -177,6 +176,17 @@ TeamShape shapeFor(const Problem &problem) {
           static_cast<double>(points(problem.summed))};
 }
 
+void storeSums(Region &region, const Problem &problem, Slice sums, bool redoNaNs) {
+  withTypes(problem.element, [&](auto in, auto out) {
+    using In = decltype(in);
+    using Out = decltype(out);
+    map(region,
+        StoreSums<In, Out>{Terms<In, Out>(problem), reinterpret_cast<Out *>(sums.data), sums.first,
+                           redoNaNs},
+        grid({{sums.first, sums.end}}));
+  });
+}
+
 } // namespace
 
 void sum(Region &region, const Problem &problem) {
@@ -191,7 +201,7 @@ void sum(Region &region, const Problem &problem) {
     Scalar<Out> total(region, Sum<Out>::identity());
     reduce(region, Dot<decltype(in), Out>{Terms<decltype(in), Out>(problem)},
            grid({{0, points(problem.summed)}}), Into<Sum<Out>>{total.inOut()});
-    store(region, problem, {reinterpret_cast<char *>(total.in().slot), 0, 1}, false);
+    store(region, problem, {reinterpret_cast<char *>(total.in().slot), 0, 1});
   });
 }
 
@@ -206,15 +216,12 @@ void sumInto(Region &region, const Problem &problem, Slice sums) {
   });
 }
 
-void store(Region &region, const Problem &problem, Slice sums, bool redoNaNs) {
-  withTypes(problem.element, [&](auto in, auto out) {
-    using In = decltype(in);
-    using Out = decltype(out);
-    map(region,
-        StoreSums<In, Out>{Terms<In, Out>(problem), reinterpret_cast<Out *>(sums.data), sums.first,
-                           redoNaNs},
-        grid({{sums.first, sums.end}}));
-  });
+void store(Region &region, const Problem &problem, Slice sums) {
+  storeSums(region, problem, sums, false);
+}
+
+void storeRedoingNaNs(Region &region, const Problem &problem, Slice sums) {
+  storeSums(region, problem, sums, true);
 }
 
 void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense) {

@@ -18,9 +18,12 @@ struct Slice {
 void sum(Region &region, const Problem &problem);
 /// The same, but leaves the sums in a slice.
 void sumInto(Region &region, const Problem &problem, Slice sums);
-/// Takes sums to the outputs that the triangle keeps. Under `redoNaNs`, sums that are NaN are
-/// computed again, since a matrix routine multiplies the zeros outside a triangle by infinities.
-void store(Region &region, const Problem &problem, Slice sums, bool redoNaNs);
+/// Takes sums to the outputs that the triangle keeps.
+void store(Region &region, const Problem &problem, Slice sums);
+/// The same, but computes again each sum that is NaN: under a triangle with a summed index, a
+/// matrix routine may have multiplied its zeros by infinities. With no data, the sums are in the
+/// outputs.
+void storeRedoingNaNs(Region &region, const Problem &problem, Slice sums);
 /// Copies one input into a dense array. If both of the triangle's indices are among the axes,
 /// elements outside it are not read and become zeros.
 void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense);

@@ -98,9 +98,11 @@ bool tryMatrices(Region &region, const Plan &plan) {
     if (!gemm.a.data || !gemm.b.data) return false;
     multiply(region, gemm);
   }
-  if (!direct)
-    kernels::store(region, plan.problem, {gemm.c.data, 0, outputs},
-                   triangleAxes(plan.problem.summed) > 0);
+  const kernels::Slice sums{direct ? nullptr : gemm.c.data, 0, outputs};
+  if (triangleAxes(plan.problem.summed) > 0)
+    kernels::storeRedoingNaNs(region, plan.problem, sums);
+  else if (!direct)
+    kernels::store(region, plan.problem, sums);
   return true;
 }
 
@@ -145,7 +147,7 @@ void sumThroughHost(Region &region, const Problem &problem) {
   });
   eachSlice([&](kernels::Slice slice, const char *host, long size) {
     copyToDevice(slice.data, host, size, "sums");
-    kernels::store(region, problem, slice, false);
+    kernels::store(region, problem, slice);
   });
 }
 

@@ -150,9 +150,11 @@ bool suitsMatrices(const Plan &plan) {
 }
 
 bool writesDirectly(const Plan &plan) {
+  if (!plan.gemm.c.data || triangleAxes(plan.problem.outputs) == 2) return false;
   // A negative alpha turns a zero sum into -0, where the loops add it to +0.
-  return plan.gemm.c.data && !plan.problem.hasTriangle() &&
-         !(plan.gemm.replace && plan.gemm.alpha.real < 0);
+  if (plan.gemm.replace) return plan.gemm.alpha.real >= 0;
+  // Under a triangle, sums may have to be computed again, and the old outputs would be lost.
+  return !plan.problem.hasTriangle();
 }
 
 } // namespace looplift::contraction

@@ -61,7 +61,6 @@ void mapPatches(Region &region, const Body &body, const Grid<Rank> &grid, int po
   for (int axis = 0; axis + 1 < Rank; ++axis) outer.ranges[axis] = grid.ranges[axis];
   const Numbering<Rank - 1> rows(outer);
   const Range last = grid.ranges[Rank - 1];
-  const int each = rows.points() >= warpThreads ? pointsPerThread : 1;
 
   // Short rows lie end to end in a block. Few rows make it wide.
   const bool isShort = last.count <= blockThreads / 2;
@@ -70,6 +69,7 @@ void mapPatches(Region &region, const Body &body, const Grid<Rank> &grid, int po
   const int tallest = powerOfTwoAtLeast(static_cast<double>(rows.points()), blockThreads);
   const unsigned width = isShort ? last.count : max(usualWidth, blockThreads / tallest);
   const unsigned height = blockThreads / width;
+  const int each = width >= warpThreads && rows.points() >= warpThreads ? pointsPerThread : 1;
 
   constexpr long mostBands = 65535;
   const long bands = ceilDiv(rows.points(), height * each);

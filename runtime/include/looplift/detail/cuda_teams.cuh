@@ -114,7 +114,7 @@ public:
 
   TeamGeometry ofRows() const {
     // Long rows get a block each, so that a second pass over one finds it in the cache.
-    const int forLength = max(max(sharing(2, 8), sharing(16, 64)), sharing(32, 256));
+    const int forLength = max(max(sharing(4, 8), sharing(16, 64)), sharing(32, 256));
     // Few rows get more threads, though barriers slow down as teams grow.
     const int forFewRows = min(filling(512), max(sharing(1, 256), sharing(4, 1024)));
     const int forFewLongRows = min(filling(1024), sharing(32, 1024));
@@ -123,10 +123,11 @@ public:
   }
 
   TeamGeometry ofColumns() const {
-    const int wanted = min(max(filling(512), sharing(128, 32)), sharing(8, 1024));
+    const int wanted = min(max(filling(1024), sharing(128, 32)), sharing(8, 1024));
     if (wanted == 1) return {1, 1, smallBlock()};
     // Sixteen neighbours fill a cache line, but few columns must spread over the card.
-    const int neighbours = max(powerOfTwoAtLeast(pointsEach_, 16), 4);
+    const int neighbours =
+        max(powerOfTwoAtLeast(pointsEach_, 16), powerOfTwoAtLeast(4 * pointsEach_, 4));
     const int spacing = min(max(neighbours, smallBlock() / wanted),
                             powerOfTwoAtLeast(static_cast<double>(points_), mostThreads_));
     const int lanes = min(wanted, mostThreads_ / spacing);

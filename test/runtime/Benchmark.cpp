@@ -1,0 +1,233 @@
+// Prints the figures of docs/runtime.md. It is not a test: it checks nothing.
+#include "looplift/contract.hpp"
+#include "looplift/host.h"
+#include "looplift/kernels.hpp"
+
+#include <cublas_v2.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <thread>
+#include <vector>
+
+namespace looplift::benchmark {
+namespace {
+
+Site site{__FILE__, __LINE__};
+
+struct Fill {
+  static constexpr const char *name = "fill";
+  double *a;
+  __device__ void operator()(long i) const { a[i] = (i * 2654435761 >> 7) % 1000 / 997.0; }
+};
+
+struct Triad {
+  static constexpr const char *name = "triad";
+  double *a, *b, *c;
+  __device__ void operator()(int i) const { a[i] = b[i] + 0.4 * c[i]; }
+};
+
+__global__ void plainTriad(Triad body) { body(blockIdx.x * blockDim.x + threadIdx.x); }
+
+struct Dot {
+  static constexpr const char *name = "dot";
+  double *a, *b;
+  __device__ void operator()(int i, double &sum) const { sum += a[i] * b[i]; }
+};
+
+struct Jacobi {
+  static constexpr const char *name = "jacobi";
+  double *a, *b;
+  int n;
+  __device__ void operator()(int i, int j) const {
+    const int at = i * n + j;
+    a[at] = 0.2 * (b[at] + b[at - 1] + b[at + 1] + b[at - n] + b[at + n]);
+  }
+};
+
+struct LineSums {
+  static constexpr const char *name = "line sums";
+  double *matrix, *x, *y;
+  int n, lineStep, termStep;
+  __device__ void operator()(Team team, int i) const {
+    double sum = 0;
+    team.reduce<Sum<double>>(
+        0, n, [&](int j, double &part) { part += matrix[i * lineStep + j * termStep] * x[j]; },
+        sum);
+    team.once([&] { y[i] = sum; });
+  }
+};
+
+struct Recurrence {
+  static constexpr const char *name = "recurrence";
+  double *r, *y, *z;
+  int n;
+  __device__ void operator()(Team team, int /*only*/) const {
+    for (int k = 1; k < n; ++k) {
+      double sum = 0;
+      team.reduce<Sum<double>>(
+          0, k, [&](int i, double &part) { part += r[k - i - 1] * y[i]; }, sum);
+      const double alpha = -1e-9 * (r[k] + sum);
+      team.each(0, k, [&](int i) { z[i] = y[i] + alpha * y[k - i - 1]; });
+      team.each(0, k, [&](int i) { y[i] = z[i]; });
+      team.once([&] { y[k] = alpha; });
+    }
+  }
+};
+
+struct PlainIntegerGemm {
+  static constexpr const char *name = "plain integer product";
+  unsigned *c, *a, *b;
+  int n;
+  __device__ void operator()(int i, int j) const {
+    unsigned sum = 0;
+    for (int k = 0; k < n; ++k) sum += a[i * n + k] * b[k * n + j];
+    c[i * n + j] = sum;
+  }
+};
+
+template <class Work> double microseconds(Work work, int repeats = 1) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int repeat = 0; repeat < repeats; ++repeat) work();
+  cudaDeviceSynchronize();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+             .count() /
+         repeats;
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+template <class Work> void report(const char *what, int repeats, Work work) {
+  std::vector<double> times;
+  for (int round = 0; round < 3; ++round) {
+    // A card that has just multiplied matrices lowers its clock.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    microseconds(work);
+    times.push_back(microseconds(work, repeats));
+  }
+  std::printf("%-40s %10.1f us\n", what, median(times));
+}
+
+void skeletons(Region &region, double *a, double *b, double *c) {
+  Scalar<double> sum(region);
+  report("triad 2^28", 10, [&] { map(region, Triad{c, a, b}, grid({{0, 1 << 28}})); });
+  report("  plain kernel", 10, [&] { plainTriad<<<1 << 18, 1024>>>({c, a, b}); });
+  report("triad 2^25", 50, [&] { map(region, Triad{c, a, b}, grid({{0, 1 << 25}})); });
+  report("  plain kernel", 50, [&] { plainTriad<<<1 << 15, 1024>>>({c, a, b}); });
+  report("triad 1024", 2000, [&] { map(region, Triad{c, a, b}, grid({{0, 1024}})); });
+  report("  plain kernel", 2000, [&] { plainTriad<<<1, 1024>>>({c, a, b}); });
+  report("dot 2^28", 10,
+         [&] { reduce(region, Dot{a, b}, grid({{0, 1 << 28}}), Into<Sum<double>>{sum.inOut()}); });
+  report("jacobi 8192^2", 50,
+         [&] { map(region, Jacobi{c, a, 8192}, grid({{1, 8191}, {1, 8191}})); });
+  report("row sums 4000^2", 100, [&] {
+    teams(region, LineSums{a, b, c, 4000, 4000, 1}, grid({{0, 4000}}), {Layout::Rows, 4000});
+  });
+  report("column sums 4000^2", 100, [&] {
+    teams(region, LineSums{a, b, c, 4000, 1, 4000}, grid({{0, 4000}}), {Layout::Columns, 4000});
+  });
+  report("one team, 4000 rounds of 4 steps", 1,
+         [&] { teams(region, Recurrence{a, b, c, 4000}, grid({{0, 1}}), {Layout::Rows, 2000}); });
+}
+
+void products(Region &region, double *a, double *b, double *c) {
+  cublasHandle_t handle = nullptr;
+  cublasCreate(&handle);
+  const double one = 1;
+  const int n = 4096;
+  const auto product = [&](double *second, Output output, std::initializer_list<Index> indices,
+                           Triangle triangle = {}) {
+    contract<double, double>(region, {c, output, 1, a, second, indices, triangle});
+  };
+  const std::initializer_list<Index> square{{n, n, 0, n}, {n, 0, 1, 1}, {n, 1, n, 0}};
+  report("gemm 4096", 4, [&] { product(b, Output::Add, square); });
+  report("  cuBLAS", 4, [&] {
+    cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b, n, a, n, &one, c, n);
+  });
+  report("syrk 4096", 4,
+         [&] { product(a, Output::Add, {{n, n, 0, n}, {n, 0, n, 1}, {n, 1, 1, 0}}, {1, 0}); });
+  report("  cuBLAS", 4, [&] {
+    cublasDsyrk(handle, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T, n, n, &one, a, n, &one, c, n);
+  });
+  report("trmm 4096", 4, [&] { product(b, Output::Replace, square, {2, 0}); });
+  report("trmm 4096, added to the output", 4, [&] { product(b, Output::Add, square, {2, 0}); });
+  report("  cuBLAS", 4, [&] {
+    cublasDtrmm(handle, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                CUBLAS_DIAG_NON_UNIT, n, n, &one, a, n, b, n, c, n);
+  });
+  report("gemv 16384", 20,
+         [&] { product(b, Output::Add, {{4 * n, 4 * n, 0, 1}, {4 * n, 1, 1, 0}}); });
+  report("  cuBLAS", 20,
+         [&] { cublasDgemv(handle, CUBLAS_OP_T, 4 * n, 4 * n, &one, a, 4 * n, b, 1, &one, c, 1); });
+  const int m = 128;
+  report("2048 gemms of 128", 20, [&] {
+    product(b, Output::Add,
+            {{2048, m * m, m * m, m * m}, {m, m, 0, m}, {m, 0, 1, 1}, {m, 1, m, 0}});
+  });
+  report("  cuBLAS", 20, [&] {
+    cublasDgemmStridedBatched(handle, CUBLAS_OP_N, CUBLAS_OP_N, m, m, m, &one, b, m, m * m, a, m,
+                              m * m, &one, c, m, m * m, 2048);
+  });
+  const auto integers = [](double *array) { return reinterpret_cast<unsigned *>(array); };
+  report("int32 gemm 4096", 2, [&] {
+    contract<unsigned, unsigned>(
+        region, {integers(c), Output::Replace, 1, integers(a), integers(b), square});
+  });
+  report("  one element a thread", 2, [&] {
+    map(region, PlainIntegerGemm{integers(c), integers(a), integers(b), n}, grid({{0, n}, {0, n}}));
+  });
+  cublasDestroy(handle);
+}
+
+/// A whole region, as a launcher runs it.
+void triadInPlace(double *array, long count, long computed) {
+  Region region(site);
+  region.uses(array, "array", Reads | Writes, {{1, 0, count}});
+  if (region.independent() && region.start({1e15}))
+    map(region, Triad{array, array, array}, grid({{0, computed}}));
+}
+
+void copies() {
+  for (const long mebibytes : {4, 32, 200, 1024}) {
+    std::vector<double> array(mebibytes << 17, 1);
+    std::vector<double> ups;
+    std::vector<double> downs;
+    for (int round = 0; round < 5; ++round) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      ups.push_back(microseconds([&] { triadInPlace(array.data(), std::ssize(array), 0); }));
+      downs.push_back(microseconds(looplift_write_everything));
+    }
+    const auto rate = [&](double time) {
+      return static_cast<double>(mebibytes << 20) / time / 1e3;
+    };
+    std::printf("%4ld MiB: first upload %.1f, upload %.1f, download %.1f GB/s\n", mebibytes,
+                rate(ups[0]), rate(median(ups)), rate(median(downs)));
+  }
+}
+
+} // namespace
+
+int run() {
+  std::vector<double> small(1024);
+  std::printf("%-40s %10.1f us\n", "start-up",
+              microseconds([&] { triadInPlace(small.data(), 1024, 1024); }));
+  report("a whole region of 1024", 2000, [&] { triadInPlace(small.data(), 1024, 1024); });
+  copies();
+
+  Region region(site);
+  double *arrays[3] = {};
+  for (double *&array : arrays) region.scratch(array, 1 << 28);
+  if (!region.start({1e15})) return 1;
+  for (double *array : arrays) map(region, Fill{array}, grid({{0, 1 << 28}}));
+  skeletons(region, arrays[0], arrays[1], arrays[2]);
+  products(region, arrays[0], arrays[1], arrays[2]);
+  return 0;
+}
+
+} // namespace looplift::benchmark
+
+int main() { return looplift::benchmark::run(); }
