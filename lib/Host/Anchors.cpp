@@ -107,7 +107,7 @@ std::optional<Anchor> Anchors::atStatement(Node node) const {
   const auto begin = source_.beforeStatement(statement);
   if (!begin) return std::nullopt;
   Node outer = node;
-  bool single = !source_.pragmasOf(statement).empty();
+  bool single = source_.isUnderPragma(statement, *begin);
   while (isa<SwitchCase, LabelStmt, AttributedStmt>(body_[body_.parent(outer)]))
     outer = body_.parent(outer);
   single = (single && !isa<DeclStmt>(statement)) || !body_.as<CompoundStmt>(body_.parent(outer));

@@ -81,8 +81,8 @@ bool hasPlainAddress(const Expr *place) {
 
 class Chooser {
 public:
-  Chooser(const Access &access, const Stretch &stretch, const Source &source, Evaluation evaluation)
-      : access_(access), stretch_(stretch), source_(source), context_(stretch.body().context()),
+  Chooser(const Access &access, const Stretch &stretch, Evaluation evaluation)
+      : access_(access), stretch_(stretch), context_(stretch.body().context()),
         certain_(evaluation == Evaluation::Certain), verb_(verb(access.writes)),
         origins_(originsOf(access.base, access.isPointer, access.loads, stretch)) {}
 
@@ -91,27 +91,33 @@ public:
     if (const auto hook = narrowest()) return Hooks{*hook};
     if (!origins_) return std::nullopt;
     Hooks hooks;
-    for (const std::string &text : wholeAllocations())
-      hooks.push_back({Reach::Allocation, text, {text}});
+    for (const Origin &origin : *origins_)
+      hooks.push_back({Reach::Allocation, wholeAllocation(origin), portableHooks()});
     return hooks;
   }
 
 private:
-  std::vector<std::string> wholeAllocations() const {
-    if (!origins_) return hookEverything(access_.writes).portable;
+  std::string wholeAllocation(const Origin &origin) const {
+    return fmt::format("looplift_{}_all({})", verb_, origin.text);
+  }
+
+  std::vector<std::string> portableHooks() const {
+    if (!origins_ || !std::ranges::all_of(*origins_, &Origin::portable))
+      return hookEverything(access_.writes).portable;
     std::vector<std::string> texts;
-    for (const Origin &origin : *origins_)
-      texts.push_back(fmt::format("looplift_{}_all({})", verb_, origin.text));
+    for (const Origin &origin : *origins_) texts.push_back(wholeAllocation(origin));
     return texts;
   }
 
   std::optional<Hook> narrowest() const {
     const auto make = [&](Reach reach, const Text &text) {
-      return text ? std::optional(Hook{reach, *text, wholeAllocations()}) : std::nullopt;
+      return text ? std::optional(Hook{reach, *text, portableHooks()}) : std::nullopt;
     };
     if (access_.extent == Extent::Object) {
       if (auto hook = make(Reach::Element, spelledObject())) return hook;
-      if (const Text text = exactObject()) return Hook{Reach::Element, *text, {*text}};
+      if (const Text text = exactObject())
+        return Hook{Reach::Element, *text,
+                    origins_->front().portable ? std::vector{*text} : portableHooks()};
       if (auto hook = make(Reach::Range, loopRange())) return hook;
     }
     if (access_.extent == Extent::Bytes)
@@ -120,7 +126,7 @@ private:
   }
 
   Text certain(const Expr *expression) const {
-    return certain_ ? spell(expression, stretch_, source_, Evaluation::Certain) : std::nullopt;
+    return certain_ ? spell(expression, stretch_, Evaluation::Certain) : std::nullopt;
   }
 
   /// The address that `base` gives, which for a conversion to a base class is the whole object's.
@@ -187,17 +193,12 @@ private:
       return std::nullopt;
     const auto combine = [&](const Expr *inner, const Expr *term) -> Text {
       const Text rest = shiftOf(inner, counter);
-      const Text text = rest ? spell(term, stretch_, source_, Evaluation::Speculative) : rest;
-      if (!text || readsArrays(term)) return std::nullopt;
+      const Text text = rest ? spellFreely(term, stretch_) : rest;
+      if (!text) return std::nullopt;
       return fmt::format("{} {} (long)({})", *rest, sum->getOpcodeStr().str(), *text);
     };
     if (Text shift = combine(sum->getLHS(), sum->getRHS())) return shift;
     return sum->getOpcode() == BO_Add ? combine(sum->getRHS(), sum->getLHS()) : std::nullopt;
-  }
-
-  bool readsArrays(const Expr *expression) const {
-    const Node node = stretch_.body().find(expression);
-    return !within(stretch_.function().uses.accesses, node, stretch_.body().end(node)).empty();
   }
 
   Text loopRange() const {
@@ -211,8 +212,8 @@ private:
     const auto unit = sizeOf(type, context_);
     const Text shift = shiftOf(index, loop->counter);
     // The loop evaluates both once at least, and the hooks for what they read come first.
-    const Text first = spell(loop->first, stretch_, source_, Evaluation::Certain);
-    const Text bound = spell(loop->bound, stretch_, source_, Evaluation::Certain);
+    const Text first = spell(loop->first, stretch_, Evaluation::Certain);
+    const Text bound = spell(loop->bound, stretch_, Evaluation::Certain);
     if (!origins || origins->size() != 1 || !origins->front().exact || !unit || !shift || !first ||
         !bound || !loop->first->IgnoreImpCasts()->getType()->isIntegerType())
       return std::nullopt;
@@ -223,15 +224,13 @@ private:
 
   const Access &access_;
   const Stretch &stretch_;
-  const Source &source_;
   ASTContext &context_;
   bool certain_;
   const char *verb_;
   std::optional<std::vector<Origin>> origins_;
 };
 
-Text virtualObject(const CallSite &call, const Stretch &stretch, const Source &source,
-                   Evaluation evaluation) {
+Text virtualObject(const CallSite &call, const Stretch &stretch, Evaluation evaluation) {
   const bool isPointer = call.object->getType()->isPointerType();
   const auto origins = originsOf(call.object, isPointer, {}, stretch);
   if (origins && origins->size() == 1 && origins->front().exact) return origins->front().text;
@@ -246,7 +245,7 @@ Text virtualObject(const CallSite &call, const Stretch &stretch, const Source &s
   const auto *arrow = dyn_cast<CXXOperatorCallExpr>(written);
   const bool smart = arrow && arrow->getOperator() == OO_Arrow;
   if (smart && !isPointerLike(arrow->getArg(0)->IgnoreImpCasts()->getType())) return std::nullopt;
-  const Text text = spell(smart ? arrow->getArg(0) : written, stretch, source, evaluation);
+  const Text text = spell(smart ? arrow->getArg(0) : written, stretch, evaluation);
   if (!text || (!isPointer && !written->isLValue())) return std::nullopt;
   return fmt::format("LOOPLIFT_ADDRESS({}({}))", isPointer ? "*" : "", *text);
 }
@@ -260,18 +259,16 @@ Hook hookEverything(bool writes) {
 
 Hook callHook(std::string text) { return {Reach::Calls, text, {text}}; }
 
-std::optional<Hooks> hooksFor(const Access &access, const Stretch &stretch, const Source &source,
-                              Evaluation evaluation) {
+std::optional<Hooks> hooksFor(const Access &access, const Stretch &stretch, Evaluation evaluation) {
   if (access.extent == Extent::Everything) return std::nullopt;
-  return Chooser(access, stretch, source, evaluation).choose();
+  return Chooser(access, stretch, evaluation).choose();
 }
 
-Hook indirectCallHook(const CallSite &call, const Stretch &stretch, const Source &source,
-                      Evaluation evaluation) {
+Hook indirectCallHook(const CallSite &call, const Stretch &stretch, Evaluation evaluation) {
   Hook hook = callHook("looplift_foreign()");
   if (!call.object) return hook;
   if (call.isVirtual) {
-    const Text object = virtualObject(call, stretch, source, evaluation);
+    const Text object = virtualObject(call, stretch, evaluation);
     const auto *destructor = dyn_cast<CXXDestructorDecl>(call.callee);
     auto *tables = cast<ItaniumVTableContext>(call.callee->getASTContext().getVTableContext());
     const auto slot = tables->getMethodVTableIndex(
@@ -281,7 +278,7 @@ Hook indirectCallHook(const CallSite &call, const Stretch &stretch, const Source
   }
   const QualType type = call.object->IgnoreParenImpCasts()->getType();
   if (!type->isFunctionPointerType() && !type->isFunctionType()) return hook;
-  if (const Text pointer = spell(call.object, stretch, source, evaluation))
+  if (const Text pointer = spell(call.object, stretch, evaluation))
     hook.text = fmt::format("looplift_call((looplift_function)({}))", *pointer);
   return hook;
 }

@@ -20,11 +20,9 @@ Hook hookEverything(bool writes);
 Hook callHook(std::string text);
 
 /// Hooks that stand before the stretch. Nothing if only hookEverything would do.
-std::optional<Hooks> hooksFor(const Access &access, const Stretch &stretch, const Source &source,
-                              Evaluation evaluation);
+std::optional<Hooks> hooksFor(const Access &access, const Stretch &stretch, Evaluation evaluation);
 
 /// The test, before the stretch, of whether a call through a pointer or a virtual table is foreign.
-Hook indirectCallHook(const CallSite &call, const Stretch &stretch, const Source &source,
-                      Evaluation evaluation);
+Hook indirectCallHook(const CallSite &call, const Stretch &stretch, Evaluation evaluation);
 
 } // namespace looplift::host

@@ -28,6 +28,9 @@ struct Trail {
   bool exact = true;
   /// The address lies in this variable.
   const VarDecl *variable = nullptr;
+  /// Further terms of the offset, such as " + (long)(row) * 8".
+  std::string terms;
+  bool portable = true;
 };
 
 using Trails = std::optional<std::vector<Trail>>;
@@ -66,7 +69,7 @@ public:
       return placeOf(*reference->getDecl());
     if (const auto *member = dyn_cast<MemberExpr>(expression)) return placeOf(*member);
     if (const auto *element = dyn_cast<ArraySubscriptExpr>(expression))
-      return moved(pointee(element->getBase()), distance(element->getIdx(), element->getType()));
+      return indexed(pointee(element->getBase()), element->getIdx(), element->getType());
     if (const auto *unary = dyn_cast<UnaryOperator>(expression))
       return unary->getOpcode() == UO_Deref ? pointee(unary->getSubExpr())
                                             : place(unary->getSubExpr());
@@ -130,7 +133,9 @@ public:
       if (trail.kind == Trail::Kind::Fresh && keepsPointers(trail)) continue;
       if (trail.kind != Trail::Kind::Known || !trail.exact || !keepsPointers(trail))
         return std::nullopt;
-      trail = {.text = fmt::format("looplift_peek({}, {})", trail.text, trail.offset + offset)};
+      trail = {.text = fmt::format("looplift_peek({}, {}{})", trail.text, trail.offset + offset,
+                                   trail.terms),
+               .portable = trail.portable && trail.terms.empty()};
     }
     return trails;
   }
@@ -174,11 +179,18 @@ private:
     return ownsBlock(value->getType());
   }
 
-  std::optional<long> distance(const Expr *index, QualType element) const {
-    const auto count = index->getIntegerConstantExpr(context());
+  Trails indexed(Trails trails, const Expr *index, QualType element) const {
     const auto unit = sizeOf(element, context());
-    if (!count || !unit || !count->isRepresentableByInt64()) return std::nullopt;
-    return count->getExtValue() * *unit;
+    if (!unit || !trails) return moved(trails);
+    if (const auto count = index->getIntegerConstantExpr(context()))
+      return count->isRepresentableByInt64() ? moved(trails, count->getExtValue() * *unit)
+                                             : moved(trails);
+    // A row of a table stays the same through the loop over its elements.
+    const auto text =
+        caller_ || !holdsPointers(element) ? std::nullopt : spellFreely(index, stretch_);
+    if (!text) return moved(trails);
+    for (Trail &trail : *trails) trail.terms += fmt::format(" + (long)({}) * {}", *text, *unit);
+    return trails;
   }
 
   std::optional<long> shiftOf(const CastExpr &cast) const {
@@ -390,6 +402,10 @@ private:
     const bool derives = isShallow(call) || (call.object && ownsBlock(type)) || searches(call);
     if (!offset || !derives) return std::nullopt;
     const Trails block = viaPointer ? load(pointee(subject), *offset) : pointee(subject);
+    if (symbol == OO_Subscript &&
+        llvm::is_contained({"vector", "span", "unique_ptr"}, libraryClass(type)))
+      return indexed(block, call.arguments.front(),
+                     call.callee->getReturnType().getNonReferenceType());
     const bool same = symbol == OO_Arrow || name == "get" || name == "data" ||
                       (symbol == OO_Star && libraryClass(type).ends_with("_ptr"));
     return same ? block : moved(block);
@@ -422,10 +438,11 @@ std::optional<std::vector<Origin>> originsOf(const Expr *base, bool isPointer,
   for (const Trail &trail : *trails) {
     if (trail.kind != Trail::Kind::Known || (trail.variable && !mayBeResident(*trail.variable)))
       continue;
-    const bool shifts = trail.exact && trail.offset != 0;
+    const bool exact = trail.exact && trail.terms.empty();
+    const bool shifts = exact && trail.offset != 0;
     origins.push_back(
         {shifts ? fmt::format("looplift_offset({}, {})", trail.text, trail.offset) : trail.text,
-         trail.exact});
+         exact, trail.portable});
   }
   return origins;
 }

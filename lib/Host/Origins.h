@@ -7,10 +7,11 @@ namespace looplift::host {
 
 /// An address that can be computed without risk, even where the program itself would not.
 struct Origin {
-  /// Compiles whatever the types of the variables in it, so it may serve a whole template.
   std::string text;
   /// Otherwise it is only known to lie in the same allocation.
   bool exact = true;
+  /// It compiles whatever the types of the variables in it, so it may serve a whole template.
+  bool portable = true;
 };
 
 /// Where an expression may point during the stretch, as seen before it, after further loads of

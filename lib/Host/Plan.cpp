@@ -55,8 +55,8 @@ private:
 
     for (const Anchor &anchor : anchors_.nearest(call.at)) {
       if (indirect)
-        place(anchor, indirectCallHook(call, stretchTo(anchor, call.at), source_,
-                                       evaluationAt(anchor, call.at)));
+        place(anchor,
+              indirectCallHook(call, stretchTo(anchor, call.at), evaluationAt(anchor, call.at)));
       else if (unhooked && summary.mayLaunch)
         beEager(anchor);
       for (const FunctionDecl *external : summary.externals) {
@@ -101,21 +101,24 @@ private:
   }
 
   Hooks choose(const Access &access, const Stretch &stretch, Evaluation evaluation) const {
-    return hooksFor(access, stretch, source_, evaluation)
-        .value_or(Hooks{hookEverything(access.writes)});
+    return hooksFor(access, stretch, evaluation).value_or(Hooks{hookEverything(access.writes)});
   }
 
   bool hoist(const Access &access, const Anchor &anchor) {
-    for (const Anchor &loop : anchors_.outsideLoops(anchor)) {
+    const std::vector<Anchor> loops = anchors_.outsideLoops(anchor);
+    for (const Anchor &loop : loops) {
       const Stretch &stretch = wholeLoop(loop);
       const auto hooks = access.extent == Access::Extent::Everything
                              ? Hooks{hookEverything(access.writes)}
-                             : hooksFor(access, stretch, source_, Evaluation::Speculative);
+                             : hooksFor(access, stretch, Evaluation::Speculative);
       if (!hooks) continue;
       placeAll(loop, *hooks, access);
       return true;
     }
-    return false;
+    // A nest this deep costs more in hooks than all arrays cost to fetch.
+    constexpr std::size_t deepNest = 3;
+    if (loops.size() >= deepNest) placeAll(loops.front(), {hookEverything(access.writes)}, access);
+    return loops.size() >= deepNest;
   }
 
   /// The points may launch between the anchor and the access, so hooks must follow them too.

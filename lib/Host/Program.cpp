@@ -65,8 +65,9 @@ const Summary unknownCode{.mayLaunch = true, .touchesMemory = true, .stores = Al
 
 bool canTakeHooks(const FunctionDecl &function, const Source &source) {
   const Stmt *body = function.getBody();
-  if (isModelled(function) || (function.isImplicit() && !isLambdaCallOperator(&function)) ||
-      isa<CoroutineBodyStmt>(body) || function.hasAttr<NakedAttr>())
+  if (isModelled(function) || isGetter(function) ||
+      (function.isImplicit() && !isLambdaCallOperator(&function)) || isa<CoroutineBodyStmt>(body) ||
+      function.hasAttr<NakedAttr>())
     return false;
   if (const auto *attempt = dyn_cast<CXXTryStmt>(body)) body = attempt->getTryBlock();
   return source.after(body->getBeginLoc()).has_value();
@@ -165,6 +166,7 @@ void Program::addCallee(const FunctionDecl *callee, Summary &into) const {
 
 Summary Program::summariseCallee(const CallSite &call) const {
   Summary summary;
+  if (call.servesGetter) return summary;
   if (!call.callee || (call.isVirtual && !call.modelled)) return unknownCode;
   addCallee(call.callee, summary);
   if (!call.modelled) return summary;

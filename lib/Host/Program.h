@@ -46,6 +46,7 @@ public:
   Program(clang::ASTContext &context, const Source &source,
           const std::vector<frontend::Launch> &launches);
 
+  const Source &source() const { return source_; }
   /// In a fixed order. It includes the library functions that the user's code reaches.
   const std::deque<Function> &functions() const { return functions_; }
   /// Null if the file has no body for it.

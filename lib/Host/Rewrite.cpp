@@ -31,6 +31,21 @@ bool hasStatementAt(const Function &function, SourceLocation start) {
                       [&](Node node) { return body[node]->getBeginLoc() == start; });
 }
 
+/// A hook for a write fetches the data too, so it takes the place of the same one for a read.
+Texts withoutNeedlessReads(const Texts &hooks) {
+  Texts kept;
+  for (const std::string &hook : hooks) {
+    StringRef rest = hook;
+    std::string write = hook;
+    if (rest.consume_front("LOOPLIFT_READ"))
+      write = "LOOPLIFT_WRITE" + rest.str();
+    else if (rest.consume_front("looplift_read"))
+      write = "looplift_write" + rest.str();
+    kept.insert(hooks.contains(write) ? write : hook);
+  }
+  return kept;
+}
+
 /// One expression of type void that runs the hooks in order.
 std::string print(const Site &site, const Instances &instances) {
   const auto present = instances.size() == 1 ? 1 : llvm::count_if(instances, [&](auto *instance) {
@@ -46,6 +61,7 @@ std::string print(const Site &site, const Instances &instances) {
       texts.insert_range(hook.portable);
   }
   std::vector<std::string> groups;
+  accesses = withoutNeedlessReads(accesses);
   if (!accesses.empty()) groups.push_back("LOOPLIFT_HOST(" + llvm::join(accesses, ", ") + ")");
   // Whichever instantiation asked for it, being lazy must not undo another hook.
   const std::string lazy =
@@ -110,25 +126,33 @@ void rewriteFunction(const Program &program, const Instances &instances, const S
 }
 
 /// The inserted code sets off these warnings, and the user's flags may make errors of them.
-std::string silenceWarnings(bool isCxx) {
-  std::vector warnings{"pragmas",
-                       "unknown-warning-option",
-                       "dangling-else",
-                       "misleading-indentation",
-                       "maybe-uninitialized",
-                       "conditional-uninitialized",
-                       "reserved-identifier",
-                       "cast-qual",
-                       "comma",
-                       "unreachable-code"};
-  if (isCxx)
-    warnings.insert(warnings.end(), {"old-style-cast", "useless-cast"});
-  else
-    warnings.insert(warnings.end(), {"declaration-after-statement", "bad-function-cast"});
+std::string silence(std::initializer_list<const char *> warnings) {
   std::string text;
   for (const char *warning : warnings)
     text += fmt::format("#pragma GCC diagnostic ignored \"-W{}\"\n", warning);
   return text;
+}
+
+std::string printPrelude(const Output &output, bool isCxx) {
+  std::string text = "#include <looplift/host.h>\n";
+  text += silence({"pragmas", "unknown-warning-option", "dangling-else", "misleading-indentation",
+                   "maybe-uninitialized", "conditional-uninitialized", "reserved-identifier",
+                   "cast-qual", "comma", "unreachable-code"});
+  text += isCxx ? silence({"old-style-cast", "useless-cast"})
+                : silence({"declaration-after-statement", "bad-function-cast"});
+  for (const std::string &line : output.prelude) text += line + "\n";
+  return text;
+}
+
+std::string printEpilogue(const Output &output) {
+  if (output.epilogue.empty() && output.atStart.empty()) return "";
+  std::string text = "#line 1 \"<looplift>\"\n";
+  text += silence({"deprecated-declarations", "attribute-alias", "missing-attributes", "address",
+                   "cast-function-type", "global-constructors"});
+  for (const std::string &line : output.epilogue) text += line + "\n";
+  if (output.atStart.empty()) return text;
+  return text + "LOOPLIFT_AT_START {\n  if (!looplift_enabled) return;\n  " +
+         llvm::join(output.atStart, "\n  ") + "\n}\n";
 }
 
 } // namespace
@@ -150,16 +174,8 @@ std::string rewrite(ASTContext &context, const Includes &includes,
   registerFile(program, output);
   llvm::append_range(remarks, output.remarks);
 
-  std::string text =
-      "#include <looplift/host.h>\n" + silenceWarnings(context.getLangOpts().CPlusPlus);
-  for (const std::string &line : output.prelude) text += line + "\n";
-  text += source.write(std::move(output.insertions));
-  if (output.epilogue.empty() && output.atStart.empty()) return text;
-  text += "#line 1 \"<looplift>\"\n#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n";
-  for (const std::string &line : output.epilogue) text += line + "\n";
-  if (output.atStart.empty()) return text;
-  return text + "LOOPLIFT_AT_START {\n  if (!looplift_enabled) return;\n  " +
-         llvm::join(output.atStart, "\n  ") + "\n}\n";
+  return printPrelude(output, context.getLangOpts().CPlusPlus) + source.write(output.insertions) +
+         printEpilogue(output);
 }
 
 } // namespace looplift::host

@@ -88,6 +88,16 @@ llvm::ArrayRef<Directive> Source::pragmasOf(const Stmt &statement) const {
   return llvm::ArrayRef(all).take_back(lastStandalone - all.rbegin());
 }
 
+bool Source::isUnderPragma(const Stmt &statement, Position place) const {
+  const auto found = directives_.find(statement.getBeginLoc());
+  return found != directives_.end() && llvm::any_of(found->second, [&](const Directive &directive) {
+           return (directive.family == "omp" || directive.family == "acc") &&
+                  (!isStandalone(directive) || nameOf(directive) == "section") &&
+                  sources_.getFileOffset(sources_.getExpansionLoc(directive.location)) <
+                      place.offset;
+         });
+}
+
 bool Source::followsBarrier(const Stmt &statement) const {
   const auto found = directives_.find(statement.getBeginLoc());
   return found != directives_.end() && llvm::any_of(found->second, [](const Directive &directive) {

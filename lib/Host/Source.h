@@ -51,6 +51,8 @@ public:
 
   /// The pragmas that apply to a statement, as opposed to those that just stand before it.
   llvm::ArrayRef<frontend::Directive> pragmasOf(const clang::Stmt &statement) const;
+  /// What is inserted at this place before the statement becomes the subject of a pragma.
+  bool isUnderPragma(const clang::Stmt &statement, Position place) const;
   /// A pragma at which threads meet stands before the statement.
   bool followsBarrier(const clang::Stmt &statement) const;
 

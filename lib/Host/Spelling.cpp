@@ -33,8 +33,8 @@ bool isPureFunction(const Program &program, const FunctionDecl *callee, int dept
 
 class Speller {
 public:
-  Speller(const Stretch &stretch, const Source &source, Evaluation evaluation)
-      : stretch_(stretch), source_(source), certain_(evaluation == Evaluation::Certain) {}
+  Speller(const Stretch &stretch, Evaluation evaluation)
+      : stretch_(stretch), source_(stretch.source()), certain_(evaluation == Evaluation::Certain) {}
 
   bool isRepeatable(const Expr *expression, int depth = 0) {
     if (depth > deepest) return false;
@@ -231,9 +231,20 @@ bool isPackElement(const VarDecl &variable) {
 }
 
 std::optional<std::string> spell(const Expr *expression, const Stretch &stretch,
-                                 const Source &source, Evaluation evaluation) {
-  Speller speller(stretch, source, evaluation);
+                                 Evaluation evaluation) {
+  const Node node = stretch.body().find(expression);
+  if (node != noNode && stretch.body().isBorrowed(node)) return std::nullopt;
+  Speller speller(stretch, evaluation);
   return speller.isRepeatable(expression) ? speller.print(expression) : std::nullopt;
+}
+
+std::optional<std::string> spellFreely(const Expr *expression, const Stretch &stretch) {
+  const Body &body = stretch.body();
+  const Node node = body.find(expression);
+  if (node == noNode || body.isBorrowed(node) ||
+      !within(stretch.function().uses.accesses, node, body.end(node)).empty())
+    return std::nullopt;
+  return spell(expression, stretch, Evaluation::Speculative);
 }
 
 std::optional<std::string> globalName(const VarDecl &variable) {

@@ -14,7 +14,10 @@ enum class Evaluation {
 
 /// Text that has no effects and that gives, before the stretch, what the expression gives in it.
 std::optional<std::string> spell(const clang::Expr *expression, const Stretch &stretch,
-                                 const Source &source, Evaluation evaluation);
+                                 Evaluation evaluation);
+
+/// The same for an expression that may be evaluated at any time, and needs no hooks itself.
+std::optional<std::string> spellFreely(const clang::Expr *expression, const Stretch &stretch);
 
 /// The name of a variable outside functions, from any scope. Nothing if it has none.
 std::optional<std::string> globalName(const clang::VarDecl &variable);

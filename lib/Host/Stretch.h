@@ -16,6 +16,7 @@ public:
   const Function &function() const { return function_; }
   const Body &body() const { return function_.uses.body; }
   Node first() const { return first_; }
+  const Source &source() const { return program_.source(); }
 
   bool declares(const clang::VarDecl *variable) const;
   /// The stores that reach a variable by its name.

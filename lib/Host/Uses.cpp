@@ -126,12 +126,13 @@ private:
     // The user may override a library's virtual function, but that code has hooks of its own.
     const bool modelled =
         call.callee && isModelled(*call.callee) && !(call.isVirtual && call.callee->isDefaulted());
-    uses_.calls.push_back({call, at_, modelled, destroys});
+    uses_.calls.push_back({call, at_, modelled, false, destroys});
     return modelled;
   }
 
   void visitCall(const Call &call) {
-    if (!addCall(call) || isPureAccessor(call)) return;
+    if (!addCall(call)) return visitGetter(call);
+    if (isPureAccessor(call)) return;
     const bool shallow = isShallow(call);
     const auto *method = dyn_cast<CXXMethodDecl>(call.callee);
     if (call.object && !isa<CXXDestructorDecl>(method)) visitObject(call, *method);
@@ -155,6 +156,17 @@ private:
         touchBlocks(argument, false, mayWrite, false);
       }
     }
+  }
+
+  void visitGetter(const Call &call) {
+    if (!call.callee || !call.object || isModelled(uses_.body.function()) ||
+        !isGetter(*call.callee))
+      return;
+    uses_.calls.back().servesGetter = true;
+    if (call.object->getType()->isPointerType())
+      add({.extent = Extent::Object, .base = call.object, .isPointer = true});
+    else
+      touchObject(call.object, false);
   }
 
   void visitObject(const Call &call, const CXXMethodDecl &method) {
@@ -277,6 +289,42 @@ private:
 Uses::Uses(const FunctionDecl &function) : body(function) {
   Collector collector(*this);
   for (Node node = 0; node < body.size(); ++node) collector.visit(node);
+}
+
+bool isGetter(const FunctionDecl &function) {
+  const auto *method = dyn_cast_or_null<CXXMethodDecl>(function.getDefinition());
+  const auto *block = method ? dyn_cast_or_null<CompoundStmt>(method->getBody()) : nullptr;
+  if (!block || block->size() != 1 || !isa<ReturnStmt>(block->body_front()) ||
+      !method->isInlined() || method->isVirtual() || !method->isImplicitObjectMemberFunction() ||
+      method->getParent()->isLambda())
+    return false;
+  // Library code calls operators, and cannot take hooks for them.
+  const ASTContext &context = method->getASTContext();
+  if ((method->isOverloadedOperator() && !method->getReturnType()->isReferenceType()) ||
+      sizeOf(context.getCanonicalTagType(method->getParent()), context) >= smallestResident)
+    return false;
+  const Body body(*method);
+  bool reads = false;
+  for (Node node = 0; node < body.size(); ++node) {
+    const auto call = asCall(body[node]);
+    const auto *binary = body.as<BinaryOperator>(node);
+    const auto *unary = body.as<UnaryOperator>(node);
+    if ((call && !(call->callee && isModelled(*call->callee) && isPureAccessor(*call))) ||
+        (binary && binary->isAssignmentOp()) || (unary && unary->isIncrementDecrementOp()) ||
+        isa<AtomicExpr, CXXNewExpr, StmtExpr, LambdaExpr>(body[node]))
+      return false;
+    const auto *load = body.as<CastExpr>(node);
+    if (!load || load->getCastKind() != CK_LValueToRValue || load->getType()->isPointerType())
+      continue;
+    const auto *member = dyn_cast<MemberExpr>(load->getSubExpr()->IgnoreParens());
+    const VarDecl *variable = enclosingVariable(load->getSubExpr());
+    const bool own = member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()) &&
+                     isa<FieldDecl>(member->getMemberDecl()) &&
+                     !member->getMemberDecl()->getType()->isReferenceType();
+    if (!own && (!variable || mayBeResident(*variable))) return false;
+    reads |= own;
+  }
+  return reads;
 }
 
 unsigned kindsIn(QualType type) {

@@ -55,6 +55,8 @@ struct Store {
 struct CallSite : Call {
   Node at = noNode;
   bool modelled = false;
+  /// The callee is a getter, and the caller's accesses include those of the callee.
+  bool servesGetter = false;
   /// The local variable that this call destroys at the end of its scope.
   const clang::VarDecl *destroys = nullptr;
 };
@@ -70,6 +72,10 @@ struct Uses {
   /// Atomic operations, after which other threads' launches may have moved data.
   std::vector<Node> fences;
 };
+
+/// An inline method that returns a value made of its object's own fields, such as a size or the
+/// place of an element. Hooks in it would slow the loops that call it, so its callers take them.
+bool isGetter(const clang::FunctionDecl &function);
 
 /// The variable is large enough to stay on the device between launches.
 bool mayBeResident(const clang::VarDecl &variable);
