@@ -1,6 +1,7 @@
 #include "Host/Plan.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/Sequence.h>
 
 using namespace clang;
 

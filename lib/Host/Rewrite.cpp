@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/Sequence.h>
 
 using namespace clang;
 

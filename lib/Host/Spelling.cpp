@@ -3,6 +3,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <llvm/ADT/Sequence.h>
 
 using namespace clang;
 
