@@ -13,7 +13,10 @@ long operationsBeforeFault = -1;
 
 namespace {
 
-bool faults() { return operationsBeforeFault >= 0 && operationsBeforeFault-- == 0; }
+bool faults() {
+  if (operationsBeforeFault < 0) return false;
+  return operationsBeforeFault-- == 0;
+}
 
 void check(const char *operation) {
   if (faults()) failOnDevice(operation, "the emulated device was told to fail");

@@ -5,7 +5,6 @@
 #include "looplift/region.hpp"
 
 #include <array>
-#include <bit>
 #include <cerrno>
 #include <shared_mutex>
 #include <unordered_set>
@@ -138,7 +137,8 @@ void looplift_call_virtual(looplift_address object, long slot) {
   const Address entry = addressOf(looplift_peek(object, 0)) + slot * sizeof(looplift_function);
   Address &known = translatedSlots[entry / sizeof(looplift_function) % translatedSlots.size()];
   if (entry != 0 && known == entry) return;
-  const auto callee = std::bit_cast<looplift_function>(looplift_peek(pointerTo(entry), 0));
+  const auto callee =
+      reinterpret_cast<looplift_function>(addressOf(looplift_peek(pointerTo(entry), 0)));
   if (isTranslated(callee))
     known = entry;
   else

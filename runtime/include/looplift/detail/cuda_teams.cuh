@@ -169,7 +169,6 @@ __global__ void teamsKernel(const Body body, const Numbering<Rank> numbering,
 
 } // namespace detail
 
-/// Reductions over the grid need the layout Rows: only there do idle teams miss no barrier.
 template <class Body, int Rank, class... Operations>
 void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Operations>... into) {
   using namespace detail;
@@ -182,7 +181,9 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   const int allowed = max(attributesOf<kernel>().maxThreadsPerBlock, warpThreads);
   const GeometryChoice choice(shape.width, numbering.points(), multiprocessors,
                               powerOfTwoAtLeast(allowed / 2 + 1, mostBlockThreads));
-  const TeamGeometry geometry = shape.layout == Layout::Rows ? choice.ofRows() : choice.ofColumns();
+  // Reductions over the grid need rows: only there do idle teams miss no barrier.
+  const TeamGeometry geometry =
+      shape.layout == Layout::Rows || reductions > 0 ? choice.ofRows() : choice.ofColumns();
   long blocks =
       min(max(ceilDiv(numbering.points(), geometry.threads / geometry.lanes), 1L), (1L << 31) - 1);
   if constexpr (reductions > 0)

@@ -51,19 +51,14 @@ private:
 // A reduction has a partial result of type Value, its `identity`, a way to `combine` two, and a
 // way to `apply` the total to the variable's earlier value.
 
-template <class Operation, class T> struct Folding {
-  using Value = T;
-  using Result = T;
-  static LOOPLIFT_ANYWHERE T apply(T earlier, T total) {
-    return Operation::combine(earlier, total);
-  }
-};
-
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define LOOPLIFT_REDUCTION(Name, start, combined)                                                  \
-  template <class T> struct Name : Folding<Name<T>, T> {                                           \
+  template <class T> struct Name {                                                                 \
+    using Value = T;                                                                               \
+    using Result = T;                                                                              \
     static LOOPLIFT_ANYWHERE T identity() { return static_cast<T>(start); }                        \
     static LOOPLIFT_ANYWHERE T combine(T a, T b) { return static_cast<T>(combined); }              \
+    static LOOPLIFT_ANYWHERE T apply(T earlier, T total) { return combine(earlier, total); }       \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
