@@ -111,7 +111,11 @@ std::optional<Anchor> Anchors::atStatement(Node node) const {
   while (isa<SwitchCase, LabelStmt, AttributedStmt>(body_[body_.parent(outer)]))
     outer = body_.parent(outer);
   single = (single && !isa<DeclStmt>(statement)) || !body_.as<CompoundStmt>(body_.parent(outer));
-  return Anchor{single ? Form::Substatement : Form::Statement, *begin, *begin, node,
+  if (!single) return Anchor{Form::Statement, *begin, *begin, node, body_.end(node)};
+  const auto end = source_.afterStatement(statement);
+  const bool braced =
+      end && source_.after(statement.getEndLoc()) && !source_.hasConditional(*begin, *end);
+  return Anchor{braced ? Form::Block : Form::Substatement, *begin, braced ? *end : *begin, node,
                 body_.end(node)};
 }
 

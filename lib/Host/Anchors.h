@@ -12,7 +12,9 @@ struct Anchor {
   enum class Form {
     /// `hooks; statement`
     Statement,
-    /// `LOOPLIFT_BEFORE(hooks) statement`, where the grammar allows just one statement.
+    /// `{ hooks; statement }`, where the grammar allows just one statement.
+    Block,
+    /// `LOOPLIFT_BEFORE(hooks) statement`, if its end is in a macro or beyond an `#if`.
     Substatement,
     /// `(hooks, expression)`
     Expression,

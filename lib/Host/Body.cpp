@@ -35,6 +35,13 @@ bool isOrdered(const Stmt *statement) {
 } // namespace
 
 Body::Body(const FunctionDecl &function) : function_(function) {
+  const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
+  if (const FunctionDecl *written = pattern ? pattern->getDefinition() : nullptr) {
+    findExpansions(written->getBody());
+    if (const auto *constructor = dyn_cast<CXXConstructorDecl>(written))
+      for (const CXXCtorInitializer *initialiser : constructor->inits())
+        findExpansions(initialiser->getInit());
+  }
   if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
     for (const CXXCtorInitializer *initialiser : constructor->inits())
       flatten(initialiser->getInit());
@@ -55,14 +62,35 @@ void Body::flatten(const Stmt *root) {
     waiting.pop_back();
     if (!statement) continue;
     const Node node = size();
-    const bool borrowed = isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(statement) ||
-                          (above != noNode && isBorrowed(above));
+    const bool borrowed = !hasOwnText(statement, above);
     entries_.push_back({statement, above, lastChild.lookup_or(above, noNode), node + 1, borrowed});
     lastChild[above] = node;
     nodes_.try_emplace(statement, node);
     const auto children = evaluatedChildren(statement);
     for (const Stmt *child : llvm::reverse(children)) waiting.emplace_back(child, node);
   }
+}
+
+void Body::findExpansions(const Stmt *pattern) {
+  if (!pattern) return;
+  const Expr *repeated = nullptr;
+  if (const auto *expansion = dyn_cast<PackExpansionExpr>(pattern))
+    repeated = expansion->getPattern();
+  if (const auto *fold = dyn_cast<CXXFoldExpr>(pattern)) repeated = fold;
+  if (repeated) expansions_.insert({repeated->getBeginLoc(), repeated->getEndLoc()});
+  for (const Stmt *child : pattern->children()) findExpansions(child);
+}
+
+bool Body::hasOwnText(const Stmt *statement, Node above) const {
+  if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(statement)) return false;
+  if (above != noNode && (isBorrowed(above) || as<LambdaExpr>(above))) return false;
+  if (expansions_.empty() || !isa<Expr>(statement)) return true;
+  // A fold that is a whole statement keeps its place, and only its operands lose theirs.
+  const auto isExpansion = [&](const Stmt *each) {
+    return expansions_.contains({each->getBeginLoc(), each->getEndLoc()});
+  };
+  if (above != noNode && !as<Expr>(above)) return true;
+  return !isExpansion(statement) && (above == noNode || !isExpansion((*this)[above]));
 }
 
 void Body::findJumps() {

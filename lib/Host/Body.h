@@ -40,7 +40,7 @@ public:
   Node end(Node node) const { return entries_[node].end; }
   bool contains(Node tree, Node node) const { return tree <= node && node < end(tree); }
 
-  /// Written elsewhere: a default argument or a default member initialiser.
+  /// Has no text of its own: a default value, a capture, or one element of a pack expansion.
   bool isBorrowed(Node node) const { return entries_[node].borrowed; }
   /// A `goto` or a `switch` outside the subtree can enter it past its start.
   bool hasSideEntry(Node node) const { return entries_[node].sideEntry; }
@@ -78,6 +78,8 @@ private:
   };
 
   void flatten(const clang::Stmt *root);
+  void findExpansions(const clang::Stmt *pattern);
+  bool hasOwnText(const clang::Stmt *statement, Node above) const;
   void findJumps();
   void findVariables();
   bool isPlainUse(Node reference) const;
@@ -86,6 +88,8 @@ private:
   std::vector<Entry> entries_;
   Node block_ = noNode;
   llvm::DenseMap<const clang::Stmt *, Node> nodes_;
+  /// The ranges of the patterns of pack expansions.
+  llvm::DenseSet<std::pair<clang::SourceLocation, clang::SourceLocation>> expansions_;
   std::vector<Jump> jumps_;
   llvm::DenseMap<const clang::VarDecl *, Node> declarations_;
   llvm::DenseSet<const clang::VarDecl *> escaped_;

@@ -264,6 +264,36 @@ std::optional<Hooks> hooksFor(const Access &access, const Stretch &stretch, Eval
   return Chooser(access, stretch, evaluation).choose();
 }
 
+std::optional<Hook> messageHook(const CallSite &call, const Stretch &stretch,
+                                Evaluation evaluation) {
+  StringRef name = call.name();
+  if (!name.consume_front("MPI_") || call.arguments.empty()) return std::nullopt;
+  const auto text = [&](const Expr *argument) { return spell(argument, stretch, evaluation); };
+  const QualType last = call.arguments.back()->getType();
+  if (name.starts_with("Wait") || (name.starts_with("Test") && !name.contains('_'))) {
+    Hook hook = callHook("looplift_complete(0, 0)");
+    if (name != "Wait" && (name != "Waitall" || call.arguments.size() < 2)) return hook;
+    const Text requests = text(call.arguments[name == "Wait" ? 0 : 1]);
+    const Text count = name == "Wait" ? "1" : text(call.arguments[0]);
+    if (requests && count)
+      hook.text = fmt::format("looplift_complete({0}, (long)({1}) * (long)sizeof *({0}))",
+                              *requests, *count);
+    return hook;
+  }
+  if (!name.starts_with("I") || name.ends_with("send") || name == "Ibarrier" ||
+      !StringRef(last.getAsString()).contains("MPI_Request"))
+    return std::nullopt;
+  Hook hook = callHook("looplift_receive(0, 0, 0)");
+  const auto size = bufferSize(call, 0, stretch.body().context());
+  const Text buffer = name == "Irecv" ? text(call.arguments[0]) : std::nullopt;
+  const Text count = size ? text(size->factors.front()) : std::nullopt;
+  hook.text =
+      fmt::format("looplift_receive({}, {}, {})", buffer.value_or("0"),
+                  buffer && count ? fmt::format("{} * (long)({})", size->unit, *count) : "-1",
+                  text(call.arguments.back()).value_or("0"));
+  return hook;
+}
+
 Hook indirectCallHook(const CallSite &call, const Stretch &stretch, Evaluation evaluation) {
   Hook hook = callHook("looplift_foreign()");
   if (!call.object) return hook;
@@ -277,9 +307,11 @@ Hook indirectCallHook(const CallSite &call, const Stretch &stretch, Evaluation e
     return hook;
   }
   const QualType type = call.object->IgnoreParenImpCasts()->getType();
-  if (!type->isFunctionPointerType() && !type->isFunctionType()) return hook;
+  const bool stored = libraryClass(type) == "function";
+  if (!stored && !type->isFunctionPointerType() && !type->isFunctionType()) return hook;
   if (const Text pointer = spell(call.object, stretch, evaluation))
-    hook.text = fmt::format("looplift_call((looplift_function)({}))", *pointer);
+    hook.text = (stored ? "LOOPLIFT_CALL_STORED(" : "looplift_call((looplift_function)(") +
+                *pointer + (stored ? ")" : "))");
   return hook;
 }
 

@@ -22,6 +22,10 @@ Hook callHook(std::string text);
 /// Hooks that stand before the stretch. Nothing if only hookEverything would do.
 std::optional<Hooks> hooksFor(const Access &access, const Stretch &stretch, Evaluation evaluation);
 
+/// Keeps track of the buffers of MPI's nonblocking receives.
+std::optional<Hook> messageHook(const CallSite &call, const Stretch &stretch,
+                                Evaluation evaluation);
+
 /// The test, before the stretch, of whether a call through a pointer or a virtual table is foreign.
 Hook indirectCallHook(const CallSite &call, const Stretch &stretch, Evaluation evaluation);
 

@@ -95,25 +95,9 @@ bool isNameable(QualType type) {
   return true;
 }
 
-/// The place of a lambda that is written once, in a function that is not a template.
-std::optional<Insertion> findLambda(const Program &program, const CXXRecordDecl &closure,
-                                    const Source &source) {
-  const Function *owner = program.find(dyn_cast<FunctionDecl>(closure.getDeclContext()));
-  if (!owner || !owner->isHooked || owner->definition().isConstexprSpecified()) return std::nullopt;
-  const Body &body = owner->uses.body;
-  for (Node node = 0; node < body.size(); ++node) {
-    const auto *lambda = body.as<LambdaExpr>(node);
-    if (!lambda || lambda->getLambdaClass() != &closure) continue;
-    const auto begin = source.before(lambda->getBeginLoc());
-    const auto end = source.after(lambda->getEndLoc());
-    if (begin && end) return Insertion{*begin, *end, Layer::Call};
-  }
-  return std::nullopt;
-}
-
 /// Gives a type its number, which the program stores in the type's tag before any use.
 std::optional<int> tag(QualType type, const Program &program, const ASTContext &context,
-                       const Source &source, Output &output) {
+                       Output &output) {
   if (const auto known = output.numbers.find(type.getAsOpaquePtr()); known != output.numbers.end())
     return known->second;
   const int number = static_cast<int>(output.numbers.size()) + 1;
@@ -121,13 +105,13 @@ std::optional<int> tag(QualType type, const Program &program, const ASTContext &
   if (record && record->isLambda()) {
     // The lambdas of a template's instantiations would all get the same number.
     const auto *owner = dyn_cast<FunctionDecl>(record->getDeclContext());
-    auto place = findLambda(program, *record, source);
+    auto place = program.findLambda(*record);
     if (!place || llvm::count_if(program.functions(), [&](const Function &function) {
                     return function.definition().getBody()->getBeginLoc() ==
                            owner->getBody()->getBeginLoc();
                   }) > 1)
       return std::nullopt;
-    place->opening = fmt::format("::looplift::tagged({}, ", number);
+    place->opening = fmt::format(" ::looplift::tagged({}, ", number);
     place->closing = ")";
     output.insertions.push_back(*place);
   } else if (isNameable(type)) {
@@ -146,7 +130,7 @@ std::optional<int> tag(QualType type, const Program &program, const ASTContext &
 
 std::optional<std::string> selectInstance(const Program &program, const Function &instance,
                                           llvm::ArrayRef<const Function *> instances,
-                                          const Source &source, Output &output) {
+                                          Output &output) {
   std::vector<Traits> others;
   for (const Function *other : instances)
     if (other != &instance) others.push_back(traitsOf(other->definition()));
@@ -160,8 +144,8 @@ std::optional<std::string> selectInstance(const Program &program, const Function
     if (value.getKind() == TemplateArgument::Integral) {
       condition += fmt::format("static_cast<long long>({}) == {} && ", words,
                                value.getAsIntegral().extOrTrunc(64).getSExtValue());
-    } else if (const auto number = tag(plain(value.getAsType()), program,
-                                       instance.uses.body.context(), source, output)) {
+    } else if (const auto number =
+                   tag(plain(value.getAsType()), program, instance.uses.body.context(), output)) {
       condition += fmt::format("::looplift::hasTag<{}>({}) && ", words, *number);
     } else {
       continue;

@@ -9,6 +9,6 @@ namespace looplift::host {
 /// Empty if there is no other. Nothing if they differ only in ways that cannot be tested.
 std::optional<std::string> selectInstance(const Program &program, const Function &instance,
                                           llvm::ArrayRef<const Function *> instances,
-                                          const Source &source, Output &output);
+                                          Output &output);
 
 } // namespace looplift::host

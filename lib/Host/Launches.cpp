@@ -206,7 +206,7 @@ void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> inst
                "write the loop out, or let the macro hold just the loop and its pragma");
         continue;
       }
-      const Text selector = selectInstance(program, *instance, instances, source, output);
+      const Text selector = selectInstance(program, *instance, instances, output);
       if (!selector) {
         refuse(
             "unnamed-instantiation",

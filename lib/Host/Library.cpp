@@ -347,6 +347,11 @@ bool searches(const Call &call) {
                               "memcpy memmove memset strchr strrchr strstr strpbrk strcpy strcat");
 }
 
+bool callsStored(const Call &call) {
+  return call.object && call.callee && call.callee->getOverloadedOperator() == OO_Call &&
+         libraryClass(objectType(*call.object)) == "function";
+}
+
 bool readsClock(const Call &call) {
   return isOneOf(call.name(), "time clock clock_gettime gettimeofday timespec_get times getrusage "
                               "omp_get_wtime MPI_Wtime __rdtsc ia32_rdtsc") ||

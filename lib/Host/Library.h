@@ -40,6 +40,8 @@ bool onlyReads(const Call &call, unsigned argument);
 bool returnsFreshMemory(const Call &call);
 /// The result points into the same array as the first argument.
 bool searches(const Call &call);
+/// It runs whatever a std::function holds.
+bool callsStored(const Call &call);
 bool readsClock(const Call &call);
 bool jumps(const Call &call);
 /// After the call, other threads' launches may have moved data.

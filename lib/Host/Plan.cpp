@@ -64,6 +64,10 @@ private:
         plan_.externals.insert(external);
         place(anchor, callHook(fmt::format("LOOPLIFT_EXTERNAL({})", markerOf(*external))));
       }
+      if (call.name().starts_with("MPI_"))
+        if (const auto hook =
+                messageHook(call, stretchTo(anchor, call.at), evaluationAt(anchor, call.at)))
+          place(anchor, *hook);
       if (call.modelled && jumps(call)) place(anchor, callHook("looplift_jump()"));
       if (call.modelled && readsClock(call))
         place(anchor, {Reach::Element, "looplift_wait()", {"looplift_wait()"}});

@@ -157,6 +157,20 @@ const Function *Program::find(const FunctionDecl *function) const {
   return byDefinition_.lookup(definitionOf(function));
 }
 
+std::optional<Insertion> Program::findLambda(const CXXRecordDecl &closure) const {
+  const Function *owner = find(dyn_cast<FunctionDecl>(closure.getDeclContext()));
+  if (!owner || !owner->isHooked || owner->definition().isConstexprSpecified()) return std::nullopt;
+  const Body &body = owner->uses.body;
+  for (Node node = 0; node < body.size(); ++node) {
+    const auto *lambda = body.as<LambdaExpr>(node);
+    if (!lambda || lambda->getLambdaClass() != &closure || body.isBorrowed(node)) continue;
+    const auto begin = source_.before(lambda->getBeginLoc());
+    const auto end = source_.after(lambda->getEndLoc());
+    if (begin && end) return Insertion{*begin, *end, Layer::Call};
+  }
+  return std::nullopt;
+}
+
 void Program::addCallee(const FunctionDecl *callee, Summary &into) const {
   if (const Function *known = find(callee)) return merge(into, known->summary);
   if (isModelled(*callee) || callee->hasAttr<ConstAttr>()) return;
@@ -172,8 +186,7 @@ Summary Program::summariseCallee(const CallSite &call) const {
   if (!call.modelled) return summary;
   summary.synchronises |= synchronises(call);
   // What a std::function holds is out of sight.
-  const bool callsUnknown = call.callee->getOverloadedOperator() == OO_Call && call.object &&
-                            libraryClass(call.object->getType()) == "function";
+  const bool callsUnknown = callsStored(call);
   if (callsUnknown) merge(summary, unknownCode);
   summary.needsAllData |= callsUnknown;
   return summary;

@@ -51,6 +51,8 @@ public:
   const std::deque<Function> &functions() const { return functions_; }
   /// Null if the file has no body for it.
   const Function *find(const clang::FunctionDecl *function) const;
+  /// The text of a lambda in a function, if a call can be written around it.
+  std::optional<Insertion> findLambda(const clang::CXXRecordDecl &closure) const;
   /// What a call does, beyond the accesses and stores that Uses lists for it.
   Summary summarise(const CallSite &call) const;
 

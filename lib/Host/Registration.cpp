@@ -88,6 +88,28 @@ void registerIndirect(const Program &program, const FunctionDecl &function, Outp
                                        byName ? function.getNameAsString() : alias));
 }
 
+/// A call of a std::function tells a translated lambda from foreign code by its type.
+void registerStoredLambdas(const Program &program, Output &output) {
+  std::set<Position> announced;
+  for (const Function &function : program.functions())
+    for (const CallSite &call : function.uses.calls) {
+      const auto *constructor = dyn_cast_or_null<CXXConstructorDecl>(call.callee);
+      if (!constructor || !call.modelled || call.arguments.size() != 1 ||
+          constructor->getParent()->getName() != "function")
+        continue;
+      const CXXRecordDecl *closure = call.arguments[0]->getType()->getAsCXXRecordDecl();
+      auto place = closure && closure->isLambda() ? program.findLambda(*closure) : std::nullopt;
+      if (!place ||
+          !program.source().after(closure->getLambdaCallOperator()->getBody()->getBeginLoc()) ||
+          !announced.insert(place->begin).second)
+        continue;
+      place->opening = " ::looplift::announced(";
+      place->closing = ")";
+      output.insertions.push_back(*place);
+    }
+  if (!announced.empty()) output.epilogue.emplace_back("LOOPLIFT_DEFINE_ANNOUNCE");
+}
+
 } // namespace
 
 void registerLocals(const Program &program, llvm::ArrayRef<const Function *> instances,
@@ -128,6 +150,7 @@ void registerLocals(const Program &program, llvm::ArrayRef<const Function *> ins
 }
 
 void registerFile(const Program &program, Output &output) {
+  registerStoredLambdas(program, output);
   bool hasExitCode = false;
   std::set<std::string> registered;
   for (const VarDecl *global : program.globals()) {

@@ -78,6 +78,7 @@ Insertion insertionFor(const Anchor &anchor, const std::string &hooks) {
   };
   switch (anchor.form) {
   case Form::Statement: return make(Layer::Statement, hooks + "; ");
+  case Form::Block: return make(Layer::Statement, "{ " + hooks + "; ", " }");
   case Form::Substatement: return make(Layer::Statement, " LOOPLIFT_BEFORE(" + hooks + ") ");
   case Form::Expression: return make(Layer::Expression, "(" + hooks + ", ", ")");
   case Form::AfterCall: return make(Layer::Call, " LOOPLIFT_THEN((", "), " + hooks + ")");

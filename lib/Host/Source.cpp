@@ -80,6 +80,15 @@ Position Source::endOfExpansion(SourceLocation token) const {
   return {file, offset + Lexer::MeasureTokenLength(last, sources_, language_)};
 }
 
+bool Source::hasConditional(Position begin, Position end) const {
+  if (begin.file != end.file) return true;
+  const StringRef text = sources_.getBufferData(begin.file).slice(begin.offset, end.offset);
+  return llvm::any_of(llvm::split(text, '\n'), [](StringRef line) {
+    line = line.ltrim();
+    return line.consume_front("#") && !line.ltrim().starts_with("pragma");
+  });
+}
+
 llvm::ArrayRef<Directive> Source::pragmasOf(const Stmt &statement) const {
   const auto found = directives_.find(statement.getBeginLoc());
   if (found == directives_.end()) return {};

@@ -49,6 +49,9 @@ public:
   /// The end of the outermost macro around a token, or of the token.
   Position endOfExpansion(clang::SourceLocation token) const;
 
+  /// The user's compiler might see only one of the two places.
+  bool hasConditional(Position begin, Position end) const;
+
   /// The pragmas that apply to a statement, as opposed to those that just stand before it.
   llvm::ArrayRef<frontend::Directive> pragmasOf(const clang::Stmt &statement) const;
   /// What is inserted at this place before the statement becomes the subject of a pragma.

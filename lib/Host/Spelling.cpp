@@ -38,7 +38,8 @@ public:
       : stretch_(stretch), source_(stretch.source()), certain_(evaluation == Evaluation::Certain) {}
 
   bool isRepeatable(const Expr *expression, int depth = 0) {
-    if (depth > deepest) return false;
+    const Node node = stretch_.body().find(expression);
+    if (depth > deepest || (node != noNode && stretch_.body().isBorrowed(node))) return false;
     const auto operands = [&] {
       return llvm::all_of(expression->children(), [&](const Stmt *child) {
         return isRepeatable(cast<Expr>(child), depth + 1);
@@ -233,8 +234,7 @@ bool isPackElement(const VarDecl &variable) {
 
 std::optional<std::string> spell(const Expr *expression, const Stretch &stretch,
                                  Evaluation evaluation) {
-  const Node node = stretch.body().find(expression);
-  if (node != noNode && stretch.body().isBorrowed(node)) return std::nullopt;
+
   Speller speller(stretch, evaluation);
   return speller.isRepeatable(expression) ? speller.print(expression) : std::nullopt;
 }
@@ -242,8 +242,7 @@ std::optional<std::string> spell(const Expr *expression, const Stretch &stretch,
 std::optional<std::string> spellFreely(const Expr *expression, const Stretch &stretch) {
   const Body &body = stretch.body();
   const Node node = body.find(expression);
-  if (node == noNode || body.isBorrowed(node) ||
-      !within(stretch.function().uses.accesses, node, body.end(node)).empty())
+  if (node == noNode || !within(stretch.function().uses.accesses, node, body.end(node)).empty())
     return std::nullopt;
   return spell(expression, stretch, Evaluation::Speculative);
 }

@@ -131,6 +131,10 @@ private:
   }
 
   void visitCall(const Call &call) {
+    if (callsStored(call) && !isModelled(uses_.body.function())) {
+      addCall({nullptr, call.object, call.arguments});
+      return;
+    }
     if (!addCall(call)) return visitGetter(call);
     if (isPureAccessor(call)) return;
     const bool shallow = isShallow(call);

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <shared_mutex>
 #include <unordered_set>
+#include <vector>
 
 int looplift_enabled = 0;
 int looplift_active = 0;
@@ -87,6 +88,34 @@ bool isTranslated(looplift_function callee) {
   return true;
 }
 
+struct Receive {
+  looplift_address buffer;
+  long bytes;
+  Address request;
+  /// A program may copy a request, so that no wait names it. It is forgotten in the end.
+  static constexpr int mostWaits = 256;
+  int waitsLeft = mostWaits;
+  bool tested = false;
+};
+
+/// Guarded by the lock of the mirrors.
+std::vector<Receive> &receives() {
+  static auto *const pending = new std::vector<Receive>;
+  return *pending;
+}
+
+/// A kernel may have taken the buffer to the device before the message came.
+void reclaim(const LockedMirrors &mirrors, const Receive &receive, bool inFlight) {
+  if (!receive.buffer) return mirrors->wholeToHost(allMemory, HostAccess::Write);
+  Mirror *mirror = mirrors->find(addressOf(receive.buffer));
+  if (!mirror) return;
+  const Interval range =
+      receive.bytes < 0 ? mirror->host : Interval::at(receive.buffer, receive.bytes);
+  // No kernel wrote these bytes, though they may lie between others that it did write.
+  if (inFlight && receive.bytes >= 0) mirror->staleOnHost.remove(range);
+  mirrors->toHost(*mirror, range, HostAccess::Write);
+}
+
 } // namespace
 
 void enable() { looplift_enabled = settings().offload != Offload::Never ? 1 : 0; }
@@ -119,6 +148,30 @@ looplift_address looplift_peek(looplift_address object, long offset) {
 void looplift_wait() {
   const KeepErrno keep;
   LockedMirrors()->wait();
+}
+
+void looplift_receive(looplift_address buffer, long bytes, looplift_address request) {
+  const LockedMirrors mirrors;
+  for (Receive &older : receives())
+    if (older.request == addressOf(request)) older.request = 0;
+  std::erase_if(receives(), [&](auto &older) {
+    return older.buffer == buffer && older.bytes == bytes && buffer;
+  });
+  receives().push_back({buffer, bytes, addressOf(request)});
+}
+
+void looplift_complete(looplift_address requests, long bytes) {
+  const KeepErrno keep;
+  const LockedMirrors mirrors;
+  for (Receive &receive : receives()) {
+    const bool named = Interval::at(requests, std::max(bytes, 0L)).contains(receive.request);
+    // After a test, the receive may be over and a kernel may have written its buffer since.
+    receive.tested |= bytes == 0;
+    reclaim(mirrors, receive,
+            !receive.tested && (named || receive.waitsLeft == Receive::mostWaits));
+    receive.waitsLeft = named ? 0 : receive.waitsLeft - 1;
+  }
+  std::erase_if(receives(), [](const Receive &receive) { return receive.waitsLeft == 0; });
 }
 
 void looplift_foreign() {

@@ -36,6 +36,12 @@ looplift_address looplift_peek(looplift_address object, long offset);
 /* Waits for the device. */
 void looplift_wait(void);
 
+/* A message will arrive in a buffer at any time until its request is complete. With no count of
+   bytes it may fill the whole allocation, and with no buffer any memory. */
+void looplift_receive(looplift_address buffer, long bytes, looplift_address request);
+/* Any receive may be about to finish, and those with requests in these bytes surely are. */
+void looplift_complete(looplift_address requests, long bytes);
+
 /* Untranslated code is about to run. */
 void looplift_foreign(void);
 /* A call through a pointer or a virtual table follows, which may be foreign. */
@@ -183,12 +189,36 @@ template <class Lambda> Lambda tagged(int number, Lambda lambda) {
   return lambda;
 }
 
+/* Defined at the end of the file, where <typeinfo> is known. */
+template <class Lambda> void announce();
+
+template <class Lambda> constexpr Lambda announced(Lambda lambda) {
+  return looplift_is_enabled() ? announce<Lambda>() : (void)0, static_cast<Lambda &&>(lambda);
+}
+
 template <class T> bool hasTag(int number) {
   return __atomic_load_n(&Tag<T>::number, __ATOMIC_RELAXED) == number;
 }
 } // namespace
 
 } // namespace looplift
+
+#ifdef __GXX_RTTI
+#define LOOPLIFT_CALL_STORED(...) looplift_call((looplift_function) & (__VA_ARGS__).target_type())
+#define LOOPLIFT_TYPE(type) (looplift_function) & typeid(type)
+#else
+#define LOOPLIFT_CALL_STORED(...) looplift_foreign()
+#define LOOPLIFT_TYPE(type) nullptr
+#endif
+#define LOOPLIFT_DEFINE_ANNOUNCE                                                                   \
+  namespace looplift {                                                                             \
+  namespace {                                                                                      \
+  template <class LoopliftLambda> void announce() {                                                \
+    static const int looplift_once __attribute__((__unused__)) =                                   \
+        (looplift_add_function(LOOPLIFT_TYPE(LoopliftLambda)), 0);                                 \
+  }                                                                                                \
+  }                                                                                                \
+  }
 
 #define LOOPLIFT_C_LINKAGE extern "C"
 #define LOOPLIFT_RESULT(scalar, index) ::looplift::assignResult(scalar, index)
