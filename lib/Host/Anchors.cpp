@@ -14,6 +14,13 @@ bool isLoopHint(const Stmt *statement) {
   return attributed && llvm::all_of(attributed->getAttrs(), llvm::IsaPred<LoopHintAttr>);
 }
 
+/// No reference or pointer may be made to such a field.
+bool isPacked(const Expr *place) {
+  const auto *member = dyn_cast<MemberExpr>(place->IgnoreParens());
+  const auto *field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+  return field && (field->hasAttr<PackedAttr>() || field->getParent()->hasAttr<PackedAttr>());
+}
+
 /// The loops of a nest that a pragma binds together.
 unsigned boundLoops(llvm::ArrayRef<frontend::Directive> pragmas) {
   constexpr unsigned any = 16;
@@ -154,8 +161,7 @@ bool Anchors::isWrappable(Node node) const {
   if (const auto *loop = dyn_cast<WhileStmt>(above))
     return statement == loop->getCond() && !loop->getConditionVariable();
   if (const auto *loop = dyn_cast<DoStmt>(above)) return statement == loop->getCond();
-  if (isa<ReturnStmt>(above))
-    return body_.function().isConstexpr() && !body_.context().getLangOpts().CPlusPlus14;
+  if (isa<ReturnStmt>(above)) return takesNoStatements();
   const auto *declarations = dyn_cast<DeclStmt>(above);
   return declarations && (!isFirst || !isStatementPosition(body_.parent(node))) &&
          llvm::any_of(declarations->decls(), [&](const Decl *declared) {
@@ -189,14 +195,20 @@ std::optional<Anchor> Anchors::atNeighbour(Node node) const {
   return std::nullopt;
 }
 
+bool Anchors::takesNoStatements() const {
+  return body_.function().isConstexpr() && !body_.context().getLangOpts().CPlusPlus14;
+}
+
+bool Anchors::isWrittenInitialiser(Node root) const {
+  return llvm::any_of(cast<CXXConstructorDecl>(body_.function()).inits(),
+                      [&](const CXXCtorInitializer *initialiser) {
+                        return initialiser->isWritten() && initialiser->getInit() == body_[root];
+                      });
+}
+
 /// No argument of an initialiser is sure to be evaluated first, so each takes all its hooks.
 std::vector<Anchor> Anchors::inInitialiser(Node root) const {
   std::vector<Anchor> anchors;
-  const auto initialisers = cast<CXXConstructorDecl>(body_.function()).inits();
-  if (llvm::none_of(initialisers, [&](const CXXCtorInitializer *initialiser) {
-        return initialiser->isWritten() && initialiser->getInit() == body_[root];
-      }))
-    return anchors;
   for (Node node = root; node < body_.end(root);) {
     auto anchor = wrap(node, Form::Expression);
     if (anchor && !body_.as<Expr>(node)->isEvaluatable(body_.context()) &&
@@ -218,11 +230,13 @@ std::vector<Anchor> Anchors::nearest(Node node) const {
                                              isa<CompoundStmt>(body_[node]) || body_.isLoop(node));
     if (!pastLabel) {
       if (const auto anchor = atExpression(node)) return {*anchor};
+      if (body_.as<ReturnStmt>(node) && takesNoStatements()) return inInitialiser(node + 1);
       if (const auto anchor = atStatement(node)) return {*anchor};
       if (const auto anchor = atNeighbour(node)) return {*anchor};
     }
     if (body_.parent(node) == noNode)
-      return node < body_.block() ? inInitialiser(node) : std::vector<Anchor>{};
+      return node < body_.block() && isWrittenInitialiser(node) ? inInitialiser(node)
+                                                                : std::vector<Anchor>{};
   }
 }
 
@@ -259,6 +273,22 @@ std::optional<Anchor> Anchors::afterCall(Node call) const {
       isa_and_nonnull<CXXConversionDecl>(expression->getDirectCallee()))
     return std::nullopt;
   return wrap(call, Form::AfterCall);
+}
+
+std::optional<Anchor> Anchors::aroundOperand(const Expr *operand) const {
+  const Expr *written = operand->IgnoreImpCasts();
+  const auto *symbol = dyn_cast<CXXOperatorCallExpr>(written);
+  const auto *member = dyn_cast<MemberExpr>(written);
+  const Node node = body_.find(written);
+  if (node == noNode || written->IgnoreUnlessSpelledInSource() != written->IgnoreParens() ||
+      (symbol && symbol->getOperator() == OO_Arrow) || written->isXValue() ||
+      (member && member->getMemberDecl()->isImplicit()) || isPacked(written))
+    return std::nullopt;
+  // The hidden variables of a range-based loop are written nowhere.
+  for (Node above = node; above != noNode && !isStatementPosition(above);
+       above = body_.parent(above))
+    if (body_.as<CXXForRangeStmt>(body_.parent(above))) return std::nullopt;
+  return wrap(node, Form::Operand);
 }
 
 std::optional<std::vector<Anchor>> Anchors::beforeRepeat(Node loop) const {

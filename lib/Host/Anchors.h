@@ -20,6 +20,8 @@ struct Anchor {
     Expression,
     /// `LOOPLIFT_THEN((call), hooks)`
     AfterCall,
+    /// `HOOK((operand))`, which gives the place or the pointer that it has hooked.
+    Operand,
     /// `{ body hooks; }`
     AfterIteration,
   };
@@ -42,6 +44,7 @@ public:
   /// The place before the whole statement that a node is part of, if it has one of its own.
   std::optional<Anchor> ownStatement(Node node) const;
   std::optional<Anchor> afterCall(Node call) const;
+  std::optional<Anchor> aroundOperand(const clang::Expr *operand) const;
   /// The places through which control returns to the head of a loop. Nothing if any is missing.
   std::optional<std::vector<Anchor>> beforeRepeat(Node loop) const;
 
@@ -58,6 +61,9 @@ private:
   std::vector<Anchor> inInitialiser(Node root) const;
   bool isStatementPosition(Node node) const;
   bool isWrappable(Node node) const;
+  bool isWrittenInitialiser(Node root) const;
+  /// In C++11 a constexpr function holds nothing but its return statement.
+  bool takesNoStatements() const;
   void seal(Node node);
 
   const Body &body_;

@@ -276,8 +276,9 @@ bool isPureAccessor(const Call &call) {
   const QualType type = call.object ? objectType(*subject) : subject->getType();
   const bool isHandleOrBase = isHandle(type) || libraryClass(type).starts_with("__shared_ptr");
   if (!isContainer(type) && !isHandleOrBase && !type->isArrayType()) return false;
-  if (isOneOf(call.name(), "size ssize length empty capacity data c_str begin end cbegin cend "
-                           "rbegin rend front back get base distance next prev subspan") ||
+  if (isOneOf(call.name(),
+              "size ssize length empty capacity data c_str begin end cbegin cend "
+              "rbegin rend front back get base distance next prev subspan first last") ||
       isa<CXXConversionDecl>(call.callee))
     return true;
   const bool indexed =
@@ -323,11 +324,13 @@ bool onlyResizes(const Call &call) {
 
 bool onlyReads(const Call &call, unsigned argument) {
   const StringRef name = call.name();
-  if (isOneOf(name, "accumulate reduce inner_product transform_reduce max_element min_element "
-                    "minmax_element count count_if find find_if all_of any_of none_of equal "
-                    "mismatch is_sorted lower_bound upper_bound binary_search printf fprintf "
-                    "assign insert") ||
-      (isa<CXXConstructorDecl>(call.callee) && isOneOf(classOf(call), "vector basic_string")))
+  if (isOneOf(name,
+              "accumulate reduce inner_product transform_reduce max_element min_element "
+              "minmax_element count count_if find find_if all_of any_of none_of equal "
+              "mismatch is_sorted lower_bound upper_bound binary_search printf fprintf "
+              "assign insert emplace emplace_back make_pair make_unique make_shared value_or") ||
+      (isa<CXXConstructorDecl>(call.callee) &&
+       isOneOf(classOf(call), "vector basic_string pair optional")))
     return true;
   if (isOneOf(name, "copy copy_if transform partial_sum inclusive_scan exclusive_scan"))
     return argument < 2;

@@ -354,8 +354,9 @@ private:
 
   /// What the result of a call points to or, for a reference, names.
   Trails resultOf(const Call &call, bool isPointer) {
-    if (!call.callee || call.isVirtual) return std::nullopt;
+    if (!call.callee) return std::nullopt;
     if (isModelled(*call.callee)) return libraryResultOf(call, isPointer);
+    if (call.isVirtual) return std::nullopt;
     constexpr int deepest = 4;
     const Function *callee = stretch_.program().find(call.callee);
     if (!callee || depth_ == deepest || callee->summary.mayLaunch) return std::nullopt;
@@ -379,13 +380,9 @@ private:
     const bool viaPointer = call.object && subject->getType()->isPointerType();
     const QualType type = viaPointer ? subject->getType()->getPointeeType() : subject->getType();
     if (isHostOnly(type) || hasSmallNodes(type, context())) return only({Trail::Kind::Temporary});
-    if (!isPointer && call.arguments.size() >= 2 &&
-        (name == "min" || name == "max" || name == "clamp")) {
-      Trails trails = std::vector<Trail>{};
-      for (const Expr *argument : call.arguments)
-        if (argument->isGLValue()) trails = either(trails, place(argument));
-      return trails;
-    }
+    // The call has fetched both of its operands.
+    if (!isPointer && !stretch_.mayLaunch() && (name == "min" || name == "max" || name == "clamp"))
+      return only({Trail::Kind::Temporary});
     const OverloadedOperatorKind symbol = call.callee->getOverloadedOperator();
     const bool givesItself = name == "move" || name == "forward" || name == "as_const" ||
                              name == "addressof" || symbol == OO_PlusPlus ||

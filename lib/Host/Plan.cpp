@@ -52,7 +52,8 @@ private:
     // Library code may touch arrays after the user's code that it calls has launched.
     const bool unhooked = call.modelled ? !onlyForwards(call) || summary.needsAllData
                                         : callee && !callee->isHooked && !indirect;
-    if (summary.needsAllData && !indirect) accesses.push_back({.at = call.at, .writes = true});
+    if (summary.needsAllData && !indirect)
+      accesses.push_back({.at = call.at, .writes = summary.stores != NoKinds});
 
     for (const Anchor &anchor : anchors_.nearest(call.at)) {
       if (indirect)
@@ -96,8 +97,26 @@ private:
     const Evaluation evaluation = evaluationAt(anchor, access.at);
     const Stretch stretch = stretchTo(anchor, access.at);
     Hooks hooks = choose(access, stretch, evaluation);
+    const bool coarse = !hooks.empty() && hooks.front().reach > Reach::Element;
+    if (coarse && hookInPlace(access, earlier, hooks.front().reach)) return;
     if (!earlier.empty() && !hooks.empty()) return planAfter(earlier, access, anchor, hooks);
     placeAll(anchor, hooks, access);
+  }
+
+  /// An address that cannot be worked out ahead is hooked where the program works it out.
+  bool hookInPlace(const Access &access, const std::vector<Node> &earlier, Reach otherwise) {
+    const bool isPlace =
+        access.extent == Access::Extent::Object && !access.isPointer && access.base->isLValue();
+    const bool isPointer = access.base && access.isPointer && access.loads.empty() &&
+                           access.base->IgnoreImpCasts()->getType()->isPointerType() &&
+                           otherwise == Reach::Everything;
+    const auto anchor = isPlace || isPointer ? anchors_.aroundOperand(access.base) : std::nullopt;
+    if (!anchor ||
+        !llvm::all_of(earlier, [&](Node point) { return body_.contains(anchor->first, point); }))
+      return false;
+    place(*anchor, callHook(fmt::format("LOOPLIFT_{}{}", access.writes ? "WRITING" : "READING",
+                                        isPointer ? "_ALL" : "")));
+    return true;
   }
 
   /// A launch or a barrier comes before the hooks of its own statement.

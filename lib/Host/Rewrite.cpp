@@ -82,6 +82,7 @@ Insertion insertionFor(const Anchor &anchor, const std::string &hooks) {
   case Form::Substatement: return make(Layer::Statement, " LOOPLIFT_BEFORE(" + hooks + ") ");
   case Form::Expression: return make(Layer::Expression, "(" + hooks + ", ", ")");
   case Form::AfterCall: return make(Layer::Call, " LOOPLIFT_THEN((", "), " + hooks + ")");
+  case Form::Operand: return make(Layer::Operand, " " + hooks + "((", "))");
   case Form::AfterIteration: return make(Layer::Iteration, "{ ", " " + hooks + "; }");
   }
   llvm_unreachable("unknown form");
@@ -113,7 +114,11 @@ void rewriteFunction(const Program &program, const Instances &instances, const S
         output.remarks.push_back(remark);
   }
   for (const auto &[place, site] : sites)
-    output.insertions.push_back(insertionFor(site.anchor, print(site, instances)));
+    if (site.anchor.form != Form::Operand)
+      output.insertions.push_back(insertionFor(site.anchor, print(site, instances)));
+    else
+      for (const auto &[hook, askers] : site.askers)
+        output.insertions.push_back(insertionFor(site.anchor, hook));
 
   const FunctionDecl &definition = instances.front()->definition();
   const Stmt *block = definition.getBody();
@@ -137,9 +142,10 @@ std::string silence(std::initializer_list<const char *> warnings) {
 
 std::string printPrelude(const Output &output, bool isCxx) {
   std::string text = "#include <looplift/host.h>\n";
-  text += silence({"pragmas", "unknown-warning-option", "dangling-else", "misleading-indentation",
-                   "maybe-uninitialized", "conditional-uninitialized", "reserved-identifier",
-                   "cast-qual", "comma", "unreachable-code"});
+  text +=
+      silence({"pragmas", "unknown-warning-option", "dangling-else", "misleading-indentation",
+               "maybe-uninitialized", "conditional-uninitialized", "uninitialized-const-pointer",
+               "reserved-identifier", "cast-qual", "comma", "unreachable-code"});
   text += isCxx ? silence({"old-style-cast", "useless-cast"})
                 : silence({"declaration-after-statement", "bad-function-cast"});
   for (const std::string &line : output.prelude) text += line + "\n";
@@ -153,7 +159,7 @@ std::string printEpilogue(const Output &output) {
                    "cast-function-type", "global-constructors"});
   for (const std::string &line : output.epilogue) text += line + "\n";
   if (output.atStart.empty()) return text;
-  return text + "LOOPLIFT_AT_START {\n  if (!looplift_enabled) return;\n  " +
+  return text + "LOOPLIFT_AT_START {\n  if (!looplift_is_enabled()) return;\n  " +
          llvm::join(output.atStart, "\n  ") + "\n}\n";
 }
 

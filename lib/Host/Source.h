@@ -22,7 +22,7 @@ struct Position {
 };
 
 /// Insertions around the same text nest in this order, the outermost first.
-enum class Layer { Declaration, Iteration, Launch, Statement, Expression, Call };
+enum class Layer { Declaration, Iteration, Launch, Statement, Expression, Operand, Call };
 
 /// Text around a range of the source. Neither part holds a line break.
 struct Insertion {

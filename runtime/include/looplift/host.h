@@ -96,7 +96,7 @@ LOOPLIFT_INLINE looplift_address looplift_offset(looplift_address object, long b
 }
 
 LOOPLIFT_INLINE int looplift_enter_frame(void) {
-  return looplift_enabled && !looplift_lazy ? looplift_lazy = 1 : 0;
+  return looplift_is_enabled() && !looplift_lazy ? looplift_lazy = 1 : 0;
 }
 
 LOOPLIFT_INLINE void looplift_leave_frame(const int *looplift_was_eager) {
@@ -108,7 +108,7 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 }
 
 LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplift_marker) {
-  if (!*looplift_marker && looplift_enabled) looplift_foreign();
+  if (!*looplift_marker && looplift_is_enabled()) looplift_foreign();
 }
 
 #ifdef __cplusplus
@@ -174,6 +174,17 @@ template <class T, class Hooks> constexpr T then(T &&result, Hooks hooks) {
   return hooks(), static_cast<T &&>(result);
 }
 
+template <bool Writes, class T> constexpr T touching(T &&place) {
+  return LOOPLIFT_HOST((Writes ? looplift_write : looplift_read)(
+             (looplift_address)__builtin_addressof(place), sizeof place)),
+         static_cast<T &&>(place);
+}
+
+template <bool Writes, class T> constexpr T touchingAll(T &&pointer) {
+  return LOOPLIFT_HOST((Writes ? looplift_write_all : looplift_read_all)(pointerIn(pointer, 0))),
+         static_cast<T &&>(pointer);
+}
+
 /* A file numbers the types that tell the instantiations of its loops apart. */
 namespace {
 template <class T> struct Tag {
@@ -225,6 +236,10 @@ template <class T> bool hasTag(int number) {
 #define LOOPLIFT_ADDRESS(...) ((looplift_address)__builtin_addressof(__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) ::looplift::pointerIn(variable, 0)
 #define LOOPLIFT_THEN(call, ...) ::looplift::then(call, [&] { __VA_ARGS__; })
+#define LOOPLIFT_READING(place) ::looplift::touching<false>(place)
+#define LOOPLIFT_WRITING(place) ::looplift::touching<true>(place)
+#define LOOPLIFT_READING_ALL(pointer) ::looplift::touchingAll<false>(pointer)
+#define LOOPLIFT_WRITING_ALL(pointer) ::looplift::touchingAll<true>(pointer)
 
 #else
 
@@ -239,6 +254,14 @@ template <class T> bool hasTag(int number) {
     __VA_ARGS__;                                                                                   \
     looplift_returned;                                                                             \
   })
+#define LOOPLIFT_READING(place)                                                                    \
+  (*LOOPLIFT_THEN(&place, LOOPLIFT_HOST(LOOPLIFT_READ(*looplift_returned))))
+#define LOOPLIFT_WRITING(place)                                                                    \
+  (*LOOPLIFT_THEN(&place, LOOPLIFT_HOST(LOOPLIFT_WRITE(*looplift_returned))))
+#define LOOPLIFT_READING_ALL(pointer)                                                              \
+  LOOPLIFT_THEN(pointer, LOOPLIFT_HOST(looplift_read_all(looplift_returned)))
+#define LOOPLIFT_WRITING_ALL(pointer)                                                              \
+  LOOPLIFT_THEN(pointer, LOOPLIFT_HOST(looplift_write_all(looplift_returned)))
 
 #endif
 
