@@ -244,6 +244,20 @@ bool readsMemory(const Expr &expr) {
   return contains(expr, [](const Expr &part) { return part.is(Op::Element); });
 }
 
+bool isSteady(const Expr &expr) {
+  return !contains(expr, [](const Expr &part) {
+    const Variable *variable = part->variable;
+    return variable && variable->kind != Variable::Kind::Counter &&
+           (variable->kind != Variable::Kind::Input || variable->assigned);
+  });
+}
+
+bool isFixed(const Expr &expr) {
+  return isSteady(expr) && !contains(expr, [](const Expr &part) {
+    return part->variable && part->variable->kind == Variable::Kind::Counter;
+  });
+}
+
 Expr rewrite(const Expr &expr, const Rewriter &rewriter) {
   std::vector<Expr> operands;
   bool changed = false;

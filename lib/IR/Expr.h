@@ -116,6 +116,8 @@ struct Variable {
   Type type;
   /// Made by the translator, so no reader misses it if it is replaced by its value.
   bool temporary = false;
+  /// Of an input: the region may assign it. The front end sets it for locals too, for its own use.
+  bool assigned = false;
   /// The elements in a row of a declared array. It is kept apart from other numbers, so that
   /// subscripts can be told apart again, but prints as `rowLength` if that is known.
   bool isRow = false;
@@ -166,6 +168,10 @@ void visit(const Expr &expr, const std::function<void(const Expr &)> &visitor);
 bool contains(const Expr &expr, const std::function<bool(const Expr &)> &test);
 bool mentions(const Expr &expr, const Variable *variable);
 bool readsMemory(const Expr &expr);
+/// It depends only on counters, and on inputs that the region leaves alone.
+bool isSteady(const Expr &expr);
+/// It is steady and depends on no counter, so the launcher can work it out at the start.
+bool isFixed(const Expr &expr);
 
 using Rewriter = std::function<Expr(const Expr &)>;
 /// Rebuilds a tree from its leaves up.

@@ -43,8 +43,7 @@ std::string printHead(const Stmt &statement) {
                        : statement.operands.empty() ? ""
                                                     : " = " + print(statement.value()));
   case Kind::Assign:
-    return (statement.atomic ? "atomic " : "") + printAssignment(statement, spellPlainly) +
-           (variable ? " capturing " + variable->name : "");
+    return (statement.atomic ? "atomic " : "") + printAssignment(statement, spellPlainly);
   case Kind::If: return "if " + print(statement.condition());
   case Kind::For:
     return fmt::format("{}for {} in {}",

@@ -16,8 +16,8 @@ struct Input {
     Load,
     /// The array that starts `value` bytes into `base`.
     Offset,
-    /// Whether `base` is not null.
-    Exists,
+    /// The bytes from `origin`, or from a null pointer, to `base`.
+    Distance,
     Computed,
   };
 
@@ -25,6 +25,7 @@ struct Input {
   Variable *variable = nullptr;
   Variable *base = nullptr;
   Expr value;
+  Variable *origin = nullptr;
   /// The size of the array in bytes, if its declaration tells.
   Expr extent;
 };

@@ -115,7 +115,7 @@ void rewrite(Stmt &statement, const Rewriter &rewriter) {
     if (const Expr renamed = rewriter(use(variable)); renamed.is(Op::Variable))
       variable = renamed->variable;
   };
-  if (statement.variable && (statement.is(Kind::Assign) || statement.is(Kind::Offer)))
+  if (statement.is(Kind::Offer))
     rename(statement.variable);
   for (Reduction &reduction : statement.reductions) rename(reduction.variable);
   rewrite(statement.body, rewriter);
@@ -141,7 +141,6 @@ void Effects::add(const Stmt &statement) {
     if (part.triangle) reads(part.triangle->offset);
     if (part.is(Kind::Assign)) {
       written.insert(part.target()->variable);
-      if (part.variable) written.insert(part.variable);
       std::ranges::for_each(part.target()->operands, reads);
       reads(part.value());
       return;

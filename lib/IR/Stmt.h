@@ -52,8 +52,7 @@ struct Stmt {
   enum class Kind {
     /// `variable`, with an optional value. It is in scope for the rest of its block.
     Declare,
-    /// A target, which is a variable or an element, and a value. If it is atomic, `variable` may
-    /// name a scalar that takes the target's old value.
+    /// A target, which is a variable or an element, and a value.
     Assign,
     /// A condition, with `body` and `otherwise`.
     If,

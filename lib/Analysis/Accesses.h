@@ -1,0 +1,45 @@
+// The reads and writes of array elements in a piece of code, and when each happens.
+#pragma once
+
+#include "IR/Stmt.h"
+
+namespace looplift::analysis {
+
+/// One of the loops and branches around a statement.
+struct Level {
+  /// Null for a branch, and for a loop that counts nothing.
+  ir::Variable *counter = nullptr;
+  ir::Expr first;
+  ir::Expr end;
+  /// What holds inside a branch. Null if the level has no bounds or condition that are known.
+  ir::Expr condition;
+  /// For telling levels apart; it need not outlive the analysis that made the level.
+  const ir::Stmt *statement = nullptr;
+
+  static Level of(const ir::Stmt &statement, bool otherwise = false);
+};
+
+/// Outermost first.
+using Nest = std::vector<Level>;
+Nest inside(Nest nest, const ir::Stmt &statement, bool otherwise = false);
+
+struct Access {
+  ir::Expr element;
+  bool writes = false;
+  const ir::Stmt *statement = nullptr;
+  Nest nest;
+  /// It may be skipped for a reason that `nest` does not state.
+  bool uncertain = false;
+
+  ir::Variable *array() const { return element->variable; }
+};
+
+/// In the order of execution.
+std::vector<Access> accessesOf(const ir::Stmt &statement, const Nest &nest = {});
+std::vector<Access> accessesOf(const ir::Block &block, const Nest &nest = {});
+
+/// Expressions that are all at least zero where a level is entered. They need not be all that
+/// holds there, unless `exact` stays true.
+std::vector<ir::Expr> constraintsOf(const Level &level, bool &exact);
+
+} // namespace looplift::analysis

@@ -1,0 +1,116 @@
+#include "Analysis/Affine.h"
+
+#include "IR/Region.h"
+
+#include <fmt/format.h>
+#include <isl/options.h>
+#include <isl/set.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace looplift::analysis {
+
+using namespace ir;
+
+namespace {
+
+constexpr long questionsInBudget = 120000;
+long questionsLeft = questionsInBudget;
+std::unordered_map<std::string, bool> answers;
+
+} // namespace
+
+std::optional<std::string> AffineWriter::term(const Monomial &monomial, const CounterNames &names) {
+  if (monomial.size() == 1) {
+    const Expr &atom = monomial.front();
+    if (atom.is(Op::Variable) && names.contains(atom->variable)) return names.at(atom->variable);
+    if (atom.is(Op::Variable) && atom->variable->rowLength) return std::to_string(*atom->variable->rowLength);
+    const bool extreme = (atom.is(Op::Min) || atom.is(Op::Max)) && atom->type == longType;
+    if (extreme || (atom.is(Op::FloorDivide) && atom[1].constant())) {
+      const auto left = value(atom[0], names);
+      const auto right = value(atom[1], names);
+      if (!left || !right) return std::nullopt;
+      if (!extreme) return fmt::format("floor(({})/{})", *left, atom[1]->integer);
+      return fmt::format("{}({}, {})", atom.is(Op::Min) ? "min" : "max", *left, *right);
+    }
+  }
+  const Expr parameter = product(monomial);
+  if (!effects_.leavesAlone(parameter)) return std::nullopt;
+  auto found = std::ranges::find(parameters_, parameter);
+  if (found == parameters_.end()) found = parameters_.insert(found, parameter);
+  return fmt::format("p{}", found - parameters_.begin());
+}
+
+std::optional<std::string> AffineWriter::value(const Expr &expr, const CounterNames &names) {
+  std::string text = "0";
+  const Polynomial polynomial(expr);
+  for (const auto &[monomial, coefficient] : polynomial.terms()) {
+    const auto magnitude = coefficient < 0 ? -static_cast<unsigned long>(coefficient) : coefficient;
+    text += fmt::format(" {} {}", coefficient < 0 ? '-' : '+', magnitude);
+    if (monomial.empty()) continue;
+    const auto factor = term(monomial, names);
+    exact &= factor.has_value();
+    if (!factor) return std::nullopt;
+    text += "*(" + *factor + ")";
+  }
+  return text;
+}
+
+std::string AffineWriter::domain(const Nest &nest, const CounterNames &names) {
+  std::string text;
+  for (const Level &level : nest)
+    for (const Expr &constraint : constraintsOf(level, exact))
+      if (const auto affine = value(constraint, names)) text += " and " + *affine + " >= 0";
+  return text;
+}
+
+std::string AffineWriter::context(const Nest &nest) {
+  std::string text;
+  bool complete = true;
+  for (const Level &level : nest)
+    for (const Expr &constraint : constraintsOf(level, complete))
+      if (const auto affine = isSteady(constraint) ? value(constraint, {}) : std::nullopt)
+        text += " and " + *affine + " >= 0";
+  return text;
+}
+
+std::string AffineWriter::header() const {
+  std::string text = "[";
+  for (std::size_t at = 0; at < parameters_.size(); ++at) text += fmt::format("{}p{}", at > 0 ? ", " : "", at);
+  return text + "] -> ";
+}
+
+isl_ctx *islContext(unsigned long operations) {
+  static isl_ctx *const context = isl_ctx_alloc();
+  isl_options_set_on_error(context, ISL_ON_ERROR_CONTINUE);
+  isl_ctx_reset_error(context);
+  isl_ctx_reset_operations(context);
+  isl_ctx_set_max_operations(context, operations);
+  return context;
+}
+
+bool isProvenEmpty(const std::string &set) {
+  constexpr unsigned long operationsInQuestion = 200000;
+  constexpr long costOfGivingUp = 200;
+  // Repeated questions count too, but for little, since writing them takes time.
+  constexpr long repeatsInQuestion = 8;
+  const auto known = answers.find(set);
+  questionsLeft -= known == answers.end() ? repeatsInQuestion : 1;
+  if (questionsLeft < 0)
+    throw Refusal{"too-complex", "its dependences take too long to analyse", {},
+                  "annotate its inner loops one by one"};
+  if (known != answers.end()) return known->second;
+  isl_set *parsed = isl_set_read_from_str(islContext(operationsInQuestion), set.c_str());
+  const isl_bool empty = isl_set_is_empty(parsed);
+  isl_set_free(parsed);
+  if (empty == isl_bool_error) questionsLeft -= costOfGivingUp * repeatsInQuestion;
+  return answers[set] = empty == isl_bool_true;
+}
+
+void resetAnalysisBudget() {
+  questionsLeft = questionsInBudget;
+  answers.clear();
+}
+
+} // namespace looplift::analysis

@@ -1,0 +1,100 @@
+#include "Analysis/Bounds.h"
+
+#include "Analysis/Polynomial.h"
+
+#include <algorithm>
+
+namespace looplift::analysis {
+
+using namespace ir;
+
+namespace {
+
+class Bounder {
+public:
+  Bounder(const Nest &nest, const IsParameter &isParameter) : isParameter_(isParameter) {
+    for (const Level &level : nest) {
+      if (level.counter) counters_.push_back(level.counter);
+      bool exact = true;
+      for (const Expr &constraint : constraintsOf(level, exact)) addLimit(constraint);
+    }
+  }
+
+  Expr bound(const Expr &value, bool upper) {
+    constexpr int mostSteps = 2000;
+    if (++steps_ > mostSteps) return {};
+    const Polynomial polynomial(value);
+    Polynomial linear;
+    for (const auto &[monomial, coefficient] : polynomial.terms()) {
+      Expr term = product(monomial);
+      if (!isParameter_(term) && !isCounter(monomial)) {
+        term = monomial.size() == 1 ? boundAtom(monomial.front(), upper == (coefficient > 0)) : Expr();
+        if (!term) return {};
+      }
+      linear = linear + Polynomial(term) * Polynomial(coefficient);
+    }
+    Variable *counter = innermostIn(linear.expr());
+    if (!counter) return linear.expr();
+    // Each limit of the counter gives a bound, and the tightest is kept.
+    const bool wantsGreatest = upper == (linear.coefficientOf(counter) > 0);
+    Expr tightest;
+    for (const Expr &limit : (wantsGreatest ? greatest_ : least_)[counter]) {
+      const Polynomial shift = (Polynomial(limit) - Polynomial(use(counter))) * Polynomial(*linear.coefficientOf(counter));
+      const Expr found = bound((linear + shift).expr(), upper);
+      if (found) tightest = tightest ? simplify(binary(upper ? Op::Min : Op::Max, tightest, found)) : found;
+    }
+    return tightest;
+  }
+
+private:
+  bool isCounter(const Monomial &monomial) const {
+    return monomial.size() == 1 && std::ranges::any_of(counters_, [&](Variable *c) { return monomial.front().is(c); });
+  }
+
+  Variable *innermostIn(const Expr &expr) const {
+    const auto found = std::find_if(counters_.rbegin(), counters_.rend(), [&](Variable *c) { return mentions(expr, c); });
+    return found == counters_.rend() ? nullptr : *found;
+  }
+
+  void addLimit(const Expr &atLeastZero) {
+    Variable *counter = innermostIn(atLeastZero);
+    const long factor = counter ? Polynomial(atLeastZero).coefficientOf(counter).value_or(0) : 0;
+    if (factor == 0) return;
+    const Expr rest = simplify(atLeastZero - toLong(use(counter)) * integer(factor));
+    const Expr quotient = binary(Op::FloorDivide, rest, integer(std::abs(factor)));
+    (factor > 0 ? least_ : greatest_)[counter].push_back(factor > 0 ? unary(Op::Negate, quotient) : quotient);
+  }
+
+  Expr boundAtom(const Expr &atom, bool upper) {
+    if (atom->type.isUnsigned() && !atom.is(Op::Divide)) return {};
+    if (atom.is(Op::FloorDivide) || atom.is(Op::Divide)) {
+      const Expr dividend = atom[1].constant() > 0 ? bound(atom[0], upper) : Expr();
+      return dividend ? binary(atom->op, dividend, toLong(atom[1])) : Expr();
+    }
+    if (!atom.is(Op::Min) && !atom.is(Op::Max) && !atom.is(Op::Select)) return {};
+    const Expr left = bound(atom[atom->operands.size() - 2], upper);
+    const Expr right = bound(atom->operands.back(), upper);
+    const Op widest = upper ? Op::Max : Op::Min;
+    const Op op = atom.is(Op::Select) ? widest : atom->op;
+    if (left && right) return simplify(binary(op, left, right));
+    return op == widest ? Expr() : left ? left : right;
+  }
+
+  const IsParameter &isParameter_;
+  std::vector<Variable *> counters_;
+  std::map<Variable *, std::vector<Expr>> least_;
+  std::map<Variable *, std::vector<Expr>> greatest_;
+  int steps_ = 0;
+};
+
+} // namespace
+
+Expr lowerBound(const Expr &value, const Nest &nest, const IsParameter &isParameter) {
+  return Bounder(nest, isParameter).bound(value, false);
+}
+
+Expr upperBound(const Expr &value, const Nest &nest, const IsParameter &isParameter) {
+  return Bounder(nest, isParameter).bound(value, true);
+}
+
+} // namespace looplift::analysis

@@ -1,0 +1,42 @@
+// Whether the accesses in one loop can touch the same element. Different arrays never do, nor do
+// different subscripts: the launcher checks both before it runs code that relies on this.
+#pragma once
+
+#include "Analysis/Accesses.h"
+
+namespace looplift::analysis {
+
+/// How the iteration of one access lies to that of another.
+enum class Order { Earlier, Same, Any };
+
+class Dependences {
+public:
+  /// `context` holds the levels around the loop. Both must outlive this object.
+  Dependences(const ir::Stmt &loop, const Nest &context);
+
+  /// Those in the loop's body. Their nests start with the loop.
+  const std::vector<Access> &accesses() const { return accesses_; }
+  const ir::Effects &effects() const { return effects_; }
+  /// The index in the loop's body of the statement that holds an access.
+  std::size_t childOf(const Access &access) const;
+
+  bool mayOverlap(const Access &a, const Access &b, Order order) const;
+  /// Two nearby iterations do touch one element, whenever the loop is long enough.
+  bool surelyOverlap(const Access &a, const Access &b) const;
+  /// A write to the array, and an access to the same element from another iteration.
+  std::optional<std::pair<Access, Access>> carriedBy(const ir::Variable *array) const;
+
+private:
+  std::string question(const Access &a, const Access &b, const std::string &relation, bool &exact) const;
+
+  const ir::Stmt &loop_;
+  const Nest &context_;
+  ir::Effects effects_;
+  std::vector<Access> accesses_;
+};
+
+/// The statements of a loop's body, in the smallest groups that can run as loops of their own,
+/// in an order in which those may run.
+std::vector<ir::Block> distributable(const ir::Stmt &loop, const Nest &context);
+
+} // namespace looplift::analysis

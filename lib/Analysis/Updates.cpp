@@ -1,0 +1,157 @@
+#include "Analysis/Updates.h"
+
+#include <algorithm>
+
+namespace looplift::analysis {
+
+using namespace ir;
+
+namespace {
+
+/// The value is the target folded with other terms by `op`, and by its `inverse` on the right.
+bool folds(const Expr &value, const Expr &target, Op op, Op inverse) {
+  if (value == target) return true;
+  if (value.is(Op::Cast)) {
+    // Wider arithmetic changes nothing, but rounding to an integer after each term does.
+    const Type a = value->type;
+    const Type b = value[0]->type;
+    const bool wraps = op != Op::Min && op != Op::Max;
+    const bool sameKind = (a.isReal() && b.isReal()) || (a.isInteger() && b.isInteger() && wraps) ||
+                          (op == Op::BitOr && (a == boolType || b == boolType) && target->type == boolType);
+    return sameKind && std::min(a.bytes, b.bytes) >= target->type.bytes && folds(value[0], target, op, inverse);
+  }
+  if (!value.is(op) && !value.is(inverse)) return false;
+  if (!mentions(value[1], target->variable)) return folds(value[0], target, op, inverse);
+  return value.is(op) && !mentions(value[0], target->variable) && folds(value[1], target, op, inverse);
+}
+
+Expr withoutCasts(Expr expr) {
+  while (expr.is(Op::Cast) && (expr->type == boolType || expr[0]->type == boolType)) expr = expr[0];
+  return expr;
+}
+
+bool foldsLogically(const Expr &written, const Expr &target, Op op) {
+  const Expr value = withoutCasts(written);
+  if (!value.is(op)) return false;
+  const auto isTarget = [&](const Expr &part) { return withoutCasts(part) == target || foldsLogically(part, target, op); };
+  // With the target first, `ok && a[i]` may guard its other operand, which partials would not.
+  const bool unguarded = !contains(value[1], [](const Expr &part) {
+    return (part.is(Op::Element) && !std::ranges::all_of(part->operands, isSteady));
+  });
+  return (isTarget(value[0]) && !mentions(value[1], target->variable) && unguarded) ||
+         (isTarget(value[1]) && !mentions(value[0], target->variable));
+}
+
+/// The comparison as `other OP target`, or null.
+std::optional<std::pair<Op, Expr>> against(const Expr &comparison, const Expr &target) {
+  if (!isComparison(comparison->op) || comparison.is(Op::Equal) || comparison.is(Op::NotEqual)) return std::nullopt;
+  const auto isTarget = [&](const Expr &side) {
+    return side == target || (side.is(Op::Cast) && side[0] == target && side->type == intType && target->type.bytes < 4);
+  };
+  const bool first = isTarget(comparison[0]);
+  const Expr &other = comparison[first ? 1 : 0];
+  if ((!first && !isTarget(comparison[1])) || mentions(other, target->variable)) return std::nullopt;
+  if (other->type != target->type && !(other.is(Op::Cast) && other[0]->type == target->type)) return std::nullopt;
+  return std::pair(first ? mirrored(comparison->op) : comparison->op, cast(other, target->type));
+}
+
+bool isGreater(Op op) { return op == Op::Greater || op == Op::GreaterEqual; }
+
+std::optional<Combine> extremeOf(const Expr &value, const Expr &target) {
+  if (value.is(Op::Call) && value->operands.size() == 2) {
+    const bool takesTarget = (value[0] == target) != (value[1] == target) &&
+                             !mentions(value[value[0] == target ? 1 : 0], target->variable);
+    if (takesTarget && value->function.starts_with("fmax")) return Combine::FMax;
+    if (takesTarget && value->function.starts_with("fmin")) return Combine::FMin;
+  }
+  const auto test = value.is(Op::Select) ? against(value[0], target) : std::nullopt;
+  if (!test) return std::nullopt;
+  const bool takesOther = value[1] == test->second && value[2] == target;
+  if (!takesOther && !(value[2] == test->second && value[1] == target)) return std::nullopt;
+  return isGreater(test->first) == takesOther ? Combine::Max : Combine::Min;
+}
+
+std::optional<Combine> combineOf(const Expr &value, const Expr &target) {
+  static const std::vector<std::tuple<Combine, Op, Op>> foldings = {
+      {Combine::Sum, Op::Add, Op::Subtract},     {Combine::Product, Op::Multiply, Op::Multiply},
+      {Combine::Min, Op::Min, Op::Min},          {Combine::Max, Op::Max, Op::Max},
+      {Combine::BitAnd, Op::BitAnd, Op::BitAnd}, {Combine::BitOr, Op::BitOr, Op::BitOr},
+      {Combine::BitXor, Op::BitXor, Op::BitXor}};
+  const auto inSubscript = [&](const Expr &subscript) { return mentions(subscript, target->variable); };
+  if (value == target || target->type == halfType || std::ranges::any_of(target->operands, inSubscript))
+    return std::nullopt;
+  for (const auto &[combine, op, inverse] : foldings)
+    if (folds(value, target, op, inverse)) return combine;
+  if (foldsLogically(value, target, Op::And)) return Combine::And;
+  if (foldsLogically(value, target, Op::Or)) return Combine::Or;
+  return extremeOf(value, target);
+}
+
+bool onlyUpdates(const Block &block, const Variable *variable, std::optional<Combine> &common) {
+  return std::ranges::all_of(block, [&](const Stmt &statement) {
+    if (const auto update = updateOf(statement); update && update->target->variable == variable) {
+      if (!common) common = update->combine;
+      return common == update->combine;
+    }
+    const auto uses = [&](const Expr &operand) { return mentions(operand, variable); };
+    return statement.variable != variable && std::ranges::none_of(statement.operands, uses) &&
+           onlyUpdates(statement.body, variable, common) && onlyUpdates(statement.otherwise, variable, common);
+  });
+}
+
+std::optional<Contest> contestOf(const Stmt &branch) {
+  if (!branch.is(Kind::If) || !branch.otherwise.empty()) return std::nullopt;
+  Contest contest{&branch};
+  Expr key;
+  for (const Stmt &statement : branch.body) {
+    if (!statement.is(Kind::Assign) || !statement.target().is(Op::Variable)) return std::nullopt;
+    contest.prizes.insert(statement.target()->variable);
+    const auto test = against(branch.condition(), statement.target());
+    if (!test || test->second != statement.value()) continue;
+    contest.best = statement.target()->variable;
+    contest.greatest = isGreater(test->first);
+    contest.firstWins = test->first == Op::Greater || test->first == Op::Less;
+    key = statement.value();
+  }
+  const Effects effects(branch.body);
+  const bool readsPrize = std::ranges::any_of(contest.prizes, [&](Variable *v) { return effects.read.contains(v); });
+  if (!key || readsPrize || contest.prizes.size() != branch.body.size()) return std::nullopt;
+  return contest;
+}
+
+} // namespace
+
+std::optional<Update> updateOf(const Stmt &statement) {
+  const bool guarded = statement.is(Kind::If) && statement.body.size() == 1 && statement.otherwise.empty();
+  const Stmt &store = guarded ? statement.body.front() : statement;
+  if (!store.is(Kind::Assign)) return std::nullopt;
+  const Expr &target = store.target();
+  if (guarded && !mentions(statement.condition(), target->variable)) return std::nullopt;
+  const Expr value = guarded ? select(statement.condition(), store.value(), target) : store.value();
+  const auto combine = combineOf(value, target);
+  return combine ? std::optional(Update{target, *combine, value}) : std::nullopt;
+}
+
+std::optional<Combine> commonUpdate(const Block &block, const Variable *variable) {
+  std::optional<Combine> common;
+  return onlyUpdates(block, variable, common) ? common : std::nullopt;
+}
+
+std::optional<Contest> contestFor(const Block &block, Variable *variable) {
+  std::optional<Contest> found;
+  visit(block, [&](const Stmt &statement) {
+    if (auto contest = contestOf(statement); contest && contest->prizes.contains(variable)) found = contest;
+  });
+  if (!found) return found;
+  const bool usedElsewhere = contains(block, [&](const Stmt &statement) {
+    const Block &own = found->branch->body;
+    if (&statement == found->branch || (&statement >= own.data() && &statement < own.data() + own.size())) return false;
+    return std::ranges::any_of(found->prizes, [&](Variable *prize) {
+      return statement.variable == prize ||
+             std::ranges::any_of(statement.operands, [&](const Expr &e) { return mentions(e, prize); });
+    });
+  });
+  return usedElsewhere ? std::nullopt : found;
+}
+
+} // namespace looplift::analysis

@@ -1,0 +1,23 @@
+// The generated .cu file.
+#pragma once
+
+#include "IR/Region.h"
+
+namespace looplift::codegen {
+
+class DeviceFile {
+public:
+  /// Adds a region's kernels and launcher, and returns the launcher's name.
+  std::string add(const ir::Region &region);
+  std::string text(const std::string &source) const;
+  bool callsLibrary() const { return callsLibrary_; }
+
+private:
+  std::string regions_;
+  std::set<std::string> launchers_;
+  /// Of the structs and tables at file scope.
+  std::set<std::string> names_;
+  bool callsLibrary_ = false;
+};
+
+} // namespace looplift::codegen

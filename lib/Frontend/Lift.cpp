@@ -1,0 +1,209 @@
+// Finds the regions of a file, and takes each through the passes.
+#include "Frontend/Lift.h"
+
+#include "CodeGen/DeviceFile.h"
+#include "Frontend/Lowering.h"
+#include "Transforms/Pipeline.h"
+
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+
+namespace looplift::frontend {
+
+using namespace clang;
+
+namespace {
+
+bool isLoop(const Stmt *statement) { return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement); }
+
+bool holdsLoop(const Stmt *statement) {
+  bool found = false;
+  walk(statement, [&](const Stmt &part) { found |= isLoop(&part); });
+  return found;
+}
+
+/// What surrounds a statement.
+struct Setting {
+  const FunctionDecl *function = nullptr;
+  /// It is part of annotated code that could not be lifted whole.
+  bool analysed = false;
+};
+
+class Lifter {
+public:
+  Lifter(const Source &source, const LiftOptions &options) : source_(source), options_(options) {}
+
+  LiftedFile run() {
+    if (!source_.directives.empty()) visit(source_.context.getTranslationUnitDecl());
+    const SourceManager &sources = source_.context.getSourceManager();
+    file_.deviceCode = device_.text(source_.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file);
+    file_.callsLibrary = device_.callsLibrary();
+    return std::move(file_);
+  }
+
+private:
+  void visit(const Decl *declaration) {
+    if (!declaration || !visited_.insert(declaration).second ||
+        source_.context.getSourceManager().isInSystemHeader(declaration->getLocation()))
+      return;
+    if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
+      if (function->doesThisDeclarationHaveABody() && !function->isDependentContext() && !function->isConstexprSpecified())
+        search(function->getBody(), {function});
+    } else if (const auto *functions = dyn_cast<FunctionTemplateDecl>(declaration)) {
+      for (const FunctionDecl *instance : functions->specializations()) visit(instance);
+    } else if (const auto *classes = dyn_cast<ClassTemplateDecl>(declaration)) {
+      for (const Decl *instance : classes->specializations()) visit(instance);
+    } else if (const auto *befriended = dyn_cast<FriendDecl>(declaration)) {
+      visit(befriended->getFriendDecl());
+    } else if (const auto *context = dyn_cast<DeclContext>(declaration)) {
+      for (const Decl *member : context->decls()) visit(member);
+    }
+  }
+
+  Annotation annotation(const Stmt *statement) const { return annotationOf(source_.directives, *statement); }
+
+  void search(const Stmt *statement, Setting setting) {
+    if (!statement) return;
+    if (const auto *lambda = dyn_cast<LambdaExpr>(statement)) {
+      visit(lambda->getLambdaClass());
+      return;
+    }
+    if (const auto *declarations = dyn_cast<DeclStmt>(statement))
+      for (const Decl *declaration : declarations->decls()) visit(declaration);
+    // An expression begins at the same token as its first operand, and no pragma offloads one.
+    const Annotation marks = isa<Expr>(statement) ? Annotation{} : annotation(statement);
+    if (marks.off) return;
+    const bool asked = marks.analyse || marks.independentLoops > 0;
+    const bool inherited = setting.analysed && isLoop(statement);
+    ir::Refusal refusal;
+    if (marks.sharesWork && source_.openmp) {
+      refusal = {"shared-by-threads", "the threads of an enclosing 'omp parallel' share this loop", {},
+                 "write it as 'omp parallel for', or leave only 'omp for' loops in the parallel block"};
+      report(*statement, refusal);
+      return;
+    }
+    if ((asked || inherited || onlySharesLoops(*statement, marks)) && !isa<DeclStmt>(statement)) {
+      if (tryLift({&statement, 1}, setting, marks, refusal)) return;
+      // Inside a parallel loop that stays on the host, launches from each thread would only queue.
+      if (marks.independentLoops > 0 || (marks.startsThreads && source_.openmp)) {
+        if (!asked) searchChildren(*statement, setting);
+        else report(*statement, refusal);
+        return;
+      }
+      searchParts({&statement, 1}, setting, refusal, asked, [&](Setting inner) { searchChildren(*statement, inner); });
+      return;
+    }
+    if (marks.startsThreads && source_.openmp) setting.analysed = false;
+    searchChildren(*statement, setting);
+  }
+
+  void searchChildren(const Stmt &statement, Setting setting) {
+    const auto *block = dyn_cast<CompoundStmt>(&statement);
+    if (!block) {
+      for (const Stmt *child : statement.children()) search(child, setting);
+      return;
+    }
+    const Statements children(block->body_begin(), block->size());
+    for (std::size_t first = 0; first < children.size();) {
+      std::size_t end = first + 1;
+      if (annotation(children[first]).startsScop) {
+        while (end < children.size() && !annotation(children[end]).endsScop) ++end;
+        searchScop(children.subspan(first, end - first), setting);
+      } else {
+        search(children[first], setting);
+      }
+      first = end;
+    }
+  }
+
+  void searchScop(Statements scop, Setting setting) {
+    // Declarations stay outside the region, since later code may use their names.
+    for (std::size_t first = 0; first < scop.size();) {
+      std::size_t end = first;
+      while (end < scop.size() && !isa<DeclStmt>(scop[end])) ++end;
+      const Statements run = scop.subspan(first, end - first);
+      ir::Refusal refusal;
+      if (llvm::any_of(run, holdsLoop) && !tryLift(run, setting, {}, refusal))
+        searchParts(run, setting, refusal, true, [&](Setting inner) {
+          for (const Stmt *statement : run) search(statement, inner);
+        });
+      first = end + 1;
+    }
+  }
+
+  /// Lifts what it can of annotated code that cannot be lifted whole.
+  void searchParts(Statements whole, Setting setting, const ir::Refusal &refusal, bool asked,
+                   const std::function<void(Setting)> &searchInside) {
+    const std::size_t launches = file_.launches.size();
+    const std::size_t remarks = file_.remarks.size();
+    // A loop with no parallelism anywhere has none in its parts.
+    if (refusal.name != "dependence") {
+      setting.analysed = true;
+      searchInside(setting);
+    }
+    if (file_.launches.size() > launches) {
+      report(*whole.front(), refusal, Remark::Kind::Note);
+    } else if (asked || isLoop(whole.front())) {
+      file_.remarks.resize(remarks);
+      report(*whole.front(), refusal);
+    }
+  }
+
+  /// An `omp parallel` whose threads do nothing but share loops.
+  bool onlySharesLoops(const Stmt &statement, const Annotation &marks) const {
+    const auto *block = dyn_cast<CompoundStmt>(&statement);
+    if (!marks.startsThreads || !source_.openmp || !block || !marks.reductions.empty()) return false;
+    return holdsLoop(block) && llvm::all_of(block->body(), [&](const Stmt *child) {
+      return isa<DeclStmt>(child) || annotation(child).sharesWork;
+    });
+  }
+
+  bool tryLift(Statements statements, const Setting &setting, const Annotation &marks, ir::Refusal &refusal) {
+    try {
+      const Lowered lowered = lower(source_, *setting.function, statements);
+      ir::Region &region = *lowered.region;
+      region.statedExtents = static_cast<int>(marks.extents.size());
+      transforms::runPasses(region, options_.printAfter);
+      Launch launch{.function = setting.function,
+                    .statements = {statements.begin(), statements.end()},
+                    .launcher = device_.add(region),
+                    .extents = marks.extents,
+                    .condition = marks.condition};
+      for (const ir::Input &input : region.inputs)
+        if (input.kind == ir::Input::Kind::Parameter) launch.arguments.push_back(lowered.hostNames.at(input.variable));
+      for (const ir::Variable *result : region.results) launch.results.push_back(lowered.hostNames.at(result).variable);
+      file_.launches.push_back(std::move(launch));
+      file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
+      return true;
+    } catch (const ir::Refusal &reason) {
+      refusal = reason;
+    } catch (const std::logic_error &fault) {
+      refusal = {"internal-error", std::string("of a fault in looplift: ") + fault.what(), {}, "report it"};
+    }
+    return false;
+  }
+
+  void report(const Stmt &statement, const ir::Refusal &refusal, Remark::Kind kind = Remark::Kind::Host) {
+    const char *outcome = kind == Remark::Kind::Host ? "stays on the host because " : "is lifted only in parts, because ";
+    file_.remarks.push_back({kind, refusal.name, source_.locate(statement.getBeginLoc()),
+                             (isLoop(&statement) ? "this loop " : "this code ") + (outcome + refusal.message),
+                             refusal.cause, refusal.fix});
+  }
+
+  const Source &source_;
+  const LiftOptions &options_;
+  std::set<const Decl *> visited_;
+  codegen::DeviceFile device_;
+  LiftedFile file_;
+};
+
+} // namespace
+
+LiftedFile lift(ASTContext &context, const Directives &directives, const LiftOptions &options) {
+  const Source source{context, directives, options.openmp};
+  return Lifter(source, options).run();
+}
+
+std::vector<std::string> passNames() { return transforms::passNames(); }
+
+} // namespace looplift::frontend

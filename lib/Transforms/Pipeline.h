@@ -1,0 +1,11 @@
+#pragma once
+
+#include "IR/Region.h"
+
+namespace looplift::transforms {
+
+/// Turns a region as the front end made it into launches. Throws ir::Refusal if there are none.
+void runPasses(ir::Region &region, const std::string &printAfter);
+std::vector<std::string> passNames();
+
+} // namespace looplift::transforms
