@@ -201,6 +201,15 @@ private:
     return sum->getOpcode() == BO_Add ? combine(sum->getRHS(), sum->getLHS()) : std::nullopt;
   }
 
+  /// The hooks for what the head of the loop reads can stand before the loop too.
+  bool canHoistHead() const {
+    const Node loop = stretch_.first();
+    return llvm::all_of(within(stretch_.function().uses.accesses, loop, stretch_.body().loopBody(loop)),
+                        [&](const Access &access) {
+                          return access.base && originsOf(access.base, access.isPointer, access.loads, stretch_);
+                        });
+  }
+
   Text loopRange() const {
     const auto loop = asCountedLoop(stretch_);
     const auto element = access_.isPointer ? std::nullopt : asElement(access_.base);
@@ -214,7 +223,7 @@ private:
     // The loop evaluates both once at least, and the hooks for what they read come first.
     const Text first = spell(loop->first, stretch_, Evaluation::Certain);
     const Text bound = spell(loop->bound, stretch_, Evaluation::Certain);
-    if (!origins || origins->size() != 1 || !origins->front().exact || !unit || !shift || !first ||
+    if (!origins || origins->size() != 1 || !origins->front().exact || !unit || !shift || !first || !canHoistHead() ||
         !bound || !loop->first->IgnoreImpCasts()->getType()->isIntegerType())
       return std::nullopt;
     return fmt::format("looplift_{}_range({}, {}, (long)({}){}, (long)({}){}{})", verb_,

@@ -337,12 +337,14 @@ bool onlyReads(const Call &call, unsigned argument) {
   return isOneOf(name, "sprintf snprintf") && argument > 0;
 }
 
-bool returnsFreshMemory(const Call &call) {
-  return isOneOf(call.name(), "malloc calloc realloc aligned_alloc memalign alloca strdup "
-                              "make_unique make_shared getenv strerror __errno_location "
-                              "__ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc localeconv "
-                              "localtime gmtime ctime what") ||
+bool allocates(const Call &call) {
+  return isOneOf(call.name(), "malloc calloc realloc aligned_alloc memalign strdup make_unique make_shared") ||
          call.callee->isReplaceableGlobalAllocationFunction();
+}
+
+bool returnsLibraryMemory(const Call &call) {
+  return isOneOf(call.name(), "alloca getenv strerror __errno_location __ctype_b_loc "
+                              "__ctype_tolower_loc __ctype_toupper_loc localeconv localtime gmtime ctime what");
 }
 
 bool searches(const Call &call) {

@@ -37,7 +37,9 @@ bool isShallow(const Call &call);
 bool onlyResizes(const Call &call);
 /// The call reads what this argument leads to, and does not write it, whatever its type allows.
 bool onlyReads(const Call &call, unsigned argument);
-bool returnsFreshMemory(const Call &call);
+bool allocates(const Call &call);
+/// The result points to memory that is never on the device.
+bool returnsLibraryMemory(const Call &call);
 /// The result points into the same array as the first argument.
 bool searches(const Call &call);
 /// It runs whatever a std::function holds.

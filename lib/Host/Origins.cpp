@@ -111,8 +111,8 @@ public:
       return either(pointee(choice->getTrueExpr()), pointee(choice->getFalseExpr()));
     if (isa<CXXThisExpr>(expression)) return self();
     if (const auto *creation = dyn_cast<CXXNewExpr>(expression))
-      return creation->getNumPlacementArgs() == 0 ? only({Trail::Kind::Temporary}) : std::nullopt;
-    if (isa<CXXThrowExpr, ImplicitValueInitExpr>(expression)) return std::vector<Trail>{};
+      return creation->getNumPlacementArgs() == 0 ? allocation() : std::nullopt;
+ if (isa<CXXThrowExpr, ImplicitValueInitExpr>(expression)) return std::vector<Trail>{};
     if (const auto *list = dyn_cast<InitListExpr>(expression); list && list->getNumInits() == 1)
       return pointee(list->getInit(0));
     if (const auto *reference = dyn_cast<DeclRefExpr>(expression))
@@ -155,6 +155,11 @@ private:
       else
         return expression;
     }
+  }
+
+  /// New memory reaches the device only if the stretch launches.
+  Trails allocation() const {
+    return outermost_.stretch_.mayLaunch() ? std::nullopt : only({Trail::Kind::Temporary});
   }
 
   bool keepsPointers(const Trail &trail) const {
@@ -372,7 +377,8 @@ private:
   }
 
   Trails libraryResultOf(const Call &call, bool isPointer) {
-    if (returnsFreshMemory(call)) return only({Trail::Kind::Temporary});
+    if (allocates(call)) return allocation();
+    if (returnsLibraryMemory(call)) return only({Trail::Kind::Temporary});
     const Expr *subject = call.subject();
     if (!subject)
       return isa<CXXConstructorDecl>(call.callee) ? Trails(std::in_place) : std::nullopt;

@@ -1,0 +1,4 @@
+#pragma once
+#include <vector>
+using Values = std::vector<int>;
+struct DefinedOnce {};
