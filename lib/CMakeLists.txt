@@ -17,4 +17,6 @@ function(looplift_library name)
     $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
 
-add_subdirectory(Host)
+foreach(part IR Analysis Transforms CodeGen Frontend Host Driver)
+  add_subdirectory(${part})
+endforeach()

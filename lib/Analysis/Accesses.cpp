@@ -29,13 +29,15 @@ public:
       found.push_back({statement.target(), true, &statement, nest_, uncertain});
     const std::size_t depth = nest_.size();
     for (std::size_t axis = 0; axis < statement.counters.size(); ++axis)
-      nest_.push_back({statement.counters[axis], statement.first(axis), statement.end(axis), {}, &statement});
+      nest_.push_back(
+          {statement.counters[axis], statement.first(axis), statement.end(axis), {}, &statement});
     // A loop that is left early skips its later iterations.
     const bool cutShort = statement.isLoop() && Effects(statement).escapes();
     for (const bool otherwise : {false, true}) {
       const bool opens = statement.isLoop() || statement.is(Kind::If);
       if (opens) nest_.push_back(Level::of(statement, otherwise));
-      collect(otherwise ? statement.otherwise : statement.body, uncertain || cutShort || statement.triangle);
+      collect(otherwise ? statement.otherwise : statement.body,
+              uncertain || cutShort || statement.triangle);
       if (opens) nest_.pop_back();
     }
     nest_.resize(depth);
@@ -48,7 +50,9 @@ private:
     const bool chooses = expr.is(Op::Select) || expr.is(Op::And) || expr.is(Op::Or);
     for (std::size_t at = 0; at < expr->operands.size(); ++at) {
       const bool guarded = chooses && at > 0;
-      if (guarded) nest_.push_back({.condition = at == 2 || expr.is(Op::Or) ? unary(Op::Not, expr[0]) : expr[0]});
+      if (guarded)
+        nest_.push_back(
+            {.condition = at == 2 || expr.is(Op::Or) ? unary(Op::Not, expr[0]) : expr[0]});
       collect(expr[at], statement, uncertain);
       if (guarded) nest_.pop_back();
     }
@@ -63,7 +67,8 @@ bool mayBeBelowZero(const Expr &operand) {
   return contains(operand, [](const Expr &part) {
     return part.is(Op::Subtract) || part.is(Op::Negate) || part.constant().value_or(0) < 0 ||
            (part.is(Op::Variable) && part->type != longType && !part->type.isUnsigned()) ||
-           (part.is(Op::Variable) && part->variable->kind != Variable::Kind::Counter && part->type.bytes == 8 && !part->type.isUnsigned());
+           (part.is(Op::Variable) && part->variable->kind != Variable::Kind::Counter &&
+            part->type.bytes == 8 && !part->type.isUnsigned());
   });
 }
 
@@ -118,7 +123,8 @@ private:
 } // namespace
 
 Level Level::of(const Stmt &statement, bool otherwise) {
-  if (statement.is(Kind::For)) return {statement.variable, statement.first(), statement.end(), {}, &statement};
+  if (statement.is(Kind::For))
+    return {statement.variable, statement.first(), statement.end(), {}, &statement};
   if (!statement.is(Kind::If)) return {.statement = &statement};
   return {.condition = otherwise ? unary(Op::Not, statement.condition()) : statement.condition(),
           .statement = &statement};
@@ -147,7 +153,8 @@ std::vector<Expr> constraintsOf(const Level &level, bool &exact) {
     const Expr counter = toLong(use(level.counter));
     constraints.order(level.first, 0, counter);
     // The front end ends a loop at its start when that is negative and the comparison unsigned.
-    const bool mayBeSkipped = level.end.is(Op::Select) && simplify(level.end[1]) == simplify(level.first);
+    const bool mayBeSkipped =
+        level.end.is(Op::Select) && simplify(level.end[1]) == simplify(level.first);
     if (mayBeSkipped) constraints.require(level.end[0], false);
     constraints.order(counter, 1, mayBeSkipped ? level.end[2] : level.end);
   } else if (level.condition) {

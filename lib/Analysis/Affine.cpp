@@ -25,7 +25,8 @@ std::optional<std::string> AffineWriter::term(const Monomial &monomial, const Co
   if (monomial.size() == 1) {
     const Expr &atom = monomial.front();
     if (atom.is(Op::Variable) && names.contains(atom->variable)) return names.at(atom->variable);
-    if (atom.is(Op::Variable) && atom->variable->rowLength) return std::to_string(*atom->variable->rowLength);
+    if (atom.is(Op::Variable) && atom->variable->rowLength)
+      return std::to_string(*atom->variable->rowLength);
     const bool extreme = (atom.is(Op::Min) || atom.is(Op::Max)) && atom->type == longType;
     if (extreme || (atom.is(Op::FloorDivide) && atom[1].constant())) {
       const auto left = value(atom[0], names);
@@ -77,7 +78,8 @@ std::string AffineWriter::context(const Nest &nest) {
 
 std::string AffineWriter::header() const {
   std::string text = "[";
-  for (std::size_t at = 0; at < parameters_.size(); ++at) text += fmt::format("{}p{}", at > 0 ? ", " : "", at);
+  for (std::size_t at = 0; at < parameters_.size(); ++at)
+    text += fmt::format("{}p{}", at > 0 ? ", " : "", at);
   return text + "] -> ";
 }
 
@@ -98,7 +100,9 @@ bool isProvenEmpty(const std::string &set) {
   const auto known = answers.find(set);
   questionsLeft -= known == answers.end() ? repeatsInQuestion : 1;
   if (questionsLeft < 0)
-    throw Refusal{"too-complex", "its dependences take too long to analyse", {},
+    throw Refusal{"too-complex",
+                  "its dependences take too long to analyse",
+                  {},
                   "annotate its inner loops one by one"};
   if (known != answers.end()) return known->second;
   isl_set *parsed = isl_set_read_from_str(islContext(operationsInQuestion), set.c_str());

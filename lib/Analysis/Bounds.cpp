@@ -28,7 +28,8 @@ public:
     for (const auto &[monomial, coefficient] : polynomial.terms()) {
       Expr term = product(monomial);
       if (!isParameter_(term) && !isCounter(monomial)) {
-        term = monomial.size() == 1 ? boundAtom(monomial.front(), upper == (coefficient > 0)) : Expr();
+        term =
+            monomial.size() == 1 ? boundAtom(monomial.front(), upper == (coefficient > 0)) : Expr();
         if (!term) return {};
       }
       linear = linear + Polynomial(term) * Polynomial(coefficient);
@@ -39,20 +40,24 @@ public:
     const bool wantsGreatest = upper == (linear.coefficientOf(counter) > 0);
     Expr tightest;
     for (const Expr &limit : (wantsGreatest ? greatest_ : least_)[counter]) {
-      const Polynomial shift = (Polynomial(limit) - Polynomial(use(counter))) * Polynomial(*linear.coefficientOf(counter));
+      const Polynomial shift = (Polynomial(limit) - Polynomial(use(counter))) *
+                               Polynomial(*linear.coefficientOf(counter));
       const Expr found = bound((linear + shift).expr(), upper);
-      if (found) tightest = tightest ? simplify(binary(upper ? Op::Min : Op::Max, tightest, found)) : found;
+      if (found)
+        tightest = tightest ? simplify(binary(upper ? Op::Min : Op::Max, tightest, found)) : found;
     }
     return tightest;
   }
 
 private:
   bool isCounter(const Monomial &monomial) const {
-    return monomial.size() == 1 && std::ranges::any_of(counters_, [&](Variable *c) { return monomial.front().is(c); });
+    return monomial.size() == 1 &&
+           std::ranges::any_of(counters_, [&](Variable *c) { return monomial.front().is(c); });
   }
 
   Variable *innermostIn(const Expr &expr) const {
-    const auto found = std::find_if(counters_.rbegin(), counters_.rend(), [&](Variable *c) { return mentions(expr, c); });
+    const auto found = std::find_if(counters_.rbegin(), counters_.rend(),
+                                    [&](Variable *c) { return mentions(expr, c); });
     return found == counters_.rend() ? nullptr : *found;
   }
 
@@ -62,7 +67,8 @@ private:
     if (factor == 0) return;
     const Expr rest = simplify(atLeastZero - toLong(use(counter)) * integer(factor));
     const Expr quotient = binary(Op::FloorDivide, rest, integer(std::abs(factor)));
-    (factor > 0 ? least_ : greatest_)[counter].push_back(factor > 0 ? unary(Op::Negate, quotient) : quotient);
+    (factor > 0 ? least_ : greatest_)[counter].push_back(factor > 0 ? unary(Op::Negate, quotient)
+                                                                    : quotient);
   }
 
   Expr boundAtom(const Expr &atom, bool upper) {

@@ -9,7 +9,9 @@ namespace looplift::analysis {
 using IsParameter = std::function<bool(const ir::Expr &)>;
 
 /// Bounds that need not be reached. Null if there is none in terms of parameters.
-ir::Expr lowerBound(const ir::Expr &value, const Nest &nest, const IsParameter &isParameter = ir::isFixed);
-ir::Expr upperBound(const ir::Expr &value, const Nest &nest, const IsParameter &isParameter = ir::isFixed);
+ir::Expr lowerBound(const ir::Expr &value, const Nest &nest,
+                    const IsParameter &isParameter = ir::isFixed);
+ir::Expr upperBound(const ir::Expr &value, const Nest &nest,
+                    const IsParameter &isParameter = ir::isFixed);
 
 } // namespace looplift::analysis

@@ -33,7 +33,9 @@ void tieByVariables(const Stmt &loop, const Effects &whole, Graph &precedes) {
     const Effects effects(loop.body[child]);
     const auto tie = [&](Variable *variable) {
       if (variable->kind == Variable::Kind::Counter) return;
-      if (!whole.declared.contains(variable) && (variable->isArray() || !whole.written.contains(variable))) return;
+      if (!whole.declared.contains(variable) &&
+          (variable->isArray() || !whole.written.contains(variable)))
+        return;
       const std::size_t other = firstUser.try_emplace(variable, child).first->second;
       precedes[child][other] = precedes[other][child] = true;
     };
@@ -57,8 +59,10 @@ void orderByArrays(const Dependences &dependences, bool independent, Graph &prec
 } // namespace
 
 Dependences::Dependences(const Stmt &loop, const Nest &context)
-    : loop_(loop), context_(context), effects_(loop), accesses_(accessesOf(loop.body, {Level::of(loop)})) {
-  std::erase_if(accesses_, [&](const Access &access) { return !effects_.written.contains(access.array()); });
+    : loop_(loop), context_(context), effects_(loop),
+      accesses_(accessesOf(loop.body, {Level::of(loop)})) {
+  std::erase_if(accesses_,
+                [&](const Access &access) { return !effects_.written.contains(access.array()); });
 }
 
 std::size_t Dependences::childOf(const Access &access) const {
@@ -68,7 +72,8 @@ std::size_t Dependences::childOf(const Access &access) const {
   return std::ranges::find_if(loop_.body, holdsAccess) - loop_.body.begin();
 }
 
-std::string Dependences::question(const Access &a, const Access &b, const std::string &relation, bool &exact) const {
+std::string Dependences::question(const Access &a, const Access &b, const std::string &relation,
+                                  bool &exact) const {
   AffineWriter writer(effects_);
   std::string tuple;
   const CounterNames inA = nameCounters(a, 'a', tuple);
@@ -93,12 +98,16 @@ bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) cons
     const auto difference = constantDifference(subscript, b.element[axis]);
     if (!difference) continue;
     const long step = Polynomial(subscript).coefficientOf(loop_.variable).value_or(0);
-    if (!effects_.leavesAlone(simplify(subscript - toLong(use(loop_.variable)) * integer(step)))) continue;
-    if (step == 0 || order == Order::Same ? *difference != 0 : order == Order::Earlier && *difference / step <= 0)
+    if (!effects_.leavesAlone(simplify(subscript - toLong(use(loop_.variable)) * integer(step))))
+      continue;
+    if (step == 0 || order == Order::Same ? *difference != 0
+                                          : order == Order::Earlier && *difference / step <= 0)
       return false;
   }
   bool exact = true;
-  const char *relation = order == Order::Earlier ? "a0 < b0" : order == Order::Same ? "a0 = b0" : "0 = 0";
+  const char *relation = order == Order::Earlier ? "a0 < b0"
+                         : order == Order::Same  ? "a0 = b0"
+                                                 : "0 = 0";
   return !isProvenEmpty(question(a, b, relation, exact));
 }
 
@@ -106,7 +115,8 @@ bool Dependences::surelyOverlap(const Access &a, const Access &b) const {
   if (a.uncertain || b.uncertain || !mayOverlap(a, b, Order::Earlier)) return false;
   for (std::size_t axis = 0; axis < a.element->operands.size(); ++axis) {
     int counters = 0;
-    for (const Level &level : a.nest) counters += level.counter && mentions(a.element[axis], level.counter) ? 1 : 0;
+    for (const Level &level : a.nest)
+      counters += level.counter && mentions(a.element[axis], level.counter) ? 1 : 0;
     if (counters > 1 || !constantDifference(a.element[axis], b.element[axis])) return false;
   }
   const auto isBranch = [](const Level &level) { return !level.counter; };

@@ -27,7 +27,8 @@ public:
   std::optional<std::pair<Access, Access>> carriedBy(const ir::Variable *array) const;
 
 private:
-  std::string question(const Access &a, const Access &b, const std::string &relation, bool &exact) const;
+  std::string question(const Access &a, const Access &b, const std::string &relation,
+                       bool &exact) const;
 
   const ir::Stmt &loop_;
   const Nest &context_;

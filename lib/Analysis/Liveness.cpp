@@ -41,7 +41,8 @@ bool follow(const Block &block, Variables &assigned, Variables &exposed) {
 
 class BackwardWalk {
 public:
-  explicit BackwardWalk(const std::function<bool(Stmt &, const Variables &)> &editor) : editor_(editor) {}
+  explicit BackwardWalk(const std::function<bool(Stmt &, const Variables &)> &editor)
+      : editor_(editor) {}
 
   /// Returns what is live before the block.
   Variables walk(Block &block, Variables live) {

@@ -21,7 +21,8 @@ Polynomial atom(const Expr &expr) {
 bool isModest(const Polynomial &polynomial) {
   constexpr double largestFactor = 1 << 24;
   return std::ranges::all_of(polynomial.terms(), [](const auto &term) {
-    return std::abs(static_cast<double>(term.second)) <= (term.first.empty() ? INT_MAX : largestFactor);
+    return std::abs(static_cast<double>(term.second)) <=
+           (term.first.empty() ? INT_MAX : largestFactor);
   });
 }
 
@@ -48,7 +49,8 @@ Polynomial expand(const Expr &expr, bool subscript) {
     if (!expr[0]->type.isInteger() || (mayWrap && !subscript && !ofCounter)) return atom(expr);
     const bool changesValue = expr->type.bytes == 4 && expr[0]->type.bytes >= 4;
     // Data may hold any value, and so may an unsigned input, unless it is used as a subscript.
-    if (changesValue && (readsMemory(expr) || (expr[0]->type == unsignedType && !subscript))) return atom(expr);
+    if (changesValue && (readsMemory(expr) || (expr[0]->type == unsignedType && !subscript)))
+      return atom(expr);
     result = operand(0);
     if (!changesValue) return result;
     return isModest(result) ? result : atom(expr);
@@ -127,7 +129,9 @@ Expr Polynomial::expr() const {
   // In the order that people write: counters first, the constant last, and a positive term ahead.
   std::vector<std::pair<Monomial, long>> ordered(terms_.begin(), terms_.end());
   const auto rank = [](const auto &term) {
-    return std::pair(term.second < 0, term.first.empty() ? 2 : isFixed(product(term.first)) ? 1 : 0);
+    return std::pair(term.second < 0, term.first.empty()             ? 2
+                                      : isFixed(product(term.first)) ? 1
+                                                                     : 0);
   };
   std::ranges::stable_sort(ordered, {}, rank);
   Expr sum = integer(0);

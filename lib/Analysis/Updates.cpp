@@ -16,13 +16,16 @@ bool folds(const Expr &value, const Expr &target, Op op, Op inverse) {
     const Type a = value->type;
     const Type b = value[0]->type;
     const bool wraps = op != Op::Min && op != Op::Max;
-    const bool sameKind = (a.isReal() && b.isReal()) || (a.isInteger() && b.isInteger() && wraps) ||
-                          (op == Op::BitOr && (a == boolType || b == boolType) && target->type == boolType);
-    return sameKind && std::min(a.bytes, b.bytes) >= target->type.bytes && folds(value[0], target, op, inverse);
+    const bool sameKind =
+        (a.isReal() && b.isReal()) || (a.isInteger() && b.isInteger() && wraps) ||
+        (op == Op::BitOr && (a == boolType || b == boolType) && target->type == boolType);
+    return sameKind && std::min(a.bytes, b.bytes) >= target->type.bytes &&
+           folds(value[0], target, op, inverse);
   }
   if (!value.is(op) && !value.is(inverse)) return false;
   if (!mentions(value[1], target->variable)) return folds(value[0], target, op, inverse);
-  return value.is(op) && !mentions(value[0], target->variable) && folds(value[1], target, op, inverse);
+  return value.is(op) && !mentions(value[0], target->variable) &&
+         folds(value[1], target, op, inverse);
 }
 
 Expr withoutCasts(Expr expr) {
@@ -33,7 +36,9 @@ Expr withoutCasts(Expr expr) {
 bool foldsLogically(const Expr &written, const Expr &target, Op op) {
   const Expr value = withoutCasts(written);
   if (!value.is(op)) return false;
-  const auto isTarget = [&](const Expr &part) { return withoutCasts(part) == target || foldsLogically(part, target, op); };
+  const auto isTarget = [&](const Expr &part) {
+    return withoutCasts(part) == target || foldsLogically(part, target, op);
+  };
   // With the target first, `ok && a[i]` may guard its other operand, which partials would not.
   const bool unguarded = !contains(value[1], [](const Expr &part) {
     return (part.is(Op::Element) && !std::ranges::all_of(part->operands, isSteady));
@@ -44,14 +49,18 @@ bool foldsLogically(const Expr &written, const Expr &target, Op op) {
 
 /// The comparison as `other OP target`, or null.
 std::optional<std::pair<Op, Expr>> against(const Expr &comparison, const Expr &target) {
-  if (!isComparison(comparison->op) || comparison.is(Op::Equal) || comparison.is(Op::NotEqual)) return std::nullopt;
+  if (!isComparison(comparison->op) || comparison.is(Op::Equal) || comparison.is(Op::NotEqual))
+    return std::nullopt;
   const auto isTarget = [&](const Expr &side) {
-    return side == target || (side.is(Op::Cast) && side[0] == target && side->type == intType && target->type.bytes < 4);
+    return side == target || (side.is(Op::Cast) && side[0] == target && side->type == intType &&
+                              target->type.bytes < 4);
   };
   const bool first = isTarget(comparison[0]);
   const Expr &other = comparison[first ? 1 : 0];
-  if ((!first && !isTarget(comparison[1])) || mentions(other, target->variable)) return std::nullopt;
-  if (other->type != target->type && !(other.is(Op::Cast) && other[0]->type == target->type)) return std::nullopt;
+  if ((!first && !isTarget(comparison[1])) || mentions(other, target->variable))
+    return std::nullopt;
+  if (other->type != target->type && !(other.is(Op::Cast) && other[0]->type == target->type))
+    return std::nullopt;
   return std::pair(first ? mirrored(comparison->op) : comparison->op, cast(other, target->type));
 }
 
@@ -77,8 +86,11 @@ std::optional<Combine> combineOf(const Expr &value, const Expr &target) {
       {Combine::Min, Op::Min, Op::Min},          {Combine::Max, Op::Max, Op::Max},
       {Combine::BitAnd, Op::BitAnd, Op::BitAnd}, {Combine::BitOr, Op::BitOr, Op::BitOr},
       {Combine::BitXor, Op::BitXor, Op::BitXor}};
-  const auto inSubscript = [&](const Expr &subscript) { return mentions(subscript, target->variable); };
-  if (value == target || target->type == halfType || std::ranges::any_of(target->operands, inSubscript))
+  const auto inSubscript = [&](const Expr &subscript) {
+    return mentions(subscript, target->variable);
+  };
+  if (value == target || target->type == halfType ||
+      std::ranges::any_of(target->operands, inSubscript))
     return std::nullopt;
   for (const auto &[combine, op, inverse] : foldings)
     if (folds(value, target, op, inverse)) return combine;
@@ -95,7 +107,8 @@ bool onlyUpdates(const Block &block, const Variable *variable, std::optional<Com
     }
     const auto uses = [&](const Expr &operand) { return mentions(operand, variable); };
     return statement.variable != variable && std::ranges::none_of(statement.operands, uses) &&
-           onlyUpdates(statement.body, variable, common) && onlyUpdates(statement.otherwise, variable, common);
+           onlyUpdates(statement.body, variable, common) &&
+           onlyUpdates(statement.otherwise, variable, common);
   });
 }
 
@@ -114,7 +127,8 @@ std::optional<Contest> contestOf(const Stmt &branch) {
     key = statement.value();
   }
   const Effects effects(branch.body);
-  const bool readsPrize = std::ranges::any_of(contest.prizes, [&](Variable *v) { return effects.read.contains(v); });
+  const bool readsPrize =
+      std::ranges::any_of(contest.prizes, [&](Variable *v) { return effects.read.contains(v); });
   if (!key || readsPrize || contest.prizes.size() != branch.body.size()) return std::nullopt;
   return contest;
 }
@@ -122,7 +136,8 @@ std::optional<Contest> contestOf(const Stmt &branch) {
 } // namespace
 
 std::optional<Update> updateOf(const Stmt &statement) {
-  const bool guarded = statement.is(Kind::If) && statement.body.size() == 1 && statement.otherwise.empty();
+  const bool guarded =
+      statement.is(Kind::If) && statement.body.size() == 1 && statement.otherwise.empty();
   const Stmt &store = guarded ? statement.body.front() : statement;
   if (!store.is(Kind::Assign)) return std::nullopt;
   const Expr &target = store.target();
@@ -140,15 +155,19 @@ std::optional<Combine> commonUpdate(const Block &block, const Variable *variable
 std::optional<Contest> contestFor(const Block &block, Variable *variable) {
   std::optional<Contest> found;
   visit(block, [&](const Stmt &statement) {
-    if (auto contest = contestOf(statement); contest && contest->prizes.contains(variable)) found = contest;
+    if (auto contest = contestOf(statement); contest && contest->prizes.contains(variable))
+      found = contest;
   });
   if (!found) return found;
   const bool usedElsewhere = contains(block, [&](const Stmt &statement) {
     const Block &own = found->branch->body;
-    if (&statement == found->branch || (&statement >= own.data() && &statement < own.data() + own.size())) return false;
+    if (&statement == found->branch ||
+        (&statement >= own.data() && &statement < own.data() + own.size()))
+      return false;
     return std::ranges::any_of(found->prizes, [&](Variable *prize) {
       return statement.variable == prize ||
-             std::ranges::any_of(statement.operands, [&](const Expr &e) { return mentions(e, prize); });
+             std::ranges::any_of(statement.operands,
+                                 [&](const Expr &e) { return mentions(e, prize); });
     });
   });
   return usedElsewhere ? std::nullopt : found;

@@ -48,8 +48,9 @@ bool hasAny(const Directive &directive, std::initializer_list<const char *> name
 void readOpenMp(const Directive &directive, Annotation &annotation) {
   if (directive.has("declare")) return;
   annotation.atomic |= directive.has("atomic");
-  annotation.ordersThreads |= hasAny(directive, {"critical", "barrier", "single", "master", "masked",
-                                                 "task", "flush", "scan", "capture", "compare"});
+  annotation.ordersThreads |=
+      hasAny(directive, {"critical", "barrier", "single", "master", "masked", "task", "flush",
+                         "scan", "capture", "compare"});
   const bool loop = hasAny(directive, {"for", "loop", "distribute", "taskloop"});
   const bool threads = hasAny(directive, {"parallel", "teams"});
   if (!loop && !threads && !directive.has("ordered")) return;

@@ -13,13 +13,13 @@ namespace {
 /// Functions that CUDA has under the same name, in double and, with an `f`, in float.
 bool isMathFunction(llvm::StringRef name) {
   static const std::set<llvm::StringRef> names = {
-      "acos",  "acosh", "asin",   "asinh",  "atan",      "atan2",     "atanh",     "cbrt",
-      "ceil",  "copysign", "cos", "cosh",   "erf",       "erfc",      "exp",       "exp2",
-      "expm1", "fabs",  "fdim",   "floor",  "fma",       "fmax",      "fmin",      "fmod",
-      "hypot", "ilogb", "ldexp",  "lgamma", "llrint",    "llround",   "log",       "log10",
-      "log1p", "log2",  "logb",   "lrint",  "lround",    "nearbyint", "nextafter", "pow",
-      "remainder", "rint", "round", "scalbn", "sin",     "sinh",      "sqrt",      "tan",
-      "tanh",  "tgamma", "trunc"};
+      "acos",      "acosh",    "asin",  "asinh",  "atan",   "atan2",     "atanh",     "cbrt",
+      "ceil",      "copysign", "cos",   "cosh",   "erf",    "erfc",      "exp",       "exp2",
+      "expm1",     "fabs",     "fdim",  "floor",  "fma",    "fmax",      "fmin",      "fmod",
+      "hypot",     "ilogb",    "ldexp", "lgamma", "llrint", "llround",   "log",       "log10",
+      "log1p",     "log2",     "logb",  "lrint",  "lround", "nearbyint", "nextafter", "pow",
+      "remainder", "rint",     "round", "scalbn", "sin",    "sinh",      "sqrt",      "tan",
+      "tanh",      "tgamma",   "trunc"};
   return names.contains(name) || (name.consume_back("f") && names.contains(name));
 }
 
@@ -35,9 +35,12 @@ ir::Expr spellOut(llvm::StringRef name, const ir::Expr &value) {
   if (name == "isnan") return test("looplift::isNan");
   if (name == "isinf") return test("looplift::isInfinite");
   if (name == "isinf_sign")
-    return ir::select(test("looplift::isInfinite"), ir::select(isNegative(value), ir::integer(-1), ir::integer(1)), ir::integer(0));
+    return ir::select(test("looplift::isInfinite"),
+                      ir::select(isNegative(value), ir::integer(-1), ir::integer(1)),
+                      ir::integer(0));
   if (name == "isfinite")
-    return ir::unary(ir::Op::Not, ir::binary(ir::Op::Or, test("looplift::isNan"), test("looplift::isInfinite")));
+    return ir::unary(ir::Op::Not,
+                     ir::binary(ir::Op::Or, test("looplift::isNan"), test("looplift::isInfinite")));
   if (name.starts_with("popcount")) return ir::call("looplift::countOnes", ir::intType, {value});
   return {};
 }
@@ -60,12 +63,16 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   case Builtin::BI__builtin_unreachable: return Value{};
   default: break;
   }
-  if (!callee.getIdentifier() || callee.hasBody() || (callee.getBuiltinID() == 0 && !callee.isExternC()))
+  if (!callee.getIdentifier() || callee.hasBody() ||
+      (callee.getBuiltinID() == 0 && !callee.isExternC()))
     return std::nullopt;
   llvm::StringRef name = callee.getName();
   name.consume_front("__builtin_");
-  const auto isNumber = [&](const clang::Expr *argument) { return layouts_.numberType(argument->getType()).has_value(); };
-  if (call.getNumArgs() == 0 || !llvm::all_of(call.arguments(), isNumber) || !isNumber(&call)) return std::nullopt;
+  const auto isNumber = [&](const clang::Expr *argument) {
+    return layouts_.numberType(argument->getType()).has_value();
+  };
+  if (call.getNumArgs() == 0 || !llvm::all_of(call.arguments(), isNumber) || !isNumber(&call))
+    return std::nullopt;
   std::vector<Expr> arguments;
   for (const clang::Expr *argument : call.arguments()) arguments.push_back(number(*argument));
   const ir::Type type = numberType(call.getType());
@@ -77,20 +84,24 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
 Lowering::Value Lowering::evaluateCall(const CallExpr &call) {
   const FunctionDecl *callee = call.getDirectCallee();
   if (!callee)
-    memory_.refuse("unknown-call", "it calls through a function pointer", "call the function by name");
+    memory_.refuse("unknown-call", "it calls through a function pointer",
+                   "call the function by name");
   if (const auto value = builtin(*callee, call)) return *value;
 
   llvm::ArrayRef<const clang::Expr *> arguments(call.getArgs(), call.getNumArgs());
   const auto *method = dyn_cast<CXXMethodDecl>(callee);
-  if (!method || !method->isImplicitObjectMemberFunction()) return inlineBody(enterFunction(*callee, arguments));
+  if (!method || !method->isImplicitObjectMemberFunction())
+    return inlineBody(enterFunction(*callee, arguments));
 
   const auto *memberCall = dyn_cast<CXXMemberCallExpr>(&call);
-  const clang::Expr &receiver = memberCall ? *memberCall->getImplicitObjectArgument() : *arguments.front();
+  const clang::Expr &receiver =
+      memberCall ? *memberCall->getImplicitObjectArgument() : *arguments.front();
   if (!memberCall) arguments = arguments.drop_front();
   if (method->isVirtual()) {
     method = method->getDevirtualizedMethod(&receiver, false);
     if (method != callee)
-      memory_.refuse("unknown-call", "it calls the virtual function '" + callee->getNameAsString() + "'",
+      memory_.refuse("unknown-call",
+                     "it calls the virtual function '" + callee->getNameAsString() + "'",
                      "mark the function or its class 'final'");
   }
   if (method->isTrivial() && method->getOverloadedOperator() == OO_Equal) {
@@ -99,7 +110,8 @@ Lowering::Value Lowering::evaluateCall(const CallExpr &call) {
     copy(to, from, method->getFunctionObjectParameterType());
     return {.place = to};
   }
-  const Place object = memory_.freeze(receiver.getType()->isPointerType() ? pointer(receiver) : lvalue(receiver));
+  const Place object =
+      memory_.freeze(receiver.getType()->isPointerType() ? pointer(receiver) : lvalue(receiver));
   Frame inner = enterFunction(*method, arguments);
   if (method->getParent()->isLambda())
     bindCaptures(*method->getParent(), object, inner);
@@ -122,13 +134,15 @@ void Lowering::bindCaptures(const CXXRecordDecl &closure, const Place &object, F
                      "define the lambda in this function, and capture by reference");
 }
 
-Lowering::Frame Lowering::enterFunction(const FunctionDecl &callee, llvm::ArrayRef<const clang::Expr *> arguments) {
+Lowering::Frame Lowering::enterFunction(const FunctionDecl &callee,
+                                        llvm::ArrayRef<const clang::Expr *> arguments) {
   constexpr std::size_t deepestInlining = 64;
   const std::string name = callee.getNameAsString();
   Frame inner;
   if (!callee.hasBody(inner.function) || inner.function->isVariadic() ||
       inner.function->getNumParams() != arguments.size())
-    memory_.refuse("unknown-call", "it calls '" + name + "', which has no body that a kernel can use",
+    memory_.refuse("unknown-call",
+                   "it calls '" + name + "', which has no body that a kernel can use",
                    "define it in this file or a header, or move the call out of the loop");
   if (frames_.size() > deepestInlining ||
       llvm::any_of(frames_, [&](const Frame &outer) { return outer.function == inner.function; }))
@@ -148,22 +162,28 @@ Lowering::Value Lowering::inlineBody(Frame inner) {
 
   // Most callees return once, at their end, and need neither a scope nor a variable.
   int returns = 0;
-  walk(callee.getBody(), [&](const Stmt &statement) { returns += isa<ReturnStmt>(statement) ? 1 : 0; });
+  walk(callee.getBody(),
+       [&](const Stmt &statement) { returns += isa<ReturnStmt>(statement) ? 1 : 0; });
   const auto *body = dyn_cast<CompoundStmt>(callee.getBody());
   if (!body) unsupported(*callee.getBody());
   const auto *last = body->body_empty() ? nullptr : dyn_cast<ReturnStmt>(body->body_back());
   // A choice of const references to numbers, as std::max makes, is a choice of their values.
   const QualType named = type.getNonReferenceType();
-  const bool byValue = !type->isReferenceType() || (named.isConstQualified() && layouts_.numberType(named));
+  const bool byValue =
+      !type->isReferenceType() || (named.isConstQualified() && layouts_.numberType(named));
   Value result;
   if (returns == 1 && last && !type->isVoidType()) {
     for (const Stmt *statement : llvm::drop_end(body->body())) lowerStatement(statement);
-    result = type->isReferenceType() ? Value{.place = lvalue(*last->getRetValue())} : rvalue(*last->getRetValue());
-    if (result.number) result.number = memory_.freeze(result.number, callee.getNameAsString());
-    else result.place = memory_.freeze(result.place);
+    result = type->isReferenceType() ? Value{.place = lvalue(*last->getRetValue())}
+                                     : rvalue(*last->getRetValue());
+    if (result.number)
+      result.number = memory_.freeze(result.number, callee.getNameAsString());
+    else
+      result.place = memory_.freeze(result.place);
   } else {
     if (!type->isVoidType())
-      frame().result = addLocal(callee.getNameAsString(), &callee, byValue ? named : context_.VoidPtrTy, true);
+      frame().result =
+          addLocal(callee.getNameAsString(), &callee, byValue ? named : context_.VoidPtrTy, true);
     scope(frame().jumps.returns, "returned", [&] { lowerStatement(body); });
     if (type->isReferenceType() && byValue)
       result.place = frame().result;
@@ -182,7 +202,8 @@ void Lowering::lowerReturn(const ReturnStmt &statement) {
   if (value && !result.object)
     evaluate(*value);
   else if (value)
-    initialise(result, result.object->element->isNumber() ? type.getNonReferenceType() : type, *value);
+    initialise(result, result.object->element->isNumber() ? type.getNonReferenceType() : type,
+               *value);
   leave(frame().jumps.returns);
 }
 

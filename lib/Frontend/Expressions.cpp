@@ -17,8 +17,8 @@ void Lowering::unsupported(const Stmt &statement) {
     memory_.refuse("unsupported-code", "it allocates or frees memory", "allocate before the loop");
   if (isa<CXXThrowExpr>(statement)) memory_.refuse("unsupported-code", "it throws an exception");
   if (isa<GotoStmt>(statement)) memory_.refuse("early-exit", "it uses 'goto'");
-  memory_.refuse("unsupported-code",
-                 std::string("kernels do not support this construct (") + statement.getStmtClassName() + ")");
+  memory_.refuse("unsupported-code", std::string("kernels do not support this construct (") +
+                                         statement.getStmtClassName() + ")");
 }
 
 /// Strips what has no meaning of its own.
@@ -30,8 +30,10 @@ const clang::Expr &Lowering::enter(const clang::Expr &expr) {
   if (const auto *full = dyn_cast<FullExpr>(bare)) return enter(*full->getSubExpr());
   if (const auto *argument = dyn_cast<CXXDefaultArgExpr>(bare)) return enter(*argument->getExpr());
   if (const auto *start = dyn_cast<CXXDefaultInitExpr>(bare)) return enter(*start->getExpr());
-  if (const auto *value = dyn_cast<SubstNonTypeTemplateParmExpr>(bare)) return enter(*value->getReplacement());
-  if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(bare)) return enter(*rewritten->getSemanticForm());
+  if (const auto *value = dyn_cast<SubstNonTypeTemplateParmExpr>(bare))
+    return enter(*value->getReplacement());
+  if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(bare))
+    return enter(*rewritten->getSemanticForm());
   at(bare->getExprLoc());
   return *bare;
 }
@@ -50,10 +52,12 @@ ir::Expr Lowering::constant(const clang::Expr &expr) {
   if (!type || !expr.EvaluateAsRValue(result, context_) || result.HasSideEffects) return {};
   if (result.Val.isInt()) {
     const llvm::APSInt &value = result.Val.getInt();
-    return ir::integer(value.isSigned() ? value.getSExtValue() : static_cast<long>(value.getZExtValue()), *type);
+    return ir::integer(
+        value.isSigned() ? value.getSExtValue() : static_cast<long>(value.getZExtValue()), *type);
   }
   if (!result.Val.isFloat()) return {};
-  return ir::real(result.Val.getFloat().convertToDouble(), *type == ir::halfType ? ir::floatType : *type);
+  return ir::real(result.Val.getFloat().convertToDouble(),
+                  *type == ir::halfType ? ir::floatType : *type);
 }
 
 Lowering::Value Lowering::evaluate(const clang::Expr &written) {
@@ -61,7 +65,8 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
   if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);
   if (const auto *operation = dyn_cast<BinaryOperator>(&expr)) return evaluateBinary(*operation);
-  if (const auto *operation = dyn_cast<ConditionalOperator>(&expr)) return evaluateConditional(*operation);
+  if (const auto *operation = dyn_cast<ConditionalOperator>(&expr))
+    return evaluateConditional(*operation);
   if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(&expr);
       subscript && subscript->getBase()->getType()->isPointerType()) {
     const Place base = pointer(*subscript->getBase());
@@ -81,7 +86,8 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   if (const auto *literal = dyn_cast<CompoundLiteralExpr>(&expr))
     return {.place = materialise(*literal->getInitializer())};
   if (const auto *list = dyn_cast<InitListExpr>(&expr);
-      list && list->getNumInits() == 1 && (list->isTransparent() || !expr.getType()->isRecordType()))
+      list && list->getNumInits() == 1 &&
+      (list->isTransparent() || !expr.getType()->isRecordType()))
     return evaluate(*list->getInit(0));
   if (isa<InitListExpr, CXXConstructExpr, LambdaExpr>(expr)) return {.place = materialise(expr)};
   if (const auto *block = dyn_cast<StmtExpr>(&expr); block && !block->getSubStmt()->body_empty()) {
@@ -195,7 +201,8 @@ Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
 Place Lowering::toBase(Place place, const CastExpr &cast) {
   const bool upwards = cast.getCastKind() != CK_BaseToDerived;
   const QualType start = upwards ? cast.getSubExpr()->getType() : cast.getType();
-  const CXXRecordDecl *derived = start->isPointerType() ? start->getPointeeCXXRecordDecl() : start->getAsCXXRecordDecl();
+  const CXXRecordDecl *derived =
+      start->isPointerType() ? start->getPointeeCXXRecordDecl() : start->getAsCXXRecordDecl();
   for (const CXXBaseSpecifier *step : cast.path()) {
     if (step->isVirtual()) memory_.refuse("unsupported-type", "it uses a virtual base class");
     const CXXRecordDecl *base = step->getType()->getAsCXXRecordDecl();
@@ -214,10 +221,12 @@ Place Lowering::field(Place object, const FieldDecl &declaration) {
 }
 
 Lowering::Value Lowering::evaluateMember(const MemberExpr &member) {
-  if (const auto *shared = dyn_cast<VarDecl>(member.getMemberDecl())) return {.place = variable(*shared)};
+  if (const auto *shared = dyn_cast<VarDecl>(member.getMemberDecl()))
+    return {.place = variable(*shared)};
   const auto *declaration = dyn_cast<FieldDecl>(member.getMemberDecl());
   if (!declaration) unsupported(member);
-  const Place object = member.isArrow() ? pointer(*member.getBase()) : evaluate(*member.getBase()).place;
+  const Place object =
+      member.isArrow() ? pointer(*member.getBase()) : evaluate(*member.getBase()).place;
   const Place place = field(object, *declaration);
   if (declaration->getType()->isReferenceType()) {
     Value named = load(place, declaration->getType(), declaration->getNameAsString());

@@ -14,7 +14,9 @@ using namespace clang;
 
 namespace {
 
-bool isLoop(const Stmt *statement) { return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement); }
+bool isLoop(const Stmt *statement) {
+  return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement);
+}
 
 bool holdsLoop(const Stmt *statement) {
   bool found = false;
@@ -36,7 +38,8 @@ public:
   LiftedFile run() {
     if (!source_.directives.empty()) visit(source_.context.getTranslationUnitDecl());
     const SourceManager &sources = source_.context.getSourceManager();
-    file_.deviceCode = device_.text(source_.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file);
+    file_.deviceCode =
+        device_.text(source_.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file);
     file_.callsLibrary = device_.callsLibrary();
     return std::move(file_);
   }
@@ -47,7 +50,8 @@ private:
         source_.context.getSourceManager().isInSystemHeader(declaration->getLocation()))
       return;
     if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
-      if (function->doesThisDeclarationHaveABody() && !function->isDependentContext() && !function->isConstexprSpecified())
+      if (function->doesThisDeclarationHaveABody() && !function->isDependentContext() &&
+          !function->isConstexprSpecified())
         search(function->getBody(), {function});
     } else if (const auto *functions = dyn_cast<FunctionTemplateDecl>(declaration)) {
       for (const FunctionDecl *instance : functions->specializations()) visit(instance);
@@ -60,7 +64,9 @@ private:
     }
   }
 
-  Annotation annotation(const Stmt *statement) const { return annotationOf(source_.directives, *statement); }
+  Annotation annotation(const Stmt *statement) const {
+    return annotationOf(source_.directives, *statement);
+  }
 
   void search(const Stmt *statement, Setting setting) {
     if (!statement) return;
@@ -77,8 +83,11 @@ private:
     const bool inherited = setting.analysed && isLoop(statement);
     ir::Refusal refusal;
     if (marks.sharesWork && source_.openmp) {
-      refusal = {"shared-by-threads", "the threads of an enclosing 'omp parallel' share this loop", {},
-                 "write it as 'omp parallel for', or leave only 'omp for' loops in the parallel block"};
+      refusal = {
+          "shared-by-threads",
+          "the threads of an enclosing 'omp parallel' share this loop",
+          {},
+          "write it as 'omp parallel for', or leave only 'omp for' loops in the parallel block"};
       report(*statement, refusal);
       return;
     }
@@ -86,11 +95,14 @@ private:
       if (tryLift({&statement, 1}, setting, marks, refusal)) return;
       // Inside a parallel loop that stays on the host, launches from each thread would only queue.
       if (marks.independentLoops > 0 || (marks.startsThreads && source_.openmp)) {
-        if (!asked) searchChildren(*statement, setting);
-        else report(*statement, refusal);
+        if (!asked)
+          searchChildren(*statement, setting);
+        else
+          report(*statement, refusal);
         return;
       }
-      searchParts({&statement, 1}, setting, refusal, asked, [&](Setting inner) { searchChildren(*statement, inner); });
+      searchParts({&statement, 1}, setting, refusal, asked,
+                  [&](Setting inner) { searchChildren(*statement, inner); });
       return;
     }
     if (marks.startsThreads && source_.openmp) setting.analysed = false;
@@ -152,13 +164,15 @@ private:
   /// An `omp parallel` whose threads do nothing but share loops.
   bool onlySharesLoops(const Stmt &statement, const Annotation &marks) const {
     const auto *block = dyn_cast<CompoundStmt>(&statement);
-    if (!marks.startsThreads || !source_.openmp || !block || !marks.reductions.empty()) return false;
+    if (!marks.startsThreads || !source_.openmp || !block || !marks.reductions.empty())
+      return false;
     return holdsLoop(block) && llvm::all_of(block->body(), [&](const Stmt *child) {
-      return isa<DeclStmt>(child) || annotation(child).sharesWork;
-    });
+             return isa<DeclStmt>(child) || annotation(child).sharesWork;
+           });
   }
 
-  bool tryLift(Statements statements, const Setting &setting, const Annotation &marks, ir::Refusal &refusal) {
+  bool tryLift(Statements statements, const Setting &setting, const Annotation &marks,
+               ir::Refusal &refusal) {
     try {
       const Lowered lowered = lower(source_, *setting.function, statements);
       ir::Region &region = *lowered.region;
@@ -170,24 +184,32 @@ private:
                     .extents = marks.extents,
                     .condition = marks.condition};
       for (const ir::Input &input : region.inputs)
-        if (input.kind == ir::Input::Kind::Parameter) launch.arguments.push_back(lowered.hostNames.at(input.variable));
-      for (const ir::Variable *result : region.results) launch.results.push_back(lowered.hostNames.at(result).variable);
+        if (input.kind == ir::Input::Kind::Parameter)
+          launch.arguments.push_back(lowered.hostNames.at(input.variable));
+      for (const ir::Variable *result : region.results)
+        launch.results.push_back(lowered.hostNames.at(result).variable);
       file_.launches.push_back(std::move(launch));
       file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
       return true;
     } catch (const ir::Refusal &reason) {
       refusal = reason;
     } catch (const std::logic_error &fault) {
-      refusal = {"internal-error", std::string("of a fault in looplift: ") + fault.what(), {}, "report it"};
+      refusal = {"internal-error",
+                 std::string("of a fault in looplift: ") + fault.what(),
+                 {},
+                 "report it"};
     }
     return false;
   }
 
-  void report(const Stmt &statement, const ir::Refusal &refusal, Remark::Kind kind = Remark::Kind::Host) {
-    const char *outcome = kind == Remark::Kind::Host ? "stays on the host because " : "is lifted only in parts, because ";
-    file_.remarks.push_back({kind, refusal.name, source_.locate(statement.getBeginLoc()),
-                             (isLoop(&statement) ? "this loop " : "this code ") + (outcome + refusal.message),
-                             refusal.cause, refusal.fix});
+  void report(const Stmt &statement, const ir::Refusal &refusal,
+              Remark::Kind kind = Remark::Kind::Host) {
+    const char *outcome = kind == Remark::Kind::Host ? "stays on the host because "
+                                                     : "is lifted only in parts, because ";
+    file_.remarks.push_back(
+        {kind, refusal.name, source_.locate(statement.getBeginLoc()),
+         (isLoop(&statement) ? "this loop " : "this code ") + (outcome + refusal.message),
+         refusal.cause, refusal.fix});
   }
 
   const Source &source_;

@@ -33,7 +33,8 @@ void splitAtCommas(const Expr &expr, std::vector<const Expr *> &parts) {
 }
 
 /// The variables of these names that a statement uses but does not declare.
-std::vector<const VarDecl *> outerVariablesNamed(const Stmt &statement, const std::vector<std::string> &names) {
+std::vector<const VarDecl *> outerVariablesNamed(const Stmt &statement,
+                                                 const std::vector<std::string> &names) {
   std::vector<const VarDecl *> found;
   std::set<const Decl *> seen;
   if (names.empty()) return found;
@@ -53,7 +54,8 @@ bool isNeverNegative(const ir::Expr &value) {
   if (value.constant()) return value->integer >= 0;
   if (value.is(Op::Variable) || value.is(Op::Element)) return value->type.isUnsigned();
   if (value.is(Op::Cast) && value[0]->type.isUnsigned() && value[0]->type.bytes < 8) return true;
-  return llvm::is_contained({Op::Cast, Op::Add, Op::Multiply, Op::Divide, Op::Min, Op::Max}, value->op) &&
+  return llvm::is_contained({Op::Cast, Op::Add, Op::Multiply, Op::Divide, Op::Min, Op::Max},
+                            value->op) &&
          llvm::all_of(value->operands, isNeverNegative);
 }
 
@@ -72,7 +74,9 @@ ir::Expr latestValue(const ir::Block &block, const ir::Expr &variable) {
 } // namespace
 
 bool Lowering::readStep(const clang::Expr &step, Counting &counting) {
-  const auto isCounter = [&](const clang::Expr *expr) { return variableOf(expr) == counting.counter; };
+  const auto isCounter = [&](const clang::Expr *expr) {
+    return variableOf(expr) == counting.counter;
+  };
   if (const auto *unary = dyn_cast<UnaryOperator>(&step)) {
     if (!unary->isIncrementDecrementOp() || !isCounter(unary->getSubExpr())) return false;
     counting.step = ir::integer(1);
@@ -83,21 +87,30 @@ bool Lowering::readStep(const clang::Expr &step, Counting &counting) {
   if (!operation || !operation->isAssignmentOp() || !isCounter(operation->getLHS())) return false;
   if (operation->getOpcode() == BO_Assign)
     operation = dyn_cast<BinaryOperator>(operation->getRHS()->IgnoreParenImpCasts());
-  if (!operation || !llvm::is_contained({BO_Add, BO_Sub, BO_AddAssign, BO_SubAssign}, operation->getOpcode()))
+  if (!operation ||
+      !llvm::is_contained({BO_Add, BO_Sub, BO_AddAssign, BO_SubAssign}, operation->getOpcode()))
     return false;
   const bool reversed = operation->getOpcode() == BO_Add && isCounter(operation->getRHS());
   const clang::Expr &amount = *(reversed ? operation->getLHS() : operation->getRHS());
-  if ((!reversed && !isCounter(operation->getLHS())) || !amount.getType()->isIntegerType()) return false;
+  if ((!reversed && !isCounter(operation->getLHS())) || !amount.getType()->isIntegerType())
+    return false;
   counting.step = withoutStatements([&] { return ir::toLong(number(amount)); });
   counting.descends = operation->getOpcode() == BO_Sub || operation->getOpcode() == BO_SubAssign;
   return static_cast<bool>(counting.step);
 }
 
 std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
-  static const std::map<BinaryOperatorKind, Op> comparisons = {
-      {BO_LT, Op::Less}, {BO_LE, Op::LessEqual}, {BO_GT, Op::Greater}, {BO_GE, Op::GreaterEqual}, {BO_NE, Op::NotEqual}};
-  const auto *test = loop.getCond() ? dyn_cast<BinaryOperator>(loop.getCond()->IgnoreUnlessSpelledInSource()->IgnoreParens()) : nullptr;
-  if (!test || !loop.getInc() || !comparisons.contains(test->getOpcode()) || memory_.learnt("uncounted " + keyOf(&loop)))
+  static const std::map<BinaryOperatorKind, Op> comparisons = {{BO_LT, Op::Less},
+                                                               {BO_LE, Op::LessEqual},
+                                                               {BO_GT, Op::Greater},
+                                                               {BO_GE, Op::GreaterEqual},
+                                                               {BO_NE, Op::NotEqual}};
+  const auto *test =
+      loop.getCond()
+          ? dyn_cast<BinaryOperator>(loop.getCond()->IgnoreUnlessSpelledInSource()->IgnoreParens())
+          : nullptr;
+  if (!test || !loop.getInc() || !comparisons.contains(test->getOpcode()) ||
+      memory_.learnt("uncounted " + keyOf(&loop)))
     return std::nullopt;
   const QualType compared = test->getLHS()->getType();
   if (!compared->isIntegerType() && !compared->isPointerType()) return std::nullopt;
@@ -105,10 +118,12 @@ std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
   splitAtCommas(*loop.getInc(), steps);
   for (const bool mirror : {false, true}) {
     const Op written = comparisons.at(test->getOpcode());
-    Counting counting{variableOf(mirror ? test->getRHS() : test->getLHS()), mirror ? ir::mirrored(written) : written,
+    Counting counting{variableOf(mirror ? test->getRHS() : test->getLHS()),
+                      mirror ? ir::mirrored(written) : written,
                       mirror ? test->getLHS() : test->getRHS()};
     if (!counting.counter || counting.counter->getType()->isReferenceType()) continue;
-    const auto own = llvm::find_if(steps, [&](const clang::Expr *step) { return readStep(*step, counting); });
+    const auto own =
+        llvm::find_if(steps, [&](const clang::Expr *step) { return readStep(*step, counting); });
     if (own == steps.end()) continue;
     counting.otherSteps.assign(steps.begin(), own);
     bool usedLater = false;
@@ -117,12 +132,14 @@ std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
       usedLater |= !outerVariablesNamed(*step, {counting.counter->getNameAsString()}).empty();
     }
     // The comparison tells the direction; a step against it would never end.
-    const bool descends = counting.comparison == Op::NotEqual
-                              ? counting.descends != (counting.step.constant() == -1)
-                              : counting.comparison == Op::Greater || counting.comparison == Op::GreaterEqual;
+    const bool descends =
+        counting.comparison == Op::NotEqual
+            ? counting.descends != (counting.step.constant() == -1)
+            : counting.comparison == Op::Greater || counting.comparison == Op::GreaterEqual;
     if (descends != counting.descends) counting.step = ir::unary(Op::Negate, counting.step);
     counting.descends = descends;
-    const bool wraps = descends && compared->isUnsignedIntegerType() && counting.counter->getType()->isSignedIntegerType();
+    const bool wraps = descends && compared->isUnsignedIntegerType() &&
+                       counting.counter->getType()->isSignedIntegerType();
     if (usedLater || wraps || counting.step.constant().value_or(1) <= 0 ||
         (counting.comparison == Op::NotEqual && counting.step.constant() != 1))
       return std::nullopt;
@@ -154,12 +171,14 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   const Value start = load(place, type, "");
   if (start.number && !start.number.is(Op::Variable)) memory_.learn(uncounted);
   const Place base = start.number ? Place{} : memory_.freeze(start.place);
-  Expr first = start.number ? ir::toLong(latestValue(*memory_.block, start.number)) : ir::integer(0);
+  Expr first =
+      start.number ? ir::toLong(latestValue(*memory_.block, start.number)) : ir::integer(0);
   const Expr bound = withoutStatements([&] {
     const Value value = rvalue(*counting.bound);
     if (value.number) return ir::toLong(value.number);
     const QualType pointee = type->getPointeeType();
-    return ir::binary(Op::Divide, memory_.difference(value.place, base, layoutOf(pointee)), elementsIn(pointee));
+    return ir::binary(Op::Divide, memory_.difference(value.place, base, layoutOf(pointee)),
+                      elementsIn(pointee));
   });
   if (!bound) memory_.learn(uncounted);
 
@@ -172,8 +191,10 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   scope(frame().jumps.breaks, "done", [&] {
     const auto names = frame().variables;
     lowered = iterate(loop, annotation, &declaration, [&] {
-      Place own = start.number ? memory_.wrap(seen, layoutOf(type)) : addLocal(name, &loop, type, true);
-      if (!start.number) memory_.storePointer(own, advance(base, ir::use(seen), type->getPointeeType()));
+      Place own =
+          start.number ? memory_.wrap(seen, layoutOf(type)) : addLocal(name, &loop, type, true);
+      if (!start.number)
+        memory_.storePointer(own, advance(base, ir::use(seen), type->getPointeeType()));
       frame().variables[&declaration] = own;
       scope(frame().jumps.continues, "next", [&] { lowerStatement(loop.getBody()); });
       for (const clang::Expr *step : counting.otherSteps) evaluate(*step);
@@ -181,15 +202,20 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
     frame().variables = names;
     const ir::Effects effects(lowered.body);
     const bool isUnsigned = counting.bound->getType()->isUnsignedIntegerType();
-    const auto usesCounter = [&](const Expr &expr) { return start.number && ir::mentions(expr, start.number->variable); };
-    if (effects.written.contains(seen) || !effects.leavesAlone(bound) || !effects.leavesAlone(counting.step) ||
-        usesCounter(bound) || usesCounter(counting.step) || memory_.learnt("moves " + keyOf(&loop)) ||
+    const auto usesCounter = [&](const Expr &expr) {
+      return start.number && ir::mentions(expr, start.number->variable);
+    };
+    if (effects.written.contains(seen) || !effects.leavesAlone(bound) ||
+        !effects.leavesAlone(counting.step) || usesCounter(bound) || usesCounter(counting.step) ||
+        memory_.learnt("moves " + keyOf(&loop)) ||
         (start.number && ir::mentions(lowered.body, start.number->variable)) ||
         (effects.escapes() && isUnsigned && bound.constant().value_or(-1) < 0))
       memory_.learn(uncounted);
-    if (!effects.leavesAlone(first) || usesCounter(first)) first = memory_.freeze(first, name + "_first");
+    if (!effects.leavesAlone(first) || usesCounter(first))
+      first = memory_.freeze(first, name + "_first");
 
-    const bool inclusive = counting.comparison == Op::LessEqual || counting.comparison == Op::GreaterEqual;
+    const bool inclusive =
+        counting.comparison == Op::LessEqual || counting.comparison == Op::GreaterEqual;
     const Expr extra = ir::integer(inclusive ? 1 : 0);
     Expr end = counting.descends ? bound - extra : bound + extra;
     // An unsigned comparison takes a negative start for a huge one.
@@ -197,21 +223,29 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
       end = ir::select(ir::binary(Op::Less, first, ir::integer(0)), first, end);
     const bool plain = !counting.descends && counting.step.constant() == 1;
     const bool keepsType = plain && (seen->type == ir::intType || seen->type == ir::longType);
-    ir::Variable *counter = region_->addScalar(plain ? name : name + "_step", keepsType ? seen->type : ir::longType,
-                                               ir::Variable::Kind::Counter);
+    ir::Variable *counter =
+        region_->addScalar(plain ? name : name + "_step", keepsType ? seen->type : ir::longType,
+                           ir::Variable::Kind::Counter);
     const Expr step = ir::binary(Op::Max, counting.step, ir::integer(1));
-    const Expr trips = ir::binary(Op::FloorDivide, (counting.descends ? first - end : end - first) + (step - ir::integer(1)), step);
+    const Expr trips =
+        ir::binary(Op::FloorDivide,
+                   (counting.descends ? first - end : end - first) + (step - ir::integer(1)), step);
     const auto valueAt = [&](const Expr &trip) {
       return counting.descends ? first - trip * counting.step : first + trip * counting.step;
     };
     const auto setCounter = [&](const Expr &value) {
-      store(place, type, start.number ? Value{value} : Value{.place = advance(base, value, type->getPointeeType())});
+      store(place, type,
+            start.number ? Value{value}
+                         : Value{.place = advance(base, value, type->getPointeeType())});
     };
     seen->temporary = true;
-    const bool outlivesLoop = !isa_and_nonnull<DeclStmt>(loop.getInit()) ||
-                              !llvm::is_contained(cast<DeclStmt>(loop.getInit())->decls(), &declaration);
+    const bool outlivesLoop =
+        !isa_and_nonnull<DeclStmt>(loop.getInit()) ||
+        !llvm::is_contained(cast<DeclStmt>(loop.getInit())->decls(), &declaration);
     ir::Block body = nested([&] {
-      memory_.emit(ir::declare(seen, ir::cast(plain ? ir::use(counter) : valueAt(ir::use(counter)), seen->type), location));
+      memory_.emit(ir::declare(
+          seen, ir::cast(plain ? ir::use(counter) : valueAt(ir::use(counter)), seen->type),
+          location));
       if (outlivesLoop && effects.escapes()) setCounter(ir::use(seen));
     });
     ir::append(body, std::move(lowered.body));
@@ -219,16 +253,19 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
     lowered.variable = counter;
     lowered.operands = {plain ? first : ir::integer(0), plain ? end : trips};
     memory_.emit(std::move(lowered));
-    const bool threadCopy = source_.openmp && annotation.isOpenMp && !llvm::is_contained(annotation.lastPrivates, name);
+    const bool threadCopy =
+        source_.openmp && annotation.isOpenMp && !llvm::is_contained(annotation.lastPrivates, name);
     if (threadCopy && statements_.front() == &loop) threadCopies_.insert(&declaration);
     if (outlivesLoop)
-      setCounter(plain ? ir::binary(Op::Max, first, end) : valueAt(ir::binary(Op::Max, trips, ir::integer(0))));
+      setCounter(plain ? ir::binary(Op::Max, first, end)
+                       : valueAt(ir::binary(Op::Max, trips, ir::integer(0))));
   });
 }
 
 void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &annotation) {
   const int collapsed = std::exchange(collapsed_, 0);
-  const std::initializer_list<const Stmt *> preamble = {loop.getInit(), loop.getRangeStmt(), loop.getBeginStmt(), loop.getEndStmt()};
+  const std::initializer_list<const Stmt *> preamble = {loop.getInit(), loop.getRangeStmt(),
+                                                        loop.getBeginStmt(), loop.getEndStmt()};
   for (const Stmt *statement : preamble)
     if (statement) lowerPlainly(*statement, {});
   const auto body = [&] {
@@ -239,7 +276,8 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
   const auto &end = *cast<VarDecl>(loop.getEndStmt()->getSingleDecl());
   QualType pointerType = begin.getType();
   // The iterators of vectors and spans wrap one pointer.
-  if (const RecordDecl *iterator = pointerType->getAsRecordDecl(); iterator && iterator->getName() == "__normal_iterator")
+  if (const RecordDecl *iterator = pointerType->getAsRecordDecl();
+      iterator && iterator->getName() == "__normal_iterator")
     pointerType = iterator->field_begin()->getType();
   if (!pointerType->isPointerType()) {
     lowerRepeat(loop.getCond(), body, loop.getInc(), nullptr);
@@ -247,13 +285,17 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
   }
   const QualType item = pointerType->getPointeeType();
   const Place first = load(variable(begin), pointerType, "").place;
-  const Expr count = ir::binary(Op::Divide, memory_.difference(load(variable(end), pointerType, "").place, first, layoutOf(item)), elementsIn(item));
+  const Expr count = ir::binary(
+      Op::Divide,
+      memory_.difference(load(variable(end), pointerType, "").place, first, layoutOf(item)),
+      elementsIn(item));
   ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
   collapsed_ = collapsed;
   at(loop.getBeginLoc());
   scope(frame().jumps.breaks, "done", [&] {
     ir::Stmt lowered = iterate(loop, annotation, nullptr, [&] {
-      const Place iterator = frame().variables[&begin] = addLocal("item", &loop, begin.getType(), true);
+      const Place iterator = frame().variables[&begin] =
+          addLocal("item", &loop, begin.getType(), true);
       memory_.storePointer(iterator, advance(first, ir::use(counter), item));
       scope(frame().jumps.continues, "next", body);
     });
@@ -267,9 +309,11 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
 ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const VarDecl *counter,
                            const Action &body) {
   ir::Stmt lowered{.kind = ir::Kind::For, .location = here()};
-  const int stated = std::max(annotation.independentLoops, inAccParallel_ ? annotation.accLoops : 0);
+  const int stated =
+      std::max(annotation.independentLoops, inAccParallel_ ? annotation.accLoops : 0);
   const int independent = std::max(stated, collapsed_);
-  if (independent > 0) lowered.reductions = stated > 0 ? reductionsOf(loop, annotation) : collapsedReductions_;
+  if (independent > 0)
+    lowered.reductions = stated > 0 ? reductionsOf(loop, annotation) : collapsedReductions_;
   const llvm::SaveAndRestore reductions(collapsedReductions_, lowered.reductions);
   const llvm::SaveAndRestore names(frame().variables);
   const int orderings = orderings_;
@@ -278,9 +322,11 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
   lowered.body = nested([&] {
     for (const VarDecl *named : outerVariablesNamed(loop, annotation.privates)) {
       // Without OpenMP the clause is only a hint, and a later reader sees the last value.
-      const bool live = !source_.openmp && !named->getType()->isArrayType() && isLiveAfter(*named, function_, statements_);
+      const bool live = !source_.openmp && !named->getType()->isArrayType() &&
+                        isLiveAfter(*named, function_, statements_);
       if (named == counter || live || memory_.learnt("shared " + keyOf(named))) continue;
-      frame().variables[named] = addLocal(named->getNameAsString(), named, named->getType().getNonReferenceType(), false);
+      frame().variables[named] =
+          addLocal(named->getNameAsString(), named, named->getType().getNonReferenceType(), false);
       copies.emplace_back(named, frame().variables[named]);
     }
     body();
@@ -288,16 +334,21 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
   collapsed_ = 0;
   const ir::Effects effects(lowered.body);
   for (const auto &[named, copy] : copies) {
-    const auto isWritten = [&](const auto &field) { return effects.written.contains(field.second); };
+    const auto isWritten = [&](const auto &field) {
+      return effects.written.contains(field.second);
+    };
     if (copy.object->pointers.empty() && llvm::none_of(copy.object->numbers, isWritten))
       memory_.learn("shared " + keyOf(named));
   }
   for (const VarDecl *named : outerVariablesNamed(loop, annotation.firstPrivates))
     if (named->getType()->isArrayType() && effects.written.contains(variable(*named).object->array))
-      memory_.refuse("unsupported-clause", "it writes the firstprivate array '" + named->getNameAsString() + "'");
-  const bool lastArray = llvm::any_of(outerVariablesNamed(loop, annotation.lastPrivates),
-                                      [](const VarDecl *named) { return named->getType()->isArrayType(); });
-  lowered.trusted = independent > 0 && orderings == orderings_ && !annotation.ordersThreads && !lastArray;
+      memory_.refuse("unsupported-clause",
+                     "it writes the firstprivate array '" + named->getNameAsString() + "'");
+  const bool lastArray =
+      llvm::any_of(outerVariablesNamed(loop, annotation.lastPrivates),
+                   [](const VarDecl *named) { return named->getType()->isArrayType(); });
+  lowered.trusted =
+      independent > 0 && orderings == orderings_ && !annotation.ordersThreads && !lastArray;
   if (!lowered.trusted) lowered.reductions.clear();
   return lowered;
 }
@@ -305,14 +356,16 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
 std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annotation &annotation) {
   using ir::Combine;
   static const std::map<std::string, Combine> operations = {
-      {"+", Combine::Sum},    {"-", Combine::Sum},   {"*", Combine::Product}, {"min", Combine::Min},
-      {"max", Combine::Max},  {"&", Combine::BitAnd}, {"|", Combine::BitOr},  {"^", Combine::BitXor},
-      {"&&", Combine::And},   {"||", Combine::Or}};
+      {"+", Combine::Sum},   {"-", Combine::Sum},    {"*", Combine::Product},
+      {"min", Combine::Min}, {"max", Combine::Max},  {"&", Combine::BitAnd},
+      {"|", Combine::BitOr}, {"^", Combine::BitXor}, {"&&", Combine::And},
+      {"||", Combine::Or}};
   std::vector<ir::Reduction> reductions;
   for (const auto &[operation, name] : annotation.reductions)
     for (const VarDecl *named : outerVariablesNamed(loop, {name})) {
       const QualType type = named->getType().getNonReferenceType();
-      const Place place = type->isPointerType() ? load(variable(*named), type, "").place : variable(*named);
+      const Place place =
+          type->isPointerType() ? load(variable(*named), type, "").place : variable(*named);
       const Layout &layout = layoutOf(type->isPointerType() ? type->getPointeeType() : type);
       if (!operations.contains(operation) || !layout.isNumber() || layout.type == ir::halfType)
         memory_.refuse("unsupported-clause", "the reduction of '" + name + "' is user-defined");

@@ -69,7 +69,8 @@ private:
   Place self();
   Place outerVariable(const clang::VarDecl &declaration);
   std::optional<Place> table(const clang::VarDecl &declaration);
-  Place parameter(const std::string &name, const Layout &element, LaunchArgument argument, Expr extent);
+  Place parameter(const std::string &name, const Layout &element, LaunchArgument argument,
+                  Expr extent);
   Place addLocal(const std::string &name, const void *key, clang::QualType type, bool temporary);
   void declare(const clang::VarDecl &declaration);
   void bind(const clang::VarDecl &declaration, const clang::Expr &value, Frame &frame);
@@ -122,7 +123,8 @@ private:
   // Calls.cpp
   Value evaluateCall(const clang::CallExpr &call);
   std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
-  Frame enterFunction(const clang::FunctionDecl &callee, llvm::ArrayRef<const clang::Expr *> arguments);
+  Frame enterFunction(const clang::FunctionDecl &callee,
+                      llvm::ArrayRef<const clang::Expr *> arguments);
   void bindCaptures(const clang::CXXRecordDecl &closure, const Place &object, Frame &frame);
   Value inlineBody(Frame frame);
   void lowerReturn(const clang::ReturnStmt &statement);

@@ -84,8 +84,9 @@ Place Memory::addMemory(const std::string &name, std::string key, const Layout &
 Expr Memory::invariant(const Expr &value) {
   const bool varies = contains(value, [&](const Expr &part) {
     Variable *variable = part->variable;
-    return variable && (variable->assigned || learnt("changes " + variable->name) ||
-                        (variable->kind != Variable::Kind::Input && !startingValues_.contains(variable)));
+    return variable &&
+           (variable->assigned || learnt("changes " + variable->name) ||
+            (variable->kind != Variable::Kind::Input && !startingValues_.contains(variable)));
   });
   if (varies) return {};
   return rewrite(value, [&](const Expr &part) {
@@ -109,17 +110,19 @@ Expr Memory::byteOffset(const Place &place, long innerBytes) {
                    place.inner * integer(innerBytes));
 }
 
-Place Memory::reroot(const Place &place, const Layout &element, const std::string &name, long bytes) {
+Place Memory::reroot(const Place &place, const Layout &element, const std::string &name,
+                     long bytes) {
   const Object &object = objectOf(place);
   const Expr offset = object.array && place.inner.constant() == 0 ? byteOffset(place, 0) : Expr();
   if (!offset) return {.unknown = true};
-  return addMemory(name,
-                   fmt::format("{}+{} as {} {}", object.key, print(offset), print(element.type), element.bytes),
-                   element,
-                   {.kind = Input::Kind::Offset,
-                    .base = object.array,
-                    .value = offset,
-                    .extent = bytes > 0 ? integer(bytes) : Expr()});
+  return addMemory(
+      name,
+      fmt::format("{}+{} as {} {}", object.key, print(offset), print(element.type), element.bytes),
+      element,
+      {.kind = Input::Kind::Offset,
+       .base = object.array,
+       .value = offset,
+       .extent = bytes > 0 ? integer(bytes) : Expr()});
 }
 
 Expr Memory::hoist(const Place &place, Type type, const Expr &offset, const std::string &name) {
@@ -148,7 +151,8 @@ Expr Memory::number(const Place &place, const Layout &layout) {
     if (const Expr offset = byteOffset(place, layout.bytes)) {
       const bool inLibrary = field && field->name.find("_M_") != std::string::npos;
       return hoist(place, layout.type, offset,
-                   inLibrary ? object.name + "_size" : joined(object.name, field ? field->name : ""));
+                   inLibrary ? object.name + "_size"
+                             : joined(object.name, field ? field->name : ""));
     }
   if (!matches) {
     const Place root = reroot(place, layout, object.name, 0);
@@ -211,8 +215,8 @@ void Memory::storePointer(const Place &place, const Place &pointer) {
   emit(assign(use(cursor->second), subscript, locate()));
   subscript = use(cursor->second);
   const auto same = [&](const Place &old) {
-    return old.object == moving.object && old.offset == moving.offset && old.index == moving.index &&
-           old.inner == moving.inner;
+    return old.object == moving.object && old.offset == moving.offset &&
+           old.index == moving.index && old.inner == moving.inner;
   };
   if (!moving.object || (!moving.inner.constant() && !moving.index.constant()) ||
       (bound != object.pointers.end() && !same(bound->second)))
@@ -226,7 +230,8 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
   if (count.constant() == 0) return place;
   const Object &object = objectOf(place);
   const Field *field = object.element->numberAt(place.offset);
-  const bool sameElement = object.element == &element || (element.isNumber() && object.element->type == element.type);
+  const bool sameElement =
+      object.element == &element || (element.isNumber() && object.element->type == element.type);
   if (!place.inMember && sameElement) {
     place.index = place.index + count;
   } else if (const Place root = reroot(place, element, object.name, 0); !root.unknown) {
@@ -241,7 +246,8 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
   return place;
 }
 
-Place Memory::decay(const Place &array, const Layout &element, long bytes, const std::string &name) {
+Place Memory::decay(const Place &array, const Layout &element, long bytes,
+                    const std::string &name) {
   if (!array.inMember) return array;
   const Place root = reroot(array, element, joined(objectOf(array).name, name), bytes);
   return root.unknown ? array : root;
@@ -269,8 +275,9 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
   if (&to == &from) return left.index - right.index;
   Variable *&count = inputs_[fmt::format("count {} - {}", to.array->id, from.array->id)];
   if (!count)
-    count = region_.addComputed(from.name + "_size", binary(Op::Divide, distance(to.array, from.array),
-                                                            integer(element.bytes)));
+    count =
+        region_.addComputed(from.name + "_size", binary(Op::Divide, distance(to.array, from.array),
+                                                        integer(element.bytes)));
   return use(count) + left.index - right.index;
 }
 

@@ -95,7 +95,8 @@ public:
 private:
   ir::Expr byteOffset(const Place &place, long innerBytes);
   Place reroot(const Place &place, const Layout &element, const std::string &name, long bytes);
-  ir::Expr hoist(const Place &place, ir::Type type, const ir::Expr &offset, const std::string &name);
+  ir::Expr hoist(const Place &place, ir::Type type, const ir::Expr &offset,
+                 const std::string &name);
   ir::Expr distance(ir::Variable *base, ir::Variable *origin);
   Object &objectOf(const Place &place) const;
 

@@ -85,14 +85,16 @@ Place Lowering::self() {
   const DeclContext *method = &function_;
   while (isa<CXXMethodDecl>(method) && cast<CXXMethodDecl>(method)->getParent()->isLambda())
     method = method->getParent()->getParent();
-  if (!isa<CXXMethodDecl>(method)) memory_.refuse("unsupported-code", "it uses 'this' outside a method");
+  if (!isa<CXXMethodDecl>(method))
+    memory_.refuse("unsupported-code", "it uses 'this' outside a method");
   const Layout &layout = layoutOf(cast<CXXMethodDecl>(method)->getFunctionObjectParameterType());
   return outer_[nullptr] = parameter("this", layout, {ArgumentKind::Pointer}, {});
 }
 
 Place Lowering::parameter(const std::string &name, const Layout &element, LaunchArgument argument,
                           Expr extent) {
-  const Place place = memory_.addMemory(name, keyOf(argument.variable), element, {.extent = std::move(extent)});
+  const Place place =
+      memory_.addMemory(name, keyOf(argument.variable), element, {.extent = std::move(extent)});
   argument.type = "looplift_address";
   hostNames_[place.object->array] = std::move(argument);
   return place;
@@ -115,7 +117,8 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
       memory_.storePointer(holder, parameter(name, layoutOf(type->getPointeeType()),
                                              {ArgumentKind::Pointer, &declaration}, {}));
     else if (isLiveAfter(declaration, function_, statements_))
-      memory_.refuse("varying-pointer", "it changes the pointer '" + name + "', which is used later",
+      memory_.refuse("varying-pointer",
+                     "it changes the pointer '" + name + "', which is used later",
                      "move that change out of the annotated code");
     memory_.block = current;
     return holder;
@@ -125,10 +128,12 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = scalar});
     const bool cBool = layout.type == ir::boolType && !context_.getLangOpts().CPlusPlus;
-    hostNames_[scalar] = {ArgumentKind::Value, &declaration, cBool ? "_Bool" : ir::print(layout.type)};
+    hostNames_[scalar] = {ArgumentKind::Value, &declaration,
+                          cBool ? "_Bool" : ir::print(layout.type)};
     return memory_.wrap(scalar, layout);
   }
-  const Expr extent = type->isConstantArrayType() ? ir::integer(layouts_.countOf(type) * layout.bytes) : Expr();
+  const Expr extent =
+      type->isConstantArrayType() ? ir::integer(layouts_.countOf(type) * layout.bytes) : Expr();
   Place place = parameter(name, layout, {ArgumentKind::Address, &declaration}, extent);
   place.alone = !type->isArrayType();
   return place;
@@ -145,7 +150,8 @@ std::optional<Place> Lowering::table(const VarDecl &declaration) {
       layouts_.countOf(type) > mostEntries)
     return std::nullopt;
   std::vector<Expr> values;
-  const std::function<bool(const clang::Expr &, QualType)> read = [&](const clang::Expr &part, QualType partType) {
+  const std::function<bool(const clang::Expr &, QualType)> read = [&](const clang::Expr &part,
+                                                                      QualType partType) {
     const std::size_t end = values.size() + layouts_.countOf(partType);
     const ArrayType *array = context_.getAsArrayType(partType);
     if (const auto *list = dyn_cast<InitListExpr>(&part); list && array) {
@@ -162,7 +168,8 @@ std::optional<Place> Lowering::table(const VarDecl &declaration) {
     return true;
   };
   if (!read(*start, definition->getType())) return std::nullopt;
-  ir::Variable *array = region_->addArray(declaration.getNameAsString(), layout.type, ir::Variable::Kind::Table);
+  ir::Variable *array =
+      region_->addArray(declaration.getNameAsString(), layout.type, ir::Variable::Kind::Table);
   array->values = std::move(values);
   return memory_.wrap(array, layout);
 }
@@ -190,7 +197,8 @@ void Lowering::declare(const VarDecl &declaration) {
   if (declaration.hasInit())
     bind(declaration, *declaration.getInit(), frame());
   else
-    frame().variables[&declaration] = addLocal(declaration.getNameAsString(), &declaration, declaration.getType(), false);
+    frame().variables[&declaration] =
+        addLocal(declaration.getNameAsString(), &declaration, declaration.getType(), false);
 }
 
 void Lowering::bind(const VarDecl &declaration, const clang::Expr &value, Frame &frame) {
@@ -209,11 +217,14 @@ void Lowering::bind(const VarDecl &declaration, const clang::Expr &value, Frame 
 void Lowering::noteOuterRows(const VarDecl &declaration) {
   QualType type = declaration.getType().getNonReferenceType();
   for (int depth = 1; type->isVariablyModifiedType(); ++depth) {
-    type = type->isPointerType() ? type->getPointeeType() : context_.getAsArrayType(type)->getElementType();
+    type = type->isPointerType() ? type->getPointeeType()
+                                 : context_.getAsArrayType(type)->getElementType();
     const VariableArrayType *row = context_.getAsVariableArrayType(type);
     if (!row || variableRows_.contains(row->getSizeExpr())) continue;
-    const std::string name = declaration.getNameAsString() + (depth == 1 ? "_row" : "_row" + std::to_string(depth));
-    ir::Variable *bytes = region_->addScalar(name + "_bytes", ir::longType, ir::Variable::Kind::Input);
+    const std::string name =
+        declaration.getNameAsString() + (depth == 1 ? "_row" : "_row" + std::to_string(depth));
+    ir::Variable *bytes =
+        region_->addScalar(name + "_bytes", ir::longType, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = bytes});
     hostNames_[bytes] = {ArgumentKind::RowBytes, &declaration, "long", depth};
     ir::Variable *length = region_->addComputed(
@@ -243,7 +254,8 @@ ir::Expr Lowering::elementsIn(QualType type) {
   if (count <= 1) return ir::integer(count);
   ir::Variable *&row = fixedRows_[count];
   if (!row) {
-    row = region_->addScalar("row" + std::to_string(count), ir::longType, ir::Variable::Kind::Input);
+    row =
+        region_->addScalar("row" + std::to_string(count), ir::longType, ir::Variable::Kind::Input);
     row->isRow = true;
     row->rowLength = count;
   }

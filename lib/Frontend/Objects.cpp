@@ -16,7 +16,9 @@ Place fieldAt(Place place, const ir::Field &field, const ir::Expr &inner) {
   return place;
 }
 
-Layout layoutOfField(const ir::Field &field) { return {.type = field.type, .bytes = field.type.bytes}; }
+Layout layoutOfField(const ir::Field &field) {
+  return {.type = field.type, .bytes = field.type.bytes};
+}
 
 } // namespace
 
@@ -31,7 +33,8 @@ void Lowering::initialise(const Place &place, QualType type, const clang::Expr &
   const auto *list = dyn_cast<InitListExpr>(&value);
   if (type->isReferenceType()) {
     memory_.storePointer(place, lvalue(value));
-  } else if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(value) || (list && list->getNumInits() == 0 && !list->hasArrayFiller())) {
+  } else if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(value) ||
+             (list && list->getNumInits() == 0 && !list->hasArrayFiller())) {
     zero(place, type);
   } else if (list && (type->isArrayType() || (type->isRecordType() && !list->isTransparent()))) {
     initialiseList(place, type, *list);
@@ -124,8 +127,9 @@ void Lowering::copy(const Place &to, const Place &from, QualType type) {
     });
   for (const ir::Field &part : layout.pointers) {
     const Expr none = ir::integer(0);
-    memory_.storePointer(fieldAt(target, part, none),
-                         memory_.loadPointer(fieldAt(source, part, none), layoutOf(context_.VoidTy), part.name));
+    memory_.storePointer(
+        fieldAt(target, part, none),
+        memory_.loadPointer(fieldAt(source, part, none), layoutOf(context_.VoidTy), part.name));
   }
 }
 
@@ -145,9 +149,11 @@ void Lowering::construct(const Place &place, const CXXConstructExpr &constructio
     for (const CXXCtorInitializer *start : cast<CXXConstructorDecl>(callee.function)->inits()) {
       Place part = object;
       if (start->isBaseInitializer())
-        part.offset += layouts_.offsetOf(*start->getBaseClass()->getAsCXXRecordDecl(), *constructor.getParent());
+        part.offset += layouts_.offsetOf(*start->getBaseClass()->getAsCXXRecordDecl(),
+                                         *constructor.getParent());
       if (start->isAnyMemberInitializer())
-        initialise(field(part, *start->getAnyMember()), start->getAnyMember()->getType(), *start->getInit());
+        initialise(field(part, *start->getAnyMember()), start->getAnyMember()->getType(),
+                   *start->getInit());
       else
         initialise(part, start->getInit()->getType(), *start->getInit());
     }
@@ -161,9 +167,10 @@ void Lowering::capture(const Place &closure, const LambdaExpr &lambda) {
   for (const auto [captured, start] : llvm::zip(lambda.captures(), lambda.capture_inits())) {
     if (!start || captured.getCaptureKind() == LCK_StarThis) unsupported(lambda);
     const ValueDecl *name = captured.capturesThis() ? nullptr : captured.getCapturedVar();
-    closure.object->captures[name] = !name                                   ? self()
-                                     : captured.getCaptureKind() == LCK_ByRef ? memory_.freeze(lvalue(*start))
-                                                                              : materialise(*start);
+    closure.object->captures[name] = !name ? self()
+                                     : captured.getCaptureKind() == LCK_ByRef
+                                         ? memory_.freeze(lvalue(*start))
+                                         : materialise(*start);
   }
 }
 

@@ -38,7 +38,8 @@ Lowering::Value Lowering::evaluateUnary(const UnaryOperator &operation) {
   case UO_Plus: return rvalue(operand);
   case UO_Minus: numberType(operation.getType()); return {ir::unary(Op::Negate, number(operand))};
   case UO_Not: numberType(operation.getType()); return {ir::unary(Op::Complement, number(operand))};
-  case UO_LNot: return {ir::cast(ir::unary(Op::Not, condition(operand)), numberType(operation.getType()))};
+  case UO_LNot:
+    return {ir::cast(ir::unary(Op::Not, condition(operand)), numberType(operation.getType()))};
   default:
     if (!operation.isIncrementDecrementOp()) unsupported(operation);
     return increment(operation);
@@ -51,11 +52,13 @@ Lowering::Value Lowering::increment(const UnaryOperator &operation) {
   const Value current = load(place, type, "");
   Value old;
   if (operation.isPostfix())
-    old = current.number ? Value{memory_.freeze(current.number, "old")} : Value{.place = memory_.freeze(current.place)};
+    old = current.number ? Value{memory_.freeze(current.number, "old")}
+                         : Value{.place = memory_.freeze(current.place)};
   if (current.number) {
     const ir::Type promoted = current.number->type.bytes < 4 ? ir::intType : current.number->type;
-    store(place, type, {ir::binary(operation.isIncrementOp() ? Op::Add : Op::Subtract,
-                                   ir::cast(current.number, promoted), ir::number(1, promoted))});
+    store(place, type,
+          {ir::binary(operation.isIncrementOp() ? Op::Add : Op::Subtract,
+                      ir::cast(current.number, promoted), ir::number(1, promoted))});
   } else {
     const Expr step = ir::integer(operation.isIncrementOp() ? 1 : -1);
     store(place, type, {.place = advance(current.place, step, type->getPointeeType())});
@@ -66,10 +69,12 @@ Lowering::Value Lowering::increment(const UnaryOperator &operation) {
 
 ir::Expr Lowering::arithmetic(BinaryOperatorKind kind, const Expr &left, const Expr &right) {
   static const std::map<BinaryOperatorKind, Op> operations = {
-      {BO_Mul, Op::Multiply}, {BO_Div, Op::Divide},    {BO_Rem, Op::Remainder}, {BO_Add, Op::Add},
-      {BO_Sub, Op::Subtract}, {BO_Shl, Op::ShiftLeft}, {BO_Shr, Op::ShiftRight}, {BO_LT, Op::Less},
-      {BO_GT, Op::Greater},   {BO_LE, Op::LessEqual},  {BO_GE, Op::GreaterEqual}, {BO_EQ, Op::Equal},
-      {BO_NE, Op::NotEqual},  {BO_And, Op::BitAnd},    {BO_Xor, Op::BitXor},    {BO_Or, Op::BitOr}};
+      {BO_Mul, Op::Multiply},   {BO_Div, Op::Divide},      {BO_Rem, Op::Remainder},
+      {BO_Add, Op::Add},        {BO_Sub, Op::Subtract},    {BO_Shl, Op::ShiftLeft},
+      {BO_Shr, Op::ShiftRight}, {BO_LT, Op::Less},         {BO_GT, Op::Greater},
+      {BO_LE, Op::LessEqual},   {BO_GE, Op::GreaterEqual}, {BO_EQ, Op::Equal},
+      {BO_NE, Op::NotEqual},    {BO_And, Op::BitAnd},      {BO_Xor, Op::BitXor},
+      {BO_Or, Op::BitOr}};
   if (!left || !right || !operations.contains(kind))
     memory_.refuse("unsupported-code", "kernels do not support this operator");
   const bool shifts = BinaryOperator::isShiftOp(kind);
@@ -87,8 +92,9 @@ Lowering::Value Lowering::evaluateBinary(const BinaryOperator &operation) {
   if (operation.isLogicalOp()) {
     const bool both = operation.getOpcode() == BO_LAnd;
     const Expr first = condition(left);
-    Expr result = choose(both ? first : ir::unary(Op::Not, first), [&] { return condition(right); },
-                         [&] { return ir::boolean(!both); });
+    Expr result = choose(
+        both ? first : ir::unary(Op::Not, first), [&] { return condition(right); },
+        [&] { return ir::boolean(!both); });
     if (result.is(Op::Select) && result[2] == ir::boolean(!both))
       result = both ? ir::binary(Op::And, result[0], result[1])
                     : ir::binary(Op::Or, ir::unary(Op::Not, result[0]), result[1]);
@@ -105,12 +111,14 @@ Lowering::Value Lowering::evaluateBinary(const BinaryOperator &operation) {
 Lowering::Value Lowering::pointerOperation(const BinaryOperator &operation) {
   const Value left = rvalue(*operation.getLHS());
   const Value right = rvalue(*operation.getRHS());
-  const QualType pointee = (left.number ? operation.getRHS() : operation.getLHS())->getType()->getPointeeType();
+  const QualType pointee =
+      (left.number ? operation.getRHS() : operation.getLHS())->getType()->getPointeeType();
   if (left.number) return {.place = advance(right.place, left.number, pointee)};
   if (right.number) {
     const Expr count = ir::toLong(right.number);
     const bool backwards = operation.getOpcode() == BO_Sub;
-    return {.place = advance(left.place, backwards ? ir::unary(Op::Negate, count) : count, pointee)};
+    return {.place =
+                advance(left.place, backwards ? ir::unary(Op::Negate, count) : count, pointee)};
   }
   const auto isNull = [](const Place &place) { return !place.object && !place.unknown; };
   Expr result;
@@ -119,8 +127,9 @@ Lowering::Value Lowering::pointerOperation(const BinaryOperator &operation) {
     if (operation.getOpcode() == BO_EQ) result = ir::unary(Op::Not, result);
   } else {
     const Expr difference = memory_.difference(left.place, right.place, layoutOf(pointee));
-    result = operation.isComparisonOp() ? arithmetic(operation.getOpcode(), difference, ir::integer(0))
-                                        : ir::binary(Op::Divide, difference, elementsIn(pointee));
+    result = operation.isComparisonOp()
+                 ? arithmetic(operation.getOpcode(), difference, ir::integer(0))
+                 : ir::binary(Op::Divide, difference, elementsIn(pointee));
   }
   return {ir::cast(result, numberType(operation.getType()))};
 }
@@ -137,10 +146,12 @@ Lowering::Value Lowering::assignment(const BinaryOperator &operation) {
     const auto kind = BinaryOperator::getOpForCompoundAssignment(operation.getOpcode());
     const Value old = load(place, type, "");
     if (old.number) {
-      value = {arithmetic(kind, ir::cast(old.number, numberType(compound->getComputationLHSType())), value.number)};
+      value = {arithmetic(kind, ir::cast(old.number, numberType(compound->getComputationLHSType())),
+                          value.number)};
     } else {
       const Expr count = ir::toLong(value.number);
-      value = {.place = advance(old.place, kind == BO_Sub ? ir::unary(Op::Negate, count) : count, type->getPointeeType())};
+      value = {.place = advance(old.place, kind == BO_Sub ? ir::unary(Op::Negate, count) : count,
+                                type->getPointeeType())};
     }
   }
   at(operation.getBeginLoc());
@@ -156,7 +167,8 @@ Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operati
   if (test.constant()) return evaluate(test->integer != 0 ? ifTrue : ifFalse);
   if (layouts_.numberType(type))
     return {choose(test, [&] { return number(ifTrue); }, [&] { return number(ifFalse); })};
-  if (operation.isGLValue() && type->isRecordType() && !type.isConstQualified()) unsupported(operation);
+  if (operation.isGLValue() && type->isRecordType() && !type.isConstQualified())
+    unsupported(operation);
 
   const bool isVoid = type->isVoidType();
   const Place result = isVoid ? Place{} : addLocal("chosen", &operation, type, true);

@@ -28,10 +28,12 @@ bool escapes(const Stmt *statement, const VarDecl &variable, bool consumed) {
       (consumed && isa<ConditionalOperator, ParenExpr>(statement));
   // An argument bound to a const reference, as by std::min, outlives the call too rarely to matter
   // for reading, and nothing can be written through it.
-  const bool constant = cast && cast->getCastKind() == CK_NoOp && cast->getType().isConstQualified();
+  const bool constant =
+      cast && cast->getCastKind() == CK_NoOp && cast->getType().isConstQualified();
   return llvm::any_of(statement->children(), [&](const Stmt *child) {
-    return escapes(child, variable, consumes || (constant && consumed) ||
-                                        (isa<CallExpr>(statement) && isa_and_nonnull<ImplicitCastExpr>(child)));
+    return escapes(child, variable,
+                   consumes || (constant && consumed) ||
+                       (isa<CallExpr>(statement) && isa_and_nonnull<ImplicitCastExpr>(child)));
   });
 }
 
@@ -55,7 +57,8 @@ private:
     if (names(statement, variable_)) read_ = holds || jumps_;
     if (isa<BreakStmt, ContinueStmt>(statement)) jumpedWith_ |= holds;
     if (const auto *assignment = dyn_cast<BinaryOperator>(statement);
-        assignment && assignment->getOpcode() == BO_Assign && names(assignment->getLHS(), variable_)) {
+        assignment && assignment->getOpcode() == BO_Assign &&
+        names(assignment->getLHS(), variable_)) {
       follow(assignment->getRHS(), holds);
       return false;
     }
@@ -71,7 +74,7 @@ private:
 
   bool followFor(const ForStmt &loop, bool holds) {
     // A loop that sets its own counter first is safe from jumps, which never enter one in practice.
-    const bool setsVariable = loop.getInit() && !follow(loop.getInit(), true) ;
+    const bool setsVariable = loop.getInit() && !follow(loop.getInit(), true);
     bool holdsRegion = false;
     walk(&loop, [&](const Stmt &part) { holdsRegion |= llvm::is_contained(region_, &part); });
     const bool jumps = std::exchange(jumps_, jumps_ && (!setsVariable || holdsRegion));

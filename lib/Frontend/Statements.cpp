@@ -15,7 +15,8 @@ ir::Block Lowering::nested(const Action &action) {
 }
 
 void Lowering::scope(ir::Variable *&label, const char *name, const Action &action) {
-  const llvm::SaveAndRestore outer(label, region_->addScalar(name, ir::boolType, ir::Variable::Kind::Label));
+  const llvm::SaveAndRestore outer(
+      label, region_->addScalar(name, ir::boolType, ir::Variable::Kind::Label));
   const Location location = here();
   ir::Block body = nested(action);
   if (ir::mentions(body, label))
@@ -62,14 +63,17 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
   } else if (const auto *declarations = dyn_cast<DeclStmt>(&statement)) {
     for (const Decl *declaration : declarations->decls()) {
       if (const auto *variable = dyn_cast<VarDecl>(declaration)) declare(*variable);
-      if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration)) noteRows(alias->getUnderlyingType());
+      if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
+        noteRows(alias->getUnderlyingType());
     }
   } else if (const auto *loop = dyn_cast<ForStmt>(&statement)) {
     lowerFor(*loop, annotation);
   } else if (const auto *range = dyn_cast<CXXForRangeStmt>(&statement)) {
     lowerRangeFor(*range, annotation);
-  } else if (const auto *whileLoop = dyn_cast<WhileStmt>(&statement); whileLoop && !whileLoop->hasVarStorage()) {
-    lowerRepeat(whileLoop->getCond(), [&] { lowerStatement(whileLoop->getBody()); }, nullptr, nullptr);
+  } else if (const auto *whileLoop = dyn_cast<WhileStmt>(&statement);
+             whileLoop && !whileLoop->hasVarStorage()) {
+    lowerRepeat(
+        whileLoop->getCond(), [&] { lowerStatement(whileLoop->getBody()); }, nullptr, nullptr);
   } else if (const auto *doLoop = dyn_cast<DoStmt>(&statement)) {
     lowerRepeat(nullptr, [&] { lowerStatement(doLoop->getBody()); }, nullptr, doLoop->getCond());
   } else if (const auto *branch = dyn_cast<IfStmt>(&statement); branch && !branch->isConsteval()) {
@@ -82,8 +86,10 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
     leave(isa<BreakStmt>(statement) ? frame().jumps.breaks : frame().jumps.continues);
   } else if (const auto *attributed = dyn_cast<AttributedStmt>(&statement)) {
     const Stmt &inner = *attributed->getSubStmt();
-    if (annotation.independentLoops > 0) lowerPlainly(inner, annotation);
-    else lowerStatement(&inner);
+    if (annotation.independentLoops > 0)
+      lowerPlainly(inner, annotation);
+    else
+      lowerStatement(&inner);
   } else if (!isa<NullStmt>(statement)) {
     unsupported(statement);
   }
@@ -92,7 +98,8 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
 void Lowering::lowerAtomic(const Stmt &statement, const Annotation &annotation) {
   ir::Block block = nested([&] { lowerPlainly(statement, annotation); });
   // The statement's own store comes last; callees' stores before it are not covered.
-  if (!block.empty() && block.back().is(ir::Kind::Assign) && block.back().target().is(ir::Op::Element))
+  if (!block.empty() && block.back().is(ir::Kind::Assign) &&
+      block.back().target().is(ir::Op::Element))
     block.back().atomic = true;
   ir::append(*memory_.block, std::move(block));
 }
@@ -124,15 +131,18 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
     return arithmetic(BO_EQ, selector, constant(*label.getLHS()));
   };
   Expr anyMatches = ir::boolean(false);
-  for (const SwitchCase *label = statement.getSwitchCaseList(); label; label = label->getNextSwitchCase())
-    if (isa<CaseStmt>(label)) anyMatches = ir::binary(ir::Op::Or, matches(*cast<CaseStmt>(label)), anyMatches);
+  for (const SwitchCase *label = statement.getSwitchCaseList(); label;
+       label = label->getNextSwitchCase())
+    if (isa<CaseStmt>(label))
+      anyMatches = ir::binary(ir::Op::Or, matches(*cast<CaseStmt>(label)), anyMatches);
 
   scope(frame().jumps.breaks, "switched", [&] {
     Expr reached = ir::boolean(false);
     for (const Stmt *child : body->body()) {
       for (; isa<SwitchCase>(child); child = cast<SwitchCase>(child)->getSubStmt())
         reached = ir::binary(ir::Op::Or, reached,
-                             isa<CaseStmt>(child) ? matches(*cast<CaseStmt>(child)) : ir::unary(ir::Op::Not, anyMatches));
+                             isa<CaseStmt>(child) ? matches(*cast<CaseStmt>(child))
+                                                  : ir::unary(ir::Op::Not, anyMatches));
       if (isa<DeclStmt>(child)) unsupported(*child);
       ir::Block lowered = nested([&] { lowerStatement(child); });
       const bool leaves = !lowered.empty() && lowered.back().is(ir::Kind::Leave);

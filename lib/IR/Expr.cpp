@@ -254,8 +254,8 @@ bool isSteady(const Expr &expr) {
 
 bool isFixed(const Expr &expr) {
   return isSteady(expr) && !contains(expr, [](const Expr &part) {
-    return part->variable && part->variable->kind == Variable::Kind::Counter;
-  });
+           return part->variable && part->variable->kind == Variable::Kind::Counter;
+         });
 }
 
 Expr rewrite(const Expr &expr, const Rewriter &rewriter) {

@@ -115,8 +115,7 @@ void rewrite(Stmt &statement, const Rewriter &rewriter) {
     if (const Expr renamed = rewriter(use(variable)); renamed.is(Op::Variable))
       variable = renamed->variable;
   };
-  if (statement.is(Kind::Offer))
-    rename(statement.variable);
+  if (statement.is(Kind::Offer)) rename(statement.variable);
   for (Reduction &reduction : statement.reductions) rename(reduction.variable);
   rewrite(statement.body, rewriter);
   rewrite(statement.otherwise, rewriter);

@@ -1,0 +1,180 @@
+// Any split gives the same addresses. It only decides what dependence analysis may assume, and
+// the launcher checks at run time that distinct subscripts do name distinct elements.
+#include "Analysis/Bounds.h"
+#include "Analysis/Polynomial.h"
+#include "Transforms/Passes.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <numeric>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+bool lessByStructure(const Expr &a, const Expr &b) { return a < b; }
+
+struct Stride {
+  Monomial factors;
+  long scale = 1;
+
+  Expr expr() const { return product(factors) * integer(scale); }
+  bool divides(const Monomial &monomial, long coefficient) const {
+    return coefficient % scale == 0 && std::ranges::includes(monomial, factors, lessByStructure);
+  }
+  Monomial remove(const Monomial &monomial) const {
+    Monomial rest;
+    std::ranges::set_difference(monomial, factors, std::back_inserter(rest), lessByStructure);
+    return rest;
+  }
+};
+
+Monomial fixedPart(Monomial monomial) {
+  std::erase_if(monomial, [](const Expr &atom) { return !isFixed(atom); });
+  return monomial;
+}
+
+/// Largest first, as far as their forms show. The last is 1.
+std::vector<Stride> stridesOf(const std::vector<Access> &accesses) {
+  // Smaller constant strides are left to isl, which is exact about them.
+  constexpr long leastConstantStride = 16;
+  std::map<Monomial, long> scales;
+  std::set<long> constants = {1};
+  for (const Access &access : accesses) {
+    const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+    const auto varying = std::ranges::count_if(
+        subscript.terms(), [](const auto &term) { return fixedPart(term.first) != term.first; });
+    for (const auto &[monomial, coefficient] : subscript.terms()) {
+      const Monomial factors = fixedPart(monomial);
+      const bool isRow = std::ranges::any_of(factors, [](const Expr &atom) { return atom->variable && atom->variable->isRow; });
+      if (factors.size() == 1 && isRow) scales[factors] = 1;
+      if (factors == monomial || coefficient == LONG_MIN) continue;
+      if (!factors.empty()) scales[factors] = std::gcd(scales[factors], coefficient);
+      else if (varying > 1 && std::abs(coefficient) >= leastConstantStride) constants.insert(std::abs(coefficient));
+    }
+  }
+  std::vector<Stride> strides;
+  strides.reserve(scales.size() + constants.size());
+  for (const auto &[factors, scale] : scales) strides.push_back({factors, scale});
+  for (const long scale : constants) strides.push_back({{}, scale});
+  const auto magnitude = [](const Stride &stride) {
+    // Rows of rows are made before the rows themselves, and are longer.
+    double size = std::log2(stride.scale);
+    for (const Expr &atom : stride.factors) {
+      const Variable *variable = atom->variable;
+      size += variable && variable->rowLength ? std::log2(*variable->rowLength)
+              : variable && variable->isRow   ? 40 - 1e-4 * variable->id
+                                              : 40;
+    }
+    return -size;
+  };
+  std::ranges::stable_sort(strides, {}, magnitude);
+  return strides;
+}
+
+std::vector<Expr> split(const Access &access, const std::vector<Stride> &strides) {
+  std::vector<Polynomial> parts(strides.size());
+  const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+  for (auto [monomial, coefficient] : subscript.terms())
+    for (std::size_t axis = 0; coefficient != 0; ++axis) {
+      const Stride &stride = strides[axis];
+      long share = stride.divides(monomial, coefficient) ? coefficient / stride.scale : 0;
+      if (share == 0 && monomial.empty() && stride.factors.empty())
+        share = std::lround(static_cast<double>(coefficient) / static_cast<double>(stride.scale));
+      if (share != 0) parts[axis].add(stride.remove(monomial), share);
+      coefficient -= share * stride.scale;
+    }
+  // `i * n + n - 1 - j` stays in row i, although its `n` could belong to the next.
+  for (std::size_t axis = strides.size() - 1; axis > 0; --axis) {
+    const Stride &above = strides[axis - 1];
+    const Expr most = upperBound(parts[axis].expr(), access.nest);
+    if (!most || most.constant().value_or(0) >= 0 || !strides[axis].divides(above.factors, above.scale))
+      continue;
+    parts[axis - 1].add({}, -1);
+    parts[axis].add(strides[axis].remove(above.factors), above.scale / strides[axis].scale);
+  }
+  std::vector<Expr> subscripts;
+  subscripts.reserve(parts.size() + 1);
+  for (const Polynomial &part : parts) subscripts.push_back(part.expr());
+  return subscripts;
+}
+
+/// The launcher's check has a chance: every subscript but the first may stay within its row.
+bool mayStayInRows(const Access &access, const std::vector<Stride> &strides) {
+  const std::vector<Expr> subscripts = split(access, strides);
+  for (std::size_t axis = 1; axis < strides.size(); ++axis) {
+    const Stride &above = strides[axis - 1];
+    const Expr most = upperBound(subscripts[axis], access.nest);
+    if (!most || !lowerBound(subscripts[axis], access.nest)) {
+      const Expr row = above.expr();
+      if (!row.is(Op::Variable) || !row->variable->isRow || subscripts[axis - 1].constant() == 0) return false;
+      continue;
+    }
+    const Polynomial reach(most * strides[axis].expr());
+    for (const auto &[monomial, coefficient] : reach.terms()) {
+      const bool spansRows = above.factors.empty() ? monomial.empty() && coefficient > 2 * above.scale
+                                                   : above.divides(monomial, coefficient) && monomial != above.factors;
+      if (coefficient > 0 && spansRows) return false;
+    }
+  }
+  return true;
+}
+
+Expr withRowLengths(const Expr &expr) {
+  return rewrite(expr, [](const Expr &part) {
+    return part.is(Op::Variable) && part->variable->rowLength ? integer(*part->variable->rowLength) : part;
+  });
+}
+
+/// Subscripts in 32-bit unsigned arithmetic are read as if it never wrapped.
+void assumeNoWrapping(const Expr &subscript, Region &region) {
+  if (Polynomial::ofSubscript(subscript) == Polynomial(subscript)) return;
+  visit(subscript, [&](const Expr &part) {
+    if (!part.is(Op::Variable) || !isFixed(part) || !part->type.isUnsigned() || part->type.bytes != 4) return;
+    const Expr small = binary(Op::LessEqual, part, integer(INT_MAX, part->type));
+    if (std::ranges::find(region.assumptions, small) == region.assumptions.end()) region.assumptions.push_back(small);
+  });
+}
+
+} // namespace
+
+void delinearise(Region &region) {
+  std::map<Variable *, std::vector<Access>, ById> byArray;
+  for (Access &access : accessesOf(region.body)) byArray[access.array()].push_back(std::move(access));
+  std::map<Expr, std::vector<Expr>> subscripts;
+  for (const auto &[array, accesses] : byArray) {
+    std::vector<Stride> strides = {{}};
+    if (array->kind == Variable::Kind::Memory) strides = stridesOf(accesses);
+    if (std::ranges::any_of(accesses, &Access::writes) &&
+        !std::ranges::all_of(accesses, [&](const Access &access) { return mayStayInRows(access, strides); }))
+      strides = {{}};
+    array->strides.clear();
+    for (const Stride &stride : strides) array->strides.push_back(stride.expr());
+    for (const Access &access : accesses) {
+      assumeNoWrapping(access.element[0], region);
+      subscripts.try_emplace(access.element, split(access, strides));
+    }
+  }
+  // Subscripts may hold elements, which must be looked up as they were written.
+  const std::function<Expr(const Expr &)> convert = [&](const Expr &expr) {
+    std::vector<Expr> operands = expr.is(Op::Element) ? subscripts.at(expr) : expr->operands;
+    if (expr->field) operands.push_back(expr->operands.back());
+    for (Expr &operand : operands) operand = convert(operand);
+    return withOperands(expr, std::move(operands));
+  };
+  edit(region.body, [&](Stmt &statement) {
+    for (Expr &operand : statement.operands)
+      operand = rewrite(withRowLengths(convert(operand)), [](const Expr &part) {
+        if (!part.is(Op::Element)) return part;
+        std::vector<Expr> tidy = part->operands;
+        for (Expr &subscript : tidy) subscript = simplify(subscript);
+        return withOperands(part, std::move(tidy));
+      });
+  });
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,52 @@
+// Whether the iterations of one loop may run at once, and what that takes.
+#pragma once
+
+#include "Analysis/Accesses.h"
+#include "IR/Region.h"
+
+namespace looplift::transforms {
+
+/// What a schedule may rely on.
+enum class Basis {
+  /// The author's annotations alone, whatever the arrays overlap.
+  Trust,
+  /// Dependence analysis too.
+  Analysis,
+};
+
+struct ParallelLoop {
+  /// Declarations that the loop needs.
+  ir::Block before;
+  /// Its `reductions` name every scalar from outside that it writes.
+  ir::Stmt loop;
+  /// A reduction rests on its clause alone, so the body may look at partial results.
+  bool readsPartials = false;
+};
+
+class Parallelism {
+public:
+  Parallelism(ir::Region &region, Basis basis) : region(region), basis(basis) {}
+
+  /// `outer` holds the reductions of the parallel loops around it, which it may add to.
+  std::optional<ParallelLoop> of(const ir::Stmt &loop, const analysis::Nest &context,
+                                 const std::vector<ir::Reduction> &outer = {});
+  /// No iteration touches an element that another writes, unless atomically.
+  bool arraysAllow(const ir::Stmt &loop, const analysis::Nest &context);
+  /// The same loop with a parallel one from inside it brought to the top, or the loop as it is.
+  /// The order of iterations decides none of its scalars.
+  std::optional<ParallelLoop> byInterchange(const ir::Stmt &loop, const analysis::Nest &context,
+                                            const std::vector<ir::Reduction> &outer = {});
+
+  ir::Region &region;
+  const Basis basis;
+  /// The first thing found that kept a loop sequential.
+  std::optional<ir::Refusal> obstacle;
+
+private:
+  bool keepSequential(std::string reason, const Location &cause);
+};
+
+/// Makes a block's updates of an array atomic. False, with no change, if it has other uses for it.
+bool makeAtomic(ir::Block &block, const ir::Variable *array);
+
+} // namespace looplift::transforms

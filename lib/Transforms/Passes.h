@@ -1,0 +1,35 @@
+// The passes, each in a file of its name. Pipeline.cpp gives their order.
+#pragma once
+
+#include "IR/Region.h"
+
+namespace looplift::transforms {
+
+/// Turns jumps to the end of a scope into branches.
+void structure(ir::Region &region);
+/// Replaces locals by their values where that reveals subscripts, bounds and updates.
+void propagate(ir::Region &region);
+/// Gives each loop its own copy of the scalars that it sets before use, and drops dead stores.
+void localise(ir::Region &region);
+/// Replaces integers that step with a loop by functions of its counter.
+void solveInductions(ir::Region &region);
+/// Splits flat subscripts such as `i * n + j` into one subscript for each stride.
+void delinearise(ir::Region &region);
+/// Finds the boxes of memory that the region reads and writes.
+void findFootprints(ir::Region &region);
+/// Refuses loops whose annotation is provably false, and makes array reductions atomic.
+void checkTrust(ir::Region &region);
+/// Gives each iteration its own part of an array that all of them use as workspace.
+void expandWorkspaces(ir::Region &region);
+/// Splits loops at the one iteration on which the others depend.
+void splitAtPivots(ir::Region &region);
+/// Turns loops into kernels and library calls.
+void schedule(ir::Region &region);
+/// Moves the statements between kernels to the device, where their data is.
+void placeScalars(ir::Region &region);
+/// Works out the launcher's checks and estimates, and drops inputs that it has no use for.
+void prepareLaunch(ir::Region &region);
+/// Adds a note for each launch.
+void explain(ir::Region &region);
+
+} // namespace looplift::transforms

@@ -1,0 +1,76 @@
+#include "Transforms/Pipeline.h"
+
+#include "Analysis/Affine.h"
+#include "Analysis/Work.h"
+#include "IR/Print.h"
+#include "Transforms/Passes.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <stdexcept>
+
+namespace looplift::transforms {
+namespace {
+
+struct Pass {
+  const char *name;
+  void (*run)(ir::Region &);
+};
+
+/// Each of these opens chances for the others.
+void simplify(ir::Region &region) {
+  for (int round = 0; round < 2; ++round) {
+    propagate(region);
+    localise(region);
+    propagate(region);
+    solveInductions(region);
+  }
+  propagate(region);
+}
+
+/// Footprints and work describe the program as written, which later passes only reorder.
+void measure(ir::Region &region) {
+  findFootprints(region);
+  region.work = analysis::workOf(region.body);
+}
+
+constexpr std::array passes = {
+    Pass{"lower", [](ir::Region &) {}},
+    Pass{"structure", structure},
+    Pass{"simplify", simplify},
+    Pass{"delinearise", delinearise},
+    Pass{"footprints", measure},
+    // This keeps a copy of the body, before any pass assumes that arrays do not overlap.
+    Pass{"trust", checkTrust},
+    Pass{"expand", expandWorkspaces},
+    Pass{"split", splitAtPivots},
+    Pass{"schedule", schedule},
+    Pass{"place", placeScalars},
+    Pass{"prepare", prepareLaunch},
+};
+
+} // namespace
+
+void runPasses(ir::Region &region, const std::string &printAfter) {
+  analysis::resetAnalysisBudget();
+  for (const Pass &pass : passes) {
+    pass.run(region);
+    if (printAfter == pass.name) fmt::print("{}", ir::print(region));
+    try {
+      ir::verify(region);
+    } catch (const std::logic_error &fault) {
+      throw std::logic_error(fmt::format("after '{}', {}", pass.name, fault.what()));
+    }
+  }
+  explain(region);
+}
+
+std::vector<std::string> passNames() {
+  std::vector<std::string> names;
+  names.reserve(passes.size());
+  for (const Pass &pass : passes) names.emplace_back(pass.name);
+  return names;
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,37 @@
+// Small edits of loops that several passes share.
+#pragma once
+
+#include "Analysis/Accesses.h"
+#include "IR/Region.h"
+
+namespace looplift::transforms {
+
+/// The condition that a loop has an iteration.
+ir::Expr runs(const ir::Stmt &loop);
+/// `lesser < greater`, decided now if their difference is a constant.
+ir::Expr isBelow(const ir::Expr &lesser, const ir::Expr &greater);
+/// Replaces a counter by a `long`, and tidies the subscripts and bounds.
+void substitute(ir::Block &block, ir::Variable *counter, const ir::Expr &value);
+ir::Expr substituted(const ir::Expr &expr, ir::Variable *counter, const ir::Expr &value);
+
+/// The body's one statement, if that is a counted loop.
+const ir::Stmt *onlyLoopIn(const ir::Stmt &loop);
+/// The same, after moving declarations and a condition ahead of that loop into it.
+std::optional<ir::Stmt> asInnerLoop(const ir::Stmt &loop);
+/// Exchanges a loop with the one that is all of its body. The caller answers for dependences.
+std::optional<ir::Stmt> interchanged(const ir::Stmt &outer, const ir::Stmt &inner);
+/// Widens a loop to bounds that hold for all of `outer`, with a test around its body.
+std::optional<ir::Stmt> boxed(const ir::Stmt &loop, const analysis::Nest &outer);
+
+/// Distributes every loop of a nest as far as it goes.
+ir::Block distributeFully(const ir::Stmt &statement, const analysis::Nest &context);
+/// Edits each loop, inner ones first. The editor returns what stands in its place.
+void replaceLoops(ir::Block &block, const analysis::Nest &context,
+                  const std::function<ir::Block(ir::Stmt &, const analysis::Nest &)> &editor);
+
+/// An array on the device with an element for each iteration of some loops, whose bounds are fixed.
+/// Returns the element of the current iteration.
+ir::Expr addScratch(ir::Region &region, const std::string &name, ir::Type type,
+                    const std::vector<ir::Span> &spans, const std::vector<ir::Expr> &subscripts);
+
+} // namespace looplift::transforms
