@@ -138,6 +138,17 @@ std::optional<std::pair<Access, Access>> Dependences::carriedBy(const Variable *
   return std::nullopt;
 }
 
+bool mayTouchOtherwise(const Block &block, const Expr &element, const Nest &context) {
+  Variable once{.id = -1, .kind = Variable::Kind::Counter};
+  Stmt wrapper = forLoop(&once, integer(0), integer(1), block, {});
+  wrapper.body.push_back(assign(element, element, {}));
+  const Dependences dependences(wrapper, context);
+  return std::ranges::any_of(dependences.accesses(), [&](const Access &access) {
+    return access.element != element &&
+           dependences.mayOverlap(access, dependences.accesses().back(), Order::Any);
+  });
+}
+
 std::vector<Block> distributable(const Stmt &loop, const Nest &context) {
   constexpr std::size_t mostStatements = 200;
   const std::size_t count = loop.body.size();

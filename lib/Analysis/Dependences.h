@@ -36,6 +36,9 @@ private:
   std::vector<Access> accesses_;
 };
 
+/// A block may touch an element, whose subscripts it leaves alone, under other subscripts.
+bool mayTouchOtherwise(const ir::Block &block, const ir::Expr &element, const Nest &context);
+
 /// The statements of a loop's body, in the smallest groups that can run as loops of their own,
 /// in an order in which those may run.
 std::vector<ir::Block> distributable(const ir::Stmt &loop, const Nest &context);

@@ -1,0 +1,3 @@
+looplift_library(looplift-codegen
+  SOURCES Code.cpp DeviceFile.cpp KernelWriter.cpp LauncherWriter.cpp Names.cpp Prologue.cpp
+  LINKS looplift-analysis)

@@ -1,6 +1,7 @@
 // What the rest of a function does with the variables that a region names.
 #pragma once
 
+#include <clang/AST/Decl.h>
 #include <clang/AST/Stmt.h>
 
 #include <functional>

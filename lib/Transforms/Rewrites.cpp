@@ -70,6 +70,39 @@ Expr substituted(const Expr &expr, Variable *counter, const Expr &value) {
   return rewrite(expr, substituting(counter, value));
 }
 
+Block refreshed(Block block, Region &region) {
+  for (Stmt &statement : block) {
+    if (!statement.is(Kind::Declare)) continue;
+    Variable *old = statement.variable;
+    Variable *fresh = region.addScalar(old->name, old->type, old->kind);
+    fresh->strides = old->strides;
+    fresh->count = old->count;
+    statement.variable = fresh;
+    rename(block, old, fresh);
+  }
+  return block;
+}
+
+void rename(Block &block, const Variable *old, Variable *fresh) {
+  rewrite(block, [&](const Expr &part) {
+    if (part->variable != old) return part;
+    return part.is(Op::Element) ? element(fresh, part->operands, part->field) : use(fresh);
+  });
+}
+
+Block iterationAt(const Stmt &loop, const Expr &value, Region &region) {
+  Block body = refreshed(loop.body, region);
+  substitute(body, loop.variable, value);
+  return body;
+}
+
+Block onlyIf(const Expr &condition, Block block) {
+  if (block.empty() || condition.constant() == 0) return {};
+  if (condition.constant()) return block;
+  const Location location = block.front().location;
+  return {branch(condition, std::move(block), {}, location)};
+}
+
 const Stmt *onlyLoopIn(const Stmt &loop) {
   return loop.body.size() == 1 && loop.body.front().is(Kind::For) ? &loop.body.front() : nullptr;
 }

@@ -14,6 +14,14 @@ ir::Expr isBelow(const ir::Expr &lesser, const ir::Expr &greater);
 void substitute(ir::Block &block, ir::Variable *counter, const ir::Expr &value);
 ir::Expr substituted(const ir::Expr &expr, ir::Variable *counter, const ir::Expr &value);
 
+void rename(ir::Block &block, const ir::Variable *old, ir::Variable *fresh);
+/// A copy with variables of its own, which may stand in one block with the original.
+ir::Block refreshed(ir::Block block, ir::Region &region);
+/// One iteration of a loop.
+ir::Block iterationAt(const ir::Stmt &loop, const ir::Expr &value, ir::Region &region);
+/// The block under a condition, unless that is known.
+ir::Block onlyIf(const ir::Expr &condition, ir::Block block);
+
 /// The body's one statement, if that is a counted loop.
 const ir::Stmt *onlyLoopIn(const ir::Stmt &loop);
 /// The same, after moving declarations and a condition ahead of that loop into it.

@@ -1,0 +1,77 @@
+#include "Transforms/Passes.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace looplift::transforms {
+
+using namespace ir;
+
+namespace {
+
+std::string quoted(const std::vector<Variable *> &variables) {
+  std::vector<std::string> names;
+  names.reserve(variables.size());
+  for (const Variable *variable : variables) names.push_back("'" + variable->name + "'");
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string describeKernel(const Stmt &kernel) {
+  std::string text = "this loop runs as a kernel with ";
+  if (kernel.form == Stmt::Form::Map) {
+    text += "a thread for each " + quoted(kernel.counters);
+  } else {
+    std::vector<Variable *> shared;
+    visit(kernel.body, [&](const Stmt &loop) {
+      if (loop.shared && (shared.empty() || shared.back()->name != loop.variable->name)) shared.push_back(loop.variable);
+    });
+    text += fmt::format("a {} of threads for each {}, which share {}", kernel.form == Stmt::Form::RowTeams ? "row" : "column",
+                        quoted(kernel.counters), quoted(shared));
+  }
+  std::vector<Variable *> reduced;
+  reduced.reserve(kernel.reductions.size());
+  for (const Reduction &reduction : kernel.reductions) reduced.push_back(reduction.variable);
+  if (!reduced.empty()) text += "; it reduces into " + quoted(reduced);
+  if (contains(kernel.body, [](const Stmt &statement) { return statement.atomic; })) text += "; it updates atomically";
+  return text;
+}
+
+/// The routine that the runtime picks for ordinary sizes and layouts.
+std::string routineOf(const Stmt &contract, bool listed) {
+  const Stmt &update = contract.body.front();
+  const Expr &factors = update.value()[1][1];
+  if (!update.target()->type.isReal()) return "a tiled integer product";
+  if (listed) return "batched or grouped cuBLAS gemm";
+  if (contract.triangle) return "cuBLAS gemm on one triangle";
+  for (Variable *counter : contract.counters)
+    if (mentions(update.target(), counter) && mentions(factors[0], counter) && mentions(factors[1], counter))
+      return "batched cuBLAS gemm";
+  return "cuBLAS gemm";
+}
+
+void explain(const Block &block, bool listed, Region &region) {
+  for (const Stmt &statement : block) {
+    if (statement.is(Kind::Contract))
+      region.note("library-call", statement.location,
+                  fmt::format("this product over {} runs as {}", quoted(statement.counters), routineOf(statement, listed)));
+    else if (!statement.is(Kind::Kernel))
+      for (const Block *part : {&statement.body, &statement.otherwise})
+        explain(*part, listed || statement.is(Kind::ContractionList), region);
+    else if (statement.form == Stmt::Form::Scan)
+      region.note("kernel", statement.location, fmt::format("this loop runs as a scan of '{}'", statement.reductions.front().variable->name));
+    else if (statement.form != Stmt::Form::Serial)
+      region.note("kernel", statement.location, describeKernel(statement));
+  }
+}
+
+} // namespace
+
+void explain(Region &region) {
+  visit(region.body, [&](const Stmt &loop) {
+    if (loop.isLoop() && contains(loop.body, [](const Stmt &s) { return s.is(Kind::Kernel) || s.is(Kind::Contract); }))
+      region.note("launch-loop", loop.location, "the host runs this loop, and launches what is inside it");
+  });
+  explain(region.body, false, region);
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,79 @@
+#include "Analysis/Polynomial.h"
+#include "Analysis/Work.h"
+#include "IR/Print.h"
+#include "Transforms/Passes.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+/// `y[i] = f(x[i])` is right for `y == x`, since no iteration leaves its own element.
+void allowInPlace(Region &region) {
+  if (region.body.size() != 1) return;
+  const Stmt &kernel = region.body.front();
+  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1 || contains(kernel.body, Kind::For))
+    return;
+  Variables strays;
+  for (const Access &access : accessesOf(kernel.body))
+    if (access.array()->type.bytes != region.footprints.front().array->type.bytes ||
+        constantDifference(flatIndex(access.element), use(kernel.counters.front())) != 0)
+      strays.insert(access.array());
+  for (Footprint &footprint : region.footprints) footprint.inPlace = !strays.contains(footprint.array);
+}
+
+void dropUnusedInputs(Region &region) {
+  Variables used(region.results.begin(), region.results.end());
+  const std::function<void(const Expr &)> keep = [&](const Expr &expr) {
+    if (!expr) return;
+    visit(expr, [&](const Expr &part) {
+      if (!part->variable || !used.insert(part->variable).second) return;
+      std::ranges::for_each(part->variable->strides, keep);
+      keep(part->variable->count);
+    });
+  };
+  for (const Block *block : {&region.body, &region.trustedBody})
+    visit(*block, [&](const Stmt &statement) {
+      std::ranges::for_each(statement.operands, keep);
+      if (statement.triangle) keep(statement.triangle->offset);
+      if (statement.is(Kind::Offer)) keep(use(statement.variable));
+    });
+  for (const Footprint &footprint : region.footprints) {
+    keep(element(footprint.array, {}));
+    for (const Span &span : footprint.spans) std::ranges::for_each(std::array{span.first, span.end}, keep);
+  }
+  std::ranges::for_each(region.assumptions, keep);
+  keep(region.work);
+  keep(region.launches);
+  for (const Input &input : std::views::reverse(region.inputs)) {
+    if (!used.contains(input.variable)) continue;
+    keep(input.value);
+    keep(input.extent);
+    for (Variable *source : {input.base, input.origin})
+      if (source) used.insert(source);
+  }
+  std::erase_if(region.inputs, [&](const Input &input) { return !used.contains(input.variable); });
+}
+
+} // namespace
+
+void prepareLaunch(Region &region) {
+  // The runtime has room for this many.
+  constexpr std::size_t mostResults = 64;
+  if (region.results.size() > mostResults)
+    throw Refusal{"too-complex", "it assigns more than 64 variables that are used later", {}, "annotate its loops one by one"};
+  if (print(region.body) == print(region.trustedBody)) {
+    region.trustedBody.clear();
+    region.needsIndependence = false;
+  }
+  if (region.needsIndependence && !region.footprints.empty()) allowInPlace(region);
+  region.launches = launchesOf(region.body);
+  dropUnusedInputs(region);
+}
+
+} // namespace looplift::transforms

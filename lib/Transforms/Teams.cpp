@@ -1,0 +1,158 @@
+// Every thread of a team runs the whole body with locals of its own. They share the parallel loops,
+// and leave each other store to one of them.
+#include "Analysis/Strides.h"
+#include "Analysis/Work.h"
+#include "Transforms/Launches.h"
+
+#include <algorithm>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+bool sharesLoop(const Block &block) {
+  return contains(block, [](const Stmt &statement) { return statement.shared; });
+}
+
+/// A body as a team runs it, and what it costs.
+struct Shared {
+  Block block;
+  /// Of the accesses in the shared loops, with neighbouring threads in one team or in several.
+  double inRows = 0;
+  double inColumns = 0;
+  Expr width;
+  int sharedDepth = 0;
+  int serialDepth = 0;
+
+  void add(const Shared &other, int depth = 0) {
+    inRows += other.inRows;
+    inColumns += other.inColumns;
+    if (other.width && (!width || other.sharedDepth + depth > sharedDepth)) {
+      width = other.width;
+      sharedDepth = other.sharedDepth + depth;
+    }
+    serialDepth = std::max(serialDepth, other.serialDepth + depth);
+  }
+};
+
+class TeamBuilder {
+public:
+  TeamBuilder(const Stmt &kernel, Parallelism &parallelism) : kernel_(kernel), parallelism_(parallelism) {}
+
+  Shared share(const Block &block, const Nest &nest) {
+    Shared result;
+    for (const Stmt &statement : block) {
+      Shared part = share(statement, nest);
+      result.add(part);
+      for (Stmt &next : part.block) {
+        if (next.is(Kind::Once) && !result.block.empty() && result.block.back().is(Kind::Once))
+          append(result.block.back().body, std::move(next.body));
+        else
+          result.block.push_back(std::move(next));
+      }
+    }
+    return result;
+  }
+
+private:
+  /// Each thread has a copy of it, and all copies must stay alike.
+  bool isReplicated(Variable *variable) const {
+    return whole_.declared.contains(variable);
+  }
+
+  Shared share(const Stmt &statement, const Nest &nest) {
+    std::optional<Shared> whole = statement.is(Kind::For) ? shareLoop(statement, nest) : std::nullopt;
+    if (whole && (whole->inRows == 0 || whole->inColumns == 0)) return *whole;
+    Shared parts;
+    Stmt &copy = parts.block.emplace_back(statement);
+    copy.reductions.clear();
+    for (Block *block : {&copy.body, &copy.otherwise}) {
+      if (block->empty()) continue;
+      Shared inner = share(*block, inside(nest, statement, block == &copy.otherwise));
+      parts.add(inner, statement.isLoop() && !isShort(statement) ? 1 : 0);
+      *block = std::move(inner.block);
+    }
+    const bool sharesInside = sharesLoop(parts.block);
+    if (whole && !(sharesInside && parts.inRows == 0 && parts.serialDepth < parts.sharedDepth)) return *whole;
+    if (sharesInside) return parts;
+
+    const Effects effects(statement);
+    bool stores = false;
+    bool keepsLocals = effects.escapes();
+    for (Variable *variable : effects.written)
+      if (!effects.declared.contains(variable)) (isReplicated(variable) ? keepsLocals : stores) = true;
+    parts.serialDepth = loopDepth({statement});
+    if (!stores) parts.block = {statement};
+    else if (!keepsLocals) parts.block = {compound(Kind::Once, {statement}, statement.location)};
+    return parts;
+  }
+
+  std::optional<Shared> shareLoop(const Stmt &loop, const Nest &nest) {
+    const Effects effects(loop);
+    const bool fillsPrivate = std::ranges::any_of(effects.written, [&](Variable *variable) {
+      return variable->isArray() && isReplicated(variable) && !effects.declared.contains(variable);
+    });
+    if (isShort(loop) || fillsPrivate) return std::nullopt;
+    auto parallel = parallelism_.of(loop, nest, kernel_.reductions);
+    if (!parallel) parallel = parallelism_.byInterchange(loop, nest, kernel_.reductions);
+    if (!parallel || parallel->readsPartials) return std::nullopt;
+    Stmt &shared = parallel->loop;
+    shared.shared = true;
+    // The partial results of all threads go into those of the grid.
+    std::erase_if(shared.reductions, [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
+    Shared result{.block = parallel->before,
+                  .inRows = scatterOf(shared.body, shared.variable),
+                  .inColumns = scatterOf(shared.body, kernel_.counters.back()),
+                  .width = typicalTrips(shared.first(), shared.end(), nest),
+                  .sharedDepth = loopDepth({shared})};
+    // Where the host knows the trips, as in a sweep over a triangle, they are better than typical.
+    if (const Expr trips = shared.end() - shared.first(); !readsMemory(trips) && whole_.leavesAlone(trips))
+      result.width = cast(trips, doubleType);
+    result.block.push_back(std::move(shared));
+    return result;
+  }
+
+  const Stmt &kernel_;
+  Parallelism &parallelism_;
+  const Effects whole_{kernel_};
+};
+
+/// Teams of columns share the barriers of a block, so all must reach the same ones.
+bool isUniform(const Block &block, const Effects &kernel) {
+  return std::ranges::all_of(block, [&](const Stmt &statement) {
+    if (statement.shared || statement.is(Kind::Once)) return true;
+    if (Effects(statement).escapes()) return false;
+    if (!sharesLoop({statement}) && !contains(statement, Kind::Once)) return true;
+    const auto isCommon = [&](const Expr &operand) { return kernel.leavesAlone(operand); };
+    return (statement.is(Kind::If) || statement.is(Kind::For)) && std::ranges::all_of(statement.operands, isCommon) &&
+           isUniform(statement.body, kernel) && isUniform(statement.otherwise, kernel);
+  });
+}
+
+/// Authors let iterations race on flags. Threads of one team could then see different values.
+bool mayRace(const Stmt &kernel) {
+  const Effects effects(kernel);
+  return std::ranges::any_of(accessesOf(kernel.body), [&](const Access &access) {
+    return access.writes && !access.statement->atomic && effects.read.contains(access.array()) &&
+           !effects.declared.contains(access.array()) && !std::ranges::all_of(access.element->operands, isSteady);
+  });
+}
+
+} // namespace
+
+void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
+  if (loopDepth(kernel.body) == 0 || mayRace(kernel)) return;
+  Shared shared = TeamBuilder(kernel, parallelism).share(kernel.body, context);
+  if (!shared.width || shared.serialDepth >= shared.sharedDepth) return;
+  const bool isWide = kernel.counters.size() > 1;
+  if (isWide && shared.inColumns <= shared.inRows) return;
+  const bool inColumns = shared.inColumns < shared.inRows && kernel.reductions.empty() && isUniform(shared.block, Effects(kernel));
+  kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
+  kernel.body = std::move(shared.block);
+  kernel.operands.push_back(shared.width);
+}
+
+} // namespace looplift::transforms
