@@ -1,6 +1,8 @@
 looplift_library(looplift-transforms
   SOURCES Accumulators.cpp Contractions.cpp Delinearise.cpp ExpandWorkspaces.cpp Explain.cpp
-          Footprints.cpp Inductions.cpp Kernels.cpp Localise.cpp Parallel.cpp Pipeline.cpp
+          Footprints.cpp Inductions.cpp IslLoops.cpp Kernels.cpp Localise.cpp Parallel.cpp
+          Pipeline.cpp
           PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp Rewrites.cpp Scans.cpp
-          Schedule.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Trust.cpp Wavefronts.cpp
+          Schedule.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Terms.cpp
+          Trust.cpp Wavefronts.cpp
   LINKS looplift-analysis)
