@@ -1,3 +1,4 @@
 looplift_library(looplift-codegen
-  SOURCES Code.cpp DeviceFile.cpp KernelWriter.cpp LauncherWriter.cpp Names.cpp Prologue.cpp
+  SOURCES BlockWriter.cpp Code.cpp DeviceFile.cpp KernelWriter.cpp LauncherWriter.cpp Names.cpp
+          Prologue.cpp Unit.cpp
   LINKS looplift-analysis)

@@ -1,0 +1,147 @@
+#include "CodeGen/KernelWriter.h"
+
+#include "CodeGen/BlockWriter.h"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+namespace looplift::codegen {
+
+using namespace ir;
+
+namespace {
+
+class KernelWriter : BlockWriter {
+public:
+  KernelWriter(Unit &unit, const Stmt &kernel) : BlockWriter(unit, 2), kernel_(kernel) {}
+
+  std::string run(const Block &body) {
+    const Names::Scope scope(names_);
+    const bool isStep = &body == &kernel_.otherwise;
+    const bool isSerial = kernel_.form == Stmt::Form::Serial;
+    const std::string name = names_.freshGlobal(fmt::format("{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : ""));
+    const std::vector<std::string> parameters = declareParameters(isStep);
+    writeBlock(body);
+    const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
+    for (const Reduction &reduction : kernel_.reductions) captured_.erase(reduction.variable);
+
+    Code &out = unit_.declarations;
+    out.open("struct " + name);
+    out.line("static constexpr const char *name = {};", literal(fmt::format("{} ({}:{})", unit_.region.function,
+             std::filesystem::path(kernel_.location.file).filename().string(), kernel_.location.line)));
+    std::vector<std::string> arguments;
+    for (Variable *variable : captured_) {
+      const auto cell = unit_.cells.find(variable);
+      if (cell == unit_.cells.end()) {
+        out.line("{};", unit_.declaration(variable, arguments.emplace_back(names_.of(variable))));
+        continue;
+      }
+      out.line("looplift::Cell<{}> {};", print(variable->type), cell->second);
+      arguments.push_back(cell->second + (assigned.contains(variable) ? ".inOut()" : ".in()"));
+    }
+    out.open(fmt::format("__device__ void operator()({}) const", fmt::join(parameters, ", ")));
+    for (Variable *variable : captured_)
+      if (unit_.cells.contains(variable))
+        out.line("{}{} = {}.get();", assigned.contains(variable) ? "" : "const ", unit_.declaration(variable, names_.of(variable)), unit_.cells.at(variable));
+    out.append(code_);
+    for (Variable *variable : assigned) out.line("{}.set({});", unit_.cells.at(variable), names_.of(variable));
+    out.close();
+    out.close(";");
+    out.blank();
+    return fmt::format("{}{{{}}}", name, fmt::join(arguments, ", "));
+  }
+
+private:
+  std::vector<std::string> declareParameters(bool isStep) {
+    std::vector<std::string> parameters;
+    if (kernel_.form == Stmt::Form::RowTeams || kernel_.form == Stmt::Form::ColumnTeams)
+      parameters.emplace_back("const looplift::Team &team");
+    for (Variable *counter : kernel_.counters)
+      parameters.push_back(unit_.declaration(counter, names_.declare(counter)));
+    for (const Reduction &reduction : kernel_.reductions)
+      parameters.push_back(kernel_.form == Stmt::Form::Scan && !isStep
+                               ? unit_.declaration(reduction.variable, names_.of(reduction.variable))
+                               : partialOf(reduction));
+    return parameters;
+  }
+
+  std::string partialOf(const Reduction &reduction) const {
+    return fmt::format("{} &{}", reduction.takesOffers() ? operationOf(reduction) + "::Value" : print(reduction.variable->type),
+                       names_.of(reduction.variable));
+  }
+
+  std::string spell(const Expr &expr) override {
+    if (expr == updated_) return old_;
+    Variable *variable = expr->variable;
+    if (!effects_.declared.contains(variable) && variable->kind != Variable::Kind::Table) captured_.insert(variable);
+    return variable->isArray() ? elementOf(names_.of(variable), expr) : names_.of(variable);
+  }
+
+  void write(const Stmt &statement) override {
+    if (statement.is(Kind::Offer)) {
+      code_.line("{}.offer({}, {}, {});", names_.of(statement.variable), converted(statement.operands[0]),
+                 converted(statement.operands[1]), converted(statement.value()));
+    } else if (statement.is(Kind::Once)) {
+      code_.open("team.once([&]");
+      writeBlock(statement.body);
+      code_.close(");");
+    } else if (statement.shared) {
+      writeShared(statement);
+    } else if (statement.atomic && statement.target().is(Op::Element) && !effects_.declared.contains(statement.target()->variable)) {
+      writeAtomic(statement.target(), statement.value());
+    } else {
+      BlockWriter::write(statement);
+    }
+  }
+
+  void writeShared(const Stmt &loop) {
+    const Names::Scope scope(names_);
+    const std::string range = converted(loop.first()) + ", " + converted(loop.end());
+    std::string parameters = unit_.declaration(loop.variable, names_.declare(loop.variable));
+    std::vector<std::string> operations;
+    std::string variables;
+    for (const Reduction &reduction : loop.reductions) {
+      operations.push_back(operationOf(reduction));
+      parameters += ", " + partialOf(reduction);
+      variables += ", " + names_.of(reduction.variable);
+    }
+    code_.open(fmt::format("team.{}({}, [&]({})", operations.empty() ? "each" : fmt::format("reduce<{}>", fmt::join(operations, ", ")), range, parameters));
+    writeBlock(loop.body);
+    code_.close(variables + ");");
+  }
+
+  void writeAtomic(const Expr &target, const Expr &value) {
+    const auto readsTarget = [&](const Expr &expr) { return contains(expr, [&](const Expr &part) { return part == target; }); };
+    const std::string place = text(target);
+    if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target && !readsTarget(value[1])) {
+      code_.line("looplift::atomicAdd({}, {});", place, converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
+      return;
+    }
+    const Names::Scope scope(names_);
+    old_ = names_.fresh("old");
+    updated_ = target;
+    code_.line("looplift::atomicUpdate({0}, [&]({1} {2}) -> {1} {{ return {3}; }});", place, print(target->type), old_, converted(value));
+    updated_ = {};
+  }
+
+  const Stmt &kernel_;
+  const Effects effects_{kernel_};
+  Variables captured_;
+  /// Inside an atomic update, its target and the name of the target's old value.
+  Expr updated_;
+  std::string old_;
+};
+
+} // namespace
+
+std::string operationOf(const Reduction &reduction) {
+  return fmt::format("looplift::{}<{}{}>", print(reduction.combine), print(reduction.variable->type),
+                     reduction.takesOffers() ? ", " + print(reduction.key) : "");
+}
+
+std::string writeKernel(Unit &unit, const Stmt &kernel, const Block &body) {
+  return KernelWriter(unit, kernel).run(body);
+}
+
+} // namespace looplift::codegen

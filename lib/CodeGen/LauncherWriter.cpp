@@ -1,0 +1,132 @@
+#include "CodeGen/LauncherWriter.h"
+
+#include "Analysis/Polynomial.h"
+#include "Analysis/Strides.h"
+#include "CodeGen/KernelWriter.h"
+
+#include <fmt/ranges.h>
+
+namespace looplift::codegen {
+
+using namespace ir;
+
+namespace {
+
+/// The element under a widening from half.
+const Expr &factorOf(const Stmt &contract, std::size_t which) {
+  const Expr &factor = contract.body.front().value()[1][1][which];
+  return factor.is(Op::Cast) ? factor[0] : factor;
+}
+
+std::string typesOf(const Stmt &contract) {
+  return print(factorOf(contract, 0)->type) + ", " + print(contract.body.front().target()->type);
+}
+
+} // namespace
+
+/// The launcher works out sizes that the program may never reach, so no division may trap.
+Expr LauncherWriter::prepared(const Expr &expr) const {
+  return rewrite(expr, [](const Expr &part) {
+    const bool divides = part.is(Op::Divide) || part.is(Op::Remainder) || part.is(Op::FloorDivide);
+    if (!divides || !part->type.isInteger() || part[1].constant() > 0) return part;
+    if (part.is(Op::FloorDivide)) return withOperands(part, {part[0], binary(Op::Max, part[1], integer(1))});
+    return call(part.is(Op::Divide) ? "looplift::quotient" : "looplift::remainder", part->type, part->operands);
+  });
+}
+
+std::string LauncherWriter::spell(const Expr &expr) {
+  Variable *variable = expr->variable;
+  if (!variable->isArray())
+    return started_ && unit_.cells.contains(variable) ? unit_.cells.at(variable) + ".get()" : names_.of(variable);
+  if (variable->kind == Variable::Kind::Table) return elementOf(onHost_.at(variable), expr);
+  if (independent_ && onHost_.contains(variable))
+    return fmt::format("region.load<{}>(&{})", print(expr->type), elementOf(onHost_.at(variable), expr));
+  return fmt::format("region.fetch(&{})", elementOf(names_.of(variable), expr));
+}
+
+void LauncherWriter::declareCell(Variable *variable, const std::string &value) {
+  const std::string &cell = unit_.cells.at(variable) = names_.fresh(names_.of(variable) + "_cell");
+  code_.line("looplift::Scalar<{}> {}(region{}{});", print(variable->type), cell, value.empty() ? "" : ", ", value);
+}
+
+void LauncherWriter::write(const Stmt &statement) {
+  if (statement.is(Kind::Declare) && unit_.cells.contains(statement.variable)) {
+    const std::string value = statement.operands.empty() ? "" : converted(statement.value());
+    names_.declare(statement.variable);
+    declareCell(statement.variable, value);
+  } else if (statement.is(Kind::Assign) && unit_.cells.contains(statement.target()->variable)) {
+    code_.line("{}.set({});", unit_.cells.at(statement.target()->variable), converted(statement.value()));
+  } else if (statement.is(Kind::Kernel)) {
+    writeLaunch(statement);
+  } else if (statement.is(Kind::Contract)) {
+    writeContract(statement);
+  } else if (statement.is(Kind::ContractionList)) {
+    writeList(statement);
+  } else {
+    BlockWriter::write(statement);
+  }
+}
+
+void LauncherWriter::writeLaunch(const Stmt &kernel) {
+  using Form = Stmt::Form;
+  std::vector<std::string> arguments;
+  if (kernel.form == Form::Scan) arguments.push_back(writeKernel(unit_, kernel, kernel.otherwise));
+  arguments.push_back(writeKernel(unit_, kernel, kernel.body));
+  std::vector<std::string> ranges;
+  ranges.reserve(kernel.counters.size());
+  for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis)
+    ranges.push_back(fmt::format("{{{}, {}}}", converted(kernel.first(axis)), converted(kernel.end(axis))));
+  if (!ranges.empty()) arguments.push_back(fmt::format("looplift::grid({{{}}})", fmt::join(ranges, ", ")));
+  const bool inTeams = kernel.form == Form::RowTeams || kernel.form == Form::ColumnTeams;
+  if (inTeams)
+    arguments.push_back(fmt::format("{{looplift::Layout::{}, {}}}", kernel.form == Form::RowTeams ? "Rows" : "Columns", text(kernel.operands.back())));
+  for (const Reduction &reduction : kernel.reductions)
+    arguments.push_back(fmt::format("looplift::Into<{}>{{{}.inOut()}}", operationOf(reduction), unit_.cells.at(reduction.variable)));
+  const char *skeleton = inTeams                       ? "teams"
+                         : kernel.form == Form::Scan   ? "scan"
+                         : kernel.form == Form::Serial ? "serial"
+                         : kernel.reductions.empty()   ? "map"
+                                                       : "reduce";
+  code_.line("looplift::{}(region, {});", skeleton, fmt::join(arguments, ", "));
+}
+
+void LauncherWriter::writeContract(const Stmt &contract) {
+  const Stmt &update = contract.body.front();
+  const auto startOf = [&](Expr element) {
+    for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
+      const Expr counter = use(contract.counters[axis]);
+      element = rewrite(rewrite(element, replacing(toLong(counter), contract.first(axis))),
+                        replacing(counter, cast(contract.first(axis), counter->type)));
+    }
+    const Expr offset = analysis::simplify(flatIndex(element));
+    const std::string &array = names_.of(element->variable);
+    return offset.constant() == 0 ? array : fmt::format("&{}[{}]", array, converted(offset));
+  };
+  const Expr &a = factorOf(contract, 0);
+  const Expr &b = factorOf(contract, 1);
+  std::vector<std::string> indices;
+  indices.reserve(contract.counters.size());
+  for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
+    const auto stride = [&](const Expr &element) { return converted(analysis::strideOf(element, contract.counters[axis])); };
+    indices.push_back(fmt::format("{{{}, {}, {}, {}}}", converted(analysis::simplify(contract.end(axis) - contract.first(axis))),
+                                  stride(a), stride(b), stride(update.target())));
+  }
+  std::string triangle;
+  if (const auto &kept = contract.triangle)
+    triangle = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
+  code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
+             list_.empty() ? "looplift::contract<" + typesOf(contract) + ">(region, " : list_ + ".add(",
+             startOf(update.target()), contract.replaces ? "Replace" : "Add", text(update.value()[1][0]), startOf(a), startOf(b),
+             fmt::join(indices, ", "), triangle);
+}
+
+void LauncherWriter::writeList(const Stmt &list) {
+  const Stmt *contract = &list;
+  while (!contract->is(Kind::Contract)) contract = &contract->body.front();
+  list_ = names_.fresh("products");
+  code_.line("looplift::ContractionList<{}> {}(region);", typesOf(*contract), list_);
+  writeBlock(list.body);
+  code_.line("{}.run();", std::exchange(list_, ""));
+}
+
+} // namespace looplift::codegen

@@ -1,0 +1,160 @@
+// How a launcher comes by its inputs, starts its region, and hands back the results.
+#include "CodeGen/LauncherWriter.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace looplift::codegen {
+
+using namespace ir;
+
+namespace {
+
+/// The arrays that the statements between launches read.
+void findHostReads(const Block &block, Variables &arrays) {
+  const auto note = [&](const Expr &expr) {
+    visit(expr, [&](const Expr &part) {
+      if (part.is(Op::Element)) arrays.insert(part->variable);
+    });
+  };
+  for (const Stmt &statement : block) {
+    std::ranges::for_each(statement.operands, note);
+    if (statement.is(Kind::Contract)) {
+      const Stmt &update = statement.body.front();
+      note(update.value()[1][0]);
+      for (const Expr &operand : {update.target(), update.value()[1][1][0], update.value()[1][1][1]})
+        std::ranges::for_each((operand.is(Op::Cast) ? operand[0] : operand)->operands, note);
+    } else if (!statement.is(Kind::Kernel)) {
+      findHostReads(statement.body, arrays);
+      findHostReads(statement.otherwise, arrays);
+    }
+  }
+}
+
+} // namespace
+
+std::vector<std::string> LauncherWriter::declareParameters() {
+  std::vector<std::string> parameters;
+  for (const Input &input : region_.inputs)
+    if (const std::string &name = names_.declare(input.variable); input.kind == Input::Kind::Parameter)
+      parameters.push_back(unit_.declaration(input.variable, name));
+  for (int index = 0; index < region_.statedExtents; ++index) {
+    const std::string first = names_.fresh("extent");
+    const std::string bytes = names_.fresh("extent_bytes");
+    parameters.insert(parameters.end(), {"const void *" + first, "long " + bytes});
+    code_.line("region.extent({}, {});", first, bytes);
+  }
+  return parameters;
+}
+
+void LauncherWriter::writeInput(const Input &input) {
+  Variable *variable = input.variable;
+  const std::string &name = names_.of(variable);
+  const std::string head = unit_.declaration(variable, name);
+  const auto place = [&] { return names_.of(input.base) + ", " + converted(input.value); };
+  switch (input.kind) {
+  case Input::Kind::Parameter: break;
+  case Input::Kind::Load:
+    code_.line("{} = region.load<{}>({});", head, variable->isArray() ? unit_.pointee(variable) + " *" : print(variable->type), place());
+    if (!variable->isArray() && unit_.effects.written.contains(variable))
+      code_.line("auto *{} = region.assigns<{}>({});", homes_[variable] = names_.fresh(name + "_home"), print(variable->type), place());
+    break;
+  case Input::Kind::Offset: code_.line("{} = looplift::at<{}>({});", head, unit_.pointee(variable), place()); break;
+  case Input::Kind::Distance:
+    code_.line("{} = looplift::distance({}, {});", head, input.origin ? names_.of(input.origin) : "nullptr", names_.of(input.base));
+    break;
+  case Input::Kind::Computed: code_.line("{} = {};", head, converted(input.value)); break;
+  }
+  if (input.extent) code_.line("region.extent({}, {});", name, converted(input.extent));
+}
+
+void LauncherWriter::writeFootprint(const Footprint &footprint) {
+  std::vector<std::string> flags;
+  const auto flag = [&](bool holds, const char *name) {
+    if (holds) flags.push_back(std::string("looplift::") + name);
+  };
+  flag(footprint.overwrites, "Overwrites");
+  flag(footprint.reads && !footprint.overwrites, "Reads");
+  flag(footprint.writes && !footprint.overwrites, "Writes");
+  flag(footprint.perhaps, "Perhaps");
+  flag(footprint.inPlace, "InPlace");
+  std::vector<std::string> dimensions;
+  dimensions.reserve(footprint.spans.size());
+  for (std::size_t axis = 0; axis < footprint.spans.size(); ++axis) {
+    const Span &span = footprint.spans[axis];
+    dimensions.push_back(fmt::format("{{{}{}}}", converted(footprint.array->strides[axis]),
+                                     span.first ? ", " + converted(span.first) + ", " + converted(span.end) : ""));
+  }
+  code_.line("region.uses({}, {}, {}, {{{}}});", names_.of(footprint.array), literal(footprint.array->name),
+             fmt::join(flags, " | "), fmt::join(dimensions, ", "));
+}
+
+void LauncherWriter::writeStart() {
+  Variables hostReads;
+  findHostReads(region_.body, hostReads);
+  findHostReads(region_.trustedBody, hostReads);
+  for (Variable *array : hostReads) {
+    const bool isTable = array->kind == Variable::Kind::Table;
+    if (!isTable && (array->kind != Variable::Kind::Memory || unit_.effects.written.contains(array))) continue;
+    const std::string &name = onHost_[array] = names_.fresh(array->name + "_on_host");
+    if (isTable)
+      code_.line("static const {} {}[] = {};", print(array->type), name, Unit::valuesOf(array));
+    else
+      code_.line("{} = {};", unit_.declaration(array, name), names_.of(array));
+  }
+  Variables arrays = unit_.effects.read;
+  arrays.insert(unit_.effects.written.begin(), unit_.effects.written.end());
+  for (Variable *array : arrays)
+    if (array->kind == Variable::Kind::Scratch) {
+      code_.line("{} = nullptr;", unit_.declaration(array, names_.declare(array)));
+      code_.line("region.scratch({}, {});", names_.of(array), converted(array->count));
+    }
+  for (const Expr &assumption : region_.assumptions)
+    code_.line("if ({}) return region.decline({});", text(unary(Op::Not, assumption)), literal("it needs " + print(assumption)));
+
+  code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
+             region_.implicit ? fmt::format(", {}, true", callsLibrary()) : callsLibrary() ? ", true" : "");
+  if (!region_.trustedBody.empty()) {
+    code_.line("if (!region.promising(cost)) return 0;");
+    code_.line("const bool independent = region.independent();");
+  }
+  code_.line("if ({}!region.start(cost)) return 0;",
+             region_.needsIndependence && region_.trustedBody.empty() ? "!region.promising(cost) || !region.independent() || " : "");
+  started_ = true;
+}
+
+void LauncherWriter::writeResults() {
+  for (std::size_t index = 0; index < region_.results.size(); ++index)
+    code_.line("region.result({}, {});", index, text(use(region_.results[index])));
+  for (const auto &[variable, home] : homes_) code_.line("region.store({}, {});", home, text(use(variable)));
+}
+
+std::string LauncherWriter::run() {
+  code_.line("static looplift::Site site{{{}, {}}};", literal(region_.location.file), region_.location.line);
+  code_.line("looplift::Region region(site);");
+  const std::vector<std::string> parameters = declareParameters();
+  for (const Input &input : region_.inputs) writeInput(input);
+  for (const Footprint &footprint : region_.footprints) writeFootprint(footprint);
+  writeStart();
+  for (const Input &input : region_.inputs)
+    if (unit_.cells.contains(input.variable)) declareCell(input.variable, names_.of(input.variable));
+
+  const bool chooses = !region_.trustedBody.empty();
+  if (chooses) code_.open("if (independent)");
+  independent_ = region_.needsIndependence;
+  writeBlock(region_.body);
+  if (chooses) {
+    code_.reopen("else");
+    independent_ = false;
+    writeBlock(region_.trustedBody);
+    code_.close();
+  }
+  writeResults();
+  code_.line("return 1;");
+  Code head(2);
+  head.line("{}) {{", fmt::join(parameters, ", "));
+  return "(\n" + head.text() + code_.text() + "}\n";
+}
+
+} // namespace looplift::codegen

@@ -81,6 +81,12 @@ void locateAll(State &state) {
       if (use.writes() && use.range.overlaps(load))
         state.obstacle = "it may write a size or pointer that it also reads";
   }
+  for (const Interval store : state.stores) {
+    const auto overlaps = [&](Interval other) { return store.overlaps(other); };
+    if (std::ranges::count_if(state.loads, overlaps) > 1 ||
+        std::ranges::any_of(state.uses, overlaps, &ArrayUse::range))
+      state.obstacle = "it assigns a scalar that it also reaches by another name";
+  }
 }
 
 bool sharesBytes(const ArrayUse &use, const ArrayUse &other) {
@@ -91,7 +97,7 @@ bool sharesBytes(const ArrayUse &use, const ArrayUse &other) {
 std::vector<Dimension> allSubscripts(const State &state, const ArrayUse &array) {
   std::vector<Dimension> all(array.dimensions.begin(), array.dimensions.end());
   for (const ArrayUse &use : state.uses) {
-    if (use.variable != array.variable || (use.use & Overwrites) != 0 || isEmpty(use)) continue;
+    if (use.variable != array.variable || isEmpty(use)) continue;
     for (std::size_t index = 0; index < all.size(); ++index) {
       all[index].known &= use.dimensions[index].known;
       all[index].first = std::min(all[index].first, use.dimensions[index].first);
@@ -225,6 +231,18 @@ void Region::loadBytes(void *value, const void *object, long offset, std::size_t
   if (!state.running) state.loads.push_back(range);
 }
 
+void Region::addStore(const void *home, std::size_t bytes) {
+  state_->stores.push_back(Interval::at(home, bytes));
+}
+
+void Region::storeBytes(void *home, const void *value, std::size_t bytes) {
+  std::array<char, scalarSlotBytes> loaded{};
+  loadBytes(loaded.data(), home, 0, bytes);
+  if (std::memcmp(loaded.data(), value, bytes) == 0) return;
+  state_->mirrors().toHost(Interval::at(home, bytes), HostAccess::Write);
+  std::memcpy(home, value, bytes);
+}
+
 void Region::addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint) {
   Address base = 0;
   std::memcpy(&base, pointer, sizeof base);
@@ -246,7 +264,7 @@ bool Region::independent() {
   locateAll(*state_);
   for (const ArrayUse &use : state_->uses) {
     if (!use.writes() || use.range.empty()) continue;
-    if ((use.use & Overwrites) == 0 && !isInjective(allSubscripts(*state_, use))) {
+    if (!isInjective(allSubscripts(*state_, use))) {
       trace("different subscripts of %s may name the same element", use.name);
       return false;
     }

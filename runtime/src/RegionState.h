@@ -49,6 +49,7 @@ struct Region::State {
 
   std::pmr::vector<ArrayUse> uses{&arena};
   std::pmr::vector<Interval> loads{&arena};
+  std::pmr::vector<Interval> stores{&arena};
   std::pmr::vector<Interval> extents{&arena};
   std::pmr::vector<std::pair<void *, std::size_t>> wantedScratch{&arena};
   std::pmr::vector<Pool::Buffer> scratch{&arena};

@@ -53,6 +53,14 @@ struct Cost {
   bool onlyIfResident = false;
 };
 
+/// These two are defined for any pointers, null ones too.
+template <class T> T *at(const void *object, long bytes) {
+  return reinterpret_cast<T *>(reinterpret_cast<unsigned long>(object) + bytes); // NOLINT(performance-no-int-to-ptr)
+}
+inline long distance(const void *from, const void *to) {
+  return static_cast<long>(reinterpret_cast<unsigned long>(to) - reinterpret_cast<unsigned long>(from));
+}
+
 class Region {
 public:
   explicit Region(Site &site);
@@ -67,6 +75,15 @@ public:
     loadBytes(&value, object, offset, sizeof value);
     return value;
   }
+
+  /// Declares that a loaded value will be stored back, and returns its address.
+  template <class T> T *assigns(const void *object, long offset) {
+    T *home = at<T>(object, offset);
+    addStore(home, sizeof(T));
+    return home;
+  }
+  /// Writes nothing if the value is still the one that was loaded.
+  template <class T> void store(T *home, T value) { storeBytes(home, &value, sizeof value); }
 
   /// Declares accesses through `pointer`, which `start` turns into a device pointer.
   template <class T> void uses(T *&pointer, const char *name, unsigned use, Footprint footprint) {
@@ -119,6 +136,8 @@ public:
 
 private:
   void loadBytes(void *value, const void *object, long offset, std::size_t bytes);
+  void addStore(const void *home, std::size_t bytes);
+  void storeBytes(void *home, const void *value, std::size_t bytes);
   void addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint);
   void addScratch(void *pointer, std::size_t bytes);
   static void setResult(int index, const void *value, std::size_t bytes);

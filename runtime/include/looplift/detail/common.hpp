@@ -29,6 +29,27 @@ LOOPLIFT_ANYWHERE long floorDiv(long dividend, long divisor) {
   return (dividend < 0 ? dividend - divisor + 1 : dividend) / divisor;
 }
 
+/// Integer division that never traps. The launcher uses it ahead of the program's own guards.
+template <class T> T quotient(T dividend, T divisor) {
+  if (divisor == 0) return 0;
+  const bool negates = T(-1) < T(1) && divisor == T(-1);
+  return negates ? static_cast<T>(0UL - dividend) : dividend / divisor;
+}
+template <class T> T remainder(T dividend, T divisor) {
+  return divisor == 0 || (T(-1) < T(1) && divisor == T(-1)) ? 0 : dividend % divisor;
+}
+
+template <class T> LOOPLIFT_ANYWHERE bool isNan(T value) { return isnan(value); }
+template <class T> LOOPLIFT_ANYWHERE bool isInfinite(T value) { return isinf(value); }
+
+LOOPLIFT_ANYWHERE int countOnes(unsigned long bits) {
+#ifdef __CUDA_ARCH__
+  return __popcll(bits);
+#else
+  return __builtin_popcountl(bits);
+#endif
+}
+
 /// The iterations `first` to `end - 1` of one loop.
 struct Range {
   Range() = default;

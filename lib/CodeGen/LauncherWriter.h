@@ -1,0 +1,45 @@
+// The host function that stands in for a region.
+#pragma once
+
+#include "CodeGen/BlockWriter.h"
+
+namespace looplift::codegen {
+
+class LauncherWriter : BlockWriter {
+public:
+  explicit LauncherWriter(Unit &unit) : BlockWriter(unit, 1), region_(unit.region) {}
+
+  /// The parameter list and the body.
+  std::string run();
+
+private:
+  bool callsLibrary() const { return ir::contains(region_.body, ir::Kind::Contract); }
+
+  // Prologue.cpp: everything around the region's own statements.
+  std::vector<std::string> declareParameters();
+  void writeInput(const ir::Input &input);
+  void writeFootprint(const ir::Footprint &footprint);
+  void writeStart();
+  void writeResults();
+
+  void write(const ir::Stmt &statement) override;
+  std::string spell(const ir::Expr &expr) override;
+  ir::Expr prepared(const ir::Expr &expr) const override;
+  void declareCell(ir::Variable *variable, const std::string &value);
+  void writeLaunch(const ir::Stmt &kernel);
+  void writeContract(const ir::Stmt &contract);
+  void writeList(const ir::Stmt &list);
+
+  const ir::Region &region_;
+  /// Names for the host's own view of arrays that it reads between launches.
+  std::map<const ir::Variable *, std::string> onHost_;
+  /// Names for the addresses of loaded scalars that the region assigns.
+  std::map<ir::Variable *, std::string, ir::ById> homes_;
+  /// The ContractionList being filled.
+  std::string list_;
+  bool started_ = false;
+  /// Arrays that the region does not write are known to keep their values.
+  bool independent_ = false;
+};
+
+} // namespace looplift::codegen
