@@ -35,7 +35,8 @@ bool precedesReads(const Access &write, const std::vector<Access> &inOrder) {
     for (std::size_t depth = 0; depth < std::min(read.nest.size(), write.nest.size()); ++depth) {
       if (read.nest[depth].statement != write.nest[depth].statement) break;
       for (std::size_t axis = 0; axis < write.element->operands.size(); ++axis)
-        if (mentions(write.element[axis], write.nest[depth].counter) && read.element[axis] != write.element[axis])
+        if (mentions(write.element[axis], write.nest[depth].counter) &&
+            read.element[axis] != write.element[axis])
           return false;
     }
   }

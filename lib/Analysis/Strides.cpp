@@ -32,16 +32,19 @@ double scatterOf(const Block &block, Variable *counter) {
     if (access.array()->kind == Variable::Kind::Private) continue;
     const Expr stride = strideOf(access.element, counter);
     const long step = stride ? std::abs(stride.constant().value_or(nearStride)) : nearStride;
-    const auto loops = std::ranges::count_if(access.nest, [](const Level &level) { return level.counter != nullptr; });
+    const auto loops = std::ranges::count_if(
+        access.nest, [](const Level &level) { return level.counter != nullptr; });
     if (step > 1)
-      scatter += static_cast<double>(std::min(step, nearStride)) * (access.writes ? 1.5 : 1) * std::pow(weightOfLoop, loops);
+      scatter += static_cast<double>(std::min(step, nearStride)) * (access.writes ? 1.5 : 1) *
+                 std::pow(weightOfLoop, loops);
   }
   return scatter;
 }
 
 bool isShort(const Stmt &loop) {
   constexpr long longestShort = 16;
-  return loop.is(Kind::For) && constantDifference(loop.end(), loop.first()).value_or(longestShort + 1) <= longestShort;
+  return loop.is(Kind::For) &&
+         constantDifference(loop.end(), loop.first()).value_or(longestShort + 1) <= longestShort;
 }
 
 int loopDepth(const Block &block) {

@@ -18,8 +18,10 @@ public:
   void add(const std::vector<Expr> &factors, double amount) {
     std::multiset<Expr> key;
     for (const Expr &factor : factors)
-      if (factor.is(Op::Real)) amount *= factor->real;
-      else key.insert(factor);
+      if (factor.is(Op::Real))
+        amount *= factor->real;
+      else
+        key.insert(factor);
     terms_[key] += amount;
   }
 
@@ -41,7 +43,10 @@ double operationsIn(const Expr &expr) {
   constexpr double inCall = 20;
   constexpr double inDivision = 4;
   if (expr.is(Op::Element)) return 1;
-  double count = expr.is(Op::Call) ? inCall : expr.is(Op::Divide) ? inDivision : expr->operands.size() > 1 ? 1 : 0;
+  double count = expr.is(Op::Call)           ? inCall
+                 : expr.is(Op::Divide)       ? inDivision
+                 : expr->operands.size() > 1 ? 1
+                                             : 0;
   for (const Expr &operand : expr->operands) count += operationsIn(operand);
   return count;
 }
@@ -49,14 +54,16 @@ double operationsIn(const Expr &expr) {
 using Visitor = std::function<void(const Stmt &, const std::vector<Expr> &repeats, bool inKernel)>;
 
 /// Visits each statement with how often one thread runs it.
-void walk(const Block &block, const Nest &around, const std::vector<Expr> &repeats, bool inKernel, const Visitor &visitor) {
+void walk(const Block &block, const Nest &around, const std::vector<Expr> &repeats, bool inKernel,
+          const Visitor &visitor) {
   constexpr double usualTeam = 256;
   for (const Stmt &statement : block) {
     visitor(statement, repeats, inKernel);
     if (statement.body.empty() || statement.is(Kind::Contract)) continue;
     Nest nest = inside(around, statement);
     std::vector<Expr> more = repeats;
-    if (statement.is(Kind::For)) more.push_back(typicalTrips(statement.first(), statement.end(), around));
+    if (statement.is(Kind::For))
+      more.push_back(typicalTrips(statement.first(), statement.end(), around));
     if (statement.is(Kind::Repeat)) more.push_back(real(unknownTrips, doubleType));
     if (statement.shared) more.push_back(real(1 / usualTeam, doubleType));
     for (std::size_t axis = 0; axis < statement.counters.size(); ++axis)
@@ -68,7 +75,8 @@ void walk(const Block &block, const Nest &around, const std::vector<Expr> &repea
 
 double operationsIn(const Stmt &statement) {
   double count = 0;
-  for (const Expr &operand : statement.operands) count += statement.isLoop() ? 0 : operationsIn(operand);
+  for (const Expr &operand : statement.operands)
+    count += statement.isLoop() ? 0 : operationsIn(operand);
   return count;
 }
 
@@ -80,10 +88,12 @@ Expr typicalTrips(const Expr &first, const Expr &end, const Nest &around) {
   for (const Level &level : std::views::reverse(around)) {
     if (!level.counter || !mentions(trips, level.counter) || trips->size > largest) continue;
     const Expr middle = binary(Op::Divide, simplify(level.first + level.end), integer(2));
-    trips = simplify(rewrite(trips, replacing(use(level.counter), cast(middle, level.counter->type))));
+    trips =
+        simplify(rewrite(trips, replacing(use(level.counter), cast(middle, level.counter->type))));
   }
   if (!isFixed(trips)) return real(unknownTrips, doubleType);
-  return trips.constant() ? real(static_cast<double>(std::max(trips->integer, 0L)), doubleType) : cast(trips, doubleType);
+  return trips.constant() ? real(static_cast<double>(std::max(trips->integer, 0L)), doubleType)
+                          : cast(trips, doubleType);
 }
 
 Expr workOf(const Block &block) {
@@ -98,10 +108,13 @@ Expr launchesOf(const Block &block) {
   // One thread of a GPU does about this many dependent operations in the time of a launch.
   constexpr double operationsInLaunch = 512;
   Estimate estimate;
-  walk(block, {}, {}, false, [&](const Stmt &statement, const std::vector<Expr> &repeats, bool inKernel) {
-    if (statement.is(Kind::Kernel) || statement.is(Kind::Contract)) estimate.add(repeats, 1);
-    else if (inKernel && !repeats.empty()) estimate.add(repeats, operationsIn(statement) / operationsInLaunch);
-  });
+  walk(block, {}, {}, false,
+       [&](const Stmt &statement, const std::vector<Expr> &repeats, bool inKernel) {
+         if (statement.is(Kind::Kernel) || statement.is(Kind::Contract))
+           estimate.add(repeats, 1);
+         else if (inKernel && !repeats.empty())
+           estimate.add(repeats, operationsIn(statement) / operationsInLaunch);
+       });
   return estimate.expr();
 }
 

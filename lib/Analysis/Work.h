@@ -9,7 +9,8 @@ namespace looplift::analysis {
 ir::Expr typicalTrips(const ir::Expr &first, const ir::Expr &end, const Nest &around);
 /// The operations of a block, as the host would run them.
 ir::Expr workOf(const ir::Block &block);
-/// The launches of a block. A kernel whose threads run long counts as those that would last as long.
+/// The launches of a block. A kernel whose threads run long counts as those that would last as
+/// long.
 ir::Expr launchesOf(const ir::Block &block);
 
 } // namespace looplift::analysis

@@ -10,7 +10,8 @@ namespace {
 
 /// No loop in the block stands between it and a Leave of the label.
 bool leavesDirectly(const Block &block, Variable *label) {
-  return !contains(block, [&](const Stmt &loop) { return loop.isLoop() && Effects(loop).left.contains(label); });
+  return !contains(
+      block, [&](const Stmt &loop) { return loop.isLoop() && Effects(loop).left.contains(label); });
 }
 
 /// `counter < end`, in the counter's own type where that is the same.
@@ -32,14 +33,17 @@ std::string BlockWriter::elementOf(const std::string &array, const Expr &element
   std::string result = fmt::format("{}[{}]", array, converted(flatIndex(element)));
   if (!element->field) return result;
   result += "." + unit_.member(element->field);
-  return element->field->count == 1 ? result : fmt::format("{}[{}]", result, converted(element->operands.back()));
+  return element->field->count == 1
+             ? result
+             : fmt::format("{}[{}]", result, converted(element->operands.back()));
 }
 
 void BlockWriter::write(const Stmt &statement) {
   switch (statement.kind) {
   case Kind::Declare: writeDeclaration(statement); break;
   case Kind::Assign:
-    code_.line("{};", printAssignment(assign(statement.target(), prepared(statement.value()), {}), speller_));
+    code_.line("{};", printAssignment(assign(statement.target(), prepared(statement.value()), {}),
+                                      speller_));
     break;
   case Kind::If: writeIf(statement); break;
   case Kind::For:
@@ -55,8 +59,10 @@ void BlockWriter::writeDeclaration(const Stmt &declaration) {
   const std::string start = variable->isArray()            ? "[" + converted(variable->count) + "]"
                             : declaration.operands.empty() ? "{}"
                                                            : " = " + converted(declaration.value());
-  const bool isConstant = !declaration.operands.empty() && !unit_.effects.written.contains(variable);
-  code_.line("{}{} {}{};", isConstant ? "const " : "", print(variable->type), names_.declare(variable), start);
+  const bool isConstant =
+      !declaration.operands.empty() && !unit_.effects.written.contains(variable);
+  code_.line("{}{} {}{};", isConstant ? "const " : "", print(variable->type),
+             names_.declare(variable), start);
 }
 
 void BlockWriter::writeIf(const Stmt &branch) {
@@ -83,7 +89,8 @@ std::string BlockWriter::headOf(const Stmt &loop) {
   // The compiler would read memory again after each store.
   if (!readsMemory(loop.end()))
     return fmt::format("for ({}; {}; ++{})", start, text(isInside(loop)), counter);
-  return fmt::format("for ({0}, {1} = {2}; {3} < {1}; ++{3})", start, names_.fresh(counter + "_end"), converted(loop.end()), counter);
+  return fmt::format("for ({0}, {1} = {2}; {3} < {1}; ++{3})", start,
+                     names_.fresh(counter + "_end"), converted(loop.end()), counter);
 }
 
 void BlockWriter::writeLoop(const Stmt &loop) {

@@ -22,7 +22,9 @@ protected:
 
   std::string text(const ir::Expr &expr) { return ir::print(prepared(expr), speller_); }
   /// For a place that converts to the expression's type anyway.
-  std::string converted(const ir::Expr &expr) { return ir::printConverted(prepared(expr), speller_); }
+  std::string converted(const ir::Expr &expr) {
+    return ir::printConverted(prepared(expr), speller_);
+  }
   std::string elementOf(const std::string &array, const ir::Expr &element);
 
   Unit &unit_;

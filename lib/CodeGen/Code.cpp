@@ -61,8 +61,10 @@ void Code::close(const std::string &tail) {
 std::string literal(std::string_view text) {
   std::string result = "\"";
   for (const char letter : text) {
-    const bool plain = letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\' && letter != '?';
-    result += plain ? std::string(1, letter) : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+    const bool plain =
+        letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\' && letter != '?';
+    result += plain ? std::string(1, letter)
+                    : fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
   }
   return result + '"';
 }

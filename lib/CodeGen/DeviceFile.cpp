@@ -2,8 +2,6 @@
 
 #include "CodeGen/LauncherWriter.h"
 
-#include <llvm/Support/xxhash.h>
-
 namespace looplift::codegen {
 namespace {
 
@@ -26,19 +24,25 @@ std::string DeviceFile::add(const ir::Region &region) {
   // calls the same launcher, and files that differ never share a name.
   std::set<std::string> none;
   const RegionText alone = write(region, none);
-  std::string name = fmt::format("looplift_{}_{:012x}", identifier(region.function + "_line") + std::to_string(region.location.line),
-                                 llvm::xxh3_64bits(alone.declarations + alone.launcher) >> 16);
+  std::string name =
+      fmt::format("looplift_{}_{:012x}",
+                  identifier(region.function + "_line") + std::to_string(region.location.line),
+                  std::hash<std::string>()(alone.declarations + alone.launcher) >> 16);
   if (!launchers_.insert(name).second) return name;
   const RegionText text = write(region, names_);
-  regions_ += fmt::format("\nnamespace {{\n\n{}}} // namespace\n\nextern \"C\" [[gnu::weak]] int {}{}", text.declarations, name, text.launcher);
+  regions_ +=
+      fmt::format("\nnamespace {{\n\n{}}} // namespace\n\nextern \"C\" [[gnu::weak]] int {}{}",
+                  text.declarations, name, text.launcher);
   callsLibrary_ |= ir::contains(region.body, ir::Kind::Contract);
   return name;
 }
 
 std::string DeviceFile::text(const std::string &source) const {
-  const std::string heading = fmt::format("// Kernels that looplift generated from {}.\n", literal(source));
+  const std::string heading =
+      fmt::format("// Kernels that looplift generated from {}.\n", literal(source));
   if (regions_.empty()) return heading;
-  return heading + (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") + "#include <looplift/kernels.hpp>\n" + regions_;
+  return heading + (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") +
+         "#include <looplift/kernels.hpp>\n" + regions_;
 }
 
 } // namespace looplift::codegen

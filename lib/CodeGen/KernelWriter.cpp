@@ -20,7 +20,8 @@ public:
     const Names::Scope scope(names_);
     const bool isStep = &body == &kernel_.otherwise;
     const bool isSerial = kernel_.form == Stmt::Form::Serial;
-    const std::string name = names_.freshGlobal(fmt::format("{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : ""));
+    const std::string name = names_.freshGlobal(fmt::format(
+        "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : ""));
     const std::vector<std::string> parameters = declareParameters(isStep);
     writeBlock(body);
     const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
@@ -28,8 +29,10 @@ public:
 
     Code &out = unit_.declarations;
     out.open("struct " + name);
-    out.line("static constexpr const char *name = {};", literal(fmt::format("{} ({}:{})", unit_.region.function,
-             std::filesystem::path(kernel_.location.file).filename().string(), kernel_.location.line)));
+    out.line("static constexpr const char *name = {};",
+             literal(fmt::format("{} ({}:{})", unit_.region.function,
+                                 std::filesystem::path(kernel_.location.file).filename().string(),
+                                 kernel_.location.line)));
     std::vector<std::string> arguments;
     for (Variable *variable : captured_) {
       const auto cell = unit_.cells.find(variable);
@@ -43,9 +46,11 @@ public:
     out.open(fmt::format("__device__ void operator()({}) const", fmt::join(parameters, ", ")));
     for (Variable *variable : captured_)
       if (unit_.cells.contains(variable))
-        out.line("{}{} = {}.get();", assigned.contains(variable) ? "" : "const ", unit_.declaration(variable, names_.of(variable)), unit_.cells.at(variable));
+        out.line("{}{} = {}.get();", assigned.contains(variable) ? "" : "const ",
+                 unit_.declaration(variable, names_.of(variable)), unit_.cells.at(variable));
     out.append(code_);
-    for (Variable *variable : assigned) out.line("{}.set({});", unit_.cells.at(variable), names_.of(variable));
+    for (Variable *variable : assigned)
+      out.line("{}.set({});", unit_.cells.at(variable), names_.of(variable));
     out.close();
     out.close(";");
     out.blank();
@@ -60,35 +65,41 @@ private:
     for (Variable *counter : kernel_.counters)
       parameters.push_back(unit_.declaration(counter, names_.declare(counter)));
     for (const Reduction &reduction : kernel_.reductions)
-      parameters.push_back(kernel_.form == Stmt::Form::Scan && !isStep
-                               ? unit_.declaration(reduction.variable, names_.of(reduction.variable))
-                               : partialOf(reduction));
+      parameters.push_back(
+          kernel_.form == Stmt::Form::Scan && !isStep
+              ? unit_.declaration(reduction.variable, names_.of(reduction.variable))
+              : partialOf(reduction));
     return parameters;
   }
 
   std::string partialOf(const Reduction &reduction) const {
-    return fmt::format("{} &{}", reduction.takesOffers() ? operationOf(reduction) + "::Value" : print(reduction.variable->type),
+    return fmt::format("{} &{}",
+                       reduction.takesOffers() ? operationOf(reduction) + "::Value"
+                                               : print(reduction.variable->type),
                        names_.of(reduction.variable));
   }
 
   std::string spell(const Expr &expr) override {
     if (expr == updated_) return old_;
     Variable *variable = expr->variable;
-    if (!effects_.declared.contains(variable) && variable->kind != Variable::Kind::Table) captured_.insert(variable);
+    if (!effects_.declared.contains(variable) && variable->kind != Variable::Kind::Table)
+      captured_.insert(variable);
     return variable->isArray() ? elementOf(names_.of(variable), expr) : names_.of(variable);
   }
 
   void write(const Stmt &statement) override {
     if (statement.is(Kind::Offer)) {
-      code_.line("{}.offer({}, {}, {});", names_.of(statement.variable), converted(statement.operands[0]),
-                 converted(statement.operands[1]), converted(statement.value()));
+      code_.line("{}.offer({}, {}, {});", names_.of(statement.variable),
+                 converted(statement.operands[0]), converted(statement.operands[1]),
+                 converted(statement.value()));
     } else if (statement.is(Kind::Once)) {
       code_.open("team.once([&]");
       writeBlock(statement.body);
       code_.close(");");
     } else if (statement.shared) {
       writeShared(statement);
-    } else if (statement.atomic && statement.target().is(Op::Element) && !effects_.declared.contains(statement.target()->variable)) {
+    } else if (statement.atomic && statement.target().is(Op::Element) &&
+               !effects_.declared.contains(statement.target()->variable)) {
       writeAtomic(statement.target(), statement.value());
     } else {
       BlockWriter::write(statement);
@@ -106,22 +117,30 @@ private:
       parameters += ", " + partialOf(reduction);
       variables += ", " + names_.of(reduction.variable);
     }
-    code_.open(fmt::format("team.{}({}, [&]({})", operations.empty() ? "each" : fmt::format("reduce<{}>", fmt::join(operations, ", ")), range, parameters));
+    code_.open(fmt::format(
+        "team.{}({}, [&]({})",
+        operations.empty() ? "each" : fmt::format("reduce<{}>", fmt::join(operations, ", ")), range,
+        parameters));
     writeBlock(loop.body);
     code_.close(variables + ");");
   }
 
   void writeAtomic(const Expr &target, const Expr &value) {
-    const auto readsTarget = [&](const Expr &expr) { return contains(expr, [&](const Expr &part) { return part == target; }); };
+    const auto readsTarget = [&](const Expr &expr) {
+      return contains(expr, [&](const Expr &part) { return part == target; });
+    };
     const std::string place = text(target);
-    if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target && !readsTarget(value[1])) {
-      code_.line("looplift::atomicAdd({}, {});", place, converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
+    if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target &&
+        !readsTarget(value[1])) {
+      code_.line("looplift::atomicAdd({}, {});", place,
+                 converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
       return;
     }
     const Names::Scope scope(names_);
     old_ = names_.fresh("old");
     updated_ = target;
-    code_.line("looplift::atomicUpdate({0}, [&]({1} {2}) -> {1} {{ return {3}; }});", place, print(target->type), old_, converted(value));
+    code_.line("looplift::atomicUpdate({0}, [&]({1} {2}) -> {1} {{ return {3}; }});", place,
+               print(target->type), old_, converted(value));
     updated_ = {};
   }
 
@@ -136,7 +155,8 @@ private:
 } // namespace
 
 std::string operationOf(const Reduction &reduction) {
-  return fmt::format("looplift::{}<{}{}>", print(reduction.combine), print(reduction.variable->type),
+  return fmt::format("looplift::{}<{}{}>", print(reduction.combine),
+                     print(reduction.variable->type),
                      reduction.takesOffers() ? ", " + print(reduction.key) : "");
 }
 

@@ -6,6 +6,8 @@
 
 #include <fmt/ranges.h>
 
+#include <utility>
+
 namespace looplift::codegen {
 
 using namespace ir;
@@ -29,24 +31,29 @@ Expr LauncherWriter::prepared(const Expr &expr) const {
   return rewrite(expr, [](const Expr &part) {
     const bool divides = part.is(Op::Divide) || part.is(Op::Remainder) || part.is(Op::FloorDivide);
     if (!divides || !part->type.isInteger() || part[1].constant() > 0) return part;
-    if (part.is(Op::FloorDivide)) return withOperands(part, {part[0], binary(Op::Max, part[1], integer(1))});
-    return call(part.is(Op::Divide) ? "looplift::quotient" : "looplift::remainder", part->type, part->operands);
+    if (part.is(Op::FloorDivide))
+      return withOperands(part, {part[0], binary(Op::Max, part[1], integer(1))});
+    return call(part.is(Op::Divide) ? "looplift::quotient" : "looplift::remainder", part->type,
+                part->operands);
   });
 }
 
 std::string LauncherWriter::spell(const Expr &expr) {
   Variable *variable = expr->variable;
   if (!variable->isArray())
-    return started_ && unit_.cells.contains(variable) ? unit_.cells.at(variable) + ".get()" : names_.of(variable);
+    return started_ && unit_.cells.contains(variable) ? unit_.cells.at(variable) + ".get()"
+                                                      : names_.of(variable);
   if (variable->kind == Variable::Kind::Table) return elementOf(onHost_.at(variable), expr);
   if (independent_ && onHost_.contains(variable))
-    return fmt::format("region.load<{}>(&{})", print(expr->type), elementOf(onHost_.at(variable), expr));
+    return fmt::format("region.load<{}>(&{})", print(expr->type),
+                       elementOf(onHost_.at(variable), expr));
   return fmt::format("region.fetch(&{})", elementOf(names_.of(variable), expr));
 }
 
 void LauncherWriter::declareCell(Variable *variable, const std::string &value) {
   const std::string &cell = unit_.cells.at(variable) = names_.fresh(names_.of(variable) + "_cell");
-  code_.line("looplift::Scalar<{}> {}(region{}{});", print(variable->type), cell, value.empty() ? "" : ", ", value);
+  code_.line("looplift::Scalar<{}> {}(region{}{});", print(variable->type), cell,
+             value.empty() ? "" : ", ", value);
 }
 
 void LauncherWriter::write(const Stmt &statement) {
@@ -55,7 +62,8 @@ void LauncherWriter::write(const Stmt &statement) {
     names_.declare(statement.variable);
     declareCell(statement.variable, value);
   } else if (statement.is(Kind::Assign) && unit_.cells.contains(statement.target()->variable)) {
-    code_.line("{}.set({});", unit_.cells.at(statement.target()->variable), converted(statement.value()));
+    code_.line("{}.set({});", unit_.cells.at(statement.target()->variable),
+               converted(statement.value()));
   } else if (statement.is(Kind::Kernel)) {
     writeLaunch(statement);
   } else if (statement.is(Kind::Contract)) {
@@ -75,13 +83,18 @@ void LauncherWriter::writeLaunch(const Stmt &kernel) {
   std::vector<std::string> ranges;
   ranges.reserve(kernel.counters.size());
   for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis)
-    ranges.push_back(fmt::format("{{{}, {}}}", converted(kernel.first(axis)), converted(kernel.end(axis))));
-  if (!ranges.empty()) arguments.push_back(fmt::format("looplift::grid({{{}}})", fmt::join(ranges, ", ")));
+    ranges.push_back(
+        fmt::format("{{{}, {}}}", converted(kernel.first(axis)), converted(kernel.end(axis))));
+  if (!ranges.empty())
+    arguments.push_back(fmt::format("looplift::grid({{{}}})", fmt::join(ranges, ", ")));
   const bool inTeams = kernel.form == Form::RowTeams || kernel.form == Form::ColumnTeams;
   if (inTeams)
-    arguments.push_back(fmt::format("{{looplift::Layout::{}, {}}}", kernel.form == Form::RowTeams ? "Rows" : "Columns", text(kernel.operands.back())));
+    arguments.push_back(fmt::format("{{looplift::Layout::{}, {}}}",
+                                    kernel.form == Form::RowTeams ? "Rows" : "Columns",
+                                    text(kernel.operands.back())));
   for (const Reduction &reduction : kernel.reductions)
-    arguments.push_back(fmt::format("looplift::Into<{}>{{{}.inOut()}}", operationOf(reduction), unit_.cells.at(reduction.variable)));
+    arguments.push_back(fmt::format("looplift::Into<{}>{{{}.inOut()}}", operationOf(reduction),
+                                    unit_.cells.at(reduction.variable)));
   const char *skeleton = inTeams                       ? "teams"
                          : kernel.form == Form::Scan   ? "scan"
                          : kernel.form == Form::Serial ? "serial"
@@ -107,17 +120,23 @@ void LauncherWriter::writeContract(const Stmt &contract) {
   std::vector<std::string> indices;
   indices.reserve(contract.counters.size());
   for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
-    const auto stride = [&](const Expr &element) { return converted(analysis::strideOf(element, contract.counters[axis])); };
-    indices.push_back(fmt::format("{{{}, {}, {}, {}}}", converted(analysis::simplify(contract.end(axis) - contract.first(axis))),
-                                  stride(a), stride(b), stride(update.target())));
+    const auto stride = [&](const Expr &element) {
+      return converted(analysis::strideOf(element, contract.counters[axis]));
+    };
+    indices.push_back(
+        fmt::format("{{{}, {}, {}, {}}}",
+                    converted(analysis::simplify(contract.end(axis) - contract.first(axis))),
+                    stride(a), stride(b), stride(update.target())));
   }
   std::string triangle;
   if (const auto &kept = contract.triangle)
-    triangle = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
-  code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
-             list_.empty() ? "looplift::contract<" + typesOf(contract) + ">(region, " : list_ + ".add(",
-             startOf(update.target()), contract.replaces ? "Replace" : "Add", text(update.value()[1][0]), startOf(a), startOf(b),
-             fmt::join(indices, ", "), triangle);
+    triangle =
+        fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
+  code_.line(
+      "{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
+      list_.empty() ? "looplift::contract<" + typesOf(contract) + ">(region, " : list_ + ".add(",
+      startOf(update.target()), contract.replaces ? "Replace" : "Add", text(update.value()[1][0]),
+      startOf(a), startOf(b), fmt::join(indices, ", "), triangle);
 }
 
 void LauncherWriter::writeList(const Stmt &list) {

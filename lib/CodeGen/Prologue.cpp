@@ -23,7 +23,8 @@ void findHostReads(const Block &block, Variables &arrays) {
     if (statement.is(Kind::Contract)) {
       const Stmt &update = statement.body.front();
       note(update.value()[1][0]);
-      for (const Expr &operand : {update.target(), update.value()[1][1][0], update.value()[1][1][1]})
+      for (const Expr &operand :
+           {update.target(), update.value()[1][1][0], update.value()[1][1][1]})
         std::ranges::for_each((operand.is(Op::Cast) ? operand[0] : operand)->operands, note);
     } else if (!statement.is(Kind::Kernel)) {
       findHostReads(statement.body, arrays);
@@ -37,7 +38,8 @@ void findHostReads(const Block &block, Variables &arrays) {
 std::vector<std::string> LauncherWriter::declareParameters() {
   std::vector<std::string> parameters;
   for (const Input &input : region_.inputs)
-    if (const std::string &name = names_.declare(input.variable); input.kind == Input::Kind::Parameter)
+    if (const std::string &name = names_.declare(input.variable);
+        input.kind == Input::Kind::Parameter)
       parameters.push_back(unit_.declaration(input.variable, name));
   for (int index = 0; index < region_.statedExtents; ++index) {
     const std::string first = names_.fresh("extent");
@@ -56,13 +58,19 @@ void LauncherWriter::writeInput(const Input &input) {
   switch (input.kind) {
   case Input::Kind::Parameter: break;
   case Input::Kind::Load:
-    code_.line("{} = region.load<{}>({});", head, variable->isArray() ? unit_.pointee(variable) + " *" : print(variable->type), place());
+    code_.line("{} = region.load<{}>({});", head,
+               variable->isArray() ? unit_.pointee(variable) + " *" : print(variable->type),
+               place());
     if (!variable->isArray() && unit_.effects.written.contains(variable))
-      code_.line("auto *{} = region.assigns<{}>({});", homes_[variable] = names_.fresh(name + "_home"), print(variable->type), place());
+      code_.line("auto *{} = region.assigns<{}>({});",
+                 homes_[variable] = names_.fresh(name + "_home"), print(variable->type), place());
     break;
-  case Input::Kind::Offset: code_.line("{} = looplift::at<{}>({});", head, unit_.pointee(variable), place()); break;
+  case Input::Kind::Offset:
+    code_.line("{} = looplift::at<{}>({});", head, unit_.pointee(variable), place());
+    break;
   case Input::Kind::Distance:
-    code_.line("{} = looplift::distance({}, {});", head, input.origin ? names_.of(input.origin) : "nullptr", names_.of(input.base));
+    code_.line("{} = looplift::distance({}, {});", head,
+               input.origin ? names_.of(input.origin) : "nullptr", names_.of(input.base));
     break;
   case Input::Kind::Computed: code_.line("{} = {};", head, converted(input.value)); break;
   }
@@ -83,11 +91,12 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
   dimensions.reserve(footprint.spans.size());
   for (std::size_t axis = 0; axis < footprint.spans.size(); ++axis) {
     const Span &span = footprint.spans[axis];
-    dimensions.push_back(fmt::format("{{{}{}}}", converted(footprint.array->strides[axis]),
-                                     span.first ? ", " + converted(span.first) + ", " + converted(span.end) : ""));
+    dimensions.push_back(
+        fmt::format("{{{}{}}}", converted(footprint.array->strides[axis]),
+                    span.first ? ", " + converted(span.first) + ", " + converted(span.end) : ""));
   }
-  code_.line("region.uses({}, {}, {}, {{{}}});", names_.of(footprint.array), literal(footprint.array->name),
-             fmt::join(flags, " | "), fmt::join(dimensions, ", "));
+  code_.line("region.uses({}, {}, {}, {{{}}});", names_.of(footprint.array),
+             literal(footprint.array->name), fmt::join(flags, " | "), fmt::join(dimensions, ", "));
 }
 
 void LauncherWriter::writeStart() {
@@ -96,7 +105,9 @@ void LauncherWriter::writeStart() {
   findHostReads(region_.trustedBody, hostReads);
   for (Variable *array : hostReads) {
     const bool isTable = array->kind == Variable::Kind::Table;
-    if (!isTable && (array->kind != Variable::Kind::Memory || unit_.effects.written.contains(array))) continue;
+    if (!isTable &&
+        (array->kind != Variable::Kind::Memory || unit_.effects.written.contains(array)))
+      continue;
     const std::string &name = onHost_[array] = names_.fresh(array->name + "_on_host");
     if (isTable)
       code_.line("static const {} {}[] = {};", print(array->type), name, Unit::valuesOf(array));
@@ -111,34 +122,42 @@ void LauncherWriter::writeStart() {
       code_.line("region.scratch({}, {});", names_.of(array), converted(array->count));
     }
   for (const Expr &assumption : region_.assumptions)
-    code_.line("if ({}) return region.decline({});", text(unary(Op::Not, assumption)), literal("it needs " + print(assumption)));
+    code_.line("if ({}) return region.decline({});", text(unary(Op::Not, assumption)),
+               literal("it needs " + print(assumption)));
 
   code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
-             region_.implicit ? fmt::format(", {}, true", callsLibrary()) : callsLibrary() ? ", true" : "");
+             region_.implicit ? fmt::format(", {}, true", callsLibrary())
+             : callsLibrary() ? ", true"
+                              : "");
   if (!region_.trustedBody.empty()) {
     code_.line("if (!region.promising(cost)) return 0;");
     code_.line("const bool independent = region.independent();");
   }
   code_.line("if ({}!region.start(cost)) return 0;",
-             region_.needsIndependence && region_.trustedBody.empty() ? "!region.promising(cost) || !region.independent() || " : "");
+             region_.needsIndependence && region_.trustedBody.empty()
+                 ? "!region.promising(cost) || !region.independent() || "
+                 : "");
   started_ = true;
 }
 
 void LauncherWriter::writeResults() {
   for (std::size_t index = 0; index < region_.results.size(); ++index)
     code_.line("region.result({}, {});", index, text(use(region_.results[index])));
-  for (const auto &[variable, home] : homes_) code_.line("region.store({}, {});", home, text(use(variable)));
+  for (const auto &[variable, home] : homes_)
+    code_.line("region.store({}, {});", home, text(use(variable)));
 }
 
 std::string LauncherWriter::run() {
-  code_.line("static looplift::Site site{{{}, {}}};", literal(region_.location.file), region_.location.line);
+  code_.line("static looplift::Site site{{{}, {}}};", literal(region_.location.file),
+             region_.location.line);
   code_.line("looplift::Region region(site);");
   const std::vector<std::string> parameters = declareParameters();
   for (const Input &input : region_.inputs) writeInput(input);
   for (const Footprint &footprint : region_.footprints) writeFootprint(footprint);
   writeStart();
   for (const Input &input : region_.inputs)
-    if (unit_.cells.contains(input.variable)) declareCell(input.variable, names_.of(input.variable));
+    if (unit_.cells.contains(input.variable))
+      declareCell(input.variable, names_.of(input.variable));
 
   const bool chooses = !region_.trustedBody.empty();
   if (chooses) code_.open("if (independent)");

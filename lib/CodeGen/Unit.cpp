@@ -73,11 +73,14 @@ std::string Unit::typeOf(Type type) const {
 }
 
 std::string Unit::pointee(Variable *array) const {
-  return (effects.written.contains(array) || array->kind == Variable::Kind::Scratch ? "" : "const ") + typeOf(array->type);
+  return (effects.written.contains(array) || array->kind == Variable::Kind::Scratch ? ""
+                                                                                    : "const ") +
+         typeOf(array->type);
 }
 
 std::string Unit::declaration(Variable *variable, const std::string &name) const {
-  return variable->isArray() ? pointee(variable) + " *" + name : typeOf(variable->type) + " " + name;
+  return variable->isArray() ? pointee(variable) + " *" + name
+                             : typeOf(variable->type) + " " + name;
 }
 
 std::string Unit::valuesOf(const Variable *table) {

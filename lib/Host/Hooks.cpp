@@ -204,10 +204,11 @@ private:
   /// The hooks for what the head of the loop reads can stand before the loop too.
   bool canHoistHead() const {
     const Node loop = stretch_.first();
-    return llvm::all_of(within(stretch_.function().uses.accesses, loop, stretch_.body().loopBody(loop)),
-                        [&](const Access &access) {
-                          return access.base && originsOf(access.base, access.isPointer, access.loads, stretch_);
-                        });
+    return llvm::all_of(
+        within(stretch_.function().uses.accesses, loop, stretch_.body().loopBody(loop)),
+        [&](const Access &access) {
+          return access.base && originsOf(access.base, access.isPointer, access.loads, stretch_);
+        });
   }
 
   Text loopRange() const {
@@ -223,8 +224,8 @@ private:
     // The loop evaluates both once at least, and the hooks for what they read come first.
     const Text first = spell(loop->first, stretch_, Evaluation::Certain);
     const Text bound = spell(loop->bound, stretch_, Evaluation::Certain);
-    if (!origins || origins->size() != 1 || !origins->front().exact || !unit || !shift || !first || !canHoistHead() ||
-        !bound || !loop->first->IgnoreImpCasts()->getType()->isIntegerType())
+    if (!origins || origins->size() != 1 || !origins->front().exact || !unit || !shift || !first ||
+        !canHoistHead() || !bound || !loop->first->IgnoreImpCasts()->getType()->isIntegerType())
       return std::nullopt;
     return fmt::format("looplift_{}_range({}, {}, (long)({}){}, (long)({}){}{})", verb_,
                        origins->front().text, *unit, *first, *shift, *bound, *shift,

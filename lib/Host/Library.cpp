@@ -338,13 +338,15 @@ bool onlyReads(const Call &call, unsigned argument) {
 }
 
 bool allocates(const Call &call) {
-  return isOneOf(call.name(), "malloc calloc realloc aligned_alloc memalign strdup make_unique make_shared") ||
+  return isOneOf(call.name(),
+                 "malloc calloc realloc aligned_alloc memalign strdup make_unique make_shared") ||
          call.callee->isReplaceableGlobalAllocationFunction();
 }
 
 bool returnsLibraryMemory(const Call &call) {
-  return isOneOf(call.name(), "alloca getenv strerror __errno_location __ctype_b_loc "
-                              "__ctype_tolower_loc __ctype_toupper_loc localeconv localtime gmtime ctime what");
+  return isOneOf(call.name(),
+                 "alloca getenv strerror __errno_location __ctype_b_loc "
+                 "__ctype_tolower_loc __ctype_toupper_loc localeconv localtime gmtime ctime what");
 }
 
 bool searches(const Call &call) {

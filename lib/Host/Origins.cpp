@@ -112,7 +112,7 @@ public:
     if (isa<CXXThisExpr>(expression)) return self();
     if (const auto *creation = dyn_cast<CXXNewExpr>(expression))
       return creation->getNumPlacementArgs() == 0 ? allocation() : std::nullopt;
- if (isa<CXXThrowExpr, ImplicitValueInitExpr>(expression)) return std::vector<Trail>{};
+    if (isa<CXXThrowExpr, ImplicitValueInitExpr>(expression)) return std::vector<Trail>{};
     if (const auto *list = dyn_cast<InitListExpr>(expression); list && list->getNumInits() == 1)
       return pointee(list->getInit(0));
     if (const auto *reference = dyn_cast<DeclRefExpr>(expression))

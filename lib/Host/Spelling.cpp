@@ -61,7 +61,8 @@ public:
     if (const auto *unary = dyn_cast<UnaryOperator>(expression))
       return unary->isIncrementDecrementOp() ? isOnlyStep(*unary) && operands() : operands();
     if (hasLaterHooks(expression, node)) return false;
-    if (const auto *binary = dyn_cast<BinaryOperator>(expression)) return !binary->isAssignmentOp() && (certain_ || !mayTrap(*binary)) && operands();
+    if (const auto *binary = dyn_cast<BinaryOperator>(expression))
+      return !binary->isAssignmentOp() && (certain_ || !mayTrap(*binary)) && operands();
     if (isa<CallExpr>(expression)) return isSteady(asCall(expression).value_or(Call{}), depth);
     if (const auto *copy = dyn_cast<CXXConstructExpr>(expression))
       return copy->getConstructor()->isTrivial() && copy->getNumArgs() == 1 &&
@@ -118,10 +119,12 @@ private:
   /// Operands that run later than the first, or not at all, have their hooks beside them.
   bool hasLaterHooks(const Expr *expression, Node node) const {
     const auto *binary = dyn_cast<BinaryOperator>(expression);
-    if (!isa<ConditionalOperator>(expression) && !(binary && (binary->isLogicalOp() || binary->isCommaOp())))
+    if (!isa<ConditionalOperator>(expression) &&
+        !(binary && (binary->isLogicalOp() || binary->isCommaOp())))
       return false;
     const Body &body = stretch_.body();
-    return node == noNode || !within(stretch_.function().uses.accesses, body.end(node + 1), body.end(node)).empty();
+    return node == noNode ||
+           !within(stretch_.function().uses.accesses, body.end(node + 1), body.end(node)).empty();
   }
 
   /// Loading from the place gives the same value at the hook as at the access.

@@ -18,7 +18,8 @@ namespace {
 Expr reached(const Access &access, const Effects &effects) {
   Expr condition = boolean(true);
   for (const Level &level : access.nest) {
-    if (!level.counter || !effects.leavesAlone(level.first) || !effects.leavesAlone(level.end)) return {};
+    if (!level.counter || !effects.leavesAlone(level.first) || !effects.leavesAlone(level.end))
+      return {};
     condition = binary(Op::And, condition, isBelow(level.first, level.end));
   }
   return access.uncertain ? Expr() : condition;
@@ -51,8 +52,11 @@ void sumApart(Frame &frame, const Expr &element, Region &region) {
   if (element->type == boolType || commonUpdate(body, sum) != Combine::Sum) return;
   Variable *added = region.addScalar(element->variable->name + "_added", intType);
   editBlocks(body, [&](Block &block) {
-    if (std::ranges::any_of(block, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target().is(sum); }))
-      block.insert(block.begin(), assign(use(added), binary(Op::BitOr, use(added), integer(1, intType)), location));
+    if (std::ranges::any_of(
+            block, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target().is(sum); }))
+      block.insert(
+          block.begin(),
+          assign(use(added), binary(Op::BitOr, use(added), integer(1, intType)), location));
   });
   frame.loop.body = std::move(body);
   frame.before.push_back(declare(sum, number(0, sum->type), location));
@@ -72,17 +76,23 @@ std::optional<Block> withAccumulators(const Stmt &loop, const Nest &context, Reg
   for (const Access &access : accessesOf(loop)) {
     if (!access.writes || access.array()->kind == Variable::Kind::Private) continue;
     if (access.statement->atomic) atomic.insert(access.array());
-    if (!std::ranges::all_of(access.element->operands, [&](const Expr &e) { return effects.leavesAlone(e); })) continue;
-    if (Expr &condition = candidates[access.element]; !condition) condition = reached(access, effects);
+    if (!std::ranges::all_of(access.element->operands,
+                             [&](const Expr &e) { return effects.leavesAlone(e); }))
+      continue;
+    if (Expr &condition = candidates[access.element]; !condition)
+      condition = reached(access, effects);
   }
   Frame frame{.loop = loop};
   for (auto [element, condition] : candidates) {
-    if (atomic.contains(element->variable) || element->type == halfType || mayTouchOtherwise({loop}, element, context))
+    if (atomic.contains(element->variable) || element->type == halfType ||
+        mayTouchOtherwise({loop}, element, context))
       continue;
     // Other accesses may be reached where the write in hand is not.
-    const bool covers = condition && (condition == runs(loop) || std::ranges::all_of(accessesOf(loop), [&](const Access &access) {
-      return access.element != element || reached(access, effects) == condition;
-    }));
+    const bool covers =
+        condition && (condition == runs(loop) ||
+                      std::ranges::all_of(accessesOf(loop), [&](const Access &access) {
+                        return access.element != element || reached(access, effects) == condition;
+                      }));
     if (!covers) {
       sumApart(frame, element, region);
       continue;
@@ -104,21 +114,28 @@ std::optional<Block> withCarries(const Stmt &loop, Region &region) {
   const Expr counter = toLong(use(loop.variable));
   Frame frame{.loop = loop};
   for (const Access &write : accesses) {
-    const auto isRival = [&](const Access &other) { return other.writes && other.array() == write.array() && &other != &write; };
-    if (!write.writes || !write.nest.empty() || write.uncertain || write.statement->atomic || write.element->type == halfType ||
-        write.array()->kind == Variable::Kind::Private || std::ranges::any_of(accesses, isRival))
+    const auto isRival = [&](const Access &other) {
+      return other.writes && other.array() == write.array() && &other != &write;
+    };
+    if (!write.writes || !write.nest.empty() || write.uncertain || write.statement->atomic ||
+        write.element->type == halfType || write.array()->kind == Variable::Kind::Private ||
+        std::ranges::any_of(accesses, isRival))
       continue;
     const Expr previous = substituted(write.element, loop.variable, counter - integer(1));
     const Expr start = substituted(previous, loop.variable, loop.first());
     const bool moves = std::ranges::any_of(write.element->operands, [&](const Expr &subscript) {
       return Polynomial(subscript).coefficientOf(loop.variable).value_or(0) != 0;
     });
-    const auto readsPrevious = [&](const Access &read) { return read.element == previous && read.nest.empty() && !read.uncertain; };
+    const auto readsPrevious = [&](const Access &read) {
+      return read.element == previous && read.nest.empty() && !read.uncertain;
+    };
     if (!moves || std::ranges::none_of(accesses, readsPrevious) ||
-        !std::ranges::all_of(start->operands, [&](const Expr &e) { return effects.leavesAlone(e); }))
+        !std::ranges::all_of(start->operands,
+                             [&](const Expr &e) { return effects.leavesAlone(e); }))
       continue;
     Block &body = frame.loop.body;
-    const auto store = std::ranges::find_if(body, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target() == write.element; });
+    const auto store = std::ranges::find_if(
+        body, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target() == write.element; });
     if (store == body.end()) continue;
     Variable *carry = region.addScalar(write.array()->name + "_last", write.element->type);
     frame.before.push_back(load(carry, start, runs(loop), loop.location));

@@ -50,11 +50,14 @@ std::vector<Stride> stridesOf(const std::vector<Access> &accesses) {
         subscript.terms(), [](const auto &term) { return fixedPart(term.first) != term.first; });
     for (const auto &[monomial, coefficient] : subscript.terms()) {
       const Monomial factors = fixedPart(monomial);
-      const bool isRow = std::ranges::any_of(factors, [](const Expr &atom) { return atom->variable && atom->variable->isRow; });
+      const bool isRow = std::ranges::any_of(
+          factors, [](const Expr &atom) { return atom->variable && atom->variable->isRow; });
       if (factors.size() == 1 && isRow) scales[factors] = 1;
       if (factors == monomial || coefficient == LONG_MIN) continue;
-      if (!factors.empty()) scales[factors] = std::gcd(scales[factors], coefficient);
-      else if (varying > 1 && std::abs(coefficient) >= leastConstantStride) constants.insert(std::abs(coefficient));
+      if (!factors.empty())
+        scales[factors] = std::gcd(scales[factors], coefficient);
+      else if (varying > 1 && std::abs(coefficient) >= leastConstantStride)
+        constants.insert(std::abs(coefficient));
     }
   }
   std::vector<Stride> strides;
@@ -92,7 +95,8 @@ std::vector<Expr> split(const Access &access, const std::vector<Stride> &strides
   for (std::size_t axis = strides.size() - 1; axis > 0; --axis) {
     const Stride &above = strides[axis - 1];
     const Expr most = upperBound(parts[axis].expr(), access.nest);
-    if (!most || most.constant().value_or(0) >= 0 || !strides[axis].divides(above.factors, above.scale))
+    if (!most || most.constant().value_or(0) >= 0 ||
+        !strides[axis].divides(above.factors, above.scale))
       continue;
     parts[axis - 1].add({}, -1);
     parts[axis].add(strides[axis].remove(above.factors), above.scale / strides[axis].scale);
@@ -111,13 +115,15 @@ bool mayStayInRows(const Access &access, const std::vector<Stride> &strides) {
     const Expr most = upperBound(subscripts[axis], access.nest);
     if (!most || !lowerBound(subscripts[axis], access.nest)) {
       const Expr row = above.expr();
-      if (!row.is(Op::Variable) || !row->variable->isRow || subscripts[axis - 1].constant() == 0) return false;
+      if (!row.is(Op::Variable) || !row->variable->isRow || subscripts[axis - 1].constant() == 0)
+        return false;
       continue;
     }
     const Polynomial reach(most * strides[axis].expr());
     for (const auto &[monomial, coefficient] : reach.terms()) {
-      const bool spansRows = above.factors.empty() ? monomial.empty() && coefficient > 2 * above.scale
-                                                   : above.divides(monomial, coefficient) && monomial != above.factors;
+      const bool spansRows =
+          above.factors.empty() ? monomial.empty() && coefficient > 2 * above.scale
+                                : above.divides(monomial, coefficient) && monomial != above.factors;
       if (coefficient > 0 && spansRows) return false;
     }
   }
@@ -126,7 +132,8 @@ bool mayStayInRows(const Access &access, const std::vector<Stride> &strides) {
 
 Expr withRowLengths(const Expr &expr) {
   return rewrite(expr, [](const Expr &part) {
-    return part.is(Op::Variable) && part->variable->rowLength ? integer(*part->variable->rowLength) : part;
+    return part.is(Op::Variable) && part->variable->rowLength ? integer(*part->variable->rowLength)
+                                                              : part;
   });
 }
 
@@ -134,9 +141,12 @@ Expr withRowLengths(const Expr &expr) {
 void assumeNoWrapping(const Expr &subscript, Region &region) {
   if (Polynomial::ofSubscript(subscript) == Polynomial(subscript)) return;
   visit(subscript, [&](const Expr &part) {
-    if (!part.is(Op::Variable) || !isFixed(part) || !part->type.isUnsigned() || part->type.bytes != 4) return;
+    if (!part.is(Op::Variable) || !isFixed(part) || !part->type.isUnsigned() ||
+        part->type.bytes != 4)
+      return;
     const Expr small = binary(Op::LessEqual, part, integer(INT_MAX, part->type));
-    if (std::ranges::find(region.assumptions, small) == region.assumptions.end()) region.assumptions.push_back(small);
+    if (std::ranges::find(region.assumptions, small) == region.assumptions.end())
+      region.assumptions.push_back(small);
   });
 }
 
@@ -144,13 +154,15 @@ void assumeNoWrapping(const Expr &subscript, Region &region) {
 
 void delinearise(Region &region) {
   std::map<Variable *, std::vector<Access>, ById> byArray;
-  for (Access &access : accessesOf(region.body)) byArray[access.array()].push_back(std::move(access));
+  for (Access &access : accessesOf(region.body))
+    byArray[access.array()].push_back(std::move(access));
   std::map<Expr, std::vector<Expr>> subscripts;
   for (const auto &[array, accesses] : byArray) {
     std::vector<Stride> strides = {{}};
     if (array->kind == Variable::Kind::Memory) strides = stridesOf(accesses);
     if (std::ranges::any_of(accesses, &Access::writes) &&
-        !std::ranges::all_of(accesses, [&](const Access &access) { return mayStayInRows(access, strides); }))
+        !std::ranges::all_of(accesses,
+                             [&](const Access &access) { return mayStayInRows(access, strides); }))
       strides = {{}};
     array->strides.clear();
     for (const Stride &stride : strides) array->strides.push_back(stride.expr());

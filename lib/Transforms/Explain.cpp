@@ -23,16 +23,19 @@ std::string describeKernel(const Stmt &kernel) {
   } else {
     std::vector<Variable *> shared;
     visit(kernel.body, [&](const Stmt &loop) {
-      if (loop.shared && (shared.empty() || shared.back()->name != loop.variable->name)) shared.push_back(loop.variable);
+      if (loop.shared && (shared.empty() || shared.back()->name != loop.variable->name))
+        shared.push_back(loop.variable);
     });
-    text += fmt::format("a {} of threads for each {}, which share {}", kernel.form == Stmt::Form::RowTeams ? "row" : "column",
+    text += fmt::format("a {} of threads for each {}, which share {}",
+                        kernel.form == Stmt::Form::RowTeams ? "row" : "column",
                         quoted(kernel.counters), quoted(shared));
   }
   std::vector<Variable *> reduced;
   reduced.reserve(kernel.reductions.size());
   for (const Reduction &reduction : kernel.reductions) reduced.push_back(reduction.variable);
   if (!reduced.empty()) text += "; it reduces into " + quoted(reduced);
-  if (contains(kernel.body, [](const Stmt &statement) { return statement.atomic; })) text += "; it updates atomically";
+  if (contains(kernel.body, [](const Stmt &statement) { return statement.atomic; }))
+    text += "; it updates atomically";
   return text;
 }
 
@@ -44,7 +47,8 @@ std::string routineOf(const Stmt &contract, bool listed) {
   if (listed) return "batched or grouped cuBLAS gemm";
   if (contract.triangle) return "cuBLAS gemm on one triangle";
   for (Variable *counter : contract.counters)
-    if (mentions(update.target(), counter) && mentions(factors[0], counter) && mentions(factors[1], counter))
+    if (mentions(update.target(), counter) && mentions(factors[0], counter) &&
+        mentions(factors[1], counter))
       return "batched cuBLAS gemm";
   return "cuBLAS gemm";
 }
@@ -53,12 +57,15 @@ void explain(const Block &block, bool listed, Region &region) {
   for (const Stmt &statement : block) {
     if (statement.is(Kind::Contract))
       region.note("library-call", statement.location,
-                  fmt::format("this product over {} runs as {}", quoted(statement.counters), routineOf(statement, listed)));
+                  fmt::format("this product over {} runs as {}", quoted(statement.counters),
+                              routineOf(statement, listed)));
     else if (!statement.is(Kind::Kernel))
       for (const Block *part : {&statement.body, &statement.otherwise})
         explain(*part, listed || statement.is(Kind::ContractionList), region);
     else if (statement.form == Stmt::Form::Scan)
-      region.note("kernel", statement.location, fmt::format("this loop runs as a scan of '{}'", statement.reductions.front().variable->name));
+      region.note("kernel", statement.location,
+                  fmt::format("this loop runs as a scan of '{}'",
+                              statement.reductions.front().variable->name));
     else if (statement.form != Stmt::Form::Serial)
       region.note("kernel", statement.location, describeKernel(statement));
   }
@@ -68,8 +75,11 @@ void explain(const Block &block, bool listed, Region &region) {
 
 void explain(Region &region) {
   visit(region.body, [&](const Stmt &loop) {
-    if (loop.isLoop() && contains(loop.body, [](const Stmt &s) { return s.is(Kind::Kernel) || s.is(Kind::Contract); }))
-      region.note("launch-loop", loop.location, "the host runs this loop, and launches what is inside it");
+    if (loop.isLoop() && contains(loop.body, [](const Stmt &s) {
+          return s.is(Kind::Kernel) || s.is(Kind::Contract);
+        }))
+      region.note("launch-loop", loop.location,
+                  "the host runs this loop, and launches what is inside it");
   });
   explain(region.body, false, region);
 }

@@ -70,7 +70,8 @@ bool absorb(Box &box, const Box &other) {
   const Footprint &added = other.footprint;
   if (own.array != added.array) return false;
   const bool sameLoops = box.loops == other.loops;
-  if (own.spans == added.spans && (sameLoops || own.perhaps || (!own.overwrites && box.loops == box.implied)) &&
+  if (own.spans == added.spans &&
+      (sameLoops || own.perhaps || (!own.overwrites && box.loops == box.implied)) &&
       (!added.overwrites || (sameLoops && !own.perhaps))) {
     own.reads |= added.reads;
     own.writes |= added.writes;
@@ -100,7 +101,8 @@ bool absorb(Box &box, const Box &other) {
 Footprint guarded(Box box) {
   Expr allRun = boolean(true);
   for (const Span &loop : box.loops) {
-    if (box.footprint.perhaps || std::ranges::find(box.implied, loop) != box.implied.end()) continue;
+    if (box.footprint.perhaps || std::ranges::find(box.implied, loop) != box.implied.end())
+      continue;
     allRun = binary(Op::And, allRun, isBelow(loop.first, loop.end));
     box.implied.push_back(loop);
   }
@@ -114,12 +116,14 @@ Footprint guarded(Box box) {
 void findFootprints(Region &region) {
   std::map<Variable *, std::vector<Access>, ById> byArray;
   for (Access &access : accessesOf(region.body))
-    if (access.array()->kind == Variable::Kind::Memory) byArray[access.array()].push_back(std::move(access));
+    if (access.array()->kind == Variable::Kind::Memory)
+      byArray[access.array()].push_back(std::move(access));
   for (const auto &[array, accesses] : byArray) {
     std::vector<Box> boxes;
     for (const Access &access : accesses) {
       Box box = boxOf(access, accesses);
-      if (std::ranges::none_of(boxes, [&](Box &known) { return absorb(known, box); })) boxes.push_back(std::move(box));
+      if (std::ranges::none_of(boxes, [&](Box &known) { return absorb(known, box); }))
+        boxes.push_back(std::move(box));
     }
     for (Box &box : boxes) region.footprints.push_back(guarded(std::move(box)));
   }

@@ -31,7 +31,8 @@ void solveInductions(Region &region) {
       const Effects effects = loop.is(Kind::For) ? Effects(loop) : Effects();
       for (Variable *variable : effects.written) {
         const bool counts = variable->type == intType || variable->type == longType;
-        if (!counts || variable->isArray() || effects.declared.contains(variable) || effects.escapes())
+        if (!counts || variable->isArray() || effects.declared.contains(variable) ||
+            effects.escapes())
           continue;
         const Expr step = stepOf(loop, variable, effects);
         if (!step) continue;
@@ -44,8 +45,9 @@ void solveInductions(Region &region) {
         result.push_back(declare(start, use(variable), loop.location));
         result.push_back(assign(use(variable), after(trips), loop.location));
         rewrite(loop.body, replacing(use(variable), use(own)));
-        loop.body.insert(loop.body.begin(),
-                         declare(own, after(toLong(use(loop.variable)) - loop.first()), loop.location));
+        loop.body.insert(
+            loop.body.begin(),
+            declare(own, after(toLong(use(loop.variable)) - loop.first()), loop.location));
       }
       result.push_back(std::move(loop));
     }

@@ -20,14 +20,16 @@ Stmt fromZero(const Stmt &loop, Region &region) {
   result.variable = offset;
   const auto lessFirst = [&](const Expr &end) { return simplify(end - loop.first()); };
   const Expr &end = loop.end();
-  result.operands = {integer(0), end.is(Op::Min) ? binary(Op::Min, lessFirst(end[0]), lessFirst(end[1])) : lessFirst(end)};
+  result.operands = {integer(0), end.is(Op::Min)
+                                     ? binary(Op::Min, lessFirst(end[0]), lessFirst(end[1]))
+                                     : lessFirst(end)};
   substitute(result.body, loop.variable, loop.first() + use(offset));
   return result;
 }
 
 /// The loop inside the last of `axes`, with bounds that the host can work out.
-std::optional<Stmt> nextAxis(const Stmt &loop, const Nest &axes, Nest context, const std::vector<Reduction> &reductions,
-                             Parallelism &parallelism) {
+std::optional<Stmt> nextAxis(const Stmt &loop, const Nest &axes, Nest context,
+                             const std::vector<Reduction> &reductions, Parallelism &parallelism) {
   const auto inner = asInnerLoop(loop);
   // Declarations and conditions that move inwards are read again after the loop's stores.
   if (!inner || (parallelism.basis == Basis::Trust && !onlyLoopIn(loop))) return std::nullopt;
@@ -35,7 +37,8 @@ std::optional<Stmt> nextAxis(const Stmt &loop, const Nest &axes, Nest context, c
   auto parallel = parallelism.byInterchange(*inner, context, reductions);
   if (!parallel || parallel->readsPartials) return std::nullopt;
   const auto varies = [&](const Expr &bound) {
-    return std::ranges::any_of(axes, [&](const Level &axis) { return mentions(bound, axis.counter); });
+    return std::ranges::any_of(axes,
+                               [&](const Level &axis) { return mentions(bound, axis.counter); });
   };
   // The box around a band or a tile would be mostly empty.
   if (varies(parallel->loop.first()) && varies(parallel->loop.end()))
@@ -54,7 +57,8 @@ void rewriteLoops(Block &block, const Nest &context,
   block = std::move(result);
   for (Stmt &statement : block) {
     if (!statement.body.empty()) rewriteLoops(statement.body, inside(context, statement), rewriter);
-    if (!statement.otherwise.empty()) rewriteLoops(statement.otherwise, inside(context, statement, true), rewriter);
+    if (!statement.otherwise.empty())
+      rewriteLoops(statement.otherwise, inside(context, statement, true), rewriter);
   }
 }
 
@@ -62,13 +66,17 @@ void rewriteLoops(Block &block, const Nest &context,
 
 bool widensGrid(const Stmt &loop, const Nest &context, Parallelism &parallelism) {
   const auto parallel = asInnerLoop(loop) ? parallelism.of(loop, context) : std::nullopt;
-  const auto axis = parallel ? nextAxis(parallel->loop, {Level::of(loop)}, context, parallel->loop.reductions, parallelism) : std::nullopt;
+  const auto axis = parallel ? nextAxis(parallel->loop, {Level::of(loop)}, context,
+                                        parallel->loop.reductions, parallelism)
+                             : std::nullopt;
   return axis && !(isShort(*axis) && loopDepth(axis->body) == 0);
 }
 
 Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &parallelism) {
   constexpr std::size_t mostAxes = 6;
-  Stmt kernel{.kind = Kind::Kernel, .location = parallel.loop.location, .reductions = parallel.loop.reductions};
+  Stmt kernel{.kind = Kind::Kernel,
+              .location = parallel.loop.location,
+              .reductions = parallel.loop.reductions};
   Nest axes;
   for (std::optional<Stmt> loop = std::move(parallel.loop); loop;) {
     axes.push_back({loop->variable, loop->first(), loop->end()});
@@ -81,11 +89,14 @@ Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &paralle
   Region &region = parallelism.region;
   const bool analysed = parallelism.basis == Basis::Analysis;
   if (analysed)
-    rewriteLoops(kernel.body, nest, [&](const Stmt &loop, const Nest &around) { return withAccumulators(loop, around, region); });
+    rewriteLoops(kernel.body, nest, [&](const Stmt &loop, const Nest &around) {
+      return withAccumulators(loop, around, region);
+    });
 
-  const auto fastest = std::ranges::min_element(axes.rbegin(), axes.rend(), {}, [&](const Level &axis) {
-    return scatterOf(kernel.body, axis.counter);
-  });
+  const auto fastest =
+      std::ranges::min_element(axes.rbegin(), axes.rend(), {}, [&](const Level &axis) {
+        return scatterOf(kernel.body, axis.counter);
+      });
   std::rotate(fastest.base() - 1, fastest.base(), axes.end());
   for (const Level &axis : axes) {
     kernel.counters.push_back(axis.counter);
@@ -93,7 +104,8 @@ Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &paralle
   }
   if (!parallel.readsPartials) formTeams(kernel, nest, parallelism);
   if (analysed && kernel.form == Stmt::Form::Map)
-    rewriteLoops(kernel.body, nest, [&](const Stmt &loop, const Nest &) { return withCarries(loop, region); });
+    rewriteLoops(kernel.body, nest,
+                 [&](const Stmt &loop, const Nest &) { return withCarries(loop, region); });
   parallel.before.push_back(std::move(kernel));
   return std::move(parallel.before);
 }

@@ -14,21 +14,26 @@ bool widensGrid(const ir::Stmt &loop, const analysis::Nest &context, Parallelism
 void formTeams(ir::Stmt &kernel, const analysis::Nest &context, Parallelism &parallelism);
 
 /// The loop with the elements that all its iterations update held in scalars. Null if it has none.
-std::optional<ir::Block> withAccumulators(const ir::Stmt &loop, const analysis::Nest &context, ir::Region &region);
+std::optional<ir::Block> withAccumulators(const ir::Stmt &loop, const analysis::Nest &context,
+                                          ir::Region &region);
 /// The loop with the elements that one iteration leaves to the next held in scalars.
 std::optional<ir::Block> withCarries(const ir::Stmt &loop, ir::Region &region);
 
 /// A scan kernel, if only a running total ties the loop's iterations together.
-std::optional<ir::Stmt> asScan(const ir::Stmt &loop, const analysis::Nest &context, Parallelism &parallelism);
+std::optional<ir::Stmt> asScan(const ir::Stmt &loop, const analysis::Nest &context,
+                               Parallelism &parallelism);
 
 /// The nest as library calls and the loops that remain. Null if it holds no product.
-std::optional<ir::Block> withProducts(const ir::Stmt &loop, const analysis::Nest &context, ir::Region &region);
+std::optional<ir::Block> withProducts(const ir::Stmt &loop, const analysis::Nest &context,
+                                      ir::Region &region);
 /// A Contract or a ContractionList, for a perfect nest around one update.
-std::optional<ir::Stmt> asContraction(const ir::Stmt &loop, const analysis::Nest &context, const ir::Region &region);
+std::optional<ir::Stmt> asContraction(const ir::Stmt &loop, const analysis::Nest &context,
+                                      const ir::Region &region);
 /// Drops kernels that only clear the output of the next Contract.
 void foldClearing(ir::Block &block);
 
 /// The same statement instances in the order that isl finds, with sequential loops outermost.
-std::optional<ir::Block> inWavefronts(const ir::Stmt &loop, const analysis::Nest &context, ir::Region &region);
+std::optional<ir::Block> inWavefronts(const ir::Stmt &loop, const analysis::Nest &context,
+                                      ir::Region &region);
 
 } // namespace looplift::transforms

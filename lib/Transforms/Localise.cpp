@@ -45,7 +45,8 @@ void moveFinalValuesOut(Block &block) {
         const bool sameEachTime =
             candidate.is(Kind::If) && !mentions(candidate, statement.variable);
         if ((!candidate.is(Kind::Assign) && !sameEachTime) || contains(candidate, Kind::Declare) ||
-            !std::ranges::all_of(own.read, [](Variable *v) { return !v->isArray() && isSteady(use(v)); }) ||
+            !std::ranges::all_of(own.read,
+                                 [](Variable *v) { return !v->isArray() && isSteady(use(v)); }) ||
             !std::ranges::all_of(own.written, isOnlySetHere))
           continue;
         finals.push_back(candidate);

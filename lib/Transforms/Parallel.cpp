@@ -19,7 +19,9 @@ using namespace analysis;
 namespace {
 
 Stmt offer(Variable *variable, Expr key, Expr rank, Expr value, Location location) {
-  return {.kind = Kind::Offer, .location = std::move(location), .variable = variable,
+  return {.kind = Kind::Offer,
+          .location = std::move(location),
+          .variable = variable,
           .operands = {std::move(key), std::move(rank), std::move(value)}};
 }
 
@@ -51,7 +53,9 @@ bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
   const auto contest = contestFor(loop.body, variable);
   const Expr turn = contest ? turnOf(loop, contest->branch) : Expr();
   const Effects effects(loop);
-  if (!turn || std::ranges::any_of(contest->prizes, [&](Variable *v) { return effects.declared.contains(v) || v->type == halfType; }))
+  if (!turn || std::ranges::any_of(contest->prizes, [&](Variable *v) {
+        return effects.declared.contains(v) || v->type == halfType;
+      }))
     return false;
   Variable *best = contest->best;
   Variable *toBeat = region.addScalar(best->name + "_before", best->type);
@@ -59,12 +63,17 @@ bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
   edit(loop.body, [&](Stmt &branch) {
     if (&branch != contest->branch) return;
     branch.operands = {rewrite(branch.condition(), replacing(use(best), use(toBeat)))};
-    const Expr key = std::ranges::find_if(branch.body, [&](const Stmt &store) { return assigns(store, best); })->value();
+    const Expr key = std::ranges::find_if(branch.body, [&](const Stmt &store) {
+                       return assigns(store, best);
+                     })->value();
     for (Stmt &store : branch.body)
-      store = offer(store.target()->variable, key, contest->firstWins ? turn : unary(Op::Negate, turn), store.value(), store.location);
+      store =
+          offer(store.target()->variable, key, contest->firstWins ? turn : unary(Op::Negate, turn),
+                store.value(), store.location);
   });
   for (Variable *prize : contest->prizes)
-    loop.reductions.push_back({prize, contest->greatest ? Combine::ArgMax : Combine::ArgMin, best->type});
+    loop.reductions.push_back(
+        {prize, contest->greatest ? Combine::ArgMax : Combine::ArgMin, best->type});
   return true;
 }
 
@@ -75,7 +84,9 @@ bool offerFlag(Stmt &loop, Variable *variable) {
   visit(loop.body, [&](const Stmt &statement) {
     if (assigns(statement, variable)) values.insert(statement.value());
   });
-  if (effects.read.contains(variable) || values.size() != 1 || !effects.leavesAlone(*values.begin())) return false;
+  if (effects.read.contains(variable) || values.size() != 1 ||
+      !effects.leavesAlone(*values.begin()))
+    return false;
   edit(loop.body, [&](Stmt &statement) {
     if (assigns(statement, variable))
       statement = offer(variable, integer(0), integer(0), statement.value(), statement.location);
@@ -94,7 +105,8 @@ void offerLastValue(Stmt &loop, Variable *variable, Region &region) {
     editBlocks(loop.body, [&](Block &block) {
       for (std::size_t at = block.size(); at-- > 0;)
         if (assigns(block[at], own))
-          block.insert(block.begin() + static_cast<long>(at), assign(use(isSet), boolean(true), loop.location));
+          block.insert(block.begin() + static_cast<long>(at),
+                       assign(use(isSet), boolean(true), loop.location));
     });
     loop.body.insert(loop.body.begin(), declare(isSet, boolean(false), loop.location));
     last = branch(use(isSet), {last}, {}, loop.location);
@@ -105,7 +117,8 @@ void offerLastValue(Stmt &loop, Variable *variable, Region &region) {
 
 bool reachesMemory(const Block &block, const Variable *variable) {
   return contains(block, [&](const Stmt &statement) {
-    return std::ranges::any_of(statement.operands, [&](const Expr &e) { return mentions(e, variable); }) &&
+    return std::ranges::any_of(statement.operands,
+                               [&](const Expr &e) { return mentions(e, variable); }) &&
            std::ranges::any_of(Effects(statement).written, &Variable::isArray);
   });
 }
@@ -130,20 +143,24 @@ bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
   for (Variable *array : effects.written) {
     if (!array->isArray() || effects.declared.contains(array)) continue;
     if (basis == Basis::Trust) return false;
-    const bool allAtomic = commonUpdate(loop.body, array) && !contains(loop.body, [&](const Stmt &statement) {
-      return assigns(statement, array) && !statement.atomic;
-    });
+    const bool allAtomic =
+        commonUpdate(loop.body, array) && !contains(loop.body, [&](const Stmt &statement) {
+          return assigns(statement, array) && !statement.atomic;
+        });
     if (allAtomic) continue;
     if (!dependences) dependences.emplace(loop, context);
     if (const auto pair = dependences->carriedBy(array))
-      return keepSequential(fmt::format("one iteration writes {}, which another may {} as {}", print(pair->first.element),
-                                        pair->second.writes ? "write" : "read", print(pair->second.element)),
+      return keepSequential(fmt::format("one iteration writes {}, which another may {} as {}",
+                                        print(pair->first.element),
+                                        pair->second.writes ? "write" : "read",
+                                        print(pair->second.element)),
                             pair->first.statement->location);
   }
   return true;
 }
 
-std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &context, const std::vector<Reduction> &outer) {
+std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &context,
+                                            const std::vector<Reduction> &outer) {
   if (!loop.is(Kind::For) || !arraysAllow(loop, context)) return std::nullopt;
   ParallelLoop parallel{.loop = loop};
   std::vector<Reduction> &reductions = parallel.loop.reductions;
@@ -151,7 +168,9 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
   const Effects effects(loop);
   const Variables exposed = exposedReads(loop.body);
   for (Variable *variable : effects.written) {
-    if (variable->isArray() || effects.declared.contains(variable) || reductionOf(reductions, variable)) continue;
+    if (variable->isArray() || effects.declared.contains(variable) ||
+        reductionOf(reductions, variable))
+      continue;
     const Reduction *stated = loop.trusted ? reductionOf(loop.reductions, variable) : nullptr;
     if (const Reduction *inherited = reductionOf(outer, variable)) {
       reductions.push_back(*inherited);
@@ -164,12 +183,14 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
       continue;
     } else if (stated && !reachesMemory(loop.body, variable) &&
                std::ranges::all_of(effects.written, [&](Variable *other) {
-                 return other->isArray() || effects.declared.contains(other) || reductionOf(loop.reductions, other);
+                 return other->isArray() || effects.declared.contains(other) ||
+                        reductionOf(loop.reductions, other);
                })) {
       reductions.push_back(*stated);
       parallel.readsPartials = true;
     } else {
-      keepSequential(fmt::format("each iteration needs the '{}' of the one before", variable->name), loop.location);
+      keepSequential(fmt::format("each iteration needs the '{}' of the one before", variable->name),
+                     loop.location);
       return std::nullopt;
     }
   }
@@ -178,11 +199,13 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
   return parallel;
 }
 
-std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const Nest &context, const std::vector<Reduction> &outer) {
+std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const Nest &context,
+                                                       const std::vector<Reduction> &outer) {
   const auto ignoresOrder = [&](const std::optional<ParallelLoop> &parallel) {
-    return parallel && std::ranges::none_of(parallel->loop.reductions, [&](const Reduction &reduction) {
-      return reduction.takesOffers() && !reductionOf(outer, reduction.variable);
-    });
+    return parallel &&
+           std::ranges::none_of(parallel->loop.reductions, [&](const Reduction &reduction) {
+             return reduction.takesOffers() && !reductionOf(outer, reduction.variable);
+           });
   };
   if (auto parallel = of(loop, context, outer); ignoresOrder(parallel)) return parallel;
   const auto inner = basis == Basis::Analysis ? asInnerLoop(loop) : std::nullopt;

@@ -14,7 +14,8 @@ using namespace analysis;
 namespace {
 
 bool isLaunch(const Stmt &statement) {
-  return statement.is(Kind::Kernel) || statement.is(Kind::Contract) || statement.is(Kind::ContractionList);
+  return statement.is(Kind::Kernel) || statement.is(Kind::Contract) ||
+         statement.is(Kind::ContractionList);
 }
 
 /// Arrays that the host's part of a region declares must be where kernels can see them.
@@ -30,7 +31,9 @@ void movePrivateArrays(Block &block, Region &region) {
     movePrivateArrays(statement.body, region);
     movePrivateArrays(statement.otherwise, region);
   }
-  std::erase_if(block, [](const Stmt &statement) { return statement.is(Kind::Declare) && statement.variable->isArray(); });
+  std::erase_if(block, [](const Stmt &statement) {
+    return statement.is(Kind::Declare) && statement.variable->isArray();
+  });
 }
 
 class Placer {
@@ -48,7 +51,8 @@ public:
   void place(Block &block, bool endsRegion) {
     Block result;
     for (auto first = block.begin(); first != block.end();) {
-      const auto end = std::find_if_not(first, block.end(), [&](const Stmt &next) { return movesToDevice(next); });
+      const auto end = std::find_if_not(first, block.end(),
+                                        [&](const Stmt &next) { return movesToDevice(next); });
       if (end == first) {
         if (!isLaunch(*first)) {
           place(first->body, false);
@@ -60,9 +64,11 @@ public:
       Block run(first, end);
       const Block rest(end, block.end());
       const Effects effects(run);
-      const bool usesArrays = std::ranges::any_of(effects.read, &Variable::isArray) || std::ranges::any_of(effects.written, &Variable::isArray);
+      const bool usesArrays = std::ranges::any_of(effects.read, &Variable::isArray) ||
+                              std::ranges::any_of(effects.written, &Variable::isArray);
       // The host is about to wait for these scalars anyway.
-      const bool isAwaited = !usesArrays && (rest.empty() ? endsRegion : Effects(rest.front()).escapes());
+      const bool isAwaited =
+          !usesArrays && (rest.empty() ? endsRegion : Effects(rest.front()).escapes());
       append(result, isAwaited ? std::move(run) : serial(std::move(run), rest));
       first = end;
     }
@@ -75,9 +81,12 @@ private:
     if (contains(statement, isLaunch) || effects.escapes()) return false;
     // Sizes and offsets go to the host, which needs them for its launches.
     const bool declaresInteger = statement.is(Kind::Declare) && !statement.variable->type.isReal();
-    return std::ranges::any_of(effects.written, &Variable::isArray) || std::ranges::any_of(effects.read, [&](Variable *variable) {
-      return onDevice_.contains(variable) || (variable->isArray() && (!declaresInteger || whole_.written.contains(variable)));
-    });
+    return std::ranges::any_of(effects.written, &Variable::isArray) ||
+           std::ranges::any_of(effects.read, [&](Variable *variable) {
+             return onDevice_.contains(variable) ||
+                    (variable->isArray() &&
+                     (!declaresInteger || whole_.written.contains(variable)));
+           });
   }
 
   void spread(const Block &block) {
@@ -96,8 +105,12 @@ private:
   static Block serial(Block run, const Block &rest) {
     visit(run, [](const Stmt &statement) {
       constexpr long longest = 256;
-      if (statement.is(Kind::For) && constantDifference(statement.end(), statement.first()).value_or(longest + 1) > longest)
-        throw Refusal{"sequential-part", "one of its loops must run in order, which a GPU does slowly", statement.location, {}};
+      if (statement.is(Kind::For) &&
+          constantDifference(statement.end(), statement.first()).value_or(longest + 1) > longest)
+        throw Refusal{"sequential-part",
+                      "one of its loops must run in order, which a GPU does slowly",
+                      statement.location,
+                      {}};
     });
     Block result;
     for (Stmt &statement : run) {

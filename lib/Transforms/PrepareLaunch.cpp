@@ -17,14 +17,16 @@ namespace {
 void allowInPlace(Region &region) {
   if (region.body.size() != 1) return;
   const Stmt &kernel = region.body.front();
-  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1 || contains(kernel.body, Kind::For))
+  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1 ||
+      contains(kernel.body, Kind::For))
     return;
   Variables strays;
   for (const Access &access : accessesOf(kernel.body))
     if (access.array()->type.bytes != region.footprints.front().array->type.bytes ||
         constantDifference(flatIndex(access.element), use(kernel.counters.front())) != 0)
       strays.insert(access.array());
-  for (Footprint &footprint : region.footprints) footprint.inPlace = !strays.contains(footprint.array);
+  for (Footprint &footprint : region.footprints)
+    footprint.inPlace = !strays.contains(footprint.array);
 }
 
 void dropUnusedInputs(Region &region) {
@@ -45,7 +47,8 @@ void dropUnusedInputs(Region &region) {
     });
   for (const Footprint &footprint : region.footprints) {
     keep(element(footprint.array, {}));
-    for (const Span &span : footprint.spans) std::ranges::for_each(std::array{span.first, span.end}, keep);
+    for (const Span &span : footprint.spans)
+      std::ranges::for_each(std::array{span.first, span.end}, keep);
   }
   std::ranges::for_each(region.assumptions, keep);
   keep(region.work);
@@ -66,7 +69,10 @@ void prepareLaunch(Region &region) {
   // The runtime has room for this many.
   constexpr std::size_t mostResults = 64;
   if (region.results.size() > mostResults)
-    throw Refusal{"too-complex", "it assigns more than 64 variables that are used later", {}, "annotate its loops one by one"};
+    throw Refusal{"too-complex",
+                  "it assigns more than 64 variables that are used later",
+                  {},
+                  "annotate its loops one by one"};
   if (print(region.body) == print(region.trustedBody)) {
     region.trustedBody.clear();
     region.needsIndependence = false;

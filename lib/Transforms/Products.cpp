@@ -21,7 +21,8 @@ bool isProduct(const Term &term) { return term.factors.size() >= 2; }
 bool mayHoldProduct(const Block &block, int depth) {
   return std::ranges::any_of(block, [&](const Stmt &statement) {
     const int inner = depth + (statement.is(Kind::For) ? 1 : 0);
-    return (depth >= 3 && std::ranges::any_of(addedBy(statement), isProduct)) || mayHoldProduct(statement.body, inner);
+    return (depth >= 3 && std::ranges::any_of(addedBy(statement), isProduct)) ||
+           mayHoldProduct(statement.body, inner);
   });
 }
 
@@ -31,7 +32,8 @@ void inlineLocals(Block &block) {
   for (auto at = block.begin(); at != block.end();) {
     Block rest(at + 1, block.end());
     const Effects effects(rest);
-    if (!at->is(Kind::Declare) || at->operands.empty() || at->value()->size > largest || !contains(rest, [](const Stmt &s) { return s.is(Kind::For) || !addedBy(s).empty(); }) ||
+    if (!at->is(Kind::Declare) || at->operands.empty() || at->value()->size > largest ||
+        !contains(rest, [](const Stmt &s) { return s.is(Kind::For) || !addedBy(s).empty(); }) ||
         effects.written.contains(at->variable) || !effects.leavesAlone(at->value())) {
       ++at;
       continue;
@@ -55,13 +57,16 @@ std::optional<Accumulation> accumulationAt(const Block &block, std::size_t at) {
   Variable *sum = declaration.variable;
   Accumulation found{sum, at, at};
   for (std::size_t next = at + 1; next < block.size(); ++next)
-    if (block[next].is(Kind::For) && Effects(block[next]).written.contains(sum)) found.lastUpdate = next;
-  const Block updates(block.begin() + static_cast<long>(at) + 1, block.begin() + static_cast<long>(found.lastUpdate) + 1);
+    if (block[next].is(Kind::For) && Effects(block[next]).written.contains(sum))
+      found.lastUpdate = next;
+  const Block updates(block.begin() + static_cast<long>(at) + 1,
+                      block.begin() + static_cast<long>(found.lastUpdate) + 1);
   bool addsProduct = false;
   const bool hasOtherUse = contains(updates, [&](const Stmt &statement) {
     const std::vector<Term> terms = addedBy(statement);
     if (terms.empty() || !statement.target().is(sum))
-      return std::ranges::any_of(statement.operands, [&](const Expr &e) { return mentions(e, sum); });
+      return std::ranges::any_of(statement.operands,
+                                 [&](const Expr &e) { return mentions(e, sum); });
     addsProduct |= std::ranges::any_of(terms, isProduct);
     return false;
   });
@@ -73,7 +78,9 @@ std::optional<Term> factorOf(const Expr &value, Variable *sum, const Effects &ne
   std::optional<Term> found;
   for (Term term : termsOf(value, sum->type)) {
     if (!mentions(term.value(sum->type), sum)) continue;
-    if (found || std::erase(term.factors, use(sum)) != 1 || !nest.leavesAlone(term.value(sum->type))) return std::nullopt;
+    if (found || std::erase(term.factors, use(sum)) != 1 ||
+        !nest.leavesAlone(term.value(sum->type)))
+      return std::nullopt;
     found = term;
   }
   return found;
@@ -81,22 +88,26 @@ std::optional<Term> factorOf(const Expr &value, Variable *sum, const Effects &ne
 
 class Normaliser {
 public:
-  Normaliser(const Stmt &loop, const Nest &context, Region &region) : nest_(loop), outside_(context.size()), region_(region) {}
+  Normaliser(const Stmt &loop, const Nest &context, Region &region)
+      : nest_(loop), outside_(context.size()), region_(region) {}
 
   void normalise(Block &block, const Nest &around) {
     inlineLocals(block);
     for (std::size_t at = 0; at < block.size(); ++at)
-      if (const auto found = accumulationAt(block, at); found && !sumInOutput(block, *found, around))
+      if (const auto found = accumulationAt(block, at);
+          found && !sumInOutput(block, *found, around))
         sumInScratch(block, *found, around);
     Block result;
     for (Stmt &statement : block) {
       if (!statement.body.empty()) normalise(statement.body, inside(around, statement));
       const std::vector<Term> terms = addedBy(statement);
       const auto standsAlone = [&](const Term &term) {
-        return isProduct(term) && !mentions(term.value(statement.target()->type), statement.target()->variable);
+        return isProduct(term) &&
+               !mentions(term.value(statement.target()->type), statement.target()->variable);
       };
       if (terms.size() > 1 && std::ranges::all_of(terms, standsAlone))
-        for (const Term &term : terms) result.push_back(adding(statement.target(), term, statement.location));
+        for (const Term &term : terms)
+          result.push_back(adding(statement.target(), term, statement.location));
       else
         result.push_back(std::move(statement));
     }
@@ -109,26 +120,31 @@ private:
     const auto start = block.begin() + static_cast<long>(found.declaration);
     const auto store = block.begin() + static_cast<long>(found.lastUpdate) + 1;
     Variable *sum = found.sum;
-    if (store == block.end() || !store->is(Kind::Assign) || store->atomic || !store->target().is(Op::Element) ||
-        store->target()->type != sum->type || mentions(Block(store + 1, block.end()), sum))
+    if (store == block.end() || !store->is(Kind::Assign) || store->atomic ||
+        !store->target().is(Op::Element) || store->target()->type != sum->type ||
+        mentions(Block(store + 1, block.end()), sum))
       return false;
     const Expr output = store->target();
     const Block between(start + 1, store);
     const Effects effects(Block(start, store));
     const auto isOutput = [&](const Access &access) { return access.element == output; };
-    if (!std::ranges::all_of(output->operands, [&](const Expr &e) { return effects.leavesAlone(e); }) || effects.escapes() ||
-        std::ranges::any_of(accessesOf(between), isOutput) || mayTouchOtherwise(between, output, around))
+    if (!std::ranges::all_of(output->operands,
+                             [&](const Expr &e) { return effects.leavesAlone(e); }) ||
+        effects.escapes() || std::ranges::any_of(accessesOf(between), isOutput) ||
+        mayTouchOtherwise(between, output, around))
       return false;
     const Expr value = store->value();
     const auto factor = factorOf(value, sum, nest_);
     // The rest of the value is now read before the loops.
     const bool movesUp = factor && !contains(value, [&](const Expr &part) {
-      return part->variable && part != output && !part.is(sum) &&
-             (effects.written.contains(part->variable) || effects.declared.contains(part->variable));
-    });
+                           return part->variable && part != output && !part.is(sum) &&
+                                  (effects.written.contains(part->variable) ||
+                                   effects.declared.contains(part->variable));
+                         });
     if (!movesUp && mentions(value, output->variable)) return false;
     const Expr initial = start->value();
-    *start = assign(output, movesUp ? rewrite(value, replacing(use(sum), initial)) : initial, start->location);
+    *start = assign(output, movesUp ? rewrite(value, replacing(use(sum), initial)) : initial,
+                    start->location);
     if (movesUp) block.erase(store);
     editBlocks(block, [&](Block &inner) {
       Block result;
@@ -161,7 +177,8 @@ private:
       if (!spans.back().first || !spans.back().end) return;
     }
     if (spans.size() < 2) return;
-    const Expr own = addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
+    const Expr own =
+        addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
     Stmt &declaration = block[found.declaration];
     declaration = assign(own, declaration.value(), declaration.location);
     rewrite(block, replacing(use(found.sum), own));
@@ -174,8 +191,9 @@ private:
 
 /// The kernel stores zero in exactly the elements that the Contract adds to.
 bool clears(const Stmt &kernel, const Stmt &contract) {
-  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.body.size() != 1 || !kernel.body.front().is(Kind::Assign) ||
-      !contract.is(Kind::Contract) || contract.triangle || contract.replaces)
+  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.body.size() != 1 ||
+      !kernel.body.front().is(Kind::Assign) || !contract.is(Kind::Contract) || contract.triangle ||
+      contract.replaces)
     return false;
   const Stmt &store = kernel.body.front();
   const Stmt &update = contract.body.front();
@@ -188,16 +206,20 @@ bool clears(const Stmt &kernel, const Stmt &contract) {
   std::map<Variable *, Expr> twins;
   for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
     if (!mentions(output, contract.counters[axis])) continue;
-    const auto twin = std::ranges::find(kernel.counters, strideOf(output, contract.counters[axis]),
-                                        [&](Variable *counter) { return strideOf(cleared, counter); });
+    const auto twin =
+        std::ranges::find(kernel.counters, strideOf(output, contract.counters[axis]),
+                          [&](Variable *counter) { return strideOf(cleared, counter); });
     const std::size_t at = twin - kernel.counters.begin();
-    if (twin == kernel.counters.end() || !matched.insert(at).second || kernel.first(at) != contract.first(axis) ||
-        kernel.end(at) != contract.end(axis))
+    if (twin == kernel.counters.end() || !matched.insert(at).second ||
+        kernel.first(at) != contract.first(axis) || kernel.end(at) != contract.end(axis))
       return false;
     twins[*twin] = cast(use(contract.counters[axis]), (*twin)->type);
   }
-  cleared = rewrite(cleared, [&](const Expr &part) { return twins.contains(part->variable) ? twins.at(part->variable) : part; });
-  return matched.size() == kernel.counters.size() && constantDifference(flatIndex(cleared), flatIndex(output)) == 0;
+  cleared = rewrite(cleared, [&](const Expr &part) {
+    return twins.contains(part->variable) ? twins.at(part->variable) : part;
+  });
+  return matched.size() == kernel.counters.size() &&
+         constantDifference(flatIndex(cleared), flatIndex(output)) == 0;
 }
 
 } // namespace

@@ -126,8 +126,8 @@ bool canForward(const Block &block, std::size_t at, Index &index) {
   if (reads.empty()) return true;
   const Stmt &last = block[reads.back()];
   const Expr &value = declaration.value();
-  const bool onlyAtHead = !last.isLoop() && !mentions(last.body, variable) &&
-                          !mentions(last.otherwise, variable);
+  const bool onlyAtHead =
+      !last.isLoop() && !mentions(last.body, variable) && !mentions(last.otherwise, variable);
   const bool usedOnce = variable->temporary && reads.size() == 1 &&
                         value->size <= largestUsedOnce && readsOnce(last, variable);
   const bool repeats = (variable->temporary || !variable->type.isReal()) && isWorthRepeating(value);

@@ -28,9 +28,11 @@ std::optional<Span> boxOf(const Stmt &loop, const Nest &outer) {
   const Effects effects(loop);
   const IsParameter isParameter = [&](const Expr &expr) {
     return !readsMemory(expr) && effects.leavesAlone(expr) &&
-           std::ranges::none_of(outer, [&](const Level &level) { return mentions(expr, level.counter); });
+           std::ranges::none_of(outer,
+                                [&](const Level &level) { return mentions(expr, level.counter); });
   };
-  const Span box{lowerBound(loop.first(), outer, isParameter), upperBound(loop.end(), outer, isParameter)};
+  const Span box{lowerBound(loop.first(), outer, isParameter),
+                 upperBound(loop.end(), outer, isParameter)};
   return box.first && box.end ? std::optional(box) : std::nullopt;
 }
 
@@ -38,7 +40,8 @@ std::optional<Span> boxOf(const Stmt &loop, const Nest &outer) {
 void restrict(Stmt &loop, const Expr &atLeastZero) {
   const long factor = Polynomial(atLeastZero).coefficientOf(loop.variable).value_or(0);
   if (factor == 0) {
-    loop.body = {branch(binary(Op::GreaterEqual, atLeastZero, integer(0)), loop.body, {}, loop.location)};
+    loop.body = {
+        branch(binary(Op::GreaterEqual, atLeastZero, integer(0)), loop.body, {}, loop.location)};
     return;
   }
   const Expr rest = atLeastZero - toLong(use(loop.variable)) * integer(factor);
@@ -123,7 +126,8 @@ std::optional<Stmt> asInnerLoop(const Stmt &loop) {
   }
   for (const Stmt &statement : ahead) {
     const auto movesFreely = [&](const Expr &value) {
-      return effects.leavesAlone(value) && !contains(value, [](const Expr &part) { return part.is(Op::Call); });
+      return effects.leavesAlone(value) &&
+             !contains(value, [](const Expr &part) { return part.is(Op::Call); });
     };
     if (!statement.is(Kind::Declare) || effects.written.contains(statement.variable) ||
         !std::ranges::all_of(statement.operands, movesFreely) ||
@@ -140,7 +144,8 @@ std::optional<Stmt> interchanged(const Stmt &outer, const Stmt &inner) {
   Stmt inside = withBody(outer, inner.body);
   const Expr counter = toLong(use(inner.variable));
   if (mentions(inner.first(), outer.variable)) restrict(inside, simplify(counter - inner.first()));
-  if (mentions(inner.end(), outer.variable)) restrict(inside, simplify(inner.end() - counter - integer(1)));
+  if (mentions(inner.end(), outer.variable))
+    restrict(inside, simplify(inner.end() - counter - integer(1)));
   Stmt outside = forLoop(inner.variable, box->first, box->end, {std::move(inside)}, inner.location);
   outside.trusted = inner.trusted && outer.trusted;
   return outside;
@@ -152,18 +157,21 @@ std::optional<Stmt> boxed(const Stmt &loop, const Nest &outer) {
   const Expr counter = toLong(use(loop.variable));
   Expr test = boolean(true);
   if (box->first != simplify(loop.first())) test = binary(Op::GreaterEqual, counter, loop.first());
-  if (box->end != simplify(loop.end())) test = binary(Op::And, test, binary(Op::Less, counter, loop.end()));
+  if (box->end != simplify(loop.end()))
+    test = binary(Op::And, test, binary(Op::Less, counter, loop.end()));
   Stmt result = loop;
   result.operands = {box->first, box->end};
   if (!test.constant()) result.body = {branch(test, loop.body, {}, loop.location)};
   return result;
 }
 
-void replaceLoops(Block &block, const Nest &context, const std::function<Block(Stmt &, const Nest &)> &editor) {
+void replaceLoops(Block &block, const Nest &context,
+                  const std::function<Block(Stmt &, const Nest &)> &editor) {
   Block result;
   for (Stmt &statement : block) {
     if (!statement.body.empty()) replaceLoops(statement.body, inside(context, statement), editor);
-    if (!statement.otherwise.empty()) replaceLoops(statement.otherwise, inside(context, statement, true), editor);
+    if (!statement.otherwise.empty())
+      replaceLoops(statement.otherwise, inside(context, statement, true), editor);
     if (statement.is(Kind::For))
       append(result, editor(statement, context));
     else
@@ -176,7 +184,8 @@ Block distributeFully(const Stmt &statement, const Nest &context) {
   Block block = {statement};
   replaceLoops(block, context, [](Stmt &loop, const Nest &around) {
     Block loops;
-    for (Block &group : distributable(loop, around)) loops.push_back(withBody(loop, std::move(group)));
+    for (Block &group : distributable(loop, around))
+      loops.push_back(withBody(loop, std::move(group)));
     return loops;
   });
   return block;
@@ -191,7 +200,8 @@ Expr addScratch(Region &region, const std::string &name, Type type, const std::v
   for (std::size_t axis = spans.size(); axis-- > 0;) {
     array->strides[axis] = array->count;
     offsets[axis] = simplify(subscripts[axis] - spans[axis].first);
-    array->count = simplify(array->count * binary(Op::Max, spans[axis].end - spans[axis].first, integer(0)));
+    array->count =
+        simplify(array->count * binary(Op::Max, spans[axis].end - spans[axis].first, integer(0)));
   }
   return element(array, std::move(offsets));
 }

@@ -17,12 +17,18 @@ bool slice(Block &block, Variable *total, Variables &needed) {
   Block kept;
   for (Stmt &statement : std::views::reverse(block)) {
     const Effects effects(statement);
-    const auto isNeeded = [&](Variable *variable) { return variable == total || needed.contains(variable); };
-    if (std::ranges::none_of(effects.written, isNeeded) && !(statement.is(Kind::Declare) && isNeeded(statement.variable)))
+    const auto isNeeded = [&](Variable *variable) {
+      return variable == total || needed.contains(variable);
+    };
+    if (std::ranges::none_of(effects.written, isNeeded) &&
+        !(statement.is(Kind::Declare) && isNeeded(statement.variable)))
       continue;
-    if (effects.escapes() || (!statement.is(Kind::If) && std::ranges::any_of(effects.written, &Variable::isArray))) return false;
+    if (effects.escapes() ||
+        (!statement.is(Kind::If) && std::ranges::any_of(effects.written, &Variable::isArray)))
+      return false;
     if (statement.is(Kind::If)) {
-      if (!slice(statement.body, total, needed) || !slice(statement.otherwise, total, needed)) return false;
+      if (!slice(statement.body, total, needed) || !slice(statement.otherwise, total, needed))
+        return false;
     }
     const Effects remaining(statement);
     needed.insert(remaining.read.begin(), remaining.read.end());
@@ -42,15 +48,23 @@ std::optional<Stmt> asScan(const Stmt &loop, const Nest &context, Parallelism &p
     return !variable->isArray() && !effects.declared.contains(variable);
   });
   // One thread for each iteration would waste the parallelism of inner loops.
-  if (carried.size() != 1 || contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.is(Kind::Leave); })) return std::nullopt;
+  if (carried.size() != 1 ||
+      contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.is(Kind::Leave); }))
+    return std::nullopt;
   Variable *total = carried.front();
   Block step = loop.body;
   Variables needed;
   if (!slice(step, total, needed)) return std::nullopt;
   const auto combine = commonUpdate(step, total);
   if (!combine || !parallelism.arraysAllow(loop, context)) return std::nullopt;
-  return Stmt{.kind = Kind::Kernel, .location = loop.location, .operands = loop.operands, .body = loop.body,
-              .otherwise = std::move(step), .reductions = {{total, *combine}}, .form = Stmt::Form::Scan, .counters = {loop.variable}};
+  return Stmt{.kind = Kind::Kernel,
+              .location = loop.location,
+              .operands = loop.operands,
+              .body = loop.body,
+              .otherwise = std::move(step),
+              .reductions = {{total, *combine}},
+              .form = Stmt::Form::Scan,
+              .counters = {loop.variable}};
 }
 
 } // namespace looplift::transforms

@@ -14,7 +14,9 @@ using namespace analysis;
 
 namespace {
 
-bool launches(const Block &block) { return contains(block, Kind::Kernel) || contains(block, Kind::Contract); }
+bool launches(const Block &block) {
+  return contains(block, Kind::Kernel) || contains(block, Kind::Contract);
+}
 
 /// The loop only leaves values in scalars, and each iteration replaces them all.
 bool onlyLastCounts(const Stmt &loop) {
@@ -33,15 +35,19 @@ std::optional<Stmt> withAtomics(const Stmt &loop, const Nest &context) {
   Variables scattered;
   for (const Access &access : dependences.accesses()) {
     if (!access.writes || dependences.effects().declared.contains(access.array())) continue;
-    const auto isIrregular = [&](const Level &level) { return level.counter && !strideOf(access.element, level.counter); };
+    const auto isIrregular = [&](const Level &level) {
+      return level.counter && !strideOf(access.element, level.counter);
+    };
     const bool picked = contains(access.element, [&](const Expr &part) {
-      return part.is(Op::Variable) && part->variable->kind != Variable::Kind::Counter && !dependences.effects().leavesAlone(part);
+      return part.is(Op::Variable) && part->variable->kind != Variable::Kind::Counter &&
+             !dependences.effects().leavesAlone(part);
     });
     if (picked || std::ranges::any_of(access.nest, isIrregular)) scattered.insert(access.array());
   }
   Stmt result = loop;
   bool changed = false;
-  for (const Variable *array : scattered) changed |= dependences.carriedBy(array) && makeAtomic(result.body, array);
+  for (const Variable *array : scattered)
+    changed |= dependences.carriedBy(array) && makeAtomic(result.body, array);
   return changed ? std::optional(result) : std::nullopt;
 }
 
@@ -77,14 +83,18 @@ private:
   /// Tries the ways to launch a loop, best first.
   Block place(const Stmt &loop, const Nest &context) {
     if (!loop.trusted && onlyLastCounts(loop))
-      return onHost(onlyIf(runs(loop), iterationAt(loop, loop.end() - integer(1), region_)), context);
+      return onHost(onlyIf(runs(loop), iterationAt(loop, loop.end() - integer(1), region_)),
+                    context);
     if (parallelism.basis == Basis::Trust) {
       auto parallel = parallelism.of(loop, context);
-      return parallel ? kernelFor(std::move(*parallel), context, parallelism) : Block{around(loop, context)};
+      return parallel ? kernelFor(std::move(*parallel), context, parallelism)
+                      : Block{around(loop, context)};
     }
     if (const auto parts = withProducts(loop, context, region_)) return onHost(*parts, context);
-    if (auto parallel = parallelism.of(loop, context)) return launchParallel(loop, std::move(*parallel), context);
-    if (const Block parts = distributed(loop, context); parts.size() > 1) return onHost(parts, context);
+    if (auto parallel = parallelism.of(loop, context))
+      return launchParallel(loop, std::move(*parallel), context);
+    if (const Block parts = distributed(loop, context); parts.size() > 1)
+      return onHost(parts, context);
     if (auto whole = launchRewritten(loop, context)) return std::move(*whole);
     Block sequential = {around(loop, context)};
     if (loopDepth(sequential) < 2 || reordered_) return sequential;
@@ -114,7 +124,8 @@ private:
   /// The loop in parts, where that frees some of it from a dependence.
   Block distributed(const Stmt &loop, const Nest &context) {
     Block parts;
-    for (Block &group : distributable(loop, context)) parts.push_back(withBody(loop, std::move(group)));
+    for (Block &group : distributable(loop, context))
+      parts.push_back(withBody(loop, std::move(group)));
     if (parts.size() == 1) parts = distributeFully(loop, context);
     const auto isFree = [&](const Stmt &part) {
       return parallelism.of(part, context) || launchRewritten(part, context);
@@ -138,7 +149,8 @@ private:
   /// One launch for a loop that is not parallel as it stands.
   std::optional<Block> launchRewritten(const Stmt &loop, const Nest &context) {
     auto parallel = parallelism.byInterchange(loop, context);
-    if (const auto atomic = parallel ? std::nullopt : withAtomics(loop, context)) parallel = parallelism.of(*atomic, context);
+    if (const auto atomic = parallel ? std::nullopt : withAtomics(loop, context))
+      parallel = parallelism.of(*atomic, context);
     if (parallel) return kernelFor(std::move(*parallel), context, parallelism);
     if (auto scan = asScan(loop, context, parallelism)) return Block{std::move(*scan)};
     auto block = withAccumulators(loop, context, region_);
@@ -167,10 +179,13 @@ void schedule(Region &region) {
   Scheduler scheduler(region, Basis::Analysis);
   region.body = scheduler.onHost(region.body, {});
   if (!launches(region.body))
-    throw scheduler.parallelism.obstacle.value_or(Refusal{"dependence", "it has no work that can run in parallel", {}, {}});
+    throw scheduler.parallelism.obstacle.value_or(
+        Refusal{"dependence", "it has no work that can run in parallel", {}, {}});
 
-  const bool hasWord = contains(region.trustedBody, [](const Stmt &statement) { return statement.trusted; });
-  region.trustedBody = hasWord ? Scheduler(region, Basis::Trust).onHost(region.trustedBody, {}) : Block();
+  const bool hasWord =
+      contains(region.trustedBody, [](const Stmt &statement) { return statement.trusted; });
+  region.trustedBody =
+      hasWord ? Scheduler(region, Basis::Trust).onHost(region.trustedBody, {}) : Block();
   if (!launches(region.trustedBody)) region.trustedBody.clear();
 }
 

@@ -23,7 +23,8 @@ Expr pivotOf(const Stmt &loop) {
     for (std::size_t axis = 0; axis < write.array()->strides.size(); ++axis) {
       if (constantDifference(write.element[axis], use(loop.variable)) != 0) continue;
       for (const Access &other : accesses)
-        if (other.array() == write.array() && isSteady(other.element[axis]) && effects.leavesAlone(other.element[axis]))
+        if (other.array() == write.array() && isSteady(other.element[axis]) &&
+            effects.leavesAlone(other.element[axis]))
           pivots.insert(other.element[axis]);
     }
   }
@@ -41,9 +42,11 @@ void splitAtPivots(Region &region) {
     before.operands[1] = simplify(binary(Op::Min, pivot, loop.end()));
     Stmt after = loop;
     after.operands[0] = simplify(binary(Op::Max, pivot + integer(1), loop.first()));
-    if (!parallelism.of(before, context) || !parallelism.of(after, context)) return Block{std::move(loop)};
+    if (!parallelism.of(before, context) || !parallelism.of(after, context))
+      return Block{std::move(loop)};
     Block pieces = {std::move(before)};
-    const Expr isInside = binary(Op::And, isBelow(loop.first(), pivot + integer(1)), isBelow(pivot, loop.end()));
+    const Expr isInside =
+        binary(Op::And, isBelow(loop.first(), pivot + integer(1)), isBelow(pivot, loop.end()));
     append(pieces, onlyIf(isInside, iterationAt(loop, pivot, region)));
     pieces.push_back(std::move(after));
     return pieces;

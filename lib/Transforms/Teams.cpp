@@ -40,7 +40,8 @@ struct Shared {
 
 class TeamBuilder {
 public:
-  TeamBuilder(const Stmt &kernel, Parallelism &parallelism) : kernel_(kernel), parallelism_(parallelism) {}
+  TeamBuilder(const Stmt &kernel, Parallelism &parallelism)
+      : kernel_(kernel), parallelism_(parallelism) {}
 
   Shared share(const Block &block, const Nest &nest) {
     Shared result;
@@ -59,12 +60,11 @@ public:
 
 private:
   /// Each thread has a copy of it, and all copies must stay alike.
-  bool isReplicated(Variable *variable) const {
-    return whole_.declared.contains(variable);
-  }
+  bool isReplicated(Variable *variable) const { return whole_.declared.contains(variable); }
 
   Shared share(const Stmt &statement, const Nest &nest) {
-    std::optional<Shared> whole = statement.is(Kind::For) ? shareLoop(statement, nest) : std::nullopt;
+    std::optional<Shared> whole =
+        statement.is(Kind::For) ? shareLoop(statement, nest) : std::nullopt;
     if (whole && (whole->inRows == 0 || whole->inColumns == 0)) return *whole;
     Shared parts;
     Stmt &copy = parts.block.emplace_back(statement);
@@ -76,17 +76,21 @@ private:
       *block = std::move(inner.block);
     }
     const bool sharesInside = sharesLoop(parts.block);
-    if (whole && !(sharesInside && parts.inRows == 0 && parts.serialDepth < parts.sharedDepth)) return *whole;
+    if (whole && !(sharesInside && parts.inRows == 0 && parts.serialDepth < parts.sharedDepth))
+      return *whole;
     if (sharesInside) return parts;
 
     const Effects effects(statement);
     bool stores = false;
     bool keepsLocals = effects.escapes();
     for (Variable *variable : effects.written)
-      if (!effects.declared.contains(variable)) (isReplicated(variable) ? keepsLocals : stores) = true;
+      if (!effects.declared.contains(variable))
+        (isReplicated(variable) ? keepsLocals : stores) = true;
     parts.serialDepth = loopDepth({statement});
-    if (!stores) parts.block = {statement};
-    else if (!keepsLocals) parts.block = {compound(Kind::Once, {statement}, statement.location)};
+    if (!stores)
+      parts.block = {statement};
+    else if (!keepsLocals)
+      parts.block = {compound(Kind::Once, {statement}, statement.location)};
     return parts;
   }
 
@@ -102,14 +106,16 @@ private:
     Stmt &shared = parallel->loop;
     shared.shared = true;
     // The partial results of all threads go into those of the grid.
-    std::erase_if(shared.reductions, [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
+    std::erase_if(shared.reductions,
+                  [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
     Shared result{.block = parallel->before,
                   .inRows = scatterOf(shared.body, shared.variable),
                   .inColumns = scatterOf(shared.body, kernel_.counters.back()),
                   .width = typicalTrips(shared.first(), shared.end(), nest),
                   .sharedDepth = loopDepth({shared})};
     // Where the host knows the trips, as in a sweep over a triangle, they are better than typical.
-    if (const Expr trips = shared.end() - shared.first(); !readsMemory(trips) && whole_.leavesAlone(trips))
+    if (const Expr trips = shared.end() - shared.first();
+        !readsMemory(trips) && whole_.leavesAlone(trips))
       result.width = cast(trips, doubleType);
     result.block.push_back(std::move(shared));
     return result;
@@ -127,8 +133,9 @@ bool isUniform(const Block &block, const Effects &kernel) {
     if (Effects(statement).escapes()) return false;
     if (!sharesLoop({statement}) && !contains(statement, Kind::Once)) return true;
     const auto isCommon = [&](const Expr &operand) { return kernel.leavesAlone(operand); };
-    return (statement.is(Kind::If) || statement.is(Kind::For)) && std::ranges::all_of(statement.operands, isCommon) &&
-           isUniform(statement.body, kernel) && isUniform(statement.otherwise, kernel);
+    return (statement.is(Kind::If) || statement.is(Kind::For)) &&
+           std::ranges::all_of(statement.operands, isCommon) && isUniform(statement.body, kernel) &&
+           isUniform(statement.otherwise, kernel);
   });
 }
 
@@ -137,7 +144,8 @@ bool mayRace(const Stmt &kernel) {
   const Effects effects(kernel);
   return std::ranges::any_of(accessesOf(kernel.body), [&](const Access &access) {
     return access.writes && !access.statement->atomic && effects.read.contains(access.array()) &&
-           !effects.declared.contains(access.array()) && !std::ranges::all_of(access.element->operands, isSteady);
+           !effects.declared.contains(access.array()) &&
+           !std::ranges::all_of(access.element->operands, isSteady);
   });
 }
 
@@ -149,7 +157,8 @@ void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
   if (!shared.width || shared.serialDepth >= shared.sharedDepth) return;
   const bool isWide = kernel.counters.size() > 1;
   if (isWide && shared.inColumns <= shared.inRows) return;
-  const bool inColumns = shared.inColumns < shared.inRows && kernel.reductions.empty() && isUniform(shared.block, Effects(kernel));
+  const bool inColumns = shared.inColumns < shared.inRows && kernel.reductions.empty() &&
+                         isUniform(shared.block, Effects(kernel));
   kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
   kernel.body = std::move(shared.block);
   kernel.operands.push_back(shared.width);

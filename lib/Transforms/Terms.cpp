@@ -13,7 +13,8 @@ bool holds(Type wide, Type type) {
 }
 
 Expr bare(Expr value, Type type) {
-  while (value.is(Op::Cast) && holds(value->type, type) && holds(value[0]->type, type)) value = value[0];
+  while (value.is(Op::Cast) && holds(value->type, type) && holds(value[0]->type, type))
+    value = value[0];
   return value;
 }
 
@@ -41,7 +42,8 @@ void addTerms(const Expr &written, Type type, bool negative, std::vector<Term> &
 
 Expr Term::value(Type type) const {
   Expr result;
-  for (const Expr &factor : factors) result = result ? result * cast(factor, type) : cast(factor, type);
+  for (const Expr &factor : factors)
+    result = result ? result * cast(factor, type) : cast(factor, type);
   if (!result) result = number(1, type);
   return negative ? unary(Op::Negate, result) : result;
 }
@@ -53,10 +55,13 @@ std::vector<Term> termsOf(const Expr &value, Type type) {
 }
 
 std::vector<Term> addedBy(const Stmt &statement) {
-  if (!statement.is(Kind::Assign) || statement.atomic || statement.target()->type.bytes < 4) return {};
+  if (!statement.is(Kind::Assign) || statement.atomic || statement.target()->type.bytes < 4)
+    return {};
   const Expr &target = statement.target();
   std::vector<Term> terms = termsOf(statement.value(), target->type);
-  const auto own = std::ranges::find_if(terms, [&](const Term &term) { return !term.negative && term.factors == std::vector{target}; });
+  const auto own = std::ranges::find_if(terms, [&](const Term &term) {
+    return !term.negative && term.factors == std::vector{target};
+  });
   if (own == terms.end()) return {};
   terms.erase(own);
   const bool usesTarget = std::ranges::any_of(terms, [&](const Term &term) {

@@ -16,15 +16,19 @@ namespace {
 void refuseIfDependent(const Stmt &loop, const Nest &context) {
   const Dependences dependences(loop, context);
   for (const Access &write : dependences.accesses()) {
-    if (!write.writes || write.statement->atomic || dependences.effects().declared.contains(write.array())) continue;
+    if (!write.writes || write.statement->atomic ||
+        dependences.effects().declared.contains(write.array()))
+      continue;
     for (const Access &other : dependences.accesses()) {
       if (other.array() != write.array() || other.statement->atomic) continue;
       if (dependences.surelyOverlap(write, other) || dependences.surelyOverlap(other, write))
-        throw Refusal{"false-independence",
-                      fmt::format("its iterations are not independent: one writes {}, which another {} as {}",
-                                  print(write.element), other.writes ? "writes" : "reads", print(other.element)),
-                      write.statement->location,
-                      "fix the race, or write '#pragma looplift' to keep the sequential meaning"};
+        throw Refusal{
+            "false-independence",
+            fmt::format("its iterations are not independent: one writes {}, which another {} as {}",
+                        print(write.element), other.writes ? "writes" : "reads",
+                        print(other.element)),
+            write.statement->location,
+            "fix the race, or write '#pragma looplift' to keep the sequential meaning"};
     }
   }
 }
@@ -34,8 +38,10 @@ void refuseIfDependent(const Stmt &loop, const Nest &context) {
 void checkTrust(Region &region) {
   replaceLoops(region.body, {}, [](Stmt &loop, const Nest &context) {
     for (const Reduction &reduction : loop.reductions)
-      if (reduction.variable->isArray() && !makeAtomic(loop.body, reduction.variable)) loop.trusted = false;
-    std::erase_if(loop.reductions, [](const Reduction &reduction) { return reduction.variable->isArray(); });
+      if (reduction.variable->isArray() && !makeAtomic(loop.body, reduction.variable))
+        loop.trusted = false;
+    std::erase_if(loop.reductions,
+                  [](const Reduction &reduction) { return reduction.variable->isArray(); });
     if (loop.trusted) refuseIfDependent(loop, context);
     return Block{std::move(loop)};
   });

@@ -24,7 +24,8 @@ bool spreadsWrites(const Stmt &statement) {
   const Effects effects(statement);
   return std::ranges::any_of(accessesOf(statement), [&](const Access &access) {
     return access.writes && !effects.declared.contains(access.array()) &&
-           !std::ranges::all_of(access.element->operands, [&](const Expr &e) { return effects.leavesAlone(e); });
+           !std::ranges::all_of(access.element->operands,
+                                [&](const Expr &e) { return effects.leavesAlone(e); });
   });
 }
 
@@ -40,10 +41,12 @@ public:
       const Effects effects(statements[at].body);
       const auto isShared = [&](Variable *variable) {
         const bool isLocal = !variable->isArray() || variable->kind == Variable::Kind::Private;
-        return isLocal && variable->kind != Variable::Kind::Counter && !effects.declared.contains(variable) &&
+        return isLocal && variable->kind != Variable::Kind::Counter &&
+               !effects.declared.contains(variable) &&
                (effects_.written.contains(variable) || effects_.declared.contains(variable));
       };
-      if (effects.escapes() || std::ranges::any_of(effects.read, isShared) || std::ranges::any_of(effects.written, isShared) || !describe(at, effects))
+      if (effects.escapes() || std::ranges::any_of(effects.read, isShared) ||
+          std::ranges::any_of(effects.written, isShared) || !describe(at, effects))
         return false;
     }
     return std::ranges::none_of(parameters(), readsMemory);
@@ -56,13 +59,17 @@ public:
     isl_options_set_schedule_outer_coincidence(shared, 1);
     isl_options_set_schedule_maximize_coincidence(shared, 1);
     isl_options_set_schedule_max_coefficient(shared, mostSkew);
-    const auto whole = [&](const std::string &parts) { return writer_.header() + "{ " + parts + " }"; };
+    const auto whole = [&](const std::string &parts) {
+      return writer_.header() + "{ " + parts + " }";
+    };
     const isl::union_set domain(shared, whole(domain_));
     const isl::union_map order = isl::union_map(shared, whole(order_)).intersect_domain(domain);
     const isl::union_map reads(shared, whole(reads_));
     const isl::union_map writes(shared, whole(writes_));
-    const isl::union_map earlier = isl::manage(isl_union_map_lex_lt_union_map(order.copy(), order.copy()));
-    const isl::union_map conflicts = writes.apply_range(reads.unite(writes).reverse()).unite(reads.apply_range(writes.reverse()));
+    const isl::union_map earlier =
+        isl::manage(isl_union_map_lex_lt_union_map(order.copy(), order.copy()));
+    const isl::union_map conflicts = writes.apply_range(reads.unite(writes).reverse())
+                                         .unite(reads.apply_range(writes.reverse()));
     const isl::union_map dependences = conflicts.intersect(earlier).coalesce();
     return isl::schedule_constraints::on_domain(domain)
         .set_context(isl::set(shared, whole(": 0 = 0" + known)))
@@ -106,7 +113,8 @@ private:
   static std::string nameCounters(const Nest &nest, std::size_t first, CounterNames &names) {
     std::vector<std::string> added;
     for (std::size_t depth = first; depth < nest.size(); ++depth)
-      if (nest[depth].counter) added.push_back(names[nest[depth].counter] = fmt::format("i{}", depth));
+      if (nest[depth].counter)
+        added.push_back(names[nest[depth].counter] = fmt::format("i{}", depth));
     return fmt::format("{}", fmt::join(added, ", "));
   }
 
@@ -119,19 +127,22 @@ private:
     if (!writer_.exact) return false;
     order_ += fmt::format("{} -> {}; ", instance, times_[at]);
     for (const Access &access : accessesOf(statement.body, statement.nest)) {
-      if (!effects_.written.contains(access.array()) || effects.declared.contains(access.array())) continue;
+      if (!effects_.written.contains(access.array()) || effects.declared.contains(access.array()))
+        continue;
       CounterNames all = names;
       const std::string inner = nameCounters(access.nest, statement.nest.size(), all);
       std::string constraints = "0 = 0" + writer_.domain(access.nest, all);
       std::vector<std::string> subscripts;
       for (const Expr &subscript : access.element->operands) {
         subscripts.push_back(fmt::format("e{}", subscripts.size()));
-        if (const auto value = writer_.value(subscript, all)) constraints += fmt::format(" and {} = {}", subscripts.back(), *value);
+        if (const auto value = writer_.value(subscript, all))
+          constraints += fmt::format(" and {} = {}", subscripts.back(), *value);
       }
       if (!inner.empty()) constraints = fmt::format("exists ({} : {})", inner, constraints);
-      (access.writes ? writes_ : reads_) += fmt::format("{} -> A{}_{}[{}] : {}; ", instance, access.array()->id,
-                                                        access.element->field ? access.element->field->offset : 0,
-                                                        fmt::join(subscripts, ", "), constraints);
+      (access.writes ? writes_ : reads_) +=
+          fmt::format("{} -> A{}_{}[{}] : {}; ", instance, access.array()->id,
+                      access.element->field ? access.element->field->offset : 0,
+                      fmt::join(subscripts, ", "), constraints);
     }
     return true;
   }

@@ -55,10 +55,12 @@ struct Cost {
 
 /// These two are defined for any pointers, null ones too.
 template <class T> T *at(const void *object, long bytes) {
-  return reinterpret_cast<T *>(reinterpret_cast<unsigned long>(object) + bytes); // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<T *>(reinterpret_cast<unsigned long>(object) +
+                               bytes); // NOLINT(performance-no-int-to-ptr)
 }
 inline long distance(const void *from, const void *to) {
-  return static_cast<long>(reinterpret_cast<unsigned long>(to) - reinterpret_cast<unsigned long>(from));
+  return static_cast<long>(reinterpret_cast<unsigned long>(to) -
+                           reinterpret_cast<unsigned long>(from));
 }
 
 class Region {
