@@ -75,6 +75,7 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
     return std::nullopt;
   std::vector<Expr> arguments;
   for (const clang::Expr *argument : call.arguments()) arguments.push_back(number(*argument));
+  at(call.getExprLoc());
   const ir::Type type = numberType(call.getType());
   if (isMathFunction(name)) return Value{ir::call(name.str(), type, arguments)};
   if (const Expr result = spellOut(name, arguments.front())) return Value{ir::cast(result, type)};

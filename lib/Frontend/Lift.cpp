@@ -50,8 +50,7 @@ private:
         source_.context.getSourceManager().isInSystemHeader(declaration->getLocation()))
       return;
     if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
-      if (function->doesThisDeclarationHaveABody() && !function->isDependentContext() &&
-          !function->isConstexprSpecified())
+      if (function->doesThisDeclarationHaveABody() && !function->isDependentContext())
         search(function->getBody(), {function});
     } else if (const auto *functions = dyn_cast<FunctionTemplateDecl>(declaration)) {
       for (const FunctionDecl *instance : functions->specializations()) visit(instance);

@@ -189,6 +189,27 @@ private:
   Region &region_;
 };
 
+/// A perfect nest around several sums, as one nest for each. Sums may be taken in any order.
+Block splitSums(const Stmt &nest) {
+  if (const Stmt *inner = nest.is(Kind::For) ? onlyLoopIn(nest) : nullptr) {
+    Block loops;
+    for (Stmt &part : splitSums(*inner)) loops.push_back(withBody(nest, {std::move(part)}));
+    return loops;
+  }
+  const Effects effects(nest.body);
+  const auto isKept = [&](const Expr &expr) { return effects.leavesAlone(expr); };
+  const auto addsKeptValues = [&](const Stmt &update) {
+    const std::vector<Term> terms = addedBy(update);
+    return terms.size() == 1 && isProduct(terms.front()) &&
+           std::ranges::all_of(terms.front().factors, isKept) &&
+           std::ranges::all_of(update.target()->operands, isKept);
+  };
+  if (!nest.is(Kind::For) || !std::ranges::all_of(nest.body, addsKeptValues)) return {nest};
+  Block loops;
+  for (const Stmt &update : nest.body) loops.push_back(withBody(nest, {update}));
+  return loops;
+}
+
 /// The kernel stores zero in exactly the elements that the Contract adds to.
 bool clears(const Stmt &kernel, const Stmt &contract) {
   if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.body.size() != 1 ||
@@ -228,7 +249,8 @@ std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region 
   if (!mayHoldProduct({loop}, 0) || contains(loop, Kind::Contract)) return std::nullopt;
   Stmt normal = loop;
   Normaliser(loop, context, region).normalise(normal.body, inside(context, loop));
-  Block parts = distributeFully(normal, context);
+  Block parts;
+  for (const Stmt &part : distributeFully(normal, context)) append(parts, splitSums(part));
   bool found = false;
   for (Stmt &part : parts)
     if (auto contraction = asContraction(part, context, region)) {

@@ -75,6 +75,8 @@ def check_nvcc(programs: list[Program], bin_dir: Path) -> None:
                 kernels, _ = translated_files(Path(copy.folder, source))
                 code = kernels.read_text(errors="replace")
                 headers += include.findall(code)
+                # Files that share an inline function have launchers of one name.
+                code = code.replace('extern "C" ', "")
                 parts.append(f'namespace file{len(parts)} {{\n#line 1 "{program.name}/'
                              f'{kernels.name}"\n{include.sub("", code)}\n}}')
         Path(work, "all.cu").write_text("\n".join([*dict.fromkeys(headers), *parts, ""]))

@@ -1,6 +1,7 @@
 // Accesses that share an expression, a macro or a loop's head with a launch see its results.
 // expect: device
-// max-bytes-moved: 400000
+// The array comes home twice on the way: for the walk by pointer, and inside TWICE.
+// max-bytes-moved: 481000
 // flags: -Wall -Wextra -Werror -Wno-unknown-pragmas -std=c99 -pedantic
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 // Each instantiation launches its own kernel, and data stays on the device across std::function.
 // expect: device
-// min-kernels: 37
+// The loop in forEach stays on the host, since its lambdas come from another function.
+// min-kernels: 35
 // max-host-fallbacks: 0
 // max-bytes-moved: 700000
 // flags: -std=c++17 -Wall -Wextra -Werror -Wno-unknown-pragmas
