@@ -34,6 +34,10 @@ const clang::Expr &Lowering::enter(const clang::Expr &expr) {
     return enter(*value->getReplacement());
   if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(bare))
     return enter(*rewritten->getSemanticForm());
+  if (const auto *reference = dyn_cast<DeclRefExpr>(bare))
+    if (const auto *binding = dyn_cast<BindingDecl>(reference->getDecl());
+        binding && frame().variables.contains(binding->getDecomposedDecl()))
+      return enter(*binding->getBinding());
   at(bare->getExprLoc());
   return *bare;
 }
@@ -89,7 +93,8 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
       list && list->getNumInits() == 1 &&
       (list->isTransparent() || !expr.getType()->isRecordType()))
     return evaluate(*list->getInit(0));
-  if (isa<InitListExpr, CXXConstructExpr, LambdaExpr>(expr)) return {.place = materialise(expr)};
+  if (isa<InitListExpr, CXXConstructExpr, LambdaExpr, CXXStdInitializerListExpr>(expr))
+    return {.place = materialise(expr)};
   if (const auto *block = dyn_cast<StmtExpr>(&expr); block && !block->getSubStmt()->body_empty()) {
     const CompoundStmt &body = *block->getSubStmt();
     for (const Stmt *statement : llvm::drop_end(body.body())) lowerStatement(statement);

@@ -32,6 +32,38 @@ void splitAtCommas(const Expr &expr, std::vector<const Expr *> &parts) {
   splitAtCommas(*comma->getRHS(), parts);
 }
 
+/// The iterators of vectors and spans wrap one pointer, and count as it does.
+QualType unwrapped(QualType type) {
+  const RecordDecl *iterator = type->getAsRecordDecl();
+  return iterator && iterator->getName() == "__normal_iterator" ? iterator->field_begin()->getType()
+                                                                : type;
+}
+
+/// A built-in operator, or an iterator's own.
+struct Operation {
+  OverloadedOperatorKind kind = OO_None;
+  const Expr *left = nullptr;
+  const Expr *right = nullptr;
+};
+
+Operation operationOf(const Expr &written) {
+  const Expr *expr = written.IgnoreUnlessSpelledInSource()->IgnoreParens();
+  if (const auto *binary = dyn_cast<BinaryOperator>(expr))
+    return {BinaryOperator::getOverloadedOperator(binary->getOpcode()), binary->getLHS(),
+            binary->getRHS()};
+  if (const auto *unary = dyn_cast<UnaryOperator>(expr))
+    return {UnaryOperator::getOverloadedOperator(unary->getOpcode()), unary->getSubExpr()};
+  Operation overloaded;
+  if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(expr))
+    overloaded = {BinaryOperator::getOverloadedOperator(rewritten->getOpcode()),
+                  rewritten->getLHS(), rewritten->getRHS()};
+  if (const auto *call = dyn_cast<CXXOperatorCallExpr>(expr))
+    overloaded = {call->getOperator(), call->getArg(0),
+                  call->getNumArgs() > 1 ? call->getArg(1) : nullptr};
+  return overloaded.left && unwrapped(overloaded.left->getType())->isPointerType() ? overloaded
+                                                                                   : Operation{};
+}
+
 /// The variables of these names that a statement uses but does not declare.
 std::vector<const VarDecl *> outerVariablesNamed(const Stmt &statement,
                                                  const std::vector<std::string> &names) {
@@ -77,50 +109,45 @@ bool Lowering::readStep(const clang::Expr &step, Counting &counting) {
   const auto isCounter = [&](const clang::Expr *expr) {
     return variableOf(expr) == counting.counter;
   };
-  if (const auto *unary = dyn_cast<UnaryOperator>(&step)) {
-    if (!unary->isIncrementDecrementOp() || !isCounter(unary->getSubExpr())) return false;
+  Operation operation = operationOf(step);
+  if (!operation.left || !isCounter(operation.left)) return false;
+  if (operation.kind == OO_PlusPlus || operation.kind == OO_MinusMinus) {
     counting.step = ir::integer(1);
-    counting.descends = unary->isDecrementOp();
+    counting.descends = operation.kind == OO_MinusMinus;
     return true;
   }
-  const auto *operation = dyn_cast<BinaryOperator>(&step);
-  if (!operation || !operation->isAssignmentOp() || !isCounter(operation->getLHS())) return false;
-  if (operation->getOpcode() == BO_Assign)
-    operation = dyn_cast<BinaryOperator>(operation->getRHS()->IgnoreParenImpCasts());
-  if (!operation ||
-      !llvm::is_contained({BO_Add, BO_Sub, BO_AddAssign, BO_SubAssign}, operation->getOpcode()))
+  const bool assigns = operation.kind == OO_Equal;
+  if (assigns) operation = operationOf(*operation.right);
+  counting.descends = operation.kind == (assigns ? OO_Minus : OO_MinusEqual);
+  if (!operation.right ||
+      (!counting.descends && operation.kind != (assigns ? OO_Plus : OO_PlusEqual)))
     return false;
-  const bool reversed = operation->getOpcode() == BO_Add && isCounter(operation->getRHS());
-  const clang::Expr &amount = *(reversed ? operation->getLHS() : operation->getRHS());
-  if ((!reversed && !isCounter(operation->getLHS())) || !amount.getType()->isIntegerType())
-    return false;
-  counting.step = withoutStatements([&] { return ir::toLong(number(amount)); });
-  counting.descends = operation->getOpcode() == BO_Sub || operation->getOpcode() == BO_SubAssign;
+  if (operation.kind == OO_Plus && isCounter(operation.right))
+    std::swap(operation.left, operation.right);
+  if (!isCounter(operation.left) || !operation.right->getType()->isIntegerType()) return false;
+  counting.step = withoutStatements([&] { return ir::toLong(number(*operation.right)); });
   return static_cast<bool>(counting.step);
 }
 
 std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
-  static const std::map<BinaryOperatorKind, Op> comparisons = {{BO_LT, Op::Less},
-                                                               {BO_LE, Op::LessEqual},
-                                                               {BO_GT, Op::Greater},
-                                                               {BO_GE, Op::GreaterEqual},
-                                                               {BO_NE, Op::NotEqual}};
-  const auto *test =
-      loop.getCond()
-          ? dyn_cast<BinaryOperator>(loop.getCond()->IgnoreUnlessSpelledInSource()->IgnoreParens())
-          : nullptr;
-  if (!test || !loop.getInc() || !comparisons.contains(test->getOpcode()) ||
+  static const std::map<OverloadedOperatorKind, Op> comparisons = {
+      {OO_Less, Op::Less},
+      {OO_LessEqual, Op::LessEqual},
+      {OO_Greater, Op::Greater},
+      {OO_GreaterEqual, Op::GreaterEqual},
+      {OO_ExclaimEqual, Op::NotEqual}};
+  const Operation test = loop.getCond() ? operationOf(*loop.getCond()) : Operation{};
+  if (!loop.getInc() || !comparisons.contains(test.kind) ||
       memory_.learnt("uncounted " + keyOf(&loop)))
     return std::nullopt;
-  const QualType compared = test->getLHS()->getType();
+  const QualType compared = unwrapped(test.left->getType());
   if (!compared->isIntegerType() && !compared->isPointerType()) return std::nullopt;
   std::vector<const clang::Expr *> steps;
   splitAtCommas(*loop.getInc(), steps);
   for (const bool mirror : {false, true}) {
-    const Op written = comparisons.at(test->getOpcode());
-    Counting counting{variableOf(mirror ? test->getRHS() : test->getLHS()),
-                      mirror ? ir::mirrored(written) : written,
-                      mirror ? test->getLHS() : test->getRHS()};
+    const Op written = comparisons.at(test.kind);
+    Counting counting{variableOf(mirror ? test.right : test.left),
+                      mirror ? ir::mirrored(written) : written, mirror ? test.left : test.right};
     if (!counting.counter || counting.counter->getType()->isReferenceType()) continue;
     const auto own =
         llvm::find_if(steps, [&](const clang::Expr *step) { return readStep(*step, counting); });
@@ -166,7 +193,7 @@ void Lowering::lowerFor(const ForStmt &loop, const Annotation &annotation) {
 void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, Counting counting) {
   const std::string uncounted = "uncounted " + keyOf(&loop);
   const VarDecl &declaration = *counting.counter;
-  const QualType type = declaration.getType();
+  const QualType type = unwrapped(declaration.getType());
   const Place place = variable(declaration);
   const Value start = load(place, type, "");
   if (start.number && !start.number.is(Op::Variable)) memory_.learn(uncounted);
@@ -174,7 +201,8 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   Expr first =
       start.number ? ir::toLong(latestValue(*memory_.block, start.number)) : ir::integer(0);
   const Expr bound = withoutStatements([&] {
-    const Value value = rvalue(*counting.bound);
+    Value value = rvalue(*counting.bound);
+    if (counting.bound->getType()->isRecordType()) value = load(value.place, type, "");
     if (value.number) return ir::toLong(value.number);
     const QualType pointee = type->getPointeeType();
     return ir::binary(Op::Divide, memory_.difference(value.place, base, layoutOf(pointee)),
@@ -191,8 +219,8 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   scope(frame().jumps.breaks, "done", [&] {
     const auto names = frame().variables;
     lowered = iterate(loop, annotation, &declaration, [&] {
-      Place own =
-          start.number ? memory_.wrap(seen, layoutOf(type)) : addLocal(name, &loop, type, true);
+      Place own = start.number ? memory_.wrap(seen, layoutOf(type))
+                               : addLocal(name, &loop, declaration.getType(), true);
       if (!start.number)
         memory_.storePointer(own, advance(base, ir::use(seen), type->getPointeeType()));
       frame().variables[&declaration] = own;
@@ -274,11 +302,7 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
   };
   const auto &begin = *cast<VarDecl>(loop.getBeginStmt()->getSingleDecl());
   const auto &end = *cast<VarDecl>(loop.getEndStmt()->getSingleDecl());
-  QualType pointerType = begin.getType();
-  // The iterators of vectors and spans wrap one pointer.
-  if (const RecordDecl *iterator = pointerType->getAsRecordDecl();
-      iterator && iterator->getName() == "__normal_iterator")
-    pointerType = iterator->field_begin()->getType();
+  const QualType pointerType = unwrapped(begin.getType());
   if (!pointerType->isPointerType()) {
     lowerRepeat(loop.getCond(), body, loop.getInc(), nullptr);
     return;

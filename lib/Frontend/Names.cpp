@@ -191,14 +191,17 @@ void Lowering::declare(const VarDecl &declaration) {
       frame().variables[&declaration] = *constants;
       return;
     }
-  if (declaration.isStaticLocal() || isa<DecompositionDecl>(declaration))
-    memory_.refuse("unsupported-code", "it declares a static variable or a structured binding");
+  if (declaration.isStaticLocal())
+    memory_.refuse("unsupported-code", "it declares a static variable");
   noteRows(declaration.getType());
   if (declaration.hasInit())
     bind(declaration, *declaration.getInit(), frame());
   else
     frame().variables[&declaration] =
         addLocal(declaration.getNameAsString(), &declaration, declaration.getType(), false);
+  if (const auto *decomposition = dyn_cast<DecompositionDecl>(&declaration))
+    for (const BindingDecl *binding : decomposition->flat_bindings())
+      if (const VarDecl *holder = binding->getHoldingVar()) declare(*holder);
 }
 
 void Lowering::bind(const VarDecl &declaration, const clang::Expr &value, Frame &frame) {

@@ -42,6 +42,14 @@ void Lowering::initialise(const Place &place, QualType type, const clang::Expr &
     construct(place, *construction);
   } else if (const auto *lambda = dyn_cast<LambdaExpr>(&value)) {
     capture(place, *lambda);
+  } else if (const auto *braces = dyn_cast<CXXStdInitializerListExpr>(&value)) {
+    const FieldDecl &first = **type->getAsRecordDecl()->field_begin();
+    const FieldDecl &size = **std::next(type->getAsRecordDecl()->field_begin());
+    const ConstantArrayType *items =
+        context_.getAsConstantArrayType(braces->getSubExpr()->getType());
+    memory_.storePointer(field(place, first), lvalue(*braces->getSubExpr()));
+    memory_.initialise(field(place, size), layoutOf(size.getType()),
+                       ir::integer(static_cast<long>(items->getZExtSize())));
   } else if (type->isArrayType()) {
     unsupported(value);
   } else if (const Value result = rvalue(value); result.number) {
