@@ -189,25 +189,31 @@ private:
   Region &region_;
 };
 
-/// A perfect nest around several sums, as one nest for each. Sums may be taken in any order.
-Block splitSums(const Stmt &nest) {
-  if (const Stmt *inner = nest.is(Kind::For) ? onlyLoopIn(nest) : nullptr) {
-    Block loops;
-    for (Stmt &part : splitSums(*inner)) loops.push_back(withBody(nest, {std::move(part)}));
-    return loops;
-  }
-  const Effects effects(nest.body);
-  const auto isKept = [&](const Expr &expr) { return effects.leavesAlone(expr); };
-  const auto addsKeptValues = [&](const Stmt &update) {
-    const std::vector<Term> terms = addedBy(update);
-    return terms.size() == 1 && isProduct(terms.front()) &&
-           std::ranges::all_of(terms.front().factors, isKept) &&
-           std::ranges::all_of(update.target()->operands, isKept);
-  };
-  if (!nest.is(Kind::For) || !std::ranges::all_of(nest.body, addsKeptValues)) return {nest};
+/// One perfect nest for each statement of a nest.
+Block pathsOf(const Stmt &nest) {
+  if (!nest.is(Kind::For)) return {nest};
   Block loops;
-  for (const Stmt &update : nest.body) loops.push_back(withBody(nest, {update}));
+  for (const Stmt &child : nest.body)
+    for (Stmt &path : pathsOf(child)) loops.push_back(withBody(nest, {std::move(path)}));
   return loops;
+}
+
+/// A nest that only adds products may add them in any order.
+Block splitSums(const Stmt &nest) {
+  const Effects effects(nest);
+  const auto isKept = [&](const Expr &expr) {
+    return !contains(expr, [&](const Expr &part) {
+      return part->variable && effects.written.contains(part->variable);
+    });
+  };
+  const bool doesMore = contains(nest, [&](const Stmt &statement) {
+    if (statement.is(Kind::For)) return !std::ranges::all_of(statement.operands, isKept);
+    const std::vector<Term> terms = addedBy(statement);
+    return terms.size() != 1 || !isProduct(terms.front()) ||
+           !std::ranges::all_of(terms.front().factors, isKept) ||
+           !std::ranges::all_of(statement.target()->operands, isKept);
+  });
+  return doesMore ? Block{nest} : pathsOf(nest);
 }
 
 /// The kernel stores zero in exactly the elements that the Contract adds to.
