@@ -93,12 +93,14 @@ isl_ctx *islContext(unsigned long operations) {
 }
 
 bool isProvenEmpty(const std::string &set) {
-  constexpr unsigned long operationsInQuestion = 200000;
-  constexpr long costOfGivingUp = 200;
+  constexpr unsigned long operationsInQuestion = 50000;
+  constexpr long costOfGivingUp = 1000;
   // Repeated questions count too, but for little, since writing them takes time.
   constexpr long repeatsInQuestion = 8;
   const auto known = answers.find(set);
-  questionsLeft -= known == answers.end() ? repeatsInQuestion : 1;
+  constexpr long usualLength = 300;
+  const long length = 1 + static_cast<long>(set.size()) / usualLength;
+  questionsLeft -= known == answers.end() ? repeatsInQuestion * length * length : length;
   if (questionsLeft < 0)
     throw Refusal{"too-complex",
                   "its dependences take too long to analyse",
@@ -112,8 +114,8 @@ bool isProvenEmpty(const std::string &set) {
   return answers[set] = empty == isl_bool_true;
 }
 
-void resetAnalysisBudget() {
-  questionsLeft = questionsInBudget;
+void resetAnalysisBudget(double share) {
+  questionsLeft = static_cast<long>(share * questionsInBudget);
   answers.clear();
 }
 

@@ -42,6 +42,6 @@ isl_ctx *islContext(unsigned long operations);
 bool isProvenEmpty(const std::string &set);
 
 /// Bounds the analysis of one region: once it is spent, questions to isl throw an ir::Refusal.
-void resetAnalysisBudget();
+void resetAnalysisBudget(double share);
 
 } // namespace looplift::analysis

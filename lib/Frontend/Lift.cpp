@@ -176,7 +176,7 @@ private:
       const Lowered lowered = lower(source_, *setting.function, statements);
       ir::Region &region = *lowered.region;
       region.statedExtents = static_cast<int>(marks.extents.size());
-      transforms::runPasses(region, options_.printAfter);
+      transforms::runPasses(region, options_.printAfter, effort_);
       Launch launch{.function = setting.function,
                     .statements = {statements.begin(), statements.end()},
                     .launcher = device_.add(region),
@@ -192,6 +192,9 @@ private:
       return true;
     } catch (const ir::Refusal &reason) {
       refusal = reason;
+      // A generated file may hold hundreds of such regions.
+      constexpr double leastEffort = 1.0 / 64;
+      if (reason.name == "too-complex") effort_ = std::max(effort_ / 2, leastEffort);
     } catch (const std::logic_error &fault) {
       refusal = {"internal-error",
                  std::string("of a fault in looplift: ") + fault.what(),
@@ -216,6 +219,7 @@ private:
   std::set<const Decl *> visited_;
   codegen::DeviceFile device_;
   LiftedFile file_;
+  double effort_ = 1;
 };
 
 } // namespace

@@ -52,8 +52,8 @@ constexpr std::array passes = {
 
 } // namespace
 
-void runPasses(ir::Region &region, const std::string &printAfter) {
-  analysis::resetAnalysisBudget();
+void runPasses(ir::Region &region, const std::string &printAfter, double effort) {
+  analysis::resetAnalysisBudget(effort);
   for (const Pass &pass : passes) {
     pass.run(region);
     if (printAfter == pass.name) fmt::print("{}", ir::print(region));
