@@ -66,6 +66,7 @@ ir::Expr Lowering::constant(const clang::Expr &expr) {
 
 Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   const clang::Expr &expr = enter(written);
+  if (const auto value = evaluateComplex(expr)) return *value;
   if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
   if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);
   if (const auto *operation = dyn_cast<BinaryOperator>(&expr)) return evaluateBinary(*operation);
@@ -132,12 +133,13 @@ Place Lowering::lvalue(const clang::Expr &written) {
 }
 
 ir::Expr Lowering::condition(const clang::Expr &expr) {
+  if (expr.getType()->isAnyComplexType()) unsupported(expr);
   const Value value = rvalue(expr);
   return value.number ? ir::cast(value.number, ir::boolType) : memory_.isNotNull(value.place);
 }
 
 Lowering::Value Lowering::load(const Place &place, QualType type, const std::string &name) {
-  if (type->isRecordType()) return {.place = place};
+  if (type->isRecordType() || type->isAnyComplexType()) return {.place = place};
   if (type->isPointerType() || type->isReferenceType())
     return {.place = memory_.loadPointer(place, layoutOf(type->getPointeeType()), name)};
   const ir::Type computed = numberType(type);
@@ -145,7 +147,7 @@ Lowering::Value Lowering::load(const Place &place, QualType type, const std::str
 }
 
 void Lowering::store(const Place &place, QualType type, const Value &value) {
-  if (type->isRecordType()) {
+  if (type->isRecordType() || type->isAnyComplexType()) {
     copy(place, value.place, type);
   } else if (type->isPointerType()) {
     memory_.storePointer(place, value.place);

@@ -7,6 +7,16 @@ namespace looplift::frontend {
 
 using namespace clang;
 
+namespace {
+
+bool isComplex(QualType type) {
+  const RecordDecl *record = type->getAsRecordDecl();
+  return type->isAnyComplexType() ||
+         (record && record->isInStdNamespace() && record->getName() == "complex");
+}
+
+} // namespace
+
 const ir::Field *Layout::numberAt(long offset) const {
   const std::vector<ir::Field> &fields = type.record ? type.record->fields : numbers;
   const auto found = std::ranges::find(fields, offset, &ir::Field::offset);
@@ -39,6 +49,8 @@ const Layout &Layouts::elementOf(QualType type) {
   std::ranges::sort(layout.numbers, {}, &ir::Field::offset);
   if (const auto number = numberType(element)) {
     layout.type = *number;
+  } else if (isComplex(element) && layout.numbers.size() == 2) {
+    layout.part = layout.numbers.front().type;
   } else if (const RecordDecl *declaration = element->getAsRecordDecl()) {
     const TypedefNameDecl *alias = declaration->getTypedefNameForAnonDecl();
     ir::Record *record = region_.addRecord();
@@ -74,6 +86,10 @@ void Layouts::flatten(QualType type, const std::string &name, long offset, Layou
   } else if (number && !type->isIncompleteArrayType() && offset % number->bytes == 0 &&
              layout.bytes % number->bytes == 0) {
     layout.numbers.push_back({name, *number, offset, count});
+  } else if (const auto *complex = type->getAs<ComplexType>()) {
+    const QualType part = complex->getElementType();
+    flatten(part, "re", offset, layout);
+    flatten(part, "im", offset + context_.getTypeSizeInChars(part).getQuantity(), layout);
   } else if (type->isConstantArrayType() && count <= mostNestedStructs) {
     const long bytes = context_.getTypeSizeInChars(element).getQuantity();
     for (long at = 0; at < count; ++at)

@@ -18,6 +18,8 @@ struct Layout {
   std::vector<ir::Field> pointers;
   /// False if part of it, such as a union or a bit-field, is in neither list.
   bool complete = true;
+  /// Of a complex number. An array of those is an array of twice as many parts.
+  std::optional<ir::Type> part;
 
   bool isNumber() const { return type.kind != ir::Type::Kind::Record; }
   const ir::Field *numberAt(long offset) const;

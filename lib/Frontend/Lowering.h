@@ -48,6 +48,14 @@ private:
     Place place;
   };
 
+  /// A complex number. A real one has no imaginary part.
+  struct Parts {
+    Expr real;
+    Expr imaginary;
+
+    Expr imaginaryOrZero() const { return imaginary ? imaginary : ir::number(0, real->type); }
+  };
+
   struct Jumps {
     ir::Variable *breaks = nullptr;
     ir::Variable *continues = nullptr;
@@ -110,6 +118,16 @@ private:
   Expr choose(const Expr &condition, const std::function<Expr()> &ifTrue,
               const std::function<Expr()> &ifFalse);
   Expr withoutStatements(const std::function<Expr()> &evaluation);
+
+  // Complex.cpp
+  std::optional<Value> evaluateComplex(const clang::Expr &expr);
+  std::optional<Value> complexFunction(const clang::CallExpr &call, llvm::StringRef name);
+  Value complexBinary(const clang::BinaryOperator &operation);
+  Parts complexArithmetic(clang::BinaryOperatorKind kind, const Parts &x, const Parts &y);
+  Value complexOf(const Parts &parts, clang::QualType type, const void *key);
+  Parts partsOf(const Value &value, clang::QualType type, clang::QualType computed);
+  Parts partsOf(const clang::Expr &expr);
+  Place partOf(Place complex, clang::QualType type, bool imaginary);
 
   // Objects.cpp
   void initialise(const Place &place, clang::QualType type, const clang::Expr &value);

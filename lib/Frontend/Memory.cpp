@@ -73,7 +73,8 @@ Place Memory::addMemory(const std::string &name, std::string key, const Layout &
                         Input input) {
   Object *&object = memories_[key];
   if (!object) {
-    input.variable = region_.addArray(name, element.type, Variable::Kind::Memory);
+    input.variable =
+        region_.addArray(name, element.part.value_or(element.type), Variable::Kind::Memory);
     region_.inputs.push_back(input);
     object = &objects_.emplace_back(
         Object{.name = name, .key = std::move(key), .element = &element, .array = input.variable});
@@ -162,6 +163,8 @@ Expr Memory::number(const Place &place, const Layout &layout) {
   }
   object.indexed = true;
   if (object.element->isNumber()) return element(object.array, {place.index});
+  if (object.element->part)
+    return element(object.array, {place.index * integer(2) + integer(place.offset / layout.bytes)});
   return element(object.array, {place.index, place.inner}, field);
 }
 

@@ -167,7 +167,7 @@ Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operati
   if (test.constant()) return evaluate(test->integer != 0 ? ifTrue : ifFalse);
   if (layouts_.numberType(type))
     return {choose(test, [&] { return number(ifTrue); }, [&] { return number(ifFalse); })};
-  if (operation.isGLValue() && type->isRecordType() && !type.isConstQualified())
+  if (operation.isGLValue() && !type->isPointerType() && !type.isConstQualified())
     unsupported(operation);
 
   const bool isVoid = type->isVoidType();
