@@ -101,6 +101,7 @@ Variables certainWrites(const Block &block) {
 
 Variables liveAtEnd(const Region &region) {
   Variables live(region.results.begin(), region.results.end());
+  if (region.alarm) live.insert(region.alarm);
   for (const Input &input : region.inputs)
     if (input.kind == Input::Kind::Load && !input.variable->isArray()) live.insert(input.variable);
   return live;

@@ -64,6 +64,8 @@ void LauncherWriter::write(const Stmt &statement) {
   } else if (statement.is(Kind::Assign) && unit_.cells.contains(statement.target()->variable)) {
     code_.line("{}.set({});", unit_.cells.at(statement.target()->variable),
                converted(statement.value()));
+  } else if (statement.is(Kind::Leave) && statement.variable == region_.abandoned) {
+    code_.line("return region.abandon();");
   } else if (statement.is(Kind::Kernel)) {
     writeLaunch(statement);
   } else if (statement.is(Kind::Contract)) {

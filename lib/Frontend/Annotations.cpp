@@ -87,6 +87,14 @@ void readOwn(const Directive &directive, Annotation &annotation) {
 
 } // namespace
 
+std::vector<std::string> threadPrivatesIn(const Directives &directives) {
+  std::vector<std::string> names;
+  for (const auto &[location, list] : directives)
+    for (const Directive &directive : list)
+      if (const Clause *clause = directive.find("threadprivate")) addNames(clause->argument, names);
+  return names;
+}
+
 Annotation annotationOf(const Directives &directives, const clang::Stmt &statement) {
   Annotation annotation;
   const auto found = directives.find(statement.getBeginLoc());

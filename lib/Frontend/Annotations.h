@@ -39,5 +39,6 @@ struct Annotation {
 };
 
 Annotation annotationOf(const Directives &directives, const clang::Stmt &statement);
+std::vector<std::string> threadPrivatesIn(const Directives &directives);
 
 } // namespace looplift::frontend

@@ -23,6 +23,20 @@ bool isMathFunction(llvm::StringRef name) {
   return names.contains(name) || (name.consume_back("f") && names.contains(name));
 }
 
+/// It prints, throws or ends the program.
+bool needsHost(const Expr &expr) {
+  const auto *call = dyn_cast<CallExpr>(&expr);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  if (!callee) return isa<CXXThrowExpr>(expr);
+  if (callee->isNoReturn()) return callee->getBuiltinID() != Builtin::BI__builtin_unreachable;
+  const RecordDecl *result = expr.getType()->getAsRecordDecl();
+  return (result && result->isInStdNamespace() && result->getName() == "basic_ostream") ||
+         (callee->getIdentifier() &&
+          llvm::is_contained({"printf", "fprintf", "__printf_chk", "__fprintf_chk", "puts", "fputs",
+                              "putchar", "perror", "fflush", "MPI_Abort"},
+                             callee->getName()));
+}
+
 ir::Expr isNegative(const ir::Expr &value) {
   return ir::binary(ir::Op::Less, value, ir::number(0, value->type));
 }
@@ -80,6 +94,16 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   if (isMathFunction(name)) return Value{ir::call(name.str(), type, arguments)};
   if (const Expr result = spellOut(name, arguments.front())) return Value{ir::cast(result, type)};
   return std::nullopt;
+}
+
+std::optional<Lowering::Value> Lowering::raiseAlarm(const clang::Expr &expr) {
+  if (!needsHost(expr)) return std::nullopt;
+  if (!conditional_)
+    memory_.refuse("input-output", "it prints, throws or ends the program",
+                   "move that out of the loop, or put it under a condition that seldom holds");
+  memory_.raiseAlarm();
+  const auto type = layouts_.numberType(expr.getType());
+  return Value{type ? ir::number(0, *type) : Expr(), {.unknown = true}};
 }
 
 Lowering::Value Lowering::evaluateCall(const CallExpr &call) {

@@ -57,6 +57,10 @@ struct Launch {
   std::vector<const clang::VarDecl *> results;
   /// The text of an `if` clause, or empty.
   std::string condition;
+  /// All threads of a team reach the statement, and one of them launches for all.
+  bool inTeam = false;
+  /// The statement has no annotation, so nothing is said if no launch can be written for it.
+  bool implicit = false;
 };
 
 } // namespace looplift::frontend

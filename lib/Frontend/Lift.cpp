@@ -29,6 +29,8 @@ struct Setting {
   const FunctionDecl *function = nullptr;
   /// It is part of annotated code that could not be lifted whole.
   bool analysed = false;
+  /// The statement under the nearest `omp parallel`.
+  const Stmt *team = nullptr;
 };
 
 class Lifter {
@@ -36,7 +38,10 @@ public:
   Lifter(const Source &source, const LiftOptions &options) : source_(source), options_(options) {}
 
   LiftedFile run() {
-    if (!source_.directives.empty()) visit(source_.context.getTranslationUnitDecl());
+    visit(source_.context.getTranslationUnitDecl());
+    // Other files are seldom part of a time loop, and are quick to build with no kernels.
+    if (!file_.launches.empty() || source_.openmp)
+      for (const FunctionDecl *function : functions_) liftImplicit(function->getBody(), *function);
     const SourceManager &sources = source_.context.getSourceManager();
     file_.deviceCode =
         device_.text(source_.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file);
@@ -50,8 +55,9 @@ private:
         source_.context.getSourceManager().isInSystemHeader(declaration->getLocation()))
       return;
     if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
-      if (function->doesThisDeclarationHaveABody() && !function->isDependentContext())
-        search(function->getBody(), {function});
+      if (!function->doesThisDeclarationHaveABody() || function->isDependentContext()) return;
+      functions_.push_back(function);
+      search(function->getBody(), {function});
     } else if (const auto *functions = dyn_cast<FunctionTemplateDecl>(declaration)) {
       for (const FunctionDecl *instance : functions->specializations()) visit(instance);
     } else if (const auto *classes = dyn_cast<ClassTemplateDecl>(declaration)) {
@@ -81,23 +87,16 @@ private:
     const bool asked = marks.analyse || marks.independentLoops > 0;
     const bool inherited = setting.analysed && isLoop(statement);
     ir::Refusal refusal;
-    if (marks.sharesWork && source_.openmp) {
-      refusal = {
-          "shared-by-threads",
-          "the threads of an enclosing 'omp parallel' share this loop",
-          {},
-          "write it as 'omp parallel for', or leave only 'omp for' loops in the parallel block"};
-      report(*statement, refusal);
+    if (marks.sharesWork) {
+      liftShared(statement, setting, marks);
       return;
     }
-    if ((asked || inherited || onlySharesLoops(*statement, marks)) && !isa<DeclStmt>(statement)) {
-      if (tryLift({&statement, 1}, setting, marks, refusal)) return;
+    if (marks.startsThreads) setting.team = statement;
+    if ((asked || inherited) && !isa<DeclStmt>(statement)) {
+      if (tryLift({setting.function, {&statement, 1}}, marks, refusal)) return;
       // Inside a parallel loop that stays on the host, launches from each thread would only queue.
-      if (marks.independentLoops > 0 || (marks.startsThreads && source_.openmp)) {
-        if (!asked)
-          searchChildren(*statement, setting);
-        else
-          report(*statement, refusal);
+      if (marks.independentLoops > 0) {
+        report(*statement, refusal);
         return;
       }
       searchParts({&statement, 1}, setting, refusal, asked,
@@ -134,7 +133,7 @@ private:
       while (end < scop.size() && !isa<DeclStmt>(scop[end])) ++end;
       const Statements run = scop.subspan(first, end - first);
       ir::Refusal refusal;
-      if (llvm::any_of(run, holdsLoop) && !tryLift(run, setting, {}, refusal))
+      if (llvm::any_of(run, holdsLoop) && !tryLift({setting.function, run}, {}, refusal))
         searchParts(run, setting, refusal, true, [&](Setting inner) {
           for (const Stmt *statement : run) search(statement, inner);
         });
@@ -160,48 +159,72 @@ private:
     }
   }
 
-  /// An `omp parallel` whose threads do nothing but share loops.
-  bool onlySharesLoops(const Stmt &statement, const Annotation &marks) const {
-    const auto *block = dyn_cast<CompoundStmt>(&statement);
-    if (!marks.startsThreads || !source_.openmp || !block || !marks.reductions.empty())
-      return false;
-    return holdsLoop(block) && llvm::all_of(block->body(), [&](const Stmt *child) {
-             return isa<DeclStmt>(child) || annotation(child).sharesWork;
-           });
+  void liftShared(const Stmt *loop, Setting setting, const Annotation &marks) {
+    const SharedLoop shared =
+        examineSharedLoop(*loop, setting.team, *setting.function, source_.directives);
+    ir::Refusal refusal{
+        "shared-by-threads",
+        "it and another loop may rely on how threads share their iterations",
+        {},
+        "use a reduction clause, or write it as one sequential loop under '#pragma looplift'"};
+    if ((shared.reliesOnPartition && source_.openmp) ||
+        !tryLift({setting.function, {&loop, 1}, false, shared}, marks, refusal))
+      report(*loop, refusal);
   }
 
-  bool tryLift(Statements statements, const Setting &setting, const Annotation &marks,
-               ir::Refusal &refusal) {
+  /// Lifts the unannotated loops that may find their data on the device.
+  void liftImplicit(const Stmt *statement, const FunctionDecl &function) {
+    if (!statement || isa<Expr>(statement) || lifted_.contains(statement)) return;
+    const Annotation marks = annotation(statement);
+    if (marks.off || marks.independentLoops > 0 || marks.startsThreads) return;
+    ir::Refusal refusal;
+    if (isa<ForStmt, CXXForRangeStmt>(statement) &&
+        tryLift({&function, {&statement, 1}, true}, {.condition = "looplift_is_active()"}, refusal))
+      return;
+    for (const Stmt *child : statement->children()) liftImplicit(child, function);
+  }
+
+  bool tryLift(Request request, const Annotation &marks, ir::Refusal &refusal) {
     try {
-      const Lowered lowered = lower(source_, *setting.function, statements);
-      ir::Region &region = *lowered.region;
-      region.statedExtents = static_cast<int>(marks.extents.size());
-      transforms::runPasses(region, options_.printAfter, effort_);
-      Launch launch{.function = setting.function,
-                    .statements = {statements.begin(), statements.end()},
-                    .launcher = device_.add(region),
-                    .extents = marks.extents,
-                    .condition = marks.condition};
-      for (const ir::Input &input : region.inputs)
-        if (input.kind == ir::Input::Kind::Parameter)
-          launch.arguments.push_back(lowered.hostNames.at(input.variable));
-      for (const ir::Variable *result : region.results)
-        launch.results.push_back(lowered.hostNames.at(result).variable);
-      file_.launches.push_back(std::move(launch));
-      file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
+      launch(request, marks);
       return true;
     } catch (const ir::Refusal &reason) {
       refusal = reason;
-      // A generated file may hold hundreds of such regions.
-      constexpr double leastEffort = 1.0 / 64;
-      if (reason.name == "too-complex") effort_ = std::max(effort_ / 2, leastEffort);
     } catch (const std::logic_error &fault) {
       refusal = {"internal-error",
                  std::string("of a fault in looplift: ") + fault.what(),
                  {},
                  "report it"};
     }
-    return false;
+    // A generated file may hold hundreds of such regions.
+    constexpr double leastEffort = 1.0 / 64;
+    if (refusal.name == "too-complex" && !request.implicit)
+      effort_ = std::max(effort_ / 2, leastEffort);
+    return refusal.name == "ragged-rows" && !std::exchange(request.raggedRows, true) &&
+           tryLift(request, marks, refusal);
+  }
+
+  void launch(const Request &request, const Annotation &marks) {
+    constexpr double implicitEffort = 1.0 / 16;
+    const Lowered lowered = lower(source_, request);
+    ir::Region &region = *lowered.region;
+    region.statedExtents = static_cast<int>(marks.extents.size());
+    transforms::runPasses(region, options_.printAfter, request.implicit ? implicitEffort : effort_);
+    Launch launch{.function = request.function,
+                  .statements = {request.statements.begin(), request.statements.end()},
+                  .launcher = device_.add(region),
+                  .extents = marks.extents,
+                  .condition = marks.condition,
+                  .inTeam = request.shared && source_.openmp,
+                  .implicit = request.implicit};
+    for (const ir::Input &input : region.inputs)
+      if (input.kind == ir::Input::Kind::Parameter)
+        launch.arguments.push_back(lowered.hostNames.at(input.variable));
+    for (const ir::Variable *result : region.results)
+      launch.results.push_back(lowered.hostNames.at(result).variable);
+    lifted_.insert(request.statements.begin(), request.statements.end());
+    file_.launches.push_back(std::move(launch));
+    file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
   }
 
   void report(const Stmt &statement, const ir::Refusal &refusal,
@@ -217,6 +240,8 @@ private:
   const Source &source_;
   const LiftOptions &options_;
   std::set<const Decl *> visited_;
+  std::vector<const FunctionDecl *> functions_;
+  std::set<const Stmt *> lifted_;
   codegen::DeviceFile device_;
   LiftedFile file_;
   double effort_ = 1;
@@ -225,7 +250,7 @@ private:
 } // namespace
 
 LiftedFile lift(ASTContext &context, const Directives &directives, const LiftOptions &options) {
-  const Source source{context, directives, options.openmp};
+  const Source source{context, directives, options.openmp, threadPrivatesIn(directives)};
   return Lifter(source, options).run();
 }
 

@@ -340,6 +340,7 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
     lowered.reductions = stated > 0 ? reductionsOf(loop, annotation) : collapsedReductions_;
   const llvm::SaveAndRestore reductions(collapsedReductions_, lowered.reductions);
   const llvm::SaveAndRestore names(frame().variables);
+  const llvm::SaveAndRestore conditional(conditional_, false);
   const int orderings = orderings_;
   collapsed_ = std::max(independent - 1, 0);
   std::vector<std::pair<const VarDecl *, Place>> copies;
@@ -371,8 +372,18 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
   const bool lastArray =
       llvm::any_of(outerVariablesNamed(loop, annotation.lastPrivates),
                    [](const VarDecl *named) { return named->getType()->isArrayType(); });
-  lowered.trusted =
-      independent > 0 && orderings == orderings_ && !annotation.ordersThreads && !lastArray;
+  const bool fillsPrivate =
+      llvm::any_of(outerVariablesNamed(loop, privateArrays_), [&](const VarDecl *named) {
+        const Object *object = variable(*named).object;
+        return named->getType()->isArrayType() && object->array &&
+               effects.written.contains(object->array);
+      });
+  // Each gang has its own copy of those, and of arrays that its block declares.
+  const bool fillsLocal = llvm::any_of(effects.written, [&](ir::Variable *array) {
+    return array->kind == ir::Variable::Kind::Private && !effects.declared.contains(array);
+  });
+  lowered.trusted = !fillsPrivate && !fillsLocal && independent > 0 && orderings == orderings_ &&
+                    !annotation.ordersThreads && !lastArray;
   if (!lowered.trusted) lowered.reductions.clear();
   return lowered;
 }

@@ -3,7 +3,7 @@
 
 #include "Frontend/Annotations.h"
 #include "Frontend/Memory.h"
-#include "Frontend/SourceUses.h"
+#include "Frontend/Teams.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -16,6 +16,8 @@ struct Source {
   clang::ASTContext &context;
   const Directives &directives;
   bool openmp;
+  /// The names in `omp threadprivate` directives.
+  std::vector<std::string> threadPrivates;
 
   Location locate(clang::SourceLocation location) const;
 };
@@ -28,14 +30,25 @@ struct Lowered {
   HostNames hostNames;
 };
 
+/// Statements to lower, and how.
+struct Request {
+  const clang::FunctionDecl *function = nullptr;
+  Statements statements;
+  /// They have no annotation, and are left alone if they reach one.
+  bool implicit = false;
+  /// For a loop that the threads of an `omp parallel` share.
+  std::optional<SharedLoop> shared;
+  /// Tables of pointers lead to rows of any length in one allocation, not to those of a matrix.
+  bool raggedRows = false;
+};
+
 /// Throws ir::Refusal for code that cannot run on the device.
-Lowered lower(const Source &source, const clang::FunctionDecl &function, Statements statements);
+Lowered lower(const Source &source, const Request &request);
 
 /// One attempt at lowering a region.
 class Lowering {
 public:
-  Lowering(const Source &source, const clang::FunctionDecl &function, Statements statements,
-           Lessons &lessons);
+  Lowering(const Source &source, const Request &request, Lessons &lessons);
   Lowered run();
 
 private:
@@ -141,6 +154,7 @@ private:
 
   // Calls.cpp
   Value evaluateCall(const clang::CallExpr &call);
+  std::optional<Value> raiseAlarm(const clang::Expr &expr);
   std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
   Frame enterFunction(const clang::FunctionDecl &callee,
                       llvm::ArrayRef<const clang::Expr *> arguments);
@@ -150,6 +164,7 @@ private:
 
   // Statements.cpp
   ir::Block nested(const Action &action);
+  ir::Block arm(const Action &action);
   void scope(ir::Variable *&label, const char *name, const Action &action);
   void leave(ir::Variable *label);
   void lowerStatement(const clang::Stmt *statement);
@@ -177,6 +192,7 @@ private:
 
   const Source &source_;
   clang::ASTContext &context_;
+  const Request &request_;
   const clang::FunctionDecl &function_;
   Statements statements_;
   std::unique_ptr<ir::Region> region_ = std::make_unique<ir::Region>();
@@ -197,6 +213,10 @@ private:
   int collapsed_ = 0;
   std::vector<ir::Reduction> collapsedReductions_;
   bool inAccParallel_ = false;
+  /// Arrays that an enclosing directive gives each thread a copy of.
+  std::vector<std::string> privateArrays_;
+  /// A condition stands between the innermost loop and the code in hand.
+  bool conditional_ = false;
   /// Statements seen so far that rely on an order among threads.
   int orderings_ = 0;
   long expressions_ = 0;

@@ -27,6 +27,12 @@ void Memory::learn(const std::string &lesson) {
   throw Retry{};
 }
 
+void Memory::raiseAlarm() {
+  if (!region_.alarm) region_.alarm = region_.addComputed("needs_host", boolean(false));
+  region_.alarm->assigned = true;
+  emit(assign(use(region_.alarm), boolean(true), locate()));
+}
+
 Object &Memory::objectOf(const Place &place) const {
   if (place.unknown || !place.object)
     refuse("varying-pointer", "it uses a pointer whose array is not the same in every iteration",

@@ -19,21 +19,21 @@ Location Source::locate(SourceLocation location) const {
   return {place.getFilename(), place.getLine(), place.getColumn()};
 }
 
-Lowered lower(const Source &source, const FunctionDecl &function, Statements statements) {
+Lowered lower(const Source &source, const Request &request) {
   for (Lessons lessons;;) {
     try {
-      return Lowering(source, function, statements, lessons).run();
+      return Lowering(source, request, lessons).run();
     } catch (const Retry &) { // NOLINT(bugprone-empty-catch): each lesson is learnt once.
     }
   }
 }
 
-Lowering::Lowering(const Source &source, const FunctionDecl &function, Statements statements,
-                   Lessons &lessons)
-    : source_(source), context_(source.context), function_(function), statements_(statements),
-      layouts_(context_, *region_), memory_(*region_, lessons) {
+Lowering::Lowering(const Source &source, const Request &request, Lessons &lessons)
+    : source_(source), context_(source.context), request_(request), function_(*request.function),
+      statements_(request.statements), layouts_(context_, *region_), memory_(*region_, lessons) {
   memory_.locate = [this] { return here(); };
-  frames_.push_back({.function = &function});
+  frames_.push_back({.function = &function_});
+  region_->implicit = request.implicit;
 }
 
 Lowered Lowering::run() {
@@ -105,6 +105,7 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
   const QualType type = declaration.getType().getNonReferenceType();
   if (const auto constants = table(declaration)) return *constants;
   if (declaration.getTLSKind() != VarDecl::TLS_None ||
+      (!declaration.hasLocalStorage() && llvm::is_contained(source_.threadPrivates, name)) ||
       (declaration.isStaticLocal() && frames_.size() > 1))
     memory_.refuse("unsupported-code", "'" + name + "' is thread-local, or static in a callee");
   noteOuterRows(declaration);
@@ -175,12 +176,20 @@ std::optional<Place> Lowering::table(const VarDecl &declaration) {
 }
 
 Place Lowering::addLocal(const std::string &name, const void *key, QualType type, bool temporary) {
-  if (type->isVariableArrayType())
-    memory_.refuse("unsupported-type", "'" + name + "' is a local array of variable length",
-                   "give it a constant size");
+  // In C, a size that is a const variable makes an array's length variable in name only.
+  long count = 1;
+  while (const VariableArrayType *array = context_.getAsVariableArrayType(type)) {
+    const Expr size = constant(*array->getSizeExpr());
+    if (!size)
+      memory_.refuse("unsupported-type", "'" + name + "' is a local array of variable length",
+                     "give it a constant size");
+    count *= size->integer;
+    type = array->getElementType();
+  }
   if (type.isDestructedType() != QualType::DK_none)
     memory_.refuse("unsupported-type", "'" + name + "' has a destructor");
-  return memory_.addLocal(name, keyOf(key), layoutOf(type), layouts_.countOf(type), temporary);
+  return memory_.addLocal(name, keyOf(key), layoutOf(type), count * layouts_.countOf(type),
+                          temporary);
 }
 
 void Lowering::declare(const VarDecl &declaration) {

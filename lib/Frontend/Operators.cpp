@@ -165,6 +165,12 @@ Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operati
   const clang::Expr &ifFalse = *operation.getFalseExpr();
   const QualType type = operation.getType();
   if (test.constant()) return evaluate(test->integer != 0 ? ifTrue : ifFalse);
+  if (!type->isVoidType() && (ifTrue.getType()->isVoidType() || ifFalse.getType()->isVoidType())) {
+    const bool throwsIfTrue = ifTrue.getType()->isVoidType();
+    memory_.emit(ir::branch(throwsIfTrue ? test : ir::unary(Op::Not, test),
+                            arm([&] { evaluate(throwsIfTrue ? ifTrue : ifFalse); }), {}, here()));
+    return evaluate(throwsIfTrue ? ifFalse : ifTrue);
+  }
   if (layouts_.numberType(type))
     return {choose(test, [&] { return number(ifTrue); }, [&] { return number(ifFalse); })};
   if (operation.isGLValue() && !type->isPointerType() && !type.isConstQualified())
@@ -172,14 +178,14 @@ Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operati
 
   const bool isVoid = type->isVoidType();
   const Place result = isVoid ? Place{} : addLocal("chosen", &operation, type, true);
-  const auto arm = [&](const clang::Expr &expr) {
-    return nested([&] {
+  const auto lowerArm = [&](const clang::Expr &expr) {
+    return arm([&] {
       const Value value = isVoid ? evaluate(expr) : rvalue(expr);
       if (!isVoid) store(result, type, value);
     });
   };
-  ir::Block first = arm(ifTrue);
-  memory_.emit(ir::branch(test, std::move(first), arm(ifFalse), here()));
+  ir::Block first = lowerArm(ifTrue);
+  memory_.emit(ir::branch(test, std::move(first), lowerArm(ifFalse), here()));
   if (isVoid) return {};
   return operation.isGLValue() ? Value{.place = result} : load(result, type, "");
 }
@@ -189,8 +195,9 @@ ir::Expr Lowering::choose(const Expr &condition, const std::function<Expr()> &if
   if (condition.constant()) return condition->integer != 0 ? ifTrue() : ifFalse();
   Expr yes;
   Expr no;
-  ir::Block first = nested([&] { yes = ifTrue(); });
-  ir::Block second = nested([&] { no = ifFalse(); });
+  ir::Block first = arm([&] { yes = ifTrue(); });
+  ir::Block second = arm([&] { no = ifFalse(); });
+
   const Expr foldedYes = foldNames(first, yes);
   const Expr foldedNo = foldNames(second, no);
   if (foldedYes && foldedNo) return ir::select(condition, foldedYes, foldedNo);

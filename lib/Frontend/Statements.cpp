@@ -14,6 +14,11 @@ ir::Block Lowering::nested(const Action &action) {
   return block;
 }
 
+ir::Block Lowering::arm(const Action &action) {
+  const llvm::SaveAndRestore conditional(conditional_, true);
+  return nested(action);
+}
+
 void Lowering::scope(ir::Variable *&label, const char *name, const Action &action) {
   const llvm::SaveAndRestore outer(
       label, region_->addScalar(name, ir::boolType, ir::Variable::Kind::Label));
@@ -33,7 +38,22 @@ void Lowering::leave(ir::Variable *label) {
 void Lowering::lowerStatement(const Stmt *statement) {
   if (!statement) return;
   at(statement->getBeginLoc());
-  const Annotation annotation = annotationOf(source_.directives, *statement);
+  Annotation annotation = annotationOf(source_.directives, *statement);
+  if (request_.implicit && (annotation.isOpenMp || annotation.analyse || annotation.startsScop))
+    memory_.refuse("unsupported-code", "it holds annotated code");
+  if (annotation.sharesWork) {
+    const bool isRequested = request_.shared && statement == statements_.front();
+    if (!isRequested && source_.openmp && frames_.size() > 1)
+      memory_.refuse("shared-by-threads", "it calls a function with an 'omp for'");
+    if (isRequested) llvm::append_range(annotation.privates, request_.shared->privates);
+    // Each thread may have arrays of its own, which the iterations would then race for.
+    if (!isRequested || request_.shared->usesOwnVariables) annotation.independentLoops = 0;
+  }
+  const llvm::SaveAndRestore privateArrays(privateArrays_);
+  if (!isa<ForStmt, CXXForRangeStmt>(statement)) {
+    llvm::append_range(privateArrays_, annotation.privates);
+    llvm::append_range(privateArrays_, annotation.firstPrivates);
+  }
   if (annotation.off) memory_.refuse("turned-off", "part of it is marked 'looplift off'");
   if (annotation.ordersThreads) ++orderings_;
   const llvm::SaveAndRestore accParallel(inAccParallel_, inAccParallel_ || annotation.accParallel);
@@ -115,8 +135,8 @@ void Lowering::lowerIf(const IfStmt &statement) {
     lowerStatement(test->integer != 0 ? statement.getThen() : statement.getElse());
     return;
   }
-  ir::Block body = nested([&] { lowerStatement(statement.getThen()); });
-  ir::Block otherwise = nested([&] { lowerStatement(statement.getElse()); });
+  ir::Block body = arm([&] { lowerStatement(statement.getThen()); });
+  ir::Block otherwise = arm([&] { lowerStatement(statement.getElse()); });
   memory_.emit(ir::branch(test, std::move(body), std::move(otherwise), location));
 }
 
@@ -144,7 +164,7 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
                              isa<CaseStmt>(child) ? matches(*cast<CaseStmt>(child))
                                                   : ir::unary(ir::Op::Not, anyMatches));
       if (isa<DeclStmt>(child)) unsupported(*child);
-      ir::Block lowered = nested([&] { lowerStatement(child); });
+      ir::Block lowered = arm([&] { lowerStatement(child); });
       const bool leaves = !lowered.empty() && lowered.back().is(ir::Kind::Leave);
       ir::Block &block = *memory_.block;
       if (!block.empty() && block.back().condition() == reached)

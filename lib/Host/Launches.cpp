@@ -189,9 +189,11 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
 void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> instances, bool settles,
                    const Source &source, Output &output) {
   std::map<std::pair<Position, Position>, std::string> chains;
+  std::set<std::pair<Position, Position>> inTeams;
   for (const Function *instance : instances)
     for (const Launch *launch : instance->launches) {
       const auto refuse = [&](const char *name, const char *reason, const char *fix) {
+        if (launch->implicit) return;
         output.remarks.push_back(
             {.kind = Remark::Kind::Host,
              .name = name,
@@ -216,6 +218,7 @@ void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> inst
       }
       const Text text = LaunchWriter(*instance, *launch, instances.size() > 1, source, output)
                             .write(*selector, settles);
+      if (launch->inTeam) inTeams.insert(*extent);
       if (text)
         chains[*extent] += *text;
       else
@@ -224,7 +227,11 @@ void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> inst
                "declare the variable outside the function or class, or pass it as an argument");
     }
   for (const auto &[extent, chain] : chains)
-    output.insertions.push_back({extent.first, extent.second, Layer::Launch, chain + "{ ", " }"});
+    if (inTeams.contains(extent))
+      output.insertions.push_back({extent.first, extent.second, Layer::Launch,
+                                   "{ LOOPLIFT_FOR_TEAM(" + chain + ") { ", " } }"});
+    else
+      output.insertions.push_back({extent.first, extent.second, Layer::Launch, chain + "{ ", " }"});
 }
 
 } // namespace looplift::host

@@ -83,6 +83,11 @@ public:
   std::vector<Variable *> results;
   int statedExtents = 0;
 
+  /// An input that is set where the program would print, throw or end. Null if it never would.
+  Variable *alarm = nullptr;
+  /// The label that the region leaves, before it has changed anything, to let the host run it.
+  Variable *abandoned = nullptr;
+
   /// Right if written arrays overlap no others and distinct subscripts name distinct elements.
   Block body;
   /// Right whatever overlaps, since it rests on the author's word alone. It may be empty.

@@ -85,6 +85,7 @@ void verifyBlock(const Block &block, Variables &scope) {
 void verify(const Region &region) {
   Variables scope;
   for (const Input &input : region.inputs) scope.insert(input.variable);
+  if (region.abandoned) scope.insert(region.abandoned);
   verifyBlock(region.body, scope);
   verifyBlock(region.trustedBody, scope);
 }

@@ -137,6 +137,67 @@ Expr withRowLengths(const Expr &expr) {
   });
 }
 
+/// Gives names to sums such as `n + 2` that serve as strides, so that they are not multiplied out.
+void nameStrides(Region &region) {
+  const auto bare = [](const Expr &factor) {
+    return factor.is(Op::Cast) && factor[0]->type.isInteger() &&
+                   factor->type.bytes > factor[0]->type.bytes
+               ? factor[0]
+               : factor;
+  };
+  std::map<Expr, Expr> names;
+  const std::function<void(const Expr &)> name = [&](const Expr &factor) {
+    const Expr stride = bare(factor);
+    if (stride.is(Op::Multiply)) std::ranges::for_each(stride->operands, name);
+    if ((stride.is(Op::Add) || stride.is(Op::Subtract)) && isFixed(stride) &&
+        Polynomial(stride).terms().size() > 1 && !names.contains(simplify(stride)))
+      names[simplify(stride)] = use(region.addComputed("stride", toLong(stride)));
+  };
+  for (const Access &access : accessesOf(region.body))
+    visit(access.element[0], [&](const Expr &part) {
+      if (part.is(Op::Multiply) && part->type.isInteger() && !isFixed(part)) name(part);
+    });
+  const Rewriter inProducts = [&](const Expr &part) {
+    if (!part.is(Op::Multiply) || !part->type.isInteger()) return part;
+    std::vector<Expr> factors = part->operands;
+    for (Expr &factor : factors)
+      if (const auto found = isFixed(factor) ? names.find(simplify(factor)) : names.end();
+          found != names.end())
+        factor = cast(found->second, factor->type);
+    return withOperands(part, std::move(factors));
+  };
+  if (names.empty()) return;
+  rewrite(region.body, [&](const Expr &part) {
+    if (!part.is(Op::Element)) return part;
+    std::vector<Expr> subscripts = part->operands;
+    subscripts.front() = rewrite(subscripts.front(), inProducts);
+    return withOperands(part, std::move(subscripts));
+  });
+}
+
+/// Two accesses may lie any number of rows apart, as `a[i * n + j]` and `a[i * n + j + offset]` do.
+bool driftApart(const std::vector<Access> &accesses, const std::vector<Stride> &strides) {
+  if (strides.size() == 1) return false;
+  const auto firstColumn = [&](const Access &access) {
+    return lowerBound(split(access, strides).back(), access.nest);
+  };
+  std::set<Expr> related;
+  const auto relate = [&](const Expr &expr) {
+    visit(expr, [&](const Expr &part) { related.insert(part); });
+  };
+  for (const Stride &stride : strides) relate(stride.expr());
+  for (const Access &access : accesses)
+    for (const Level &level : access.nest)
+      if (level.counter) relate(level.first + level.end);
+  const Expr first = firstColumn(accesses.front());
+  return std::ranges::any_of(accesses, [&](const Access &access) {
+    const Expr own = firstColumn(access);
+    return first && own && contains(simplify(own - first), [&](const Expr &part) {
+             return part.is(Op::Variable) && !related.contains(part);
+           });
+  });
+}
+
 /// Subscripts in 32-bit unsigned arithmetic are read as if it never wrapped.
 void assumeNoWrapping(const Expr &subscript, Region &region) {
   if (Polynomial::ofSubscript(subscript) == Polynomial(subscript)) return;
@@ -153,6 +214,7 @@ void assumeNoWrapping(const Expr &subscript, Region &region) {
 } // namespace
 
 void delinearise(Region &region) {
+  nameStrides(region);
   std::map<Variable *, std::vector<Access>, ById> byArray;
   for (Access &access : accessesOf(region.body))
     byArray[access.array()].push_back(std::move(access));
@@ -161,8 +223,9 @@ void delinearise(Region &region) {
     std::vector<Stride> strides = {{}};
     if (array->kind == Variable::Kind::Memory) strides = stridesOf(accesses);
     if (std::ranges::any_of(accesses, &Access::writes) &&
-        !std::ranges::all_of(accesses,
-                             [&](const Access &access) { return mayStayInRows(access, strides); }))
+        (!std::ranges::all_of(
+             accesses, [&](const Access &access) { return mayStayInRows(access, strides); }) ||
+         (strides.size() > 2 && driftApart(accesses, strides))))
       strides = {{}};
     array->strides.clear();
     for (const Stride &stride : strides) array->strides.push_back(stride.expr());

@@ -13,6 +13,8 @@ void propagate(ir::Region &region);
 void localise(ir::Region &region);
 /// Replaces integers that step with a loop by functions of its counter.
 void solveInductions(ir::Region &region);
+/// Tests, ahead of everything else, whether the region would print, throw or end the program.
+void checkGuardsFirst(ir::Region &region);
 /// Splits flat subscripts such as `i * n + j` into one subscript for each stride.
 void delinearise(ir::Region &region);
 /// Finds the boxes of memory that the region reads and writes.

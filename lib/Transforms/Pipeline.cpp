@@ -39,6 +39,7 @@ constexpr std::array passes = {
     Pass{"lower", [](ir::Region &) {}},
     Pass{"structure", structure},
     Pass{"simplify", simplify},
+    Pass{"guards", checkGuardsFirst},
     Pass{"delinearise", delinearise},
     Pass{"footprints", measure},
     // This keeps a copy of the body, before any pass assumes that arrays do not overlap.

@@ -29,8 +29,8 @@ bool onlyLastCounts(const Stmt &loop) {
   });
 }
 
-/// Makes atomic the updates whose places the data decide, as in a histogram.
-std::optional<Stmt> withAtomics(const Stmt &loop, const Nest &context) {
+/// Makes atomic the updates whose places the data decide, as in a histogram, or else all that meet.
+std::optional<Stmt> withAtomics(const Stmt &loop, const Nest &context, bool all = false) {
   const Dependences dependences(loop, context);
   Variables scattered;
   for (const Access &access : dependences.accesses()) {
@@ -42,7 +42,8 @@ std::optional<Stmt> withAtomics(const Stmt &loop, const Nest &context) {
       return part.is(Op::Variable) && part->variable->kind != Variable::Kind::Counter &&
              !dependences.effects().leavesAlone(part);
     });
-    if (picked || std::ranges::any_of(access.nest, isIrregular)) scattered.insert(access.array());
+    if (all || picked || std::ranges::any_of(access.nest, isIrregular))
+      scattered.insert(access.array());
   }
   Stmt result = loop;
   bool changed = false;
@@ -96,6 +97,9 @@ private:
     if (const Block parts = distributed(loop, context); parts.size() > 1)
       return onHost(parts, context);
     if (auto whole = launchRewritten(loop, context)) return std::move(*whole);
+    if (const auto atomic = reordered_ ? std::nullopt : withAtomics(loop, context, true))
+      if (auto parallel = parallelism.of(*atomic, context))
+        return kernelFor(std::move(*parallel), context, parallelism);
     Block sequential = {around(loop, context)};
     if (loopDepth(sequential) < 2 || reordered_) return sequential;
     reordered_ = true;

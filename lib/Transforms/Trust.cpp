@@ -45,7 +45,8 @@ void checkTrust(Region &region) {
     if (loop.trusted) refuseIfDependent(loop, context);
     return Block{std::move(loop)};
   });
-  region.trustedBody = region.body;
+  // A guard that is tested ahead must not depend on what the region writes under another name.
+  if (!region.abandoned) region.trustedBody = region.body;
 }
 
 } // namespace looplift::transforms

@@ -294,6 +294,10 @@ bool Region::start(Cost cost) {
   const bool weighs = offload == Offload::Auto;
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);
+  if (state.site.startsToRefuse > 0) {
+    --state.site.startsToRefuse;
+    return decline("its last launch was abandoned");
+  }
   if (weighs || cost.onlyIfResident) {
     const Placement placement = placementOf(state);
     if (cost.onlyIfResident && placement.bytesToHost == 0) return false;
@@ -308,6 +312,15 @@ bool Region::start(Cost cost) {
   moveToDevice(state);
   state.mirrors().issued();
   return state.running = true;
+}
+
+bool Region::abandon() {
+  constexpr int mostDoublings = 20;
+  Site &site = state_->site;
+  site.startsToRefuse = (1 << std::min(site.abandons++, mostDoublings)) - 1;
+  state_->running = false;
+  return decline(
+      "it would print, throw or end the program, or its pointers lead to several allocations");
 }
 
 bool Region::decline(const char *reason) {

@@ -124,6 +124,15 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
 #define LOOPLIFT_BEFORE(...)                                                                       \
   if (__VA_ARGS__, 0) {                                                                            \
   } else
+/* One thread tries the launches for its whole team. The statement that follows runs if none did. */
+#define LOOPLIFT_FOR_TEAM(...)                                                                     \
+  int looplift_launched = looplift_is_enabled();                                                   \
+  if (looplift_launched) {                                                                         \
+    _Pragma("omp barrier") _Pragma("omp single copyprivate(looplift_launched)") {                  \
+      __VA_ARGS__ looplift_launched = 0;                                                           \
+    }                                                                                              \
+  }                                                                                                \
+  if (!looplift_launched)
 #define LOOPLIFT_READ(...) looplift_read(&(__VA_ARGS__), sizeof(__VA_ARGS__))
 #define LOOPLIFT_WRITE(...) looplift_write(&(__VA_ARGS__), sizeof(__VA_ARGS__))
 

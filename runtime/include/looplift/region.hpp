@@ -12,6 +12,9 @@ struct Site {
   int line;
   /// Seconds that the device would have saved so far, had the data been there.
   double forgoneSeconds = 0;
+  /// How often it was abandoned, and the starts that are still to be refused for that.
+  int abandons = 0;
+  int startsToRefuse = 0;
 };
 
 /// Subscripts `first` to `end - 1` of one dimension, `stride` elements apart.
@@ -107,6 +110,8 @@ public:
   bool start(Cost cost);
   /// Sends the region to the host for a stated reason. Returns false.
   bool decline(const char *reason);
+  /// The same after `start`, if no kernel has written anything. The next few starts refuse too.
+  bool abandon();
 
   /// Downloads one element, once the work issued so far has run.
   template <class T> T fetch(const T *device) {
