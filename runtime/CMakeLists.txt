@@ -43,7 +43,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/Pool.cpp
   src/Profile.cpp
   src/Region.cpp
-  src/Report.cpp
+  src/Picks.cpp src/Report.cpp src/RowTables.cpp
   src/Settings.cpp
   src/Wrappers.cpp
   src/contract/Contract.cpp

@@ -18,6 +18,7 @@ private:
   // Prologue.cpp: everything around the region's own statements.
   std::vector<std::string> declareParameters();
   void writeInput(const ir::Input &input);
+  void writeRows(const ir::Input &input);
   void writeFootprint(const ir::Footprint &footprint);
   void writeStart();
   void writeResults();

@@ -1,6 +1,8 @@
 // How a launcher comes by its inputs, starts its region, and hands back the results.
 #include "CodeGen/LauncherWriter.h"
 
+#include "Analysis/Polynomial.h"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -56,7 +58,13 @@ void LauncherWriter::writeInput(const Input &input) {
   const std::string head = unit_.declaration(variable, name);
   const auto place = [&] { return names_.of(input.base) + ", " + converted(input.value); };
   switch (input.kind) {
-  case Input::Kind::Parameter: break;
+  case Input::Kind::Parameter:
+  case Input::Kind::Rows: break;
+  case Input::Kind::AllocationStart:
+  case Input::Kind::AllocationEnd:
+    code_.line("{} = looplift::allocationOf({}).{};", head, names_.of(input.base),
+               input.kind == Input::Kind::AllocationEnd ? "end" : "first");
+    break;
   case Input::Kind::Load:
     code_.line("{} = region.load<{}>({});", head,
                variable->isArray() ? unit_.pointee(variable) + " *" : print(variable->type),
@@ -75,6 +83,40 @@ void LauncherWriter::writeInput(const Input &input) {
   case Input::Kind::Computed: code_.line("{} = {};", head, converted(input.value)); break;
   }
   if (input.extent) code_.line("region.extent({}, {});", name, converted(input.extent));
+}
+
+void LauncherWriter::writeRows(const Input &input) {
+  Span rows;
+  Span columns;
+  const auto widen = [](Span &span, const Span &other) {
+    span = span.first ? Span{binary(Op::Min, span.first, other.first),
+                             binary(Op::Max, span.end, other.end)}
+                      : other;
+  };
+  for (const Footprint &footprint : region_.footprints) {
+    if (footprint.array != input.variable) continue;
+    Span inRow{integer(0), integer(1)};
+    for (std::size_t axis = 1; axis < footprint.spans.size(); ++axis) {
+      const Expr &stride = input.variable->strides[axis];
+      const Expr first = footprint.spans[axis].first * stride;
+      const Expr last = (footprint.spans[axis].end - integer(1)) * stride;
+      const bool ascends = stride.constant() > 0;
+      inRow = {inRow.first + (ascends ? first : binary(Op::Min, first, last)),
+               inRow.end + (ascends ? last : binary(Op::Max, first, last))};
+    }
+    widen(rows, footprint.spans.front());
+    widen(columns, {analysis::simplify(inRow.first), analysis::simplify(inRow.end)});
+  }
+  const std::string &base = names_.of(input.base);
+  code_.line("{} = tables.matrix<{}>(region, {}, {}, {{1, {}, {}}}, {{1, {}, {}}}, {}, {});",
+             unit_.declaration(input.variable, names_.of(input.variable)),
+             unit_.pointee(input.variable),
+             input.value.constant() == 0
+                 ? base
+                 : fmt::format("looplift::at<const void>({}, {})", base, converted(input.value)),
+             input.pitch, converted(rows.first), converted(rows.end), converted(columns.first),
+             converted(columns.end), unit_.effects.written.contains(input.variable),
+             names_.of(input.origin));
 }
 
 void LauncherWriter::writeFootprint(const Footprint &footprint) {
@@ -97,6 +139,11 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
   }
   code_.line("region.uses({}, {}, {}, {{{}}});", names_.of(footprint.array),
              literal(footprint.array->name), fmt::join(flags, " | "), fmt::join(dimensions, ", "));
+  if (!region_.needsIndependence || !region_.trustedBody.empty() || region_.hasRowTables()) return;
+  for (const Pick &pick : footprint.picks)
+    code_.line("region.picks({}, {}, {}, {}, {}, {});", pick.axis, names_.of(pick.indices),
+               converted(pick.span.first), converted(pick.span.end), converted(pick.leastAdded),
+               converted(pick.mostAdded));
 }
 
 void LauncherWriter::writeStart() {
@@ -133,10 +180,11 @@ void LauncherWriter::writeStart() {
     code_.line("if (!region.promising(cost)) return 0;");
     code_.line("const bool independent = region.independent();");
   }
-  code_.line("if ({}!region.start(cost)) return 0;",
+  code_.line("if ({}{}!region.start(cost)) return 0;",
              region_.needsIndependence && region_.trustedBody.empty()
                  ? "!region.promising(cost) || !region.independent() || "
-                 : "");
+                 : "",
+             region_.hasRowTables() ? "!tables.pack(region, cost) || " : "");
   started_ = true;
 }
 
@@ -150,9 +198,12 @@ void LauncherWriter::writeResults() {
 std::string LauncherWriter::run() {
   code_.line("static looplift::Site site{{{}, {}}};", literal(region_.location.file),
              region_.location.line);
+  if (region_.hasRowTables()) code_.line("looplift::RowTables tables;");
   code_.line("looplift::Region region(site);");
   const std::vector<std::string> parameters = declareParameters();
   for (const Input &input : region_.inputs) writeInput(input);
+  for (const Input &input : region_.inputs)
+    if (input.kind == Input::Kind::Rows) writeRows(input);
   for (const Footprint &footprint : region_.footprints) writeFootprint(footprint);
   writeStart();
   for (const Input &input : region_.inputs)

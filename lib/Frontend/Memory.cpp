@@ -1,5 +1,6 @@
 #include "Frontend/Memory.h"
 
+#include "Analysis/Polynomial.h"
 #include "IR/Print.h"
 
 #include <fmt/format.h>
@@ -113,6 +114,7 @@ void Memory::finish() {
 }
 
 Expr Memory::byteOffset(const Place &place, long innerBytes) {
+  if (place.object->isRows) return {};
   return invariant(place.index * integer(place.object->element->bytes) + integer(place.offset) +
                    place.inner * integer(innerBytes));
 }
@@ -200,7 +202,7 @@ Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::
     return found == object.pointers.end() ? Place{.unknown = true} : found->second;
   }
   const Expr offset = byteOffset(place, sizeof(void *));
-  if (!offset) return {.unknown = true};
+  if (!offset || learnt("table " + object.key)) return loadFromTable(place, pointee, name);
   return addMemory(joined(object.name, name), fmt::format("*({}+{})", object.key, print(offset)),
                    pointee, {.kind = Input::Kind::Load, .base = object.array, .value = offset});
 }
@@ -281,7 +283,12 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
   if (left.inMember || right.inMember || to.element->bytes != element.bytes ||
       from.element->bytes != element.bytes || (&to != &from && (!to.array || !from.array)))
     refuse("unsupported-code", "it compares pointers into different objects");
+  if (&to == &from && to.isRows && !raggedRows &&
+      contains(analysis::simplify(left.index - right.index),
+               [](const Expr &part) { return part->variable && part->variable->isRow; }))
+    needsRaggedRows();
   if (&to == &from) return left.index - right.index;
+  if (to.isRows || from.isRows) needsRaggedRows();
   Variable *&count = inputs_[fmt::format("count {} - {}", to.array->id, from.array->id)];
   if (!count)
     count =
@@ -292,6 +299,7 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
 
 Expr Memory::isNotNull(const Place &pointer) {
   if (!pointer.object && !pointer.unknown) return boolean(false);
+  if (objectOf(pointer).isRows) needsRaggedRows();
   Variable *array = objectOf(pointer).array;
   return array ? binary(Op::NotEqual, distance(array, nullptr), integer(0)) : boolean(true);
 }

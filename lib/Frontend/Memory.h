@@ -32,6 +32,8 @@ struct Object {
   ir::Variable *array = nullptr;
   bool indexed = false;
   bool hoisted = false;
+  /// It stands for all that the pointers in a table lead to.
+  bool isRows = false;
 
   /// The fields of an object of the region, by offset.
   std::map<long, ir::Variable *> numbers;
@@ -55,6 +57,7 @@ public:
   /// Where statements go, and where they are from.
   ir::Block *block = nullptr;
   std::function<Location()> locate;
+  bool raggedRows = false;
   void emit(ir::Stmt statement) const { block->push_back(std::move(statement)); }
   [[noreturn]] void refuse(std::string name, std::string message, std::string fix = {}) const;
   bool learnt(const std::string &lesson) const { return lessons_.contains(lesson); }
@@ -95,6 +98,14 @@ public:
   void finish();
 
 private:
+  // Tables.cpp
+  Place loadFromTable(const Place &place, const Layout &pointee, const std::string &name);
+  Place loadRow(const Place &place, const Layout &pointee, const std::string &name,
+                const std::string &key);
+  Place loadRagged(const Place &place, const Layout &pointee, const std::string &name,
+                   const std::string &key);
+  [[noreturn]] void needsRaggedRows() const;
+
   ir::Expr byteOffset(const Place &place, long innerBytes);
   Place reroot(const Place &place, const Layout &element, const std::string &name, long bytes);
   ir::Expr hoist(const Place &place, ir::Type type, const ir::Expr &offset,

@@ -34,6 +34,7 @@ Lowering::Lowering(const Source &source, const Request &request, Lessons &lesson
   memory_.locate = [this] { return here(); };
   frames_.push_back({.function = &function_});
   region_->implicit = request.implicit;
+  memory_.raggedRows = request.raggedRows;
 }
 
 Lowered Lowering::run() {

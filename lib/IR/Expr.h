@@ -121,6 +121,8 @@ struct Variable {
   /// The elements in a row of a declared array. It is kept apart from other numbers, so that
   /// subscripts can be told apart again, but prints as `rowLength` if that is known.
   bool isRow = false;
+  /// The rows are those of a table of pointers, so their length says nothing of their subscripts.
+  bool isTableRow = false;
   std::optional<long> rowLength;
 
   /// Elements between neighbouring values of each subscript. The last is 1.

@@ -1,5 +1,7 @@
 #include "IR/Region.h"
 
+#include <algorithm>
+
 namespace looplift::ir {
 
 Variable *Region::addScalar(std::string name, Type type, Variable::Kind kind) {
@@ -18,6 +20,10 @@ Variable *Region::addComputed(std::string name, const Expr &value) {
   Variable *variable = addScalar(std::move(name), value->type, Variable::Kind::Input);
   inputs.push_back({.kind = Input::Kind::Computed, .variable = variable, .value = value});
   return variable;
+}
+
+bool Region::hasRowTables() const {
+  return std::ranges::find(inputs, Input::Kind::Rows, &Input::kind) != inputs.end();
 }
 
 void Region::note(std::string name, Location location, std::string message) {

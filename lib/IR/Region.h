@@ -19,6 +19,12 @@ struct Input {
     /// The bytes from `origin`, or from a null pointer, to `base`.
     Distance,
     Computed,
+    /// The matrix of the rows that a table of pointers leads to. They start `value` bytes into
+    /// `base`, `pitch` bytes apart. The launcher sets `origin` to its stride.
+    Rows,
+    /// The addresses at which the allocation of `base` starts and ends.
+    AllocationStart,
+    AllocationEnd,
   };
 
   Kind kind = Kind::Parameter;
@@ -28,6 +34,7 @@ struct Input {
   Variable *origin = nullptr;
   /// The size of the array in bytes, if its declaration tells.
   Expr extent;
+  long pitch = 0;
 };
 
 /// The subscripts `first` to `end - 1`. Both are null if they are not known.
@@ -35,6 +42,17 @@ struct Span {
   Expr first;
   Expr end;
   bool operator==(const Span &) const = default;
+};
+
+/// A subscript that is an element of an index array, plus something within known bounds.
+struct Pick {
+  std::size_t axis = 0;
+  Variable *indices = nullptr;
+  /// Of that array, in elements from its start.
+  Span span;
+  Expr leastAdded;
+  Expr mostAdded;
+  bool operator==(const Pick &) const = default;
 };
 
 /// A box that holds some of the accesses to an array.
@@ -49,6 +67,7 @@ struct Footprint {
   bool perhaps = false;
   /// It may be the very same array as another with this flag.
   bool inPlace = false;
+  std::vector<Pick> picks;
 };
 
 /// Why statements stay on the host. The front end and the passes throw it.
@@ -71,6 +90,7 @@ public:
   Variable *addComputed(std::string name, const Expr &value);
   Record *addRecord() { return &records_.emplace_back(); }
   void note(std::string name, Location location, std::string message);
+  bool hasRowTables() const;
 
   /// The function that it stands in.
   std::string function;

@@ -175,12 +175,27 @@ void nameStrides(Region &region) {
   });
 }
 
-/// Two accesses may lie any number of rows apart, as `a[i * n + j]` and `a[i * n + j + offset]` do.
-bool driftApart(const std::vector<Access> &accesses, const std::vector<Stride> &strides) {
-  if (strides.size() == 1) return false;
-  const auto firstColumn = [&](const Access &access) {
-    return lowerBound(split(access, strides).back(), access.nest);
+/// The terms of a subscript whose symbols are no stride and bound no loop, as the `offset` in
+/// `i * n + j + offset`.
+Expr offsetOf(const Access &access, const std::set<Expr> &related) {
+  Polynomial offset;
+  const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+  for (const auto &[monomial, coefficient] : subscript.terms())
+    if (monomial.size() == 1 && isFixed(monomial.front()) && !related.contains(monomial.front()))
+      offset.add(monomial, coefficient);
+  return offset.expr();
+}
+
+/// Parts of a matrix at unrelated offsets become arrays of their own, and the launcher checks that
+/// they share no element.
+void separateViews(Region &region, Variable *array, const std::vector<Access> &accesses) {
+  const std::vector<Stride> strides = stridesOf(accesses);
+  const auto isRows = [&](const Input &input) {
+    return input.variable == array && input.kind == Input::Kind::Rows;
   };
+  if (array->kind != Variable::Kind::Memory || strides.size() < 3 ||
+      std::ranges::none_of(accesses, &Access::writes) || std::ranges::any_of(region.inputs, isRows))
+    return;
   std::set<Expr> related;
   const auto relate = [&](const Expr &expr) {
     visit(expr, [&](const Expr &part) { related.insert(part); });
@@ -189,13 +204,30 @@ bool driftApart(const std::vector<Access> &accesses, const std::vector<Stride> &
   for (const Access &access : accesses)
     for (const Level &level : access.nest)
       if (level.counter) relate(level.first + level.end);
-  const Expr first = firstColumn(accesses.front());
-  return std::ranges::any_of(accesses, [&](const Access &access) {
-    const Expr own = firstColumn(access);
-    return first && own && contains(simplify(own - first), [&](const Expr &part) {
-             return part.is(Op::Variable) && !related.contains(part);
-           });
+  std::map<Expr, Variable *> views;
+  for (const Access &access : accesses) views[offsetOf(access, related)] = array;
+  if (views.size() == 1) return;
+  for (auto &[offset, view] : views) {
+    if (offset.constant()) continue;
+    view = region.addArray(array->name, array->type, Variable::Kind::Memory);
+    region.inputs.push_back(
+        {Input::Kind::Offset, view, array, offset * integer(array->type.bytes)});
+  }
+  rewrite(region.body, [&](const Expr &part) {
+    if (part->variable != array) return part;
+    const Expr offset = offsetOf({.element = part}, related);
+    if (!views.contains(offset)) return part;
+    std::vector<Expr> subscripts = part->operands;
+    subscripts.front() = subscripts.front() - offset;
+    return element(views.at(offset), std::move(subscripts), part->field);
   });
+}
+
+std::map<Variable *, std::vector<Access>, ById> accessesByArray(const Region &region) {
+  std::map<Variable *, std::vector<Access>, ById> byArray;
+  for (Access &access : accessesOf(region.body))
+    byArray[access.array()].push_back(std::move(access));
+  return byArray;
 }
 
 /// Subscripts in 32-bit unsigned arithmetic are read as if it never wrapped.
@@ -215,17 +247,15 @@ void assumeNoWrapping(const Expr &subscript, Region &region) {
 
 void delinearise(Region &region) {
   nameStrides(region);
-  std::map<Variable *, std::vector<Access>, ById> byArray;
-  for (Access &access : accessesOf(region.body))
-    byArray[access.array()].push_back(std::move(access));
+  for (const auto &[array, accesses] : accessesByArray(region))
+    separateViews(region, array, accesses);
   std::map<Expr, std::vector<Expr>> subscripts;
-  for (const auto &[array, accesses] : byArray) {
+  for (const auto &[array, accesses] : accessesByArray(region)) {
     std::vector<Stride> strides = {{}};
     if (array->kind == Variable::Kind::Memory) strides = stridesOf(accesses);
     if (std::ranges::any_of(accesses, &Access::writes) &&
-        (!std::ranges::all_of(
-             accesses, [&](const Access &access) { return mayStayInRows(access, strides); }) ||
-         (strides.size() > 2 && driftApart(accesses, strides))))
+        !std::ranges::all_of(accesses,
+                             [&](const Access &access) { return mayStayInRows(access, strides); }))
       strides = {{}};
     array->strides.clear();
     for (const Stride &stride : strides) array->strides.push_back(stride.expr());

@@ -62,6 +62,10 @@ void explain(const Block &block, bool listed, Region &region) {
     else if (!statement.is(Kind::Kernel))
       for (const Block *part : {&statement.body, &statement.otherwise})
         explain(*part, listed || statement.is(Kind::ContractionList), region);
+    else if (region.alarm && mentions(statement, region.alarm))
+      region.note("guard", statement.location,
+                  "a first kernel checks that this loop needs nothing of the host, which otherwise "
+                  "runs it all");
     else if (statement.form == Stmt::Form::Scan)
       region.note("kernel", statement.location,
                   fmt::format("this loop runs as a scan of '{}'",

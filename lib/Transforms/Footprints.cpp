@@ -28,9 +28,45 @@ Span spanOf(const Access &access, std::size_t axis) {
   // C keeps a subscript inside its declared row.
   const std::vector<Expr> &strides = access.array()->strides;
   if (axis == 0 || !strides[axis - 1].is(Op::Variable) || !strides[axis - 1]->variable->isRow ||
-      access.element[axis - 1].constant() == 0)
+      strides[axis - 1]->variable->isTableRow || access.element[axis - 1].constant() == 0)
     return {};
   return {integer(0), binary(Op::Divide, strides[axis - 1], strides[axis])};
+}
+
+/// The values of the locals that are never assigned.
+using Definitions = std::map<Variable *, Expr, ById>;
+
+std::optional<Pick> pickOf(const Access &access, std::size_t axis, const Definitions &definitions,
+                           const Effects &effects) {
+  const Polynomial subscript(rewrite(access.element[axis], [&](const Expr &part) {
+    return part.is(Op::Variable) && definitions.contains(part->variable)
+               ? definitions.at(part->variable)
+               : part;
+  }));
+  for (const auto &[monomial, coefficient] : subscript.terms()) {
+    if (monomial.size() != 1 || coefficient != 1 || !monomial.front().is(Op::Element)) continue;
+    const Expr &index = monomial.front();
+    if (index->field || index->variable->kind != Variable::Kind::Memory ||
+        effects.written.contains(index->variable))
+      continue;
+    const Expr rest = (subscript - Polynomial(index)).expr();
+    Pick pick{axis,
+              index->variable,
+              {integer(0), integer(1)},
+              lowerBound(rest, access.nest),
+              upperBound(rest, access.nest)};
+    if (!pick.leastAdded || !pick.mostAdded) return std::nullopt;
+    for (std::size_t inner = 0; inner < index->operands.size(); ++inner) {
+      const Expr least = lowerBound(index[inner], access.nest);
+      const Expr most = upperBound(index[inner], access.nest);
+      if (!least || !most) return std::nullopt;
+      const Expr &stride = index->variable->strides[inner];
+      pick.span = {pick.span.first + binary(Op::Min, least * stride, most * stride),
+                   pick.span.end + binary(Op::Max, least * stride, most * stride)};
+    }
+    return pick;
+  }
+  return std::nullopt;
 }
 
 Box boxOf(const Access &access, const std::vector<Access> &all) {
@@ -68,7 +104,7 @@ Box boxOf(const Access &access, const std::vector<Access> &all) {
 bool absorb(Box &box, const Box &other) {
   Footprint &own = box.footprint;
   const Footprint &added = other.footprint;
-  if (own.array != added.array) return false;
+  if (own.array != added.array || own.picks != added.picks) return false;
   const bool sameLoops = box.loops == other.loops;
   if (own.spans == added.spans &&
       (sameLoops || own.perhaps || (!own.overwrites && box.loops == box.implied)) &&
@@ -78,7 +114,7 @@ bool absorb(Box &box, const Box &other) {
     own.overwrites |= added.overwrites;
     return true;
   }
-  if (own.writes || added.writes || !sameLoops) return false;
+  if (own.writes || added.writes || !sameLoops || !own.picks.empty()) return false;
   constexpr long farthestShift = 64;
   std::vector<Span> spans = own.spans;
   for (std::size_t axis = 0; axis < spans.size(); ++axis) {
@@ -114,6 +150,13 @@ Footprint guarded(Box box) {
 } // namespace
 
 void findFootprints(Region &region) {
+  const Effects effects(region.body);
+  Definitions definitions;
+  visit(region.body, [&](const Stmt &statement) {
+    if (statement.is(Kind::Declare) && !statement.operands.empty() &&
+        !effects.written.contains(statement.variable))
+      definitions[statement.variable] = statement.value();
+  });
   std::map<Variable *, std::vector<Access>, ById> byArray;
   for (Access &access : accessesOf(region.body))
     if (access.array()->kind == Variable::Kind::Memory)
@@ -122,6 +165,11 @@ void findFootprints(Region &region) {
     std::vector<Box> boxes;
     for (const Access &access : accesses) {
       Box box = boxOf(access, accesses);
+      for (std::size_t axis = 0; axis < array->strides.size(); ++axis)
+        if (const auto pick = box.footprint.spans[axis].first
+                                  ? std::nullopt
+                                  : pickOf(access, axis, definitions, effects))
+          box.footprint.picks.push_back(*pick);
       if (std::ranges::none_of(boxes, [&](Box &known) { return absorb(known, box); }))
         boxes.push_back(std::move(box));
     }

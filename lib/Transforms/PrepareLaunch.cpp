@@ -29,6 +29,34 @@ void allowInPlace(Region &region) {
     footprint.inPlace = !strays.contains(footprint.array);
 }
 
+/// The launcher can make a matrix of rows only if it knows the box that is used.
+bool checkRows(const Region &region) {
+  bool found = false;
+  for (const Input &input : region.inputs) {
+    if (input.kind != Input::Kind::Rows) continue;
+    const auto usesStride = [](const Expr &expr) {
+      return !expr || contains(expr, [](const Expr &part) {
+        return part->variable && part->variable->isTableRow;
+      });
+    };
+    for (const Footprint &footprint : region.footprints) {
+      if (footprint.array != input.variable) continue;
+      found = true;
+      const std::vector<Expr> &strides = input.variable->strides;
+      if (!strides.front().is(input.origin) ||
+          std::any_of(strides.begin() + 1, strides.end(), usesStride) ||
+          std::ranges::any_of(footprint.spans, [&](const Span &span) {
+            return usesStride(span.first) || usesStride(span.end);
+          }))
+        throw Refusal{"ragged-rows",
+                      "the rows of '" + input.variable->name + "' have no common bounds",
+                      {},
+                      {}};
+    }
+  }
+  return found;
+}
+
 void dropUnusedInputs(Region &region) {
   Variables used(region.results.begin(), region.results.end());
   const std::function<void(const Expr &)> keep = [&](const Expr &expr) {
@@ -47,6 +75,9 @@ void dropUnusedInputs(Region &region) {
     });
   for (const Footprint &footprint : region.footprints) {
     keep(element(footprint.array, {}));
+    for (const Pick &pick : footprint.picks)
+      std::ranges::for_each(
+          std::array{pick.span.first, pick.span.end, pick.leastAdded, pick.mostAdded}, keep);
     for (const Span &span : footprint.spans)
       std::ranges::for_each(std::array{span.first, span.end}, keep);
   }
@@ -73,6 +104,11 @@ void prepareLaunch(Region &region) {
                   "it assigns more than 64 variables that are used later",
                   {},
                   "annotate its loops one by one"};
+  constexpr double leastImplicitWork = 256;
+  if (region.implicit && (region.footprints.empty() ||
+                          (region.work.is(Op::Real) && region.work->real < leastImplicitWork)))
+    throw Refusal{"dependence", "it has too little work", {}, {}};
+  if (checkRows(region)) region.trustedBody.clear();
   if (print(region.body) == print(region.trustedBody)) {
     region.trustedBody.clear();
     region.needsIndependence = false;

@@ -100,6 +100,43 @@ void renameOnReuse(Block &block, Region &region) {
   }
 }
 
+bool usesInSubscript(const Stmt &statement, const Variable *variable) {
+  bool found = false;
+  visitExprs(statement, [&](const Expr &part) {
+    found = found || (part.is(Op::Element) && mentions(part, variable));
+  });
+  return found;
+}
+
+/// In `at = rows[i] * n + j`, the element gets a name, so that the arithmetic can reach subscripts.
+void nameLoadedFactors(Block &block, Region &region) {
+  Block result;
+  for (Stmt &statement : block) {
+    const std::function<Expr(const Expr &, bool)> named = [&](const Expr &part, bool isFactor) {
+      if (!part->type.isInteger()) return part;
+      if (part.is(Op::Element) && isFactor) {
+        Variable *loaded = region.addScalar(part->variable->name + "_item", part->type);
+        result.push_back(declare(loaded, part, statement.location));
+        return use(loaded);
+      }
+      if (!part.is(Op::Add) && !part.is(Op::Subtract) && !part.is(Op::Multiply) &&
+          !part.is(Op::Cast))
+        return part;
+      std::vector<Expr> operands = part->operands;
+      const bool scales = part.is(Op::Multiply) && std::ranges::any_of(operands, isFixed);
+      for (Expr &operand : operands) operand = named(operand, isFactor || scales);
+      return withOperands(part, std::move(operands));
+    };
+    if (statement.is(Kind::Declare) && !statement.operands.empty() &&
+        statement.variable->type.isInteger() && readsMemory(statement.value()) &&
+        std::ranges::any_of(
+            block, [&](const Stmt &later) { return usesInSubscript(later, statement.variable); }))
+      statement.operands = {named(statement.value(), false)};
+    result.push_back(statement);
+  }
+  block = std::move(result);
+}
+
 bool isWorthRepeating(const Expr &value) {
   constexpr long largest = 48;
   if (value->operands.empty()) return true;
@@ -176,6 +213,7 @@ void propagate(Region &region) {
     std::ranges::for_each(block, chooseByValue);
     declareAtFirstUse(block);
     renameOnReuse(block, region);
+    nameLoadedFactors(block, region);
     forwardValues(block);
   });
 }

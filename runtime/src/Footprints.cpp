@@ -12,6 +12,20 @@ void sortByStride(std::vector<Dimension> &dimensions) {
   std::ranges::sort(dimensions, {}, [](const Dimension &d) { return std::labs(d.stride); });
 }
 
+/// The first byte and the width of what a use touches in each row of `pitch` bytes.
+std::optional<std::pair<Wide, Wide>> columnsOf(const ArrayUse &use, Wide pitch) {
+  Wide first = use.base;
+  Wide width = use.unit;
+  for (const Dimension &dimension : use.dimensions) {
+    const Wide step = Wide{dimension.stride} * use.unit;
+    if (step % pitch == 0) continue;
+    if (!dimension.known) return std::nullopt;
+    first += std::min(step * dimension.first, step * (dimension.end - 1));
+    width += (step < 0 ? -step : step) * (dimension.end - dimension.first - 1);
+  }
+  return std::pair(first, width);
+}
+
 } // namespace
 
 bool isEmpty(const ArrayUse &use) {
@@ -43,6 +57,17 @@ bool isDense(const ArrayUse &use) {
     covered += Wide{std::labs(dimension.stride)} * (dimension.end - dimension.first - 1);
   }
   return true;
+}
+
+bool interleave(const ArrayUse &one, const ArrayUse &other) {
+  return std::ranges::any_of(one.dimensions, [&](const Dimension &row) {
+    const Wide pitch = Wide{std::labs(row.stride)} * one.unit;
+    const auto a = pitch > 0 ? columnsOf(one, pitch) : std::nullopt;
+    const auto b = pitch > 0 ? columnsOf(other, pitch) : std::nullopt;
+    if (!a || !b) return false;
+    const Wide gap = ((b->first - a->first) % pitch + pitch) % pitch;
+    return gap >= a->second && pitch - gap >= b->second;
+  });
 }
 
 bool isInjective(std::vector<Dimension> dimensions) {

@@ -47,6 +47,7 @@ bool locate(State &state, ArrayUse &use) {
     if (const auto around = trackedObject(state, use.base); around) object = around;
   use.resident = object && object->size() >= smallestResident;
   if (!object) object = statedObject(state, use.base);
+  if (!object && range) object = statedObject(state, range->first);
   if (!object && range && !perhaps) object = range;
   if (!object) return false;
 
@@ -262,17 +263,22 @@ void Region::addScratch(void *pointer, std::size_t bytes) {
 
 bool Region::independent() {
   locateAll(*state_);
+  const auto retry = [&] {
+    if (!narrowByPicks(*state_)) return false;
+    state_->located = false;
+    return independent();
+  };
   for (const ArrayUse &use : state_->uses) {
     if (!use.writes() || use.range.empty()) continue;
     if (!isInjective(allSubscripts(*state_, use))) {
       trace("different subscripts of %s may name the same element", use.name);
-      return false;
+      return retry();
     }
     for (const ArrayUse &other : state_->uses) {
       const bool inPlace = (use.use & other.use & InPlace) != 0 && use.base == other.base;
-      if (inPlace || !sharesBytes(use, other)) continue;
+      if (inPlace || !sharesBytes(use, other) || interleave(use, other)) continue;
       trace("%s overlaps %s", use.name, other.name);
-      return false;
+      return retry();
     }
   }
   return true;

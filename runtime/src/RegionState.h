@@ -20,7 +20,7 @@ struct ArrayUse {
   const char *name;
   unsigned use;
   long unit;
-  std::span<const Dimension> dimensions;
+  std::span<Dimension> dimensions;
   /// The bytes that may be touched, and the object that holds them. Both are empty for no access.
   Interval range{};
   Interval object{};
@@ -48,6 +48,8 @@ struct Region::State {
                                             std::pmr::new_delete_resource()};
 
   std::pmr::vector<ArrayUse> uses{&arena};
+  /// Each with the index of its use.
+  std::pmr::vector<std::pair<std::size_t, Pick>> picks{&arena};
   std::pmr::vector<Interval> loads{&arena};
   std::pmr::vector<Interval> stores{&arena};
   std::pmr::vector<Interval> extents{&arena};
@@ -66,5 +68,8 @@ struct Region::State {
   /// The loop has no annotation, so the host is no fallback for it.
   bool optional = false;
 };
+
+/// Reads the index arrays, and bounds the dimensions that they pick. False if it bounded none.
+bool narrowByPicks(Region::State &state);
 
 } // namespace looplift

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "looplift/detail/half.hpp"
+#include "looplift/rows.hpp"
 
 #ifdef __CUDACC__
 #include "looplift/detail/cuda_atomics.cuh"

@@ -56,6 +56,19 @@ struct Cost {
   bool onlyIfResident = false;
 };
 
+/// Elements `first` to `end - 1` of an index array, plus some amount, give the subscripts of an
+/// axis.
+struct Pick {
+  int axis;
+  const void *indices;
+  long unit;
+  long (*read)(const void *indices, long at);
+  long first;
+  long end;
+  long leastAdded;
+  long mostAdded;
+};
+
 /// These two are defined for any pointers, null ones too.
 template <class T> T *at(const void *object, long bytes) {
   return reinterpret_cast<T *>(reinterpret_cast<unsigned long>(object) +
@@ -93,6 +106,14 @@ public:
   /// Declares accesses through `pointer`, which `start` turns into a device pointer.
   template <class T> void uses(T *&pointer, const char *name, unsigned use, Footprint footprint) {
     addUse(&pointer, name, use, (use & Bytes) != 0 ? 1 : sizeof(T), footprint);
+  }
+  /// Says where an unknown dimension of the latest use gets its subscripts.
+  template <class T>
+  void picks(int axis, const T *indices, long first, long end, long leastAdded, long mostAdded) {
+    const auto read = [](const void *array, long at) {
+      return static_cast<long>(static_cast<const T *>(array)[at]);
+    };
+    addPick({axis, indices, sizeof(T), read, first, end, leastAdded, mostAdded});
   }
   /// States the size of the object at `first`, for when its allocation is not tracked.
   void extent(const void *first, long bytes);
@@ -146,6 +167,7 @@ private:
   void addStore(const void *home, std::size_t bytes);
   void storeBytes(void *home, const void *value, std::size_t bytes);
   void addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint);
+  void addPick(const Pick &pick);
   void addScratch(void *pointer, std::size_t bytes);
   static void setResult(int index, const void *value, std::size_t bytes);
 
