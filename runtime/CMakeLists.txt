@@ -36,15 +36,20 @@ endfunction()
 looplift_runtime_library(looplift-runtime-core OBJECT
   src/Activity.cpp
   src/Allocations.cpp
+  src/Bulk.cpp
   src/CostModel.cpp
   src/Footprints.cpp
   src/HostHooks.cpp
+  src/HostLoop.cpp
+  src/Interface.cpp
   src/Mirrors.cpp
   src/Pool.cpp
   src/Profile.cpp
   src/Region.cpp
   src/Picks.cpp src/Report.cpp src/RowTables.cpp
   src/Settings.cpp
+  src/Startup.cpp
+  src/Verify.cpp
   src/Wrappers.cpp
   src/contract/Contract.cpp
   src/contract/List.cpp
@@ -83,6 +88,8 @@ if(CUDAToolkit_FOUND)
 
   looplift_runtime_library(looplift-cuda STATIC
     src/CudaDevice.cpp
+    src/CudaLaunches.cpp
+    src/CudaOrdering.cpp
     src/CudaStaging.cpp
     src/contract/CudaBlas.cpp)
   looplift_add_cuda_sources(looplift-cuda src/contract/Kernels.cpp)

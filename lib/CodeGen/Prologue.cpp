@@ -221,7 +221,7 @@ std::string LauncherWriter::run() {
     code_.close();
   }
   writeResults();
-  code_.line("return 1;");
+  code_.line("return region.finish();");
   Code head(2);
   head.line("{}) {{", fmt::join(parameters, ", "));
   return "(\n" + head.text() + code_.text() + "}\n";

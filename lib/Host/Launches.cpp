@@ -48,6 +48,7 @@ public:
       const Text place = placeOf(*variable);
       if (!place) return std::nullopt;
       after += fmt::format("{}LOOPLIFT_RESULT({}, {}); ", fetch("write", *variable), *place, index);
+      comparisons_.push_back(fmt::format("LOOPLIFT_COMPARE({}, {})", *place, index));
     }
     if (settles) after += "looplift_settle(); ";
 
@@ -60,6 +61,9 @@ public:
     return fmt::format("if ({}{}{}{}) {{ {}}} else ", isCxx_ ? "looplift_is_enabled() && " : "",
                        selector, clause, call, after);
   }
+
+  /// What LOOPLIFT_VERIFY compares after the host's loop, beside the arrays.
+  std::string comparisons() const { return llvm::join(comparisons_, ", "); }
 
 private:
   /// A scalar behind a reference may be part of an array.
@@ -160,6 +164,25 @@ private:
   Node first_;
   Node end_;
   bool isCxx_;
+  std::vector<std::string> comparisons_;
+};
+
+/// The launches that the instantiations of a function have for one piece of text.
+struct Chain {
+  std::string launches;
+  std::set<std::string> comparisons;
+  bool inTeam = false;
+
+  /// The runtime may want to time the host's loop, or to compare its results.
+  std::string opening() const {
+    return (inTeam ? "{ LOOPLIFT_FOR_TEAM(" + launches + ") " : launches) + "{ LOOPLIFT_BEGIN; ";
+  }
+  std::string closing() const {
+    const bool agree = comparisons.size() == 1 && !comparisons.begin()->empty();
+    const std::string end =
+        agree ? "LOOPLIFT_END_WITH(" + *comparisons.begin() + ")" : "LOOPLIFT_END";
+    return " " + end + (inTeam ? "; } }" : "; }");
+  }
 };
 
 /// The text that the statements fill, if nothing else is in it.
@@ -188,8 +211,7 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
 
 void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> instances, bool settles,
                    const Source &source, Output &output) {
-  std::map<std::pair<Position, Position>, std::string> chains;
-  std::set<std::pair<Position, Position>> inTeams;
+  std::map<std::pair<Position, Position>, Chain> chains;
   for (const Function *instance : instances)
     for (const Launch *launch : instance->launches) {
       const auto refuse = [&](const char *name, const char *reason, const char *fix) {
@@ -216,22 +238,20 @@ void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> inst
             "declare those types at namespace scope");
         continue;
       }
-      const Text text = LaunchWriter(*instance, *launch, instances.size() > 1, source, output)
-                            .write(*selector, settles);
-      if (launch->inTeam) inTeams.insert(*extent);
-      if (text)
-        chains[*extent] += *text;
-      else
+      LaunchWriter writer(*instance, *launch, instances.size() > 1, source, output);
+      if (const Text text = writer.write(*selector, settles)) {
+        chains[*extent].launches += *text;
+        chains[*extent].inTeam |= launch->inTeam;
+        chains[*extent].comparisons.insert(writer.comparisons());
+      } else {
         refuse("hidden-variable",
                "a function that the loop calls uses a variable that is out of reach here",
                "declare the variable outside the function or class, or pass it as an argument");
+      }
     }
   for (const auto &[extent, chain] : chains)
-    if (inTeams.contains(extent))
-      output.insertions.push_back({extent.first, extent.second, Layer::Launch,
-                                   "{ LOOPLIFT_FOR_TEAM(" + chain + ") { ", " } }"});
-    else
-      output.insertions.push_back({extent.first, extent.second, Layer::Launch, chain + "{ ", " }"});
+    output.insertions.push_back(
+        {extent.first, extent.second, Layer::Launch, chain.opening(), chain.closing()});
 }
 
 } // namespace looplift::host

@@ -375,7 +375,7 @@ bool synchronises(const Call &call) {
 }
 
 bool onlyForwards(const Call &call) {
-  return isa<CXXDestructorDecl>(call.callee) ||
+  return call.redirected || isa<CXXDestructorDecl>(call.callee) ||
          isOneOf(call.name(), "make_unique make_shared invoke apply visit reset");
 }
 

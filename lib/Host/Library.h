@@ -17,6 +17,8 @@ struct Call {
   const clang::Expr *object = nullptr;
   llvm::ArrayRef<const clang::Expr *> arguments;
   bool isVirtual = false;
+  /// The runtime does it in place of the library, with no need of hooks, and may launch.
+  bool redirected = false;
 
   /// The callee's unqualified name, without `__builtin_`. Empty for an operator or a constructor.
   llvm::StringRef name() const;

@@ -1,5 +1,7 @@
 #include "Host/Program.h"
 
+#include "Host/BulkCalls.h"
+
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
@@ -135,6 +137,12 @@ Program::Program(ASTContext &context, const Source &source,
     for (const CallSite &call : function.uses.calls) add(call.callee);
     for (const FunctionDecl *part : partDestructors(&function.definition())) add(part);
   }
+  updateAll();
+  redirections_ = redirectBulkCalls(*this, functions_);
+  if (!redirections_.empty()) updateAll();
+}
+
+void Program::updateAll() {
   for (bool changed = true; changed;) {
     changed = false;
     for (Function &function : llvm::reverse(functions_)) changed |= update(function);
@@ -181,6 +189,7 @@ void Program::addCallee(const FunctionDecl *callee, Summary &into) const {
 Summary Program::summariseCallee(const CallSite &call) const {
   Summary summary;
   if (call.servesGetter) return summary;
+  if (call.redirected) return {.mayLaunch = true, .touchesMemory = true};
   if (!call.callee || (call.isVirtual && !call.modelled)) return unknownCode;
   addCallee(call.callee, summary);
   if (!call.modelled) return summary;

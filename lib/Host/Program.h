@@ -60,6 +60,8 @@ public:
   const std::vector<const clang::VarDecl *> &globals() const { return globals_; }
   /// Functions that may be called through a pointer or a virtual table.
   const llvm::SetVector<const clang::FunctionDecl *> &indirect() const { return indirect_; }
+  /// The text that sends fills and copies to the runtime.
+  const std::vector<Insertion> &redirections() const { return redirections_; }
 
 private:
   class Finder;
@@ -68,12 +70,14 @@ private:
   void addCallee(const clang::FunctionDecl *callee, Summary &into) const;
   Summary summariseCallee(const CallSite &call) const;
   bool update(Function &function);
+  void updateAll();
 
   const Source &source_;
   std::deque<Function> functions_;
   llvm::DenseMap<const clang::FunctionDecl *, Function *> byDefinition_;
   std::vector<const clang::VarDecl *> globals_;
   llvm::SetVector<const clang::FunctionDecl *> indirect_;
+  std::vector<Insertion> redirections_;
 };
 
 /// The name by which the linker knows a function.

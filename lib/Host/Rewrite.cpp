@@ -171,6 +171,7 @@ std::string rewrite(ASTContext &context, const Includes &includes,
   const Source source(context, includes, directives);
   const Program program(context, source, launches);
   Output output;
+  output.insertions = program.redirections();
   llvm::MapVector<SourceLocation, Instances> byText;
   for (const Function &function : program.functions()) {
     if (function.isHooked)

@@ -25,6 +25,7 @@ Activity::Activity(Kind kind, const char *name, std::size_t bytes)
     trace("launch %s", name);
     break;
   case LibraryCall:
+    device::flush();
     ++counters.libraryCalls;
     trace("call %s", name);
     break;
@@ -36,19 +37,27 @@ Activity::Activity(Kind kind, const char *name, std::size_t bytes)
     counters.bytesToHost += bytes;
     trace("copy %zu bytes of %s to the host", bytes, name);
     break;
+  case OnDevice: trace("%s %zu bytes on the device", name, bytes); break;
   }
   if (computes(kind)) {
     lastSite = currentSite;
     lastKernel = name;
   }
-  device::beginRange(name);
+  if (computes(kind) || !currentPlace().file)
+    device::beginRange(name);
+  else
+    device::beginRange((name + (" at " + currentPlace().text())).c_str());
   if (settings().profiling()) start_ = std::chrono::steady_clock::now();
 }
 
 Activity::~Activity() {
-  if (settings().debug || settings().profiling()) device::wait();
+  if ((settings().debug || settings().profiling()) && !deviceLost()) {
+    const NoThrow noThrow;
+    device::wait();
+  }
   if (settings().profiling())
-    profile::record({kind_, name_, currentSite, bytes_, start_, std::chrono::steady_clock::now()});
+    profile::record(
+        {kind_, name_, currentPlace(), bytes_, start_, std::chrono::steady_clock::now()});
   device::endRange();
 }
 
@@ -63,9 +72,10 @@ void copyToHost(void *host, const void *device, std::size_t bytes, const char *n
 }
 
 void failOnDevice(const char *call, const char *reason) {
-  if (!lastSite) fail("%s failed: %s", call, reason);
-  fail("%s failed: %s\n  the last kernel was %s at %s:%d%s", call, reason, lastKernel,
-       lastSite->file, lastSite->line,
+  loseDevice();
+  if (!lastSite) fail(looplift_device_error, "%s failed: %s", call, reason);
+  fail(looplift_device_error, "%s failed: %s\n  the last kernel was %s at %s:%d%s", call, reason,
+       lastKernel, lastSite->file, lastSite->line,
        settings().debug ? "" : "; LOOPLIFT_DEBUG=1 checks each one as it ends");
 }
 

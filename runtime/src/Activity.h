@@ -10,7 +10,7 @@ namespace looplift {
 /// Lives while the work is issued. The runtime's lock is held.
 class Activity {
 public:
-  enum Kind : std::uint8_t { Kernel, LibraryCall, ToDevice, ToHost };
+  enum Kind : std::uint8_t { Kernel, LibraryCall, ToDevice, ToHost, OnDevice };
 
   Activity(Kind kind, const char *name, std::size_t bytes = 0);
   Activity(const Activity &) = delete;

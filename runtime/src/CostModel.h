@@ -12,11 +12,14 @@ struct Placement {
   bool deviceStarted = false;
 };
 
-/// True if the device would win when neither side had to wait for data.
+/// True if the device would win when neither side had to wait for data. It needs no lock.
 bool fasterOnDevice(const Cost &cost);
 
 /// Like renting before buying: a region stays on the host until the time that it has lost there
 /// would have paid for the move.
 bool worthOffloading(Site &site, const Cost &cost, const Placement &placement);
+
+/// Replaces the guess that `worthOffloading` made, when it last refused, by the loop's real time.
+void measuredOnHost(Site &site, const Cost &cost, double seconds);
 
 } // namespace looplift

@@ -12,8 +12,10 @@ namespace looplift {
 /// `call` may have its arguments after the name.
 inline void checkCuda(cudaError_t error, std::string_view call) {
   if (error == cudaSuccess) return;
-  const std::string reason =
+  std::string reason =
       std::string(cudaGetErrorString(error)) + " (" + cudaGetErrorName(error) + ")";
+  if (error == cudaErrorNoKernelImageForDevice)
+    reason += "; build with --looplift-arch for this GPU";
   failOnDevice(std::string(call.substr(0, call.find('('))).c_str(), reason.c_str());
 }
 

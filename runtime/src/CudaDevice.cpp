@@ -1,9 +1,12 @@
 #include "CudaCheck.h"
+#include "CudaLaunches.h"
 #include "CudaStaging.h"
+#include "CudaStream.h"
 #include "Device.h"
 #include "Report.h"
 #include "Settings.h"
 
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstring>
@@ -52,6 +55,21 @@ const char *start() {
   return nullptr;
 }
 
+bool startsOnAnyThread() {
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver) dlclose(driver);
+  return !driver;
+}
+
+const char *checkMemory(const void *memory) {
+  attachThread();
+  cudaPointerAttributes found{};
+  LOOPLIFT_CUDA(cudaPointerGetAttributes(&found, memory));
+  if (found.type == cudaMemoryTypeDevice && found.device != card)
+    return "is memory of another card than the one that looplift uses";
+  return found.devicePointer == memory ? nullptr : "is not memory that the device can reach";
+}
+
 void *allocate(std::size_t bytes) {
   attachThread();
   void *memory = nullptr;
@@ -74,7 +92,7 @@ void release(void *memory) {
 void recycle(void * /*memory*/, std::size_t /*bytes*/) {}
 
 void upload(void *device, const void *host, std::size_t bytes) {
-  attachThread();
+  flush();
   if (bytes >= smallestStagedCopy) {
     staging->upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
     return;
@@ -84,7 +102,7 @@ void upload(void *device, const void *host, std::size_t bytes) {
 }
 
 void download(void *host, const void *device, std::size_t bytes) {
-  attachThread();
+  flush();
   if (bytes >= smallestStagedCopy) {
     staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
     return;
@@ -95,19 +113,30 @@ void download(void *host, const void *device, std::size_t bytes) {
   if (target != host) std::memcpy(host, target, bytes);
 }
 
-void wait() {
+void fill(void *device, char byte, std::size_t bytes) {
+  flush();
+  LOOPLIFT_CUDA(cudaMemsetAsync(device, static_cast<unsigned char>(byte), bytes, theStream));
+}
+
+void copy(void *to, const void *from, std::size_t bytes) {
+  flush();
+  LOOPLIFT_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, theStream));
+}
+
+void flush() {
   attachThread();
+  launches::flush();
+}
+
+void wait() {
+  flush();
   LOOPLIFT_CUDA(cudaStreamSynchronize(theStream));
 }
 
-void checkLaunch(int status) {
-  if (status == cudaErrorNoKernelImageForDevice)
-    failOnDevice("a launch", "there is no code for this GPU; build with --looplift-arch for it");
-  checkCuda(static_cast<cudaError_t>(status), "a launch");
-}
+void checkLaunch(int status) { checkCuda(static_cast<cudaError_t>(status), "a launch"); }
 
 void *stream() {
-  attachThread();
+  flush();
   return theStream;
 }
 
@@ -120,3 +149,8 @@ void beginRange(const char *name) { nvtxRangePushA(name); }
 void endRange() { nvtxRangePop(); }
 
 } // namespace looplift::device
+
+cudaStream_t looplift::ownStream() {
+  device::attachThread();
+  return device::theStream;
+}

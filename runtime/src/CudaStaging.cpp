@@ -1,9 +1,9 @@
 #include "CudaStaging.h"
 
 #include "CudaCheck.h"
+#include "Threads.h"
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <thread>
 
@@ -51,14 +51,8 @@ Staging::Staging(cudaStream_t stream) : stream_(stream) {
     ring_[number].pinned = static_cast<char *>(pinned) + number * segmentBytes;
     LOOPLIFT_CUDA(cudaEventCreateWithFlags(&ring_[number].crossed, cudaEventDisableTiming));
   }
-  // Helpers inherit the mask, and so take none of the program's signals.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   const unsigned helpers = std::min(std::thread::hardware_concurrency() * 3 / 4, mostHelpers);
-  for (unsigned helper = 0; helper < helpers; ++helper) std::thread([this] { serve(); }).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  for (unsigned helper = 0; helper < helpers; ++helper) startHelper([this] { serve(); });
 }
 
 void Staging::offer(Copy copy, char *to, const char *from, std::size_t bytes) {

@@ -8,6 +8,8 @@ namespace looplift::device {
 
 /// Starts the device. Returns null, or why it cannot be used.
 const char *start();
+/// False if the program may have chosen a card, which CUDA remembers for each thread.
+bool startsOnAnyThread();
 
 /// Null if there is no room.
 void *allocate(std::size_t bytes);
@@ -18,12 +20,30 @@ void recycle(void *memory, std::size_t bytes);
 /// Both copies have finished with the host's memory when they return.
 void upload(void *device, const void *host, std::size_t bytes);
 void download(void *host, const void *device, std::size_t bytes);
+/// Within the device's memory. The two sides of a copy do not overlap.
+void fill(void *device, char byte, std::size_t bytes);
+void copy(void *to, const void *from, std::size_t bytes);
 
+/// Issues the launches that are held back, before a library adds its own to the stream.
+void flush();
 void wait();
 /// Ends the program unless the status of a launch is zero.
 void checkLaunch(int status);
 void *stream();
 int multiprocessors();
+
+/// Later work waits for what is in a stream of the program's, or with null in any.
+void follow(void *other);
+/// Later work in that stream, or with null on the host, waits for what has been issued.
+void precede(void *other);
+/// Null if all work is over.
+void *recordEvent();
+bool hasReached(void *event);
+void releaseEvent(void *event);
+/// False if all work is over, so that the caller may call the function itself.
+bool addCallback(void (*function)(void *), void *data);
+/// Null if kernels can use the program's pointer, else what is wrong with it.
+const char *checkMemory(const void *memory);
 
 /// Names a stretch of this thread's time for an outside profiler.
 void beginRange(const char *name);

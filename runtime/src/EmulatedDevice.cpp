@@ -25,6 +25,7 @@ void check(const char *operation) {
 } // namespace
 
 const char *start() { return nullptr; }
+bool startsOnAnyThread() { return true; }
 
 void *allocate(std::size_t bytes) {
   void *memory = faults() ? nullptr : std::malloc(bytes);
@@ -47,7 +48,26 @@ void download(void *host, const void *device, std::size_t bytes) {
   std::memcpy(host, device, bytes);
 }
 
+void fill(void *device, char byte, std::size_t bytes) {
+  check("a fill");
+  std::memset(device, byte, bytes);
+}
+
+void copy(void *to, const void *from, std::size_t bytes) {
+  check("a copy on the device");
+  std::memcpy(to, from, bytes);
+}
+
+const char *checkMemory(const void * /*memory*/) { return nullptr; }
+
 // Kernels have finished by the time that they are counted.
+void flush() {}
+void follow(void * /*other*/) {}
+void precede(void * /*other*/) {}
+void *recordEvent() { return nullptr; }
+bool hasReached(void * /*event*/) { return true; }
+void releaseEvent(void * /*event*/) {}
+bool addCallback(void (* /*function*/)(void *), void * /*data*/) { return false; }
 void wait() {}
 void checkLaunch(int /*status*/) { check("a launch"); }
 void *stream() { return nullptr; }

@@ -1,33 +1,22 @@
 // The entry points of looplift/host.h.
+#include "KeepErrno.h"
 #include "Mirrors.h"
 #include "Settings.h"
 #include "looplift/host.h"
 #include "looplift/region.hpp"
 
 #include <array>
-#include <cerrno>
 #include <shared_mutex>
 #include <unordered_set>
 #include <vector>
 
 int looplift_enabled = 0;
+int looplift_verifies = 0;
 int looplift_active = 0;
 __thread int looplift_lazy = 0;
 
 namespace looplift {
 namespace {
-
-/// Hooks run between a library call and the program's look at errno.
-class KeepErrno {
-public:
-  KeepErrno() = default;
-  KeepErrno(const KeepErrno &) = delete;
-  KeepErrno &operator=(const KeepErrno &) = delete;
-  ~KeepErrno() { errno = saved_; }
-
-private:
-  int saved_ = errno;
-};
 
 void touch(looplift_address first, long bytes, HostAccess access) {
   const Interval range = Interval::at(first, std::max(bytes, 0L));
@@ -118,7 +107,10 @@ void reclaim(const LockedMirrors &mirrors, const Receive &receive, bool inFlight
 
 } // namespace
 
-void enable() { looplift_enabled = settings().offload != Offload::Never ? 1 : 0; }
+void enable() {
+  looplift_enabled = settings().offload != Offload::Never ? 1 : 0;
+  looplift_verifies = settings().verify ? 1 : 0;
+}
 
 } // namespace looplift
 

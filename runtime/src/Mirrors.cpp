@@ -4,6 +4,7 @@
 #include "Device.h"
 #include "Report.h"
 #include "Settings.h"
+#include "Startup.h"
 #include "looplift/host.h"
 
 #include <pthread.h>
@@ -16,6 +17,7 @@ namespace looplift {
 namespace {
 
 std::atomic<bool> dataWantedAtExit = false;
+thread_local int locksHeld = 0;
 
 /// Counts, for each hashed granule of addresses, the mirrors on it that need attention.
 class Marks {
@@ -77,12 +79,17 @@ LockedMirrors::LockedMirrors()
     : mirrors_([]() -> Mirrors & {
         static auto *const instance = new Mirrors;
         return *instance;
-      }()),
-      lock_(mirrors_.mutex_) {}
+      }()) {
+  if (locksHeld++ == 0) mirrors_.mutex_.lock();
+}
+
+LockedMirrors::~LockedMirrors() {
+  if (--locksHeld == 0) mirrors_.mutex_.unlock();
+}
 
 const char *Mirrors::startDevice() {
-  if (started_ || unusable_) return unusable_;
-  unusable_ = device::start();
+  if (started_ || obstacle()) return obstacle();
+  unusable_ = startup::finish();
   if (unusable_) return unusable_;
   workspace_ = static_cast<char *>(device::allocate(Region::workspaceBytes + scalarBytes));
   if (!workspace_) return unusable_ = "the device has no free memory";
@@ -93,6 +100,7 @@ const char *Mirrors::startDevice() {
 
   // Registered after the device's own handler, so that it runs first.
   std::atexit([] {
+    const NoThrow noThrow;
     const LockedMirrors mirrors;
     if (dataWantedAtExit) mirrors->wholeToHost(allMemory, HostAccess::Write);
     mirrors->wait();
@@ -102,6 +110,7 @@ const char *Mirrors::startDevice() {
   forking = this;
   pthread_atfork(
       [] {
+        const NoThrow noThrow;
         looplift_read_everything();
         forking->mutex_.lock();
       },
@@ -117,6 +126,8 @@ void Mirrors::close(const char *reason) {
   unusable_ = reason;
   busy_ = false;
 }
+
+const char *Mirrors::obstacle() const { return deviceLost() ? "the device has failed" : unusable_; }
 
 Mirror *Mirrors::find(Address inside) {
   const auto found = mirrors_.upper_bound(inside);
@@ -137,6 +148,18 @@ Mirror *Mirrors::obtain(Interval allocation) {
   return mirror;
 }
 
+bool Mirrors::adopt(Interval memory) {
+  const auto next = mirrors_.upper_bound(memory.first);
+  if (memory.empty() || (next != mirrors_.end() && next->second.host.overlaps(memory)))
+    return false;
+  Mirror &mirror = mirrors_[memory.end];
+  mirror.host = memory;
+  mirror.buffer.memory = pointerTo(memory.first - memory.first % 16);
+  mirror.onDevice.add(memory);
+  mirror.adopted = true;
+  return true;
+}
+
 bool Mirrors::reserve(Mirror &mirror) {
   mirror.buffer = take(mirror.host.size() + mirror.host.first % 16);
   return mirror.buffer.memory != nullptr;
@@ -147,9 +170,11 @@ Pool::Buffer Mirrors::take(std::size_t bytes) {
   while (true) {
     const Pool::Buffer buffer = pool_.take(bytes);
     if (buffer.memory) return buffer;
-    const auto oldest =
-        std::ranges::min_element(mirrors_, {}, [](auto &entry) { return entry.second.lastUse; });
-    if (oldest == mirrors_.end() || oldest->second.lastUse == clock_) return {};
+    const auto lastUse = [&](const auto &entry) {
+      return entry.second.borrowers > 0 || entry.second.adopted ? clock_ : entry.second.lastUse;
+    };
+    const auto oldest = std::ranges::min_element(mirrors_, {}, lastUse);
+    if (oldest == mirrors_.end() || lastUse(*oldest) == clock_) return {};
     toHost(oldest->second, oldest->second.host, HostAccess::Read);
     drop(oldest->second.host);
   }
@@ -165,14 +190,17 @@ void Mirrors::toDevice(Mirror &mirror, Interval range, const char *name) {
 }
 
 void Mirrors::wroteOnDevice(Mirror &mirror, Interval range) {
+  if (mirror.adopted) return;
   mirror.onDevice.add(range);
   mirror.staleOnHost.add(range);
   updateMarks(mirror);
 }
 
 void Mirrors::toHost(Mirror &mirror, Interval range, HostAccess access) {
+  if (mirror.adopted) return;
   for (const Interval part : mirror.staleOnHost.within(range)) {
-    if (unusable_) fail("results are still on the device, but %s", unusable_);
+    if (obstacle())
+      fail(looplift_device_error, "results are still on the device, but %s", obstacle());
     copyToHost(pointerTo(part.first), mirror.deviceAddress(part.first), part.size(),
                mirror.name.c_str());
   }
@@ -196,6 +224,14 @@ void Mirrors::wholeToHost(Interval range, HostAccess access) {
     toHost(next->second, next->second.host, access);
 }
 
+void Mirrors::overwriteOnHost(Interval range) {
+  for (auto next = mirrors_.upper_bound(range.first);
+       next != mirrors_.end() && next->second.host.first < range.end; ++next) {
+    next->second.staleOnHost.remove(range);
+    toHost(next->second, range, HostAccess::Write);
+  }
+}
+
 void Mirrors::drop(Interval range) {
   auto next = mirrors_.upper_bound(range.first);
   while (next != mirrors_.end() && next->second.host.first < range.end) {
@@ -207,12 +243,12 @@ void Mirrors::drop(Interval range) {
 void Mirrors::discard(Mirror &mirror) {
   mirror.onDevice = mirror.staleOnHost = {};
   updateMarks(mirror);
-  pool_.give(mirror.buffer);
+  if (!mirror.adopted) pool_.give(mirror.buffer);
   mirror.buffer = {};
 }
 
 void Mirrors::wait() {
-  if (busy_) device::wait();
+  if (busy_ && !obstacle()) device::wait();
   busy_ = false;
 }
 

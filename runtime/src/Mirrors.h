@@ -25,6 +25,10 @@ struct Mirror {
   unsigned long lastUse = 0;
   /// Host accesses that needed work since the device last used the mirror.
   unsigned misses = 0;
+  /// While the program holds its device address, it is not evicted.
+  int borrowers = 0;
+  /// It is the program's own device memory, with no host side.
+  bool adopted = false;
   bool markedForReads = false;
   bool markedForWrites = false;
 
@@ -44,12 +48,15 @@ public:
   /// Starts the device on first use. Returns null, or why it cannot be used.
   const char *startDevice();
   bool deviceStarted() const { return started_; }
+  bool deviceRunning() const { return started_ && !obstacle(); }
 
   /// Begins a region: mirrors that it obtains are not evicted until the next one.
   void beginRegion() { ++clock_; }
   Mirror *find(Address inside);
   /// The mirror of an allocation, made if need be. Null if the device has no room.
   Mirror *obtain(Interval allocation);
+  /// Makes a mirror of device memory itself. False if that overlaps another.
+  bool adopt(Interval memory);
   /// Gives a mirror its buffer. False if the device has no room.
   bool reserve(Mirror &mirror);
   /// Evicts mirrors that the running region does not use, as far as needed.
@@ -63,6 +70,8 @@ public:
   void toHost(Interval range, HostAccess access);
   /// Prepares host accesses to the whole of each mirror that overlaps `range`.
   void wholeToHost(Interval range, HostAccess access);
+  /// The host is about to replace these bytes, so what the device made of them is not fetched.
+  void overwriteOnHost(Interval range);
   /// Forgets the mirrors of freed memory.
   void drop(Interval range);
   /// Gives a mirror's buffer back without reading it.
@@ -79,6 +88,8 @@ public:
 private:
   friend class LockedMirrors;
   void close(const char *reason);
+  /// Null, or why the device cannot be used.
+  const char *obstacle() const;
 
   /// Keyed by end, so that upper_bound finds the mirror around an address.
   std::map<Address, Mirror> mirrors_;
@@ -91,16 +102,19 @@ private:
   bool busy_ = false;
 };
 
-/// The only way to the mirrors: holds the runtime's lock while it lives.
+/// The only way to the mirrors: holds the runtime's lock while it lives. They nest, since an
+/// error handler may call exit.
 class LockedMirrors {
 public:
   LockedMirrors();
+  LockedMirrors(const LockedMirrors &) = delete;
+  LockedMirrors &operator=(const LockedMirrors &) = delete;
+  ~LockedMirrors();
   Mirrors *operator->() const { return &mirrors_; }
 
 private:
   Untracked untracked_;
   Mirrors &mirrors_;
-  std::scoped_lock<std::mutex> lock_;
 };
 
 /// Makes all data come home before the device shuts down at exit.

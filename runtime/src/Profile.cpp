@@ -15,7 +15,7 @@
 namespace looplift::profile {
 namespace {
 
-constexpr std::array kindNames{"kernel", "library call", "to device", "to host"};
+constexpr std::array kindNames{"kernel", "library call", "to device", "to host", "on device"};
 /// Past this the timeline stops, so that memory stays bounded. The table goes on.
 constexpr std::size_t mostEvents = 1'000'000;
 
@@ -120,8 +120,7 @@ void record(const Event &event) {
   using Microseconds = std::chrono::duration<double, std::micro>;
   Recording &all = recording();
   if (all.table.empty()) all.origin = event.start;
-  const std::string place =
-      event.site ? event.site->file + (":" + std::to_string(event.site->line)) : "host code";
+  const std::string place = event.place.file ? event.place.text() : "host code";
   auto &[row, totals] = *all.table.try_emplace({place, event.name, event.kind}).first;
   const double microseconds = Microseconds(event.end - event.start).count();
   totals = {totals.microseconds + microseconds, totals.count + 1, totals.bytes + event.bytes};

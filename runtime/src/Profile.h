@@ -2,15 +2,14 @@
 #pragma once
 
 #include "Activity.h"
-#include "looplift/region.hpp"
+#include "Report.h"
 
 namespace looplift::profile {
 
 struct Event {
   Activity::Kind kind;
   const char *name;
-  /// Null for a copy that host code asked for.
-  const Site *site;
+  Place place;
   std::size_t bytes;
   std::chrono::steady_clock::time_point start;
   std::chrono::steady_clock::time_point end;

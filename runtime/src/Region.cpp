@@ -1,12 +1,16 @@
 #include "CostModel.h"
 #include "Device.h"
 #include "Footprints.h"
+#include "HostLoop.h"
+#include "Interface.h"
 #include "Report.h"
 #include "Settings.h"
 #include "looplift/host.h"
 
 #include <array>
 #include <cstring>
+#include <exception>
+#include <numeric>
 
 namespace looplift {
 namespace {
@@ -24,6 +28,19 @@ std::optional<Interval> trackedObject(State &state, Address inside) {
   // Another thread's stack array is known here only by its mirror.
   if (const Mirror *mirror = state.mirrors().find(inside)) return mirror->host;
   return allocations::find(inside);
+}
+
+bool isAdopted(State &state, Address inside) {
+  const Mirror *mirror = hasAdoptedMemory() ? state.mirrors().find(inside) : nullptr;
+  return mirror && mirror->adopted;
+}
+
+bool touchesAdopted(State &state) {
+  return hasAdoptedMemory() && std::ranges::any_of(state.uses, [&](const ArrayUse &use) {
+           const std::optional<Interval> range = hull(use);
+           return !isEmpty(use) &&
+                  (isAdopted(state, use.base) || (range && isAdopted(state, range->first)));
+         });
 }
 
 std::optional<Interval> statedObject(const State &state, Address inside) {
@@ -45,7 +62,7 @@ bool locate(State &state, ArrayUse &use) {
   if (range && !(object && object->overlaps(*range))) object = trackedObject(state, range->end - 1);
   if (!object || (range && !perhaps && !object->contains(*range)))
     if (const auto around = trackedObject(state, use.base); around) object = around;
-  use.resident = object && object->size() >= smallestResident;
+  use.resident = object && (object->size() >= smallestResident || isAdopted(state, object->first));
   if (!object) object = statedObject(state, use.base);
   if (!object && range) object = statedObject(state, range->first);
   if (!object && range && !perhaps) object = range;
@@ -55,6 +72,10 @@ bool locate(State &state, ArrayUse &use) {
   // A footprint far outside its object comes of unsigned arithmetic that wrapped round.
   constexpr Address farOutside = Address{1} << 30;
   const bool plausible = range && range->end <= object->end + farOutside;
+  if (settings().debug && plausible && !perhaps && !object->contains(*range))
+    warn("the loop reaches bytes %ld to %ld of the allocation of %s, which has %zu",
+         static_cast<long>(range->first - object->first),
+         static_cast<long>(range->end - 1 - object->first), use.name, object->size());
   use.range = plausible ? *range & *object : *object;
   if (!plausible) use.use &= ~(Overwrites | InPlace);
   if (use.range.empty()) use.range = use.object = {};
@@ -138,6 +159,7 @@ bool mayUseStaleData(const State &state) {
 }
 
 void markWrites(State &state) {
+  if (state.verifies) return;
   for (const ArrayUse &use : state.uses)
     if (use.mirror && use.writes()) state.mirrors().wroteOnDevice(*use.mirror, use.range);
 }
@@ -180,7 +202,11 @@ bool obtainMemory(State &state) {
 
 void moveToDevice(State &state) {
   for (const ArrayUse &use : state.uses)
-    if (use.mirror && needsNoUpload(state, use)) use.mirror->onDevice.add(use.range);
+    if (use.mirror && state.verifies)
+      state.mirrors().toHost(*use.mirror, use.range, HostAccess::Read);
+  for (const ArrayUse &use : state.uses)
+    if (use.mirror && !state.verifies && needsNoUpload(state, use))
+      use.mirror->onDevice.add(use.range);
   for (const ArrayUse &use : state.uses) {
     if (!use.mirror) continue;
     state.mirrors().toDevice(*use.mirror, use.range, use.name);
@@ -188,6 +214,36 @@ void moveToDevice(State &state) {
     std::memcpy(use.variable, static_cast<const void *>(&device), sizeof device);
   }
   markWrites(state);
+}
+
+/// Takes what the kernels wrote aside, and leaves the host's copy as the only one.
+void withholdWrites(State &state) {
+  for (const ArrayUse &use : state.uses) {
+    if (!use.mirror || !use.writes()) continue;
+    long step = (use.use & Bytes) != 0 ? 0 : use.unit;
+    for (const Dimension &dimension : use.dimensions)
+      step = std::gcd(step, dimension.stride * use.unit);
+    step = std::max<long>(step, use.type.bytes);
+    const auto withhold = [&](const std::string &name, Interval part, Address base, Address home) {
+      std::vector<char> bytes(part.size());
+      copyToHost(bytes.data(), use.mirror->deviceAddress(part.first), part.size(), use.name);
+      state.withheld.push_back({name, base, home, use.type, step, std::move(bytes)});
+    };
+    state.mirrors().overwriteOnHost(use.range);
+    const std::size_t before = state.withheld.size();
+    for (const auto &[row, home] : state.packedRows)
+      if (const Interval part = row & use.range; !part.empty())
+        withhold(std::string("a row of ") + use.name, part, home, home + (part.first - row.first));
+    if (state.withheld.size() == before) withhold(use.name, use.range, use.base, use.range.first);
+  }
+}
+
+void complete(State &state) {
+  state.finished = true;
+  if (state.verifies) withholdWrites(state);
+  for (Mirror &mirror : state.transients)
+    state.mirrors().toHost(mirror, mirror.host, HostAccess::Read);
+  if (userStream || state.usesAdopted) device::precede(userStream);
 }
 
 } // namespace
@@ -201,9 +257,15 @@ Region::Region(Site &site) {
 }
 
 Region::~Region() {
-  for (Mirror &mirror : state_->transients) {
-    state_->mirrors().toHost(mirror, mirror.host, HostAccess::Read);
-    state_->mirrors().discard(mirror);
+  if (state_->running && !state_->finished && !deviceLost()) {
+    const NoThrow noThrow;
+    complete(*state_);
+  }
+  for (Mirror &mirror : state_->transients) state_->mirrors().discard(mirror);
+  if (!state_->running && touchesAdopted(*state_) && std::uncaught_exceptions() == 0) {
+    const NoThrow noThrow;
+    fail("the loop uses adopted device memory, but cannot run on the device: %s",
+         state_->obstacle ? state_->obstacle : "its arrays overlap");
   }
   for (const Pool::Buffer buffer : state_->scratch) state_->mirrors().give(buffer);
   if (!state_->running && !state_->optional) ++counters.hostFallbacks;
@@ -236,7 +298,13 @@ void Region::addStore(const void *home, std::size_t bytes) {
   state_->stores.push_back(Interval::at(home, bytes));
 }
 
-void Region::storeBytes(void *home, const void *value, std::size_t bytes) {
+void Region::storeBytes(void *home, const void *value, ValueType type) {
+  if (state_->verifies) {
+    state_->withheld.push_back(
+        DeviceResult::ofScalar("a scalar in memory", home, type, static_cast<const char *>(value)));
+    return;
+  }
+  const std::size_t bytes = type.bytes;
   std::array<char, scalarSlotBytes> loaded{};
   loadBytes(loaded.data(), home, 0, bytes);
   if (std::memcmp(loaded.data(), value, bytes) == 0) return;
@@ -244,13 +312,15 @@ void Region::storeBytes(void *home, const void *value, std::size_t bytes) {
   std::memcpy(home, value, bytes);
 }
 
-void Region::addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint) {
+void Region::addUse(void *pointer, const char *name, unsigned use, ValueType type,
+                    Footprint footprint) {
+  const long unit = (use & Bytes) != 0 ? 1 : type.bytes;
   Address base = 0;
   std::memcpy(&base, pointer, sizeof base);
   auto *dimensions =
       std::pmr::polymorphic_allocator<Dimension>(&state_->arena).allocate(footprint.size());
   std::uninitialized_copy(footprint.begin(), footprint.end(), dimensions);
-  state_->uses.push_back({pointer, base, name, use, unit, {dimensions, footprint.size()}});
+  state_->uses.push_back({pointer, base, name, use, unit, {dimensions, footprint.size()}, type});
 }
 
 void Region::extent(const void *first, long bytes) {
@@ -288,6 +358,13 @@ bool Region::promising(Cost cost) {
   const Offload offload = settings().offload;
   state_->optional = cost.onlyIfResident;
   if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  if (hostloop::verifying()) {
+    state_->optional = true;
+    return false;
+  }
+  state_->usesAdopted = touchesAdopted(*state_);
+  if (state_->usesAdopted || (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
+    return true;
   const bool standsAlone =
       !cost.onlyIfResident && (offload == Offload::Always || fasterOnDevice(cost));
   return standsAlone || mayUseStaleData(*state_) || (!cost.onlyIfResident && decline(tooSmall));
@@ -298,24 +375,30 @@ bool Region::start(Cost cost) {
   State &state = *state_;
   const Offload offload = settings().offload;
   const bool weighs = offload == Offload::Auto;
+  state.verifies = settings().verify && !state.usesAdopted;
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);
   if (state.site.startsToRefuse > 0) {
     --state.site.startsToRefuse;
     return decline("its last launch was abandoned");
   }
-  if (weighs || cost.onlyIfResident) {
+  if ((weighs || cost.onlyIfResident) && !state.verifies && !state.usesAdopted) {
     const Placement placement = placementOf(state);
     if (cost.onlyIfResident && placement.bytesToHost == 0) return false;
-    if (weighs && !worthOffloading(state.site, cost, placement)) return decline(tooSmall);
+    if (weighs && !worthOffloading(state.site, cost, placement)) {
+      hostloop::time(state.site, cost);
+      return decline(tooSmall);
+    }
   }
   if (const char *reason = state.mirrors().startDevice()) {
     if (offload == Offload::Always && !state.mirrors().deviceStarted())
-      fail("LOOPLIFT_OFFLOAD is always, but %s", reason);
+      fail(looplift_device_error, "LOOPLIFT_OFFLOAD is always, but %s", reason);
     return decline(reason);
   }
   if (!obtainMemory(state)) return decline("its data does not fit on the device");
+  if (userStream || state.usesAdopted) device::follow(userStream);
   moveToDevice(state);
+  state.workPerLaunch = cost.work / std::max(cost.launches, 1.0);
   state.mirrors().issued();
   return state.running = true;
 }
@@ -327,6 +410,12 @@ bool Region::abandon() {
   state_->running = false;
   return decline(
       "it would print, throw or end the program, or its pointers lead to several allocations");
+}
+
+bool Region::finish() {
+  complete(*state_);
+  if (state_->verifies) hostloop::compare(state_->site, std::move(state_->withheld));
+  return !state_->verifies;
 }
 
 bool Region::decline(const char *reason) {

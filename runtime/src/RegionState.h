@@ -3,6 +3,7 @@
 
 #include "Activity.h"
 #include "Mirrors.h"
+#include "Verify.h"
 #include "looplift/region.hpp"
 
 #include <array>
@@ -21,6 +22,7 @@ struct ArrayUse {
   unsigned use;
   long unit;
   std::span<Dimension> dimensions;
+  ValueType type{};
   /// The bytes that may be touched, and the object that holds them. Both are empty for no access.
   Interval range{};
   Interval object{};
@@ -60,11 +62,21 @@ struct Region::State {
   /// Numbers of pages that loads have found readable, each in the place that it hashes to.
   std::array<Address, 16> readablePages{};
   std::optional<Activity> launch;
+  /// Under LOOPLIFT_VERIFY, what the region would have stored on the host.
+  std::vector<DeviceResult> withheld;
+  /// For that too: the bytes of each packed row that is written, and where they belong.
+  std::vector<std::pair<Interval, Address>> packedRows;
+  double workPerLaunch = 0;
   /// Why the region cannot run on the device, if that is known.
   const char *obstacle = nullptr;
   std::size_t scalarBytesUsed = 0;
   bool located = false;
   bool running = false;
+  bool finished = false;
+  /// It uses device memory of the program's, so the host cannot run it.
+  bool usesAdopted = false;
+  /// The host runs it again, and keeps its own results.
+  bool verifies = false;
   /// The loop has no annotation, so the host is no fallback for it.
   bool optional = false;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "looplift/region.hpp"
+#include "looplift/runtime.h"
 
 #include <atomic>
 #include <string>
@@ -11,7 +12,36 @@ namespace looplift {
 /// The region that this thread is running, which messages name.
 extern thread_local const Site *currentSite;
 
-/// Prints an error and ends the program.
+struct Place {
+  const char *file;
+  int line;
+
+  std::string text() const { return file + (":" + std::to_string(line)); }
+};
+/// That region, else the host statement whose hooks are running. The file is null for neither.
+Place currentPlace();
+
+/// While one lives, errors on this thread skip the program's handler, which might throw.
+class NoThrow {
+public:
+  NoThrow() : outer_(inside_) { inside_ = true; }
+  NoThrow(const NoThrow &) = delete;
+  NoThrow &operator=(const NoThrow &) = delete;
+  ~NoThrow() { inside_ = outer_; }
+  static bool inside() { return inside_; }
+
+private:
+  static inline thread_local bool inside_ = false;
+  bool outer_;
+};
+
+/// After a failure nothing on the device can be trusted, even if a handler lets the program go on.
+void loseDevice();
+bool deviceLost();
+
+/// Calls the program's handler, then prints an error and ends the program.
+[[noreturn, gnu::format(printf, 2, 3)]] void fail(looplift_error kind, const char *format, ...);
+/// The same, for a broken precondition.
 [[noreturn, gnu::format(printf, 1, 2)]] void fail(const char *format, ...);
 [[gnu::format(printf, 1, 2)]] void warn(const char *format, ...);
 /// Writes the file that an environment variable asked for.
@@ -25,6 +55,7 @@ struct Counters {
   std::atomic<unsigned long> bytesToDevice;
   std::atomic<unsigned long> bytesToHost;
   std::atomic<unsigned long> hostFallbacks;
+  std::atomic<unsigned long> graphLaunches;
 };
 
 extern Counters counters;

@@ -112,6 +112,9 @@ bool RowTables::pack(Region &region, Cost cost) {
   for (const PackedRow &row : state_->rows) {
     region.state().mirrors().toHost(row.home, row.writes ? HostAccess::Write : HostAccess::Read);
     std::memcpy(row.copy, pointerTo(row.home.first), row.home.size());
+    if (row.writes && settings().verify)
+      region.state().packedRows.emplace_back(Interval::at(row.copy, row.home.size()),
+                                             row.home.first);
   }
   return state_->filled = true;
 }

@@ -73,6 +73,7 @@ const Settings *readSettings() {
   auto *read = new Settings;
   read->offload = readOffload();
   read->debug = readSwitch("LOOPLIFT_DEBUG");
+  read->verify = readSwitch("LOOPLIFT_VERIFY");
   read->statsFile = readPath("LOOPLIFT_STATS");
   read->profileFile = readPath("LOOPLIFT_PROFILE");
   read->localRank = readLocalRank();

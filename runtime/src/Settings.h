@@ -14,6 +14,7 @@ enum class Offload { Auto, Always, Never };
 struct Settings {
   Offload offload = Offload::Auto;
   bool debug = false;
+  bool verify = false;
   std::string statsFile;
   std::string profileFile;
   std::size_t memoryLimit = std::numeric_limits<std::size_t>::max();

@@ -1,5 +1,6 @@
 // The linker's --wrap sends the program's allocation calls here. wrapped-symbols.txt lists them.
 #include "Allocations.h"
+#include "Report.h"
 #include "looplift/host.h"
 
 #include <sys/mman.h>
@@ -24,6 +25,7 @@ void forget(void *block) {
 /// Before part of a block moves or goes, what stays must be on the host.
 void evacuate(void *block) {
   if (!block || !tracking()) return;
+  const NoThrow noThrow;
   looplift_write_all(block);
   forget(block);
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 from .pack import RUNTIME, copy_program
 from .packed import NVCC_FLAGS
 from .program import (
+    Failure,
     Program,
     build_original,
     build_translated,
@@ -24,6 +25,7 @@ from .program import (
 
 SUFFIXES = (".c", ".cpp")
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+MEMORY_LIMITS = (0, 64 << 10, 1 << 20)
 SETTING = re.compile(r"^// (expect|flags|m(?:in|ax)-[a-z-]+): (.+?)\s*$", re.MULTILINE)
 
 
@@ -51,13 +53,30 @@ def have_gpu() -> bool:
         ["nvidia-smi", "-L"], capture_output=True, check=False).stdout.startswith(b"GPU")
 
 
+def check_settings(lifted: Path, expected: str) -> None:
+    """The answer holds when memory is short, and LOOPLIFT_VERIFY finds nothing."""
+    for limit in MEMORY_LIMITS:
+        try:
+            output, _ = run_translated([lifted], env={"LOOPLIFT_MEMORY_LIMIT": str(limit)})
+            check_output(output, expected)
+        except Failure as failure:
+            raise Failure(f"with LOOPLIFT_MEMORY_LIMIT={limit}: {failure}") from failure
+    output, _ = run_translated(["sh", "-c", 'exec "$0" 2>&1', lifted], env={"LOOPLIFT_VERIFY": "1"})
+    for line in output.splitlines():
+        if line.startswith("looplift: "):
+            raise Failure(f"with LOOPLIFT_VERIFY=1: {line}")
+
+
 def check(program: Program, bin_dir: Path, device: str) -> str:
     with tempfile.TemporaryDirectory() as work:
         original = build_original(program, Path(work, "original"))
         lifted = build_translated(program, bin_dir, Path(work, "lifted"), device,
                                   SANITIZERS if device == "emulated" else [])
         actual, counters = run_translated([lifted])
-        check_output(actual, run("original", [original], work))
+        expected = run("original", [original], work)
+        check_output(actual, expected)
+        if device == "emulated":
+            check_settings(lifted, expected)
     check_counters(program.wanted, counters)
     return describe(counters)
 

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -90,6 +92,7 @@ struct PlainIntegerGemm {
 template <class Work> double microseconds(Work work, int repeats = 1) {
   const auto start = std::chrono::steady_clock::now();
   for (int repeat = 0; repeat < repeats; ++repeat) work();
+  looplift_wait();
   cudaDeviceSynchronize();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
              .count() /
@@ -109,7 +112,7 @@ template <class Work> void report(const char *what, int repeats, Work work) {
     microseconds(work);
     times.push_back(microseconds(work, repeats));
   }
-  std::printf("%-40s %10.1f us\n", what, median(times));
+  std::printf("%-40s %10.2f us\n", what, median(times));
 }
 
 void skeletons(Region &region, double *a, double *b, double *c) {
@@ -191,6 +194,44 @@ void triadInPlace(double *array, long count, long computed) {
     map(region, Triad{array, array, array}, grid({{0, computed}}));
 }
 
+/// Time loops of tiny kernels, each in a region of its own or all in one.
+void launches() {
+  std::vector<double> array(8192);
+  const auto step = [&](long from, long to, long count) {
+    Region region(site);
+    double *data = array.data();
+    region.uses(data, "array", Reads | Writes, {{1, 0, 8192}});
+    if (region.independent() && region.start({1024}))
+      map(region, Triad{data + to, data + from, data + from}, grid({{0, count}}));
+  };
+  long time = 0;
+  report("time loop of regions, two arrays in turn", 20000, [&] {
+    ++time;
+    step(time % 2 * 4096, (time + 1) % 2 * 4096, 1024);
+  });
+  report("  new arguments and grid at each step", 20000, [&] {
+    ++time;
+    step(time % 1999, 4096, 1024 + time % 1999);
+  });
+}
+
+/// One hook that must look its allocation up, among many.
+void lookups() {
+  for (const int live : {100, 100000}) {
+    std::vector<std::vector<double>> arrays(live, std::vector<double>(64));
+    for (int index = 0; index < live; index += live / 100)
+      triadInPlace(arrays[index].data(), 64, 64);
+    long turn = 0;
+    std::printf("with %d allocations:\n", live);
+    report("  malloc and free", 100000, [] {
+      void *volatile block = std::malloc(512);
+      std::free(block);
+    });
+    report("  a region's checks", 100000,
+           [&] { triadInPlace(arrays[++turn % 100 * (live / 100)].data(), 64, 0); });
+  }
+}
+
 void copies() {
   for (const long mebibytes : {4, 32, 200, 1024}) {
     std::vector<double> array(mebibytes << 17, 1);
@@ -211,11 +252,14 @@ void copies() {
 
 } // namespace
 
-int run() {
+int run(std::string_view only) {
   std::vector<double> small(1024);
   std::printf("%-40s %10.1f us\n", "start-up",
               microseconds([&] { triadInPlace(small.data(), 1024, 1024); }));
-  report("a whole region of 1024", 2000, [&] { triadInPlace(small.data(), 1024, 1024); });
+  report("a whole region of 1024, no graph", 2000, [&] { triadInPlace(small.data(), 1024, 1024); });
+  launches();
+  if (only == "launches") return 0;
+  lookups();
   copies();
 
   Region region(site);
@@ -230,4 +274,6 @@ int run() {
 
 } // namespace looplift::benchmark
 
-int main() { return looplift::benchmark::run(); }
+int main(int count, char **arguments) {
+  return looplift::benchmark::run(count > 1 ? arguments[1] : "");
+}

@@ -23,15 +23,17 @@ bool tryAdd(long *to, const long *from, long amount, long first, long end, Cost 
   region.uses(from, "input", Reads | InPlace, {{1, first, end}});
   if (!region.promising(cost) || !region.independent() || !region.start(cost)) return false;
   map(region, Add{to, from, amount}, grid({{first, end}}));
-  return true;
+  return region.finish();
 }
 
 void add(long *to, const long *from, long amount, long first, long end) {
   if (tryAdd(to, from, amount, first, end)) return;
   const long bytes = (end - first) * static_cast<long>(sizeof(long));
+  LOOPLIFT_BEGIN;
   looplift_read(from + first, bytes);
   looplift_write(to + first, bytes);
   for (long i = first; i < end; ++i) to[i] = from[i] + amount;
+  LOOPLIFT_END;
 }
 
 void increase(Region &region, long *array, long amount, long first, long end) {

@@ -1,14 +1,17 @@
 # One program for each device. Sources with kernels are built for each; the others are shared.
 set(kernelSources Bodies.cpp HalfTest.cpp SkeletonTest.cpp TeamTest.cpp)
 add_library(runtime-test-cases OBJECT
+  BulkTest.cpp
   ContractListTest.cpp
   ContractTest.cpp
   FootprintTest.cpp
   Harness.cpp
+  InterfaceTest.cpp
   IntervalSetTest.cpp
   MirrorTest.cpp
   ProcessTest.cpp
-  RegionTest.cpp)
+  RegionTest.cpp
+  ThreadTest.cpp)
 target_link_libraries(runtime-test-cases PRIVATE looplift-runtime-core)
 # The plain loops that products are compared with are slow otherwise.
 set_source_files_properties(ContractTest.cpp PROPERTIES COMPILE_OPTIONS -O1)
@@ -22,7 +25,8 @@ endfunction()
 function(add_runtime_tests device)
   add_executable(runtime-test-${device} $<TARGET_OBJECTS:runtime-test-cases> ${ARGN})
   target_link_libraries(runtime-test-${device} PRIVATE looplift-${device})
-  foreach(suite Contract ContractList Half Mirror Process Region Routing Skeleton Team)
+  foreach(suite Bulk Contract ContractList Half Interface Mirror Process Region Routing Skeleton
+                Team Thread)
     add_runtime_test(${device} ${suite} ${suite})
   endforeach()
   # Room for the operands of ContractTest.cpp and nothing else, and for two of MirrorTest.cpp's.
@@ -30,15 +34,40 @@ function(add_runtime_tests device)
   add_runtime_test(${device} Eviction Eviction LOOPLIFT_MEMORY_LIMIT=40000)
 endfunction()
 
-add_runtime_tests(emulated ${kernelSources} FaultTest.cpp)
-foreach(suite Fault Footprint IntervalSet)
+add_runtime_tests(emulated ${kernelSources} FaultTest.cpp LongRunTest.cpp)
+foreach(suite Fault Footprint IntervalSet LongRun)
   add_runtime_test(emulated ${suite} ${suite})
 endforeach()
 
+# ThreadSanitizer must see the runtime's own code too.
+include(CheckCXXSourceRuns)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+check_cxx_source_runs("int main() {}" LOOPLIFT_HAS_TSAN)
+unset(CMAKE_REQUIRED_FLAGS)
+if(LOOPLIFT_HAS_TSAN)
+  get_target_property(sources looplift-runtime-core SOURCES)
+  get_target_property(folder looplift-runtime-core SOURCE_DIR)
+  list(FILTER sources EXCLUDE REGEX contract/)
+  list(TRANSFORM sources PREPEND ${folder}/)
+  add_executable(runtime-test-tsan ${sources} ${folder}/src/EmulatedDevice.cpp Bodies.cpp Harness.cpp
+                                   ThreadTest.cpp)
+  target_include_directories(runtime-test-tsan PRIVATE ${folder}/include)
+  target_compile_features(runtime-test-tsan PRIVATE cxx_std_20)
+  target_compile_options(runtime-test-tsan PRIVATE -fsanitize=thread -O0)
+  target_link_options(runtime-test-tsan PRIVATE -fsanitize=thread
+                      $<TARGET_PROPERTY:looplift-emulated,INTERFACE_LINK_OPTIONS>)
+  set_target_properties(runtime-test-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_runtime_test(tsan Thread Thread TSAN_OPTIONS=halt_on_error=1)
+else()
+  add_test(NAME runtime.tsan.Thread COMMAND sh -c "exit 77")
+  set_tests_properties(runtime.tsan.Thread PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 if(TARGET looplift-cuda)
-  add_runtime_tests(cuda)
+  add_runtime_tests(cuda GraphTest.cpp)
   looplift_add_cuda_sources(runtime-test-cuda ${kernelSources} CudaTest.cpp LargeTest.cpp)
   add_runtime_test(cuda Cuda Cuda)
+  add_runtime_test(cuda Graph Graph)
   add_runtime_test(cuda Large Large)
 
   add_executable(runtime-benchmark EXCLUDE_FROM_ALL)

@@ -1,6 +1,8 @@
 // What only a real card shows.
+#include "Bodies.h"
 #include "Harness.h"
 #include "looplift/kernels.hpp"
+#include "looplift/runtime.hpp"
 
 namespace looplift::test {
 namespace {
@@ -10,7 +12,93 @@ struct Trap {
   __device__ void operator()() const { __trap(); }
 };
 
+/// Slow enough that work in another stream would overtake it.
+__global__ void doubleLate(long *array) {
+  for (const long start = clock64(); clock64() - start < 20'000'000;) {
+  }
+  array[threadIdx.x] *= 2;
+}
+
+__global__ void triple(long *array) { array[threadIdx.x] *= 3; }
+
+struct AddLate {
+  static constexpr const char *name = "add late";
+  long *array;
+  __device__ void operator()(long i) const {
+    for (const long start = clock64(); clock64() - start < 20'000'000;) {
+    }
+    ++array[i];
+  }
+};
+
+void addLate(long *array) {
+  Region region(site);
+  region.uses(array, "array", Reads | Writes, {{1, 0, 100}});
+  CHECK(region.start({1}));
+  map(region, AddLate{array}, grid({{0, 100}}));
+}
+
+cudaStream_t newStream() {
+  cudaStream_t stream = nullptr;
+  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  return stream;
+}
+
 } // namespace
+
+// Both run twice, since loading a kernel at its first launch waits for the device.
+TEST(Cuda, ordersAdoptedMemoryWithTheUsersStream) {
+  long *device = nullptr;
+  std::vector<long> host(100);
+  CHECK(cudaMalloc(&device, 800) == cudaSuccess);
+  CUstream_st *const stream = newStream();
+  for (CUstream_st *const named : {stream, stream, cudaStream_t{}}) {
+    const UseStream use(named);
+    const Adopted adopted(device, 800);
+    cudaMemsetAsync(device, 0, 800, stream);
+    addLate(device);
+    triple<<<1, 100, 0, stream>>>(device);
+    doubleLate<<<1, 100, 0, stream>>>(device);
+    CHECK(tryAdd(device, device, 1, 0, 100));
+    cudaMemcpyAsync(host.data(), device, 800, cudaMemcpyDeviceToHost, stream);
+    CHECK(cudaStreamSynchronize(stream) == cudaSuccess);
+    CHECK(host[0] == 7 && host[99] == 7 && takeCounts().bytesToDevice == 0);
+  }
+  cudaFree(device);
+}
+
+TEST(Cuda, ordersBorrowedMemoryWithTheUsersStream) {
+  CUstream_st *const stream = newStream();
+  for (CUstream_st *const named : {stream, stream, cudaStream_t{}}) {
+    const UseStream use(named);
+    std::vector<long> array(100);
+    addLate(array.data());
+    {
+      const Borrowed borrowed(array.data(), 100);
+      triple<<<1, 100, 0, stream>>>(borrowed.get());
+      doubleLate<<<1, 100, 0, stream>>>(borrowed.get());
+    }
+    CHECK(array[0] == 6 && array[99] == 6);
+  }
+}
+
+TEST(Cuda, recordsEventsWithoutWaiting) {
+  std::vector<long> array(100);
+  for (int repeat = 0; repeat < 20; ++repeat) addLate(array.data());
+  const Event event;
+  CHECK(!event.reached());
+  event.wait();
+  CHECK(event.reached());
+}
+
+TEST(Child, adoptsHostMemory) {
+  std::vector<long> array(100);
+  looplift_adopt(array.data(), 800);
+}
+
+TEST(Cuda, adoptsOnlyDeviceMemory) {
+  CHECK(runProcess("Child.adoptsHostMemory", {}).says("is not memory that the device can reach"));
+}
 
 TEST(Child, traps) {
   Region region(site);

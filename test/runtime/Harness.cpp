@@ -44,9 +44,9 @@ void failCheck(const char *file, int line, const char *condition) {
 void setContext(const std::string &context) { currentContext = context; }
 
 Counts takeCounts() {
-  return {counters.kernels.exchange(0), counters.libraryCalls.exchange(0),
+  return {counters.kernels.exchange(0),       counters.libraryCalls.exchange(0),
           counters.bytesToDevice.exchange(0), counters.bytesToHost.exchange(0),
-          counters.hostFallbacks.exchange(0)};
+          counters.hostFallbacks.exchange(0), counters.graphLaunches.exchange(0)};
 }
 
 Outcome runProcess(const char *name, std::vector<std::string> variables) {

@@ -43,6 +43,7 @@ struct Counts {
   unsigned long bytesToDevice;
   unsigned long bytesToHost;
   unsigned long hostFallbacks;
+  unsigned long graphLaunches;
 };
 
 /// What the runtime has done since the last call.

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+using namespace looplift;
 using namespace looplift::test;
 
 namespace {
@@ -50,8 +51,33 @@ TEST(Child, weighsWork) {
   CHECK(looplift_active == 0);
   // Work that is too little for start-up pays for it by being repeated.
   int onHost = 0;
-  while (!run(1e8)) CHECK(++onHost < 1000);
+  for (; !run(1e8); usleep(1000)) CHECK(++onHost < 20000);
   CHECK(onHost > 0 && run(1e8));
+}
+
+TEST(Child, timesTheHost) {
+  // By its stated work the loop would need a hundred thousand runs to pay for start-up.
+  std::vector<long> array(1000);
+  for (int onHost = 0; !tryAdd(array.data(), array.data(), 1, 0, 1000, {3e4}); ++onHost) {
+    CHECK(onHost < 1000);
+    LOOPLIFT_BEGIN;
+    usleep(20000);
+    LOOPLIFT_END;
+  }
+}
+
+TEST(Child, exitsWhileTheDeviceStarts) {
+  std::vector<long> array(1000);
+  for (int repeat = 0; repeat < 2; ++repeat)
+    CHECK(!tryAdd(array.data(), array.data(), 1, 0, 1000, {8e8}));
+}
+
+TEST(Child, overruns) {
+  std::vector<long> array(1000);
+  Region region(site);
+  long *pointer = array.data();
+  region.uses(pointer, "samples", Reads, {{1, 0, 1001}});
+  CHECK(region.start({1}));
 }
 
 TEST(Child, forks) {
@@ -69,7 +95,7 @@ TEST(Child, forks) {
 TEST(Process, writesStatisticsWithNoLaunch) {
   CHECK(report("Child.changesDirectory", "LOOPLIFT_STATS", {}) ==
         R"({"kernels": 0, "library_calls": 0, "bytes_to_device": 0, "bytes_to_host": 0, )"
-        R"("host_fallbacks": 0})"
+        R"("host_fallbacks": 0, "graph_launches": 0})"
         "\n");
 }
 
@@ -84,15 +110,33 @@ TEST(Process, offloadsOnlyWhatPays) {
   CHECK(runProcess("Child.weighsWork", {"LOOPLIFT_OFFLOAD=auto"}).status == 0);
 }
 
+TEST(Process, learnsHowSlowTheHostIs) {
+  CHECK(runProcess("Child.timesTheHost", {"LOOPLIFT_OFFLOAD=auto"}).status == 0);
+}
+
+TEST(Process, waitsAtExitForTheDeviceToStart) {
+  const Outcome outcome =
+      runProcess("Child.exitsWhileTheDeviceStarts", {"LOOPLIFT_OFFLOAD=auto", "LOOPLIFT_DEBUG=1"});
+  CHECK(outcome.status == 0 && outcome.says("start the device in the background"));
+}
+
+TEST(Process, namesAnArrayThatIsTooShort) {
+  CHECK(
+      runProcess("Child.overruns", {"LOOPLIFT_DEBUG=1"})
+          .says(
+              "test.c:7: warning: the loop reaches bytes 0 to 8007 of the allocation of samples"));
+  CHECK(runProcess("Child.overruns", {}).errors.empty());
+}
+
 TEST(Process, leavesAForkedChildOnTheHost) {
   CHECK(has(report("Child.forks", "LOOPLIFT_STATS", {}), R"("kernels": 2)"));
 }
 
 TEST(Process, namesBadVariables) {
-  for (const std::string bad :
-       {"LOOPLIFT_OFFLOAD=yes", "LOOPLIFT_DEBUG=2", "LOOPLIFT_MEMORY_LIMIT=1G",
-        "LOOPLIFT_MEMORY_LIMIT=-1", "LOOPLIFT_MEMORY_LIMIT=99999999999999999999",
-        "LOOPLIFT_STATS=no such folder/stats.json", "LOOPLIFT_PROFILE=."}) {
+  for (const std::string bad : {"LOOPLIFT_OFFLOAD=yes", "LOOPLIFT_DEBUG=2", "LOOPLIFT_VERIFY=on",
+                                "LOOPLIFT_MEMORY_LIMIT=1G", "LOOPLIFT_MEMORY_LIMIT=-1",
+                                "LOOPLIFT_MEMORY_LIMIT=99999999999999999999",
+                                "LOOPLIFT_STATS=no such folder/stats.json", "LOOPLIFT_PROFILE=."}) {
     const Outcome outcome = runProcess("Child.changesDirectory", {bad});
     CHECK(outcome.status == 1 && outcome.says(bad.substr(0, bad.find('=')).c_str()));
   }

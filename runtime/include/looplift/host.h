@@ -14,10 +14,17 @@ typedef void (*looplift_function)(void);
 
 /* Nonzero if the program has kernels that it may run. */
 extern int looplift_enabled;
+/* Nonzero under LOOPLIFT_VERIFY. */
+extern int looplift_verifies;
 /* Nonzero once anything has been on the device. */
 extern int looplift_active;
 /* Nonzero while every frame that this thread returns to fetches data before it reads. */
 extern __thread int looplift_lazy;
+/* One if the runtime wants to know when the next lifted loop on the host ends; more inside it. */
+extern __thread int looplift_watched;
+/* The statement whose hooks this thread is running, for traces and profiles. */
+extern __thread const char *looplift_file;
+extern __thread int looplift_line;
 
 /* The host is about to read, or to read and write, these bytes. */
 void looplift_read(looplift_address first, long bytes);
@@ -35,6 +42,11 @@ void looplift_write_everything(void);
 looplift_address looplift_peek(looplift_address object, long offset);
 /* Waits for the device. */
 void looplift_wait(void);
+
+/* These return nonzero if the device has done the work. Otherwise the host may now do it. */
+int looplift_try_fill(void *to, const void *value, unsigned long unit, unsigned long count);
+int looplift_try_copy(void *to, const void *from, unsigned long bytes);
+int looplift_may_be_stale(const void *first, unsigned long bytes);
 
 /* A message will arrive in a buffer at any time until its request is complete. With no count of
    bytes it may fill the whole allocation, and with no buffer any memory. */
@@ -59,6 +71,10 @@ void looplift_pop_stack(long depth);
 
 /* The value that the last region on this thread left in one of the scalars it assigns. */
 const void *looplift_result(int index);
+/* A watched loop has left this value in that scalar, and has ended. The category is that of
+   __builtin_classify_type. */
+void looplift_compare(int index, const char *name, const void *value, int bytes, int category);
+void looplift_end_loop(void);
 
 #pragma GCC visibility pop
 
@@ -80,6 +96,8 @@ LOOPLIFT_TEST looplift_is_active(void) {
 
 LOOPLIFT_TEST looplift_is_enabled(void) { return LOOPLIFT_AT_RUN_TIME(looplift_enabled); }
 
+LOOPLIFT_TEST looplift_is_verifying(void) { return LOOPLIFT_AT_RUN_TIME(looplift_verifies); }
+
 /* The calls that follow may leave their results on the device. */
 LOOPLIFT_INLINE void looplift_be_lazy(void) { looplift_lazy = 1; }
 
@@ -90,6 +108,35 @@ LOOPLIFT_INLINE void looplift_be_eager(void) { looplift_lazy = 0; }
 LOOPLIFT_INLINE void looplift_settle(void) {
   if (!looplift_lazy) looplift_write_everything();
 }
+
+LOOPLIFT_INLINE void looplift_stand(const char *looplift_in, int looplift_at) {
+  looplift_file = looplift_in;
+  looplift_line = looplift_at;
+}
+
+LOOPLIFT_INLINE void looplift_enter_loop(void) {
+  if (looplift_watched) ++looplift_watched;
+}
+
+LOOPLIFT_INLINE int looplift_leave_loop(void) {
+  return looplift_watched > 1 && --looplift_watched == 1;
+}
+
+LOOPLIFT_INLINE void *looplift_memset(void *looplift_to, int looplift_value,
+                                      __SIZE_TYPE__ looplift_bytes) {
+  const char looplift_byte = (char)looplift_value;
+  if (looplift_is_active() && looplift_try_fill(looplift_to, &looplift_byte, 1, looplift_bytes))
+    return looplift_to;
+  return __builtin_memset(looplift_to, looplift_value, looplift_bytes);
+}
+
+LOOPLIFT_INLINE void *looplift_memmove(void *looplift_to, const void *looplift_from,
+                                       __SIZE_TYPE__ looplift_bytes) {
+  if (looplift_is_active() && looplift_try_copy(looplift_to, looplift_from, looplift_bytes))
+    return looplift_to;
+  return __builtin_memmove(looplift_to, looplift_from, looplift_bytes);
+}
+#define looplift_memcpy looplift_memmove
 
 LOOPLIFT_INLINE looplift_address looplift_offset(looplift_address object, long bytes) {
   return (looplift_address)((__UINTPTR_TYPE__)object + bytes);
@@ -117,16 +164,20 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
 
 #define LOOPLIFT_IS_ACTIVE __builtin_expect(looplift_is_active(), 0)
 /* Hooks for accesses, and hooks for calls, which matter even before the first launch. */
-#define LOOPLIFT_HOST(...) (LOOPLIFT_IS_ACTIVE ? (void)(__VA_ARGS__) : (void)0)
+#define LOOPLIFT_HOST(...)                                                                         \
+  (LOOPLIFT_IS_ACTIVE                                                                              \
+       ? (looplift_stand(__FILE__, __LINE__), (void)(__VA_ARGS__), looplift_stand(0, 0))           \
+       : (void)0)
 #define LOOPLIFT_CALLS(...)                                                                        \
   (__builtin_expect(looplift_is_enabled(), 0) ? (void)(__VA_ARGS__) : (void)0)
 /* Runs its arguments before the statement that follows, and makes one statement of the two. */
 #define LOOPLIFT_BEFORE(...)                                                                       \
   if (__VA_ARGS__, 0) {                                                                            \
   } else
-/* One thread tries the launches for its whole team. The statement that follows runs if none did. */
+/* One thread tries the launches for its whole team. The statement that follows runs if none did.
+   Each thread's own variables would differ on the two sides, so LOOPLIFT_VERIFY cannot compare. */
 #define LOOPLIFT_FOR_TEAM(...)                                                                     \
-  int looplift_launched = looplift_is_enabled();                                                   \
+  int looplift_launched = looplift_is_enabled() && !looplift_is_verifying();                       \
   if (looplift_launched) {                                                                         \
     _Pragma("omp barrier") _Pragma("omp single copyprivate(looplift_launched)") {                  \
       __VA_ARGS__ looplift_launched = 0;                                                           \
@@ -135,6 +186,14 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
   if (!looplift_launched)
 #define LOOPLIFT_READ(...) looplift_read(&(__VA_ARGS__), sizeof(__VA_ARGS__))
 #define LOOPLIFT_WRITE(...) looplift_write(&(__VA_ARGS__), sizeof(__VA_ARGS__))
+/* Stands around the name of a function whose work the runtime may do on the device. */
+#define LOOPLIFT_INSTEAD(ours, ...) ours
+
+/* These bracket a lifted loop's path on the host. */
+#define LOOPLIFT_BEGIN LOOPLIFT_CALLS(looplift_enter_loop())
+#define LOOPLIFT_END LOOPLIFT_END_WITH((void)0)
+#define LOOPLIFT_END_WITH(...)                                                                     \
+  LOOPLIFT_CALLS(looplift_leave_loop() ? (__VA_ARGS__, looplift_end_loop()) : (void)0)
 
 /* Each translated function has a marker, which its callers in other files refer to weakly. */
 #define LOOPLIFT_DECLARE(symbol)                                                                   \
@@ -149,9 +208,10 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
 #define LOOPLIFT_ON_EXIT(function) __attribute__((__cleanup__(function), __unused__))
 #define LOOPLIFT_FRAME                                                                             \
   LOOPLIFT_ON_EXIT(looplift_leave_frame) const int looplift_frame = looplift_enter_frame()
+/* Not const, or C++ would work it out at compile time, where nothing is enabled. */
 #define LOOPLIFT_STACK(array)                                                                      \
   LOOPLIFT_ON_EXIT(looplift_leave_scope)                                                           \
-  const long looplift_stack_##array =                                                              \
+  long looplift_stack_##array =                                                                    \
       looplift_is_enabled() ? looplift_push_stack(LOOPLIFT_ADDRESS(array), sizeof(array)) : -1
 #define LOOPLIFT_GLOBAL(array)                                                                     \
   LOOPLIFT_CALLS(looplift_add_global(LOOPLIFT_ADDRESS(array), sizeof(array)))
@@ -179,6 +239,10 @@ template <class T> void assignResult(T &scalar, int index) {
   __builtin_memcpy((void *)__builtin_addressof(scalar), looplift_result(index), sizeof scalar);
 }
 
+template <class T> void compareResult(T scalar, int index, const char *name) {
+  looplift_compare(index, name, &scalar, sizeof scalar, __builtin_classify_type(scalar));
+}
+
 template <class T, class Hooks> constexpr T then(T &&result, Hooks hooks) {
   return hooks(), static_cast<T &&>(result);
 }
@@ -192,6 +256,36 @@ template <bool Writes, class T> constexpr T touching(T &&place) {
 template <bool Writes, class T> constexpr T touchingAll(T &&pointer) {
   return LOOPLIFT_HOST((Writes ? looplift_write_all : looplift_read_all)(pointerIn(pointer, 0))),
          static_cast<T &&>(pointer);
+}
+
+/* std::vector's copies. The host's copy of stale elements is harmless, as it is then replaced. */
+template <class Vector> void copyElements(Vector &to, const Vector &from) {
+  if (!from.empty()) looplift_memmove(to.data(), from.data(), from.size() * sizeof from[0]);
+}
+
+template <class Vector> Vector copyOf(const Vector &from) {
+  Vector copy(from);
+  if (LOOPLIFT_IS_ACTIVE && looplift_may_be_stale(from.data(), from.size() * sizeof from[0]))
+    copyElements(copy, from);
+  return copy;
+}
+
+template <class Vector> struct Assigned {
+  Vector &to;
+  void operator=(const Vector &from) const {
+    if (!LOOPLIFT_IS_ACTIVE) return void(to = from);
+    if (to.size() != from.size()) looplift_write(&to, sizeof to), to = from;
+    copyElements(to, from);
+  }
+};
+template <class Vector> Assigned<Vector> assigned(Vector &to) { return {to}; }
+
+template <class T, class Value> void fillElements(T *to, long count, const Value &value) {
+  if (LOOPLIFT_IS_ACTIVE) looplift_read(__builtin_addressof(value), sizeof value);
+  const T each = value;
+  if (LOOPLIFT_IS_ACTIVE && looplift_try_fill(to, __builtin_addressof(each), sizeof each, count))
+    return;
+  for (long index = 0; index < count; ++index) to[index] = each;
 }
 
 /* A file numbers the types that tell the instantiations of its loops apart. */
@@ -223,6 +317,23 @@ template <class T> bool hasTag(int number) {
 
 } // namespace looplift
 
+/* The algorithms of the same names, for contiguous elements that hold no pointers. */
+template <class To, class Value> void looplift_fill_n(To to, long count, const Value &value) {
+  if (count > 0) looplift::fillElements(__builtin_addressof(*to), count, value);
+}
+template <class To, class Value> void looplift_fill(To first, To end, const Value &value) {
+  looplift_fill_n(first, end - first, value);
+}
+template <class From, class To> void looplift_copy_n(From from, long count, To to) {
+  if (count > 0)
+    looplift_memmove(__builtin_addressof(*to), __builtin_addressof(*from), count * sizeof *to);
+}
+template <class From, class To> void looplift_copy(From first, From end, To to) {
+  looplift_copy_n(first, end - first, to);
+}
+#define LOOPLIFT_ASSIGNED(...) ::looplift::assigned(__VA_ARGS__)
+#define LOOPLIFT_COPY_OF(...) ::looplift::copyOf(__VA_ARGS__)
+
 #ifdef __GXX_RTTI
 #define LOOPLIFT_CALL_STORED(...) looplift_call((looplift_function) & (__VA_ARGS__).target_type())
 #define LOOPLIFT_TYPE(type) (looplift_function) & typeid(type)
@@ -242,6 +353,7 @@ template <class T> bool hasTag(int number) {
 
 #define LOOPLIFT_C_LINKAGE extern "C"
 #define LOOPLIFT_RESULT(scalar, index) ::looplift::assignResult(scalar, index)
+#define LOOPLIFT_COMPARE(scalar, index) ::looplift::compareResult(scalar, index, #scalar)
 #define LOOPLIFT_ADDRESS(...) ((looplift_address)__builtin_addressof(__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) ::looplift::pointerIn(variable, 0)
 #define LOOPLIFT_THEN(call, ...) ::looplift::then(call, [&] { __VA_ARGS__; })
@@ -255,6 +367,12 @@ template <class T> bool hasTag(int number) {
 #define LOOPLIFT_C_LINKAGE extern
 #define LOOPLIFT_RESULT(scalar, index)                                                             \
   ((scalar) = *(const __typeof__(scalar) *)looplift_result(index))
+#define LOOPLIFT_COMPARE(scalar, index)                                                            \
+  __extension__({                                                                                  \
+    __auto_type looplift_value = scalar;                                                           \
+    looplift_compare(index, #scalar, &looplift_value, sizeof looplift_value,                       \
+                     __builtin_classify_type(looplift_value));                                     \
+  })
 #define LOOPLIFT_ADDRESS(...) ((looplift_address) & (__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) ((looplift_address)(variable))
 #define LOOPLIFT_THEN(call, ...)                                                                   \

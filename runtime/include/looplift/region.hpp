@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <type_traits>
 
 namespace looplift {
 
@@ -15,6 +16,28 @@ struct Site {
   /// How often it was abandoned, and the starts that are still to be refused for that.
   int abandons = 0;
   int startsToRefuse = 0;
+  /// The last run that was timed on the host.
+  double timedWork = 0;
+  double timedSeconds = 0;
+  /// Moves in a row after which the data did not stay on the device.
+  int wastedMoves = 0;
+  /// LOOPLIFT_VERIFY has reported it.
+  bool differed = false;
+};
+
+class Half;
+
+/// What LOOPLIFT_VERIFY needs to know of an element.
+struct ValueType {
+  enum Kind { Signed, Unsigned, Real, Record };
+  Kind kind;
+  int bytes;
+
+  template <class T> static constexpr ValueType of() {
+    const bool real = std::is_floating_point_v<T> || std::is_same_v<const T, const Half>;
+    const Kind other = std::is_signed_v<T> ? Signed : std::is_unsigned_v<T> ? Unsigned : Record;
+    return {real ? Real : other, sizeof(T)};
+  }
 };
 
 /// Subscripts `first` to `end - 1` of one dimension, `stride` elements apart.
@@ -101,11 +124,11 @@ public:
     return home;
   }
   /// Writes nothing if the value is still the one that was loaded.
-  template <class T> void store(T *home, T value) { storeBytes(home, &value, sizeof value); }
+  template <class T> void store(T *home, T value) { storeBytes(home, &value, ValueType::of<T>()); }
 
   /// Declares accesses through `pointer`, which `start` turns into a device pointer.
   template <class T> void uses(T *&pointer, const char *name, unsigned use, Footprint footprint) {
-    addUse(&pointer, name, use, (use & Bytes) != 0 ? 1 : sizeof(T), footprint);
+    addUse(&pointer, name, use, ValueType::of<T>(), footprint);
   }
   /// Says where an unknown dimension of the latest use gets its subscripts.
   template <class T>
@@ -144,6 +167,10 @@ public:
   /// Hands the final value of a scalar back to the host code.
   template <class T> void result(int index, T value) { setResult(index, &value, sizeof value); }
 
+  /// Ends a region that has run. False means that the caller must run the original loop as well,
+  /// for LOOPLIFT_VERIFY.
+  bool finish();
+
   // The rest serves the kernel skeletons, between `start` and the end of the region.
 
   void *stream() const;
@@ -165,8 +192,8 @@ public:
 private:
   void loadBytes(void *value, const void *object, long offset, std::size_t bytes);
   void addStore(const void *home, std::size_t bytes);
-  void storeBytes(void *home, const void *value, std::size_t bytes);
-  void addUse(void *pointer, const char *name, unsigned use, long unit, Footprint footprint);
+  void storeBytes(void *home, const void *value, ValueType type);
+  void addUse(void *pointer, const char *name, unsigned use, ValueType type, Footprint footprint);
   void addPick(const Pick &pick);
   void addScratch(void *pointer, std::size_t bytes);
   static void setResult(int index, const void *value, std::size_t bytes);

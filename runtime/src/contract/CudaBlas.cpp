@@ -39,7 +39,7 @@ const SharedLibrary &library() {
 
 void check(cublasStatus_t status, const char *function) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail("%s failed: %s", function,
+  fail(looplift_library_error, "%s failed: %s", function,
        library().find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
 }
 

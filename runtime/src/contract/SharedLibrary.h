@@ -22,7 +22,7 @@ public:
 
   template <class Function> Function *find(const char *name) const {
     void *symbol = dlsym(handle_, name);
-    if (!symbol) fail("the matrix library is too old: %s", dlerror());
+    if (!symbol) fail(looplift_library_error, "the matrix library is too old: %s", dlerror());
     return reinterpret_cast<Function *>(symbol);
   }
 

@@ -59,10 +59,12 @@ void mayLaunch(double *v, int n) {
 }
 
 // CHECK-LABEL: long libraries(
-// CHECK-NEXT: looplift_write((looplift_address)(v + 2), (long)(n))); memset
+// CHECK-NEXT: LOOPLIFT_INSTEAD(looplift_memset, memset)(v, 0, n);
+// CHECK-NEXT: looplift_write((looplift_address)(v + 2), (long)(16))); memset
 // CHECK-NEXT: LOOPLIFT_HOST(looplift_wait()); return
 long libraries(double *v, int n) {
-  memset(v + 2, 0, n);
+  memset(v, 0, n);
+  memset(v + 2, 0, 16);
   return clock();
 }
 

@@ -15,8 +15,9 @@ double steps(double *v, double *saved, int n) {
 #pragma omp parallel for
     for (int i = 0; i < n; i++) v[i] += 1;
     probes += v[0];
-    // CHECK-DAG: remarks.c:[[@LINE+1]]:5: {{.*}} [copy-in-loop]
     memcpy(saved, v, n * sizeof *v);
+    // CHECK-DAG: remarks.c:[[@LINE+1]]:5: {{.*}} [copy-in-loop]
+    probes += memcmp(saved, v, n * sizeof *v);
   }
   return probes;
 }

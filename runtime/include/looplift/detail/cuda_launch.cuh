@@ -2,14 +2,9 @@
 #pragma once
 
 #include "looplift/detail/common.hpp"
+#include "looplift/detail/cuda_submit.hpp"
 
 namespace looplift::detail {
-
-struct LaunchShape {
-  dim3 blocks;
-  dim3 threads;
-  unsigned sharedBytes = 0;
-};
 
 inline LaunchShape inOneRow(long blocks, int threads, int sharedBytes = 0) {
   return {static_cast<unsigned>(blocks), static_cast<unsigned>(threads),
@@ -33,17 +28,29 @@ template <auto Kernel> const cudaFuncAttributes &attributesOf() {
   return attributes;
 }
 
+template <auto Kernel> KernelHandle findKernel() {
+  KernelHandle handle;
+  handle.startsEarly = attributesOf<Kernel>().ptxVersion >= 90;
+  handle.status = cudaGetKernel(&handle.kernel, Kernel);
+  return handle;
+}
+
+/// The kernel's type only converts the arguments.
+template <class... Parameters>
+void submitAs(void (*)(Parameters...), Region &region, const char *name, KernelHandle handle,
+              LaunchShape shape, Exactly<Parameters>... arguments) {
+  void *addresses[] = {&arguments...};
+  static constexpr unsigned sizes[] = {sizeof(Parameters)...};
+  submit(region, name, {handle, shape, sizeof...(Parameters), addresses, sizes});
+}
+
 template <auto Kernel, class... Arguments>
 void launch(Region &region, const char *name, LaunchShape shape, const Arguments &...arguments) {
-  region.launching(name);
-  const auto stream = static_cast<cudaStream_t>(region.stream());
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const unsigned attributes = attributesOf<Kernel>().ptxVersion >= 90 ? 1 : 0;
-  const cudaLaunchConfig_t configuration{shape.blocks, shape.threads, shape.sharedBytes,
-                                         stream,       &early,        attributes};
-  region.launched(cudaLaunchKernelEx(&configuration, Kernel, arguments...));
+  static const KernelHandle handle = findKernel<Kernel>();
+  submitAs(Kernel, region, name, handle, shape, arguments...);
 }
+
+// A shared library may be unloaded while launches of its kernels are held back.
+[[gnu::destructor]] static void forgetKernelsOfThisFile() { forgetKernels(); }
 
 } // namespace looplift::detail

@@ -1,0 +1,76 @@
+#include "HostLoop.h"
+
+#include "CostModel.h"
+#include "KeepErrno.h"
+#include "Mirrors.h"
+#include "Report.h"
+#include "looplift/host.h"
+
+#include <chrono>
+#include <memory>
+#include <utility>
+
+__thread int looplift_watched = 0;
+
+namespace looplift::hostloop {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Watch {
+  Site *site = nullptr;
+  Cost cost{};
+  Clock::time_point start;
+  unsigned long bytesToHost = 0;
+  /// Owned, and null unless the loop is to be compared. A thread's destructors run too early.
+  std::vector<DeviceResult> *results = nullptr;
+};
+thread_local Watch watch;
+
+bool insideWatchedLoop() { return looplift_watched > 1; }
+
+} // namespace
+
+void time(Site &site, const Cost &cost) {
+  if (insideWatchedLoop()) return;
+  watch = {&site, cost, Clock::now(), counters.bytesToHost};
+  looplift_watched = 1;
+}
+
+void compare(Site &site, std::vector<DeviceResult> results) {
+  watch = {};
+  watch.site = &site;
+  watch.results = new std::vector(std::move(results));
+  looplift_watched = 1;
+}
+
+bool verifying() { return looplift_watched != 0 && watch.results; }
+
+} // namespace looplift::hostloop
+
+using namespace looplift;
+using hostloop::watch;
+
+void looplift_compare(int index, const char *name, const void *value, int bytes, int category) {
+  if (!watch.results) return;
+  const KeepErrno keep;
+  const LockedMirrors lock;
+  const auto *device = static_cast<const char *>(looplift_result(index));
+  // Integers, enumerations and pointers come before the real numbers, and aggregates after.
+  constexpr int real = __builtin_classify_type(0.0);
+  const ValueType::Kind other = category < real ? ValueType::Signed : ValueType::Record;
+  const ValueType type{category == real ? ValueType::Real : other, bytes};
+  verify(*watch.site, DeviceResult::ofScalar(name, value, type, device));
+}
+
+void looplift_end_loop() {
+  const std::chrono::duration<double> taken = hostloop::Clock::now() - watch.start;
+  looplift_watched = 0;
+  const KeepErrno keep;
+  const LockedMirrors lock;
+  if (const std::unique_ptr<std::vector<DeviceResult>> results{std::exchange(watch.results, {})}) {
+    for (const DeviceResult &result : *results) verify(*watch.site, result);
+  } else if (counters.bytesToHost == watch.bytesToHost) {
+    measuredOnHost(*watch.site, watch.cost, taken.count());
+  }
+}

@@ -1,0 +1,60 @@
+#include "Startup.h"
+
+#include "Allocations.h"
+#include "Device.h"
+#include "Report.h"
+#include "Threads.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace looplift::startup {
+namespace {
+
+/// The process that made the thread, or zero.
+std::atomic<pid_t> owner = 0;
+std::atomic<bool> done = false;
+const char *obstacle = nullptr;
+
+void await() {
+  if (owner == getpid()) done.wait(false);
+}
+
+/// CUDA must not shut down while it starts. The exit handlers that it adds meanwhile run before
+/// ours, but after the destructors of the exiting thread's variables.
+struct AwaitAtExit {
+  AwaitAtExit() = default;
+  AwaitAtExit(const AwaitAtExit &) = delete;
+  AwaitAtExit &operator=(const AwaitAtExit &) = delete;
+  ~AwaitAtExit() { await(); }
+};
+
+} // namespace
+
+bool poll() {
+  if (owner != 0) return done || owner != getpid();
+  if (!device::startsOnAnyThread()) return true;
+  trace("start the device in the background");
+  static thread_local const AwaitAtExit awaitAtExit;
+  std::atexit(await);
+  pthread_atfork(await, nullptr, nullptr);
+  owner = getpid();
+  startHelper([] {
+    const Untracked untracked;
+    const NoThrow noThrow;
+    obstacle = device::start();
+    done = true;
+    done.notify_all();
+  });
+  return false;
+}
+
+const char *finish() {
+  if (owner == 0) return device::start();
+  if (owner != getpid()) return "a forked process cannot use its parent's device";
+  await();
+  return obstacle;
+}
+
+} // namespace looplift::startup

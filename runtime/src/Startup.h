@@ -1,0 +1,14 @@
+// Starts the device, if possible on a thread of its own while the program works on.
+#pragma once
+
+namespace looplift::startup {
+
+// Callers hold the runtime's lock.
+
+/// Begins to start the device, unless that has begun. False while `finish` would have to wait for
+/// the other thread.
+bool poll();
+/// Starts the device, or waits until it has started. Returns null, or why it cannot be used.
+const char *finish();
+
+} // namespace looplift::startup

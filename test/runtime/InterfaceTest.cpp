@@ -1,0 +1,65 @@
+// looplift/runtime.hpp, as far as it needs no kernels of the user's.
+#include "Bodies.h"
+#include "Harness.h"
+#include "looplift/host.h"
+#include "looplift/runtime.hpp"
+
+#include <atomic>
+
+using namespace looplift;
+using namespace looplift::test;
+
+TEST(Interface, lendsAMirrorThatCanBeUsedInPlace) {
+  std::vector<long> array(1000);
+  add(array.data(), array.data(), 1, 0, 1000);
+  takeCounts();
+  {
+    const Borrowed borrowed(&array[500], 500);
+    CHECK(borrowed.get() != &array[500]);
+    looplift_foreign();
+    CHECK(takeCounts().bytesToHost == 4000);
+    const Adopted adopted(borrowed.get(), 4000);
+    CHECK(tryAdd(borrowed.get(), borrowed.get(), 2, 0, 500, {1, 1, false, true}));
+    looplift_be_lazy();
+  }
+  const Counts counts = takeCounts();
+  CHECK(counts.kernels == 1 && counts.bytesToDevice == 0 && counts.bytesToHost == 0);
+  looplift_read_all(array.data());
+  CHECK(array[499] == 1 && array[500] == 3 && array[999] == 3);
+}
+
+TEST(Child, borrowsWhenMemoryIsShort) {
+  std::vector<long> lent(1000);
+  std::vector<long> other(1000);
+  {
+    const Borrowed<const long> borrowed(lent.data(), 1000);
+    CHECK(!tryAdd(other.data(), other.data(), 1, 0, 1000));
+  }
+  CHECK(tryAdd(other.data(), other.data(), 1, 0, 1000));
+}
+
+TEST(Interface, neverEvictsWhatIsBorrowed) {
+  CHECK(runProcess("Child.borrowsWhenMemoryIsShort", {"LOOPLIFT_MEMORY_LIMIT=10000"}).status == 0);
+}
+
+TEST(Child, overlapsAdoptedMemory) {
+  std::vector<long> array(1000);
+  const Borrowed borrowed(array.data(), 1000);
+  const Adopted adopted(borrowed.get(), 8000);
+  tryAdd(borrowed.get() + 1, borrowed.get(), 1, 0, 999);
+}
+
+TEST(Interface, neverLeavesAdoptedMemoryToTheHost) {
+  const Outcome outcome = runProcess("Child.overlapsAdoptedMemory", {});
+  CHECK(outcome.status == 1 && outcome.says(".c:12: error: the loop uses adopted device memory"));
+}
+
+TEST(Interface, callsBackBeforeALaterEvent) {
+  std::vector<long> array(1000);
+  add(array.data(), array.data(), 1, 0, 1000);
+  std::atomic<int> calls = 0;
+  looplift_add_callback([](void *count) { ++*static_cast<std::atomic<int> *>(count); }, &calls);
+  const Event event;
+  event.wait();
+  CHECK(event.reached() && calls == 1);
+}
