@@ -31,6 +31,9 @@ void tieByVariables(const Stmt &loop, const Effects &whole, Graph &precedes) {
   std::map<Variable *, std::size_t> firstUser;
   for (std::size_t child = 0; child < loop.body.size(); ++child) {
     const Effects effects(loop.body[child]);
+    if (loop.body[child].atomic && loop.body[child].is(Kind::Declare) &&
+        child + 1 < loop.body.size())
+      precedes[child][child + 1] = precedes[child + 1][child] = true;
     const auto tie = [&](Variable *variable) {
       if (variable->kind == Variable::Kind::Counter) return;
       if (!whole.declared.contains(variable) &&

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <filesystem>
+#include <utility>
 
 namespace looplift::codegen {
 
@@ -24,6 +25,7 @@ public:
         "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : ""));
     const std::vector<std::string> parameters = declareParameters(isStep);
     writeBlock(body);
+    if (capture_) throw std::logic_error("an atomic capture was taken apart");
     const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
     for (const Reduction &reduction : kernel_.reductions) captured_.erase(reduction.variable);
 
@@ -88,6 +90,8 @@ private:
   }
 
   void write(const Stmt &statement) override {
+    if (capture_ && (&statement != capture_ + 1 || !statement.atomic))
+      throw std::logic_error("an atomic capture was taken apart");
     if (statement.is(Kind::Offer)) {
       code_.line("{}.offer({}, {}, {});", names_.of(statement.variable),
                  converted(statement.operands[0]), converted(statement.operands[1]),
@@ -98,7 +102,12 @@ private:
       code_.close(");");
     } else if (statement.shared) {
       writeShared(statement);
-    } else if (statement.atomic && statement.target().is(Op::Element) &&
+    } else if (statement.atomic && statement.is(Kind::Declare) && !statement.operands.empty() &&
+               kernel_.form != Stmt::Form::Serial &&
+               !effects_.declared.contains(statement.value()->variable)) {
+      capture_ = &statement;
+    } else if (statement.atomic && statement.is(Kind::Assign) &&
+               statement.target().is(Op::Element) &&
                !effects_.declared.contains(statement.target()->variable)) {
       writeAtomic(statement.target(), statement.value());
     } else {
@@ -130,23 +139,28 @@ private:
       return contains(expr, [&](const Expr &part) { return part == target; });
     };
     const std::string place = text(target);
+    std::string captured;
+    if (const Stmt *capture = std::exchange(capture_, nullptr))
+      captured = unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = ";
     if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target &&
         !readsTarget(value[1])) {
-      code_.line("looplift::atomicAdd({}, {});", place,
+      code_.line("{}looplift::atomicAdd({}, {});", captured, place,
                  converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
       return;
     }
     const Names::Scope scope(names_);
     old_ = names_.fresh("old");
     updated_ = target;
-    code_.line("looplift::atomicUpdate({0}, [&]({1} {2}) -> {1} {{ return {3}; }});", place,
-               print(target->type), old_, converted(value));
+    code_.line("{4}looplift::atomicUpdate({0}, [&]({1} {2}) -> {1} {{ return {3}; }});", place,
+               print(target->type), old_, converted(value), captured);
     updated_ = {};
   }
 
   const Stmt &kernel_;
   const Effects effects_{kernel_};
   Variables captured_;
+  /// The declaration that takes the old value of the next atomic update.
+  const Stmt *capture_ = nullptr;
   /// Inside an atomic update, its target and the name of the target's old value.
   Expr updated_;
   std::string old_;

@@ -15,6 +15,8 @@ void readDataClauses(const Directive &directive, Annotation &annotation) {
   for (const Clause &clause : directive.clauses) {
     if (clause.name == "private") addNames(clause.argument, annotation.privates);
     if (clause.name == "firstprivate") addNames(clause.argument, annotation.firstPrivates);
+    annotation.hasPrivateSection |=
+        clause.name.ends_with("private") && clause.argument.find('[') != std::string::npos;
     if (clause.name == "lastprivate" || clause.name == "linear")
       addNames(clause.argument, annotation.lastPrivates);
     if (clause.name == "linear" || clause.name == "ordered") annotation.ordersThreads = true;
@@ -48,9 +50,9 @@ bool hasAny(const Directive &directive, std::initializer_list<const char *> name
 void readOpenMp(const Directive &directive, Annotation &annotation) {
   if (directive.has("declare")) return;
   annotation.atomic |= directive.has("atomic");
-  annotation.ordersThreads |=
-      hasAny(directive, {"critical", "barrier", "single", "master", "masked", "task", "flush",
-                         "scan", "capture", "compare"});
+  annotation.ordersThreads |= hasAny(directive, {"critical", "barrier", "single", "master",
+                                                 "masked", "task", "flush", "scan", "compare"});
+  annotation.captures |= directive.has("capture");
   const bool loop = hasAny(directive, {"for", "loop", "distribute", "taskloop"});
   const bool threads = hasAny(directive, {"parallel", "teams"});
   if (!loop && !threads && !directive.has("ordered")) return;
@@ -65,9 +67,10 @@ void readOpenMp(const Directive &directive, Annotation &annotation) {
 
 void readOpenAcc(const Directive &directive, Annotation &annotation) {
   annotation.atomic |= directive.has("atomic");
-  annotation.ordersThreads |= directive.has("capture");
-  if (!hasAny(directive, {"parallel", "kernels", "loop"})) return;
-  annotation.analyse |= hasAny(directive, {"parallel", "kernels"});
+  annotation.captures |= directive.has("capture");
+  if (!hasAny(directive, {"parallel", "kernels", "serial", "loop"})) return;
+  annotation.analyse |= hasAny(directive, {"parallel", "kernels", "serial"});
+  annotation.accSerial |= directive.has("serial");
   annotation.accParallel |= directive.has("parallel");
   if (directive.has("loop") && !hasAny(directive, {"seq", "auto"})) {
     annotation.accLoops = collapsedLoops(directive);

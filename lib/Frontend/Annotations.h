@@ -19,6 +19,9 @@ struct Annotation {
   bool sharesWork = false;
   bool startsThreads = false;
   bool accParallel = false;
+  /// Its loops run in order, whatever their clauses say.
+  bool accSerial = false;
+  bool hasPrivateSection = false;
   /// An `acc loop`, which is independent inside `acc parallel` only.
   int accLoops = 0;
   bool startsScop = false;
@@ -26,6 +29,7 @@ struct Annotation {
   bool endsScop = false;
   bool off = false;
   bool atomic = false;
+  bool captures = false;
   /// The statement relies on an order among threads, so its loops are not independent.
   bool ordersThreads = false;
   bool isOpenMp = false;

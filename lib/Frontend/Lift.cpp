@@ -24,6 +24,12 @@ bool holdsLoop(const Stmt *statement) {
   return found;
 }
 
+bool holdsCall(const Stmt *statement) {
+  bool found = false;
+  walk(statement, [&](const Stmt &part) { found |= isa<CallExpr>(part); });
+  return found;
+}
+
 /// What surrounds a statement.
 struct Setting {
   const FunctionDecl *function = nullptr;
@@ -92,7 +98,8 @@ private:
       return;
     }
     if (marks.startsThreads) setting.team = statement;
-    if ((asked || inherited) && !isa<DeclStmt>(statement)) {
+    if ((asked || inherited) && !isa<DeclStmt>(statement) &&
+        (holdsLoop(statement) || holdsCall(statement))) {
       if (tryLift({setting.function, {&statement, 1}}, marks, refusal)) return;
       // Inside a parallel loop that stays on the host, launches from each thread would only queue.
       if (marks.independentLoops > 0) {

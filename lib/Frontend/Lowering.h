@@ -169,11 +169,14 @@ private:
   void leave(ir::Variable *label);
   void lowerStatement(const clang::Stmt *statement);
   void lowerPlainly(const clang::Stmt &statement, const Annotation &annotation);
-  void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
+
   void lowerIf(const clang::IfStmt &statement);
   void lowerSwitch(const clang::SwitchStmt &statement);
   void lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
                    const clang::Expr *after);
+
+  // Atomics.cpp
+  void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
 
   // Loops.cpp
   void lowerFor(const clang::ForStmt &loop, const Annotation &annotation);
@@ -213,12 +216,15 @@ private:
   int collapsed_ = 0;
   std::vector<ir::Reduction> collapsedReductions_;
   bool inAccParallel_ = false;
+  bool inAccSerial_ = false;
   /// Arrays that an enclosing directive gives each thread a copy of.
   std::vector<std::string> privateArrays_;
   /// A condition stands between the innermost loop and the code in hand.
   bool conditional_ = false;
   /// Statements seen so far that rely on an order among threads.
   int orderings_ = 0;
+  /// Atomic statements seen so far that look at what other threads wrote.
+  int observations_ = 0;
   long expressions_ = 0;
 };
 

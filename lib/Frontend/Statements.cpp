@@ -49,6 +49,11 @@ void Lowering::lowerStatement(const Stmt *statement) {
     // Each thread may have arrays of its own, which the iterations would then race for.
     if (!isRequested || request_.shared->usesOwnVariables) annotation.independentLoops = 0;
   }
+  if (annotation.hasPrivateSection)
+    memory_.refuse("unsupported-clause", "it makes part of an array private",
+                   "declare an array of constant size inside the loop");
+  const llvm::SaveAndRestore accSerial(inAccSerial_, inAccSerial_ || annotation.accSerial);
+  if (inAccSerial_) annotation.independentLoops = 0;
   const llvm::SaveAndRestore privateArrays(privateArrays_);
   if (!isa<ForStmt, CXXForRangeStmt>(statement)) {
     llvm::append_range(privateArrays_, annotation.privates);
@@ -113,15 +118,6 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
   } else if (!isa<NullStmt>(statement)) {
     unsupported(statement);
   }
-}
-
-void Lowering::lowerAtomic(const Stmt &statement, const Annotation &annotation) {
-  ir::Block block = nested([&] { lowerPlainly(statement, annotation); });
-  // The statement's own store comes last; callees' stores before it are not covered.
-  if (!block.empty() && block.back().is(ir::Kind::Assign) &&
-      block.back().target().is(ir::Op::Element))
-    block.back().atomic = true;
-  ir::append(*memory_.block, std::move(block));
 }
 
 void Lowering::lowerIf(const IfStmt &statement) {
@@ -190,12 +186,15 @@ void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const 
       scope(frame().jumps.continues, "next", body);
       return;
     }
+    const int observations = observations_;
     ir::Block iteration = nested([&] {
       leaveUnless(before);
       scope(frame().jumps.continues, "next", body);
       if (step) evaluate(*step);
       leaveUnless(after);
     });
+    // It may be waiting for another thread.
+    if (observations != observations_) ++orderings_;
     memory_.emit(ir::compound(ir::Kind::Repeat, std::move(iteration), location));
   });
 }

@@ -129,6 +129,10 @@ private:
   }
 
   bool hoist(const Access &access, const Anchor &anchor) {
+    // A message costs far more than a hook, and moves just the bytes that it names.
+    const auto *call = body_.as<CallExpr>(access.at);
+    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    if (callee && callee->getNameAsString().starts_with("MPI_")) return false;
     const std::vector<Anchor> loops = anchors_.outsideLoops(anchor);
     for (const Anchor &loop : loops) {
       const Stretch &stretch = wholeLoop(loop);

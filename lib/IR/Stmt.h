@@ -99,6 +99,7 @@ struct Stmt {
   Block body;
   Block otherwise;
 
+  /// On a Declare: it holds the old value of the atomic Assign that follows it.
   bool atomic = false;
   /// The author says that the iterations of this loop are independent, but for `reductions`.
   bool trusted = false;

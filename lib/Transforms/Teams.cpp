@@ -143,6 +143,7 @@ bool isUniform(const Block &block, const Effects &kernel) {
 bool mayRace(const Stmt &kernel) {
   const Effects effects(kernel);
   return std::ranges::any_of(accessesOf(kernel.body), [&](const Access &access) {
+    if (access.statement->atomic && access.statement->is(Kind::Declare)) return true;
     return access.writes && !access.statement->atomic && effects.read.contains(access.array()) &&
            !effects.declared.contains(access.array()) &&
            !std::ranges::all_of(access.element->operands, isSteady);
