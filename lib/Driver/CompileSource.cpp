@@ -70,7 +70,7 @@ private:
   bool translateAndCompile() const {
     Dialect dialect = dialectOf(options_.hostCompiler, arguments_, language_);
     if (wasPiped_) dialect.clangFlags.insert(dialect.clangFlags.begin(), {"-iquote", "."});
-    const Translation translation = translate(source_, dialect, options_.printAfter);
+    const Translation translation = translate(source_, dialect, options_);
     if (translation.outcome != Outcome::Translated) return compileDespite(translation);
     if (!reportRemarks(source_, translation.remarks, options_)) return false;
     if (!options_.keepFolder.empty()) keep(translation);

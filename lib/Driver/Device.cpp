@@ -27,7 +27,7 @@ Words cudaCommand(const CompilerOptions &options, const CompilerArguments &argum
   for (const std::string &architecture : options.architectures)
     command.push_back(
         fmt::format("-gencode=arch=compute_{0},code=[compute_{0},sm_{0}]", architecture.substr(3)));
-  if (options.noFma) command.emplace_back("-fmad=false");
+  if (!options.fuses()) command.emplace_back("-fmad=false");
   const Words debugging =
       arguments.matching({"-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*"});
   if (!debugging.empty() && debugging.back() != "-g0") command.emplace_back("-lineinfo");
@@ -40,7 +40,7 @@ Words emulatedCommand(const CompilerOptions &options, const CompilerArguments &a
          arguments.matching({"-O*", "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*",
                              "-fsanitize*", "-fno-sanitize*", "-fwrapv", "-fno-strict-aliasing",
                              "-fno-omit-frame-pointer", "--sysroot*", "-B*"}));
-  if (options.noFma) command.emplace_back("-ffp-contract=off");
+  if (!options.fuses()) command.emplace_back("-ffp-contract=off");
   append(command, {"-x", "c++"});
   return command;
 }

@@ -37,6 +37,8 @@ void addTranslationOptions(CLI::App &app, const std::string &prefix, Translation
       ->check(CLI::IsMember({"text", "json"}));
   app.add_flag(prefix + "require-offload", options.requireOffload,
                "Make it an error for an annotated loop to stay on the host");
+  app.add_flag(prefix + "exact-arithmetic", options.exactArithmetic,
+               "Keep the order of floating-point sums, and fuse no multiplies and adds");
   app.add_option(prefix + "print-after", options.printAfter, "Print the IR after this pass")
       ->check(CLI::IsMember(passNames()));
   app.add_option(prefix + "host-compiler", options.hostCompiler,

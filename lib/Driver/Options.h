@@ -9,6 +9,8 @@ struct TranslationOptions {
   /// Empty, "text" or "json".
   std::string explain;
   bool requireOffload = false;
+  /// Floating-point sums keep their order, and kernels fuse no multiplies and adds.
+  bool exactArithmetic = false;
   std::string printAfter;
   /// Empty for the default of the source's language.
   std::string hostCompiler;
@@ -35,6 +37,7 @@ struct CompilerOptions : TranslationOptions {
   /// The words that are meant for the host compiler.
   Words compilerWords;
 
+  bool fuses() const { return !noFma && !exactArithmetic; }
   bool isEmulated() const { return device == "emulated"; }
 };
 

@@ -139,9 +139,12 @@ void runClang(const Path &source, const Dialect &dialect, Job &job) {
 
 } // namespace
 
-Translation translate(const Path &source, const Dialect &dialect, const std::string &printAfter) {
+Translation translate(const Path &source, const Dialect &dialect,
+                      const TranslationOptions &options) {
   auto job = std::make_unique<Job>();
-  job->options = {.openmp = dialect.openmp, .printAfter = printAfter};
+  job->options = {.openmp = dialect.openmp,
+                  .printAfter = options.printAfter,
+                  .keepsOrder = options.exactArithmetic};
   llvm::CrashRecoveryContext::Enable();
   const bool survived = llvm::CrashRecoveryContext().RunSafelyOnThread(
       [&] { runClang(source, dialect, *job); }, stackBytes);

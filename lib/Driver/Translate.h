@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Driver/Dialect.h"
+#include "Driver/Options.h"
 #include "IR/Remark.h"
 
 namespace looplift::driver {
@@ -29,7 +30,8 @@ struct Translation {
   Words dependencies;
 };
 
-Translation translate(const Path &source, const Dialect &dialect, const std::string &printAfter);
+Translation translate(const Path &source, const Dialect &dialect,
+                      const TranslationOptions &options);
 
 /// `.host.c` or `.host.cpp`.
 inline std::string hostExtension(Language language) {

@@ -91,7 +91,7 @@ private:
     const std::string compiler =
         isRecorded ? command_.compiler : options_.hostCompilerFor(language_);
     Translation translation =
-        translate(command_.source, dialectOf(compiler, arguments_, language_), options_.printAfter);
+        translate(command_.source, dialectOf(compiler, arguments_, language_), options_);
     fmt::print(stderr, "{}", translation.diagnostics);
     if (translation.outcome != Translation::Outcome::Translated ||
         !reportRemarks(command_.source, translation.remarks, options_))

@@ -216,6 +216,7 @@ private:
     const Lowered lowered = lower(source_, request);
     ir::Region &region = *lowered.region;
     region.statedExtents = static_cast<int>(marks.extents.size());
+    region.keepsOrder = options_.keepsOrder;
     transforms::runPasses(region, options_.printAfter, request.implicit ? implicitEffort : effort_);
     Launch launch{.function = request.function,
                   .statements = {request.statements.begin(), request.statements.end()},

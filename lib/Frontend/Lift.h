@@ -15,6 +15,8 @@ struct LiftOptions {
   bool openmp = false;
   /// A pass after which the IR is printed to standard output, or empty.
   std::string printAfter;
+  /// Floating-point sums and products keep the program's order.
+  bool keepsOrder = false;
 };
 
 struct LiftedFile {

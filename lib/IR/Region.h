@@ -97,6 +97,8 @@ public:
   Location location;
   /// It has no annotation, and runs on the device only to save a round trip.
   bool implicit = false;
+  /// Floating-point sums and products must be taken in the program's order.
+  bool keepsOrder = false;
 
   std::vector<Input> inputs;
   /// Parameters whose final values the host code may read, by the index of their result.

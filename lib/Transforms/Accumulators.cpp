@@ -50,6 +50,7 @@ void sumApart(Frame &frame, const Expr &element, Region &region) {
   Block body = frame.loop.body;
   rewrite(body, replacing(element, use(sum)));
   if (element->type == boolType || commonUpdate(body, sum) != Combine::Sum) return;
+  if (mustKeepOrder(region, sum, Combine::Sum)) return;
   Variable *added = region.addScalar(element->variable->name + "_added", intType);
   editBlocks(body, [&](Block &block) {
     if (std::ranges::any_of(

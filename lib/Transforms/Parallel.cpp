@@ -138,6 +138,14 @@ bool Parallelism::keepSequential(std::string reason, const Location &cause) {
 bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
   const Effects effects(loop);
   if (effects.escapes()) return keepSequential("it may stop early", loop.location);
+  for (const Variable *array : effects.written)
+    if (region.keepsOrder && array->type.isReal() &&
+        contains(loop.body, [&](const Stmt &statement) {
+          return assigns(statement, array) && statement.atomic;
+        }))
+      return keepSequential(
+          fmt::format("exact arithmetic keeps the updates of '{}' in order", array->name),
+          loop.location);
   if (loop.trusted) return true;
   std::optional<Dependences> dependences;
   for (Variable *array : effects.written) {
@@ -194,6 +202,13 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
       return std::nullopt;
     }
   }
+  for (const Reduction &reduction : reductions)
+    if (mustKeepOrder(region, reduction.variable, reduction.combine)) {
+      keepSequential(fmt::format("exact arithmetic keeps the updates of '{}' in order",
+                                 reduction.variable->name),
+                     loop.location);
+      return std::nullopt;
+    }
   constexpr std::size_t mostReductions = 32;
   if (reductions.size() > mostReductions) return std::nullopt;
   return parallel;
@@ -214,6 +229,11 @@ std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const N
   // If no two iterations of the new outer loop meet, every dependence kept its direction.
   auto parallel = swapped ? of(*swapped, context, outer) : std::nullopt;
   return ignoresOrder(parallel) ? parallel : std::nullopt;
+}
+
+bool mustKeepOrder(const Region &region, const Variable *variable, std::optional<Combine> combine) {
+  return region.keepsOrder && variable->type.isReal() &&
+         (combine == Combine::Sum || combine == Combine::Product);
 }
 
 bool makeAtomic(Block &block, const Variable *array) {

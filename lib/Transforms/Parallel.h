@@ -46,6 +46,10 @@ private:
   bool keepSequential(std::string reason, const Location &cause);
 };
 
+/// Combining the variable's updates in any order would round otherwise than the user allows.
+bool mustKeepOrder(const ir::Region &region, const ir::Variable *variable,
+                   std::optional<ir::Combine> combine);
+
 /// Makes a block's updates of an array atomic. False, with no change, if it has other uses for it.
 bool makeAtomic(ir::Block &block, const ir::Variable *array);
 

@@ -253,6 +253,9 @@ bool clears(const Stmt &kernel, const Stmt &contract) {
 
 std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region &region) {
   if (!mayHoldProduct({loop}, 0) || contains(loop, Kind::Contract)) return std::nullopt;
+  const Effects effects(loop);
+  for (const Variable *written : effects.written)
+    if (mustKeepOrder(region, written, Combine::Sum)) return std::nullopt;
   Stmt normal = loop;
   Normaliser(loop, context, region).normalise(normal.body, inside(context, loop));
   Block parts;

@@ -56,7 +56,9 @@ std::optional<Stmt> asScan(const Stmt &loop, const Nest &context, Parallelism &p
   Variables needed;
   if (!slice(step, total, needed)) return std::nullopt;
   const auto combine = commonUpdate(step, total);
-  if (!combine || !parallelism.arraysAllow(loop, context)) return std::nullopt;
+  if (!combine || mustKeepOrder(parallelism.region, total, combine) ||
+      !parallelism.arraysAllow(loop, context))
+    return std::nullopt;
   return Stmt{.kind = Kind::Kernel,
               .location = loop.location,
               .operands = loop.operands,
