@@ -126,11 +126,51 @@ private:
       if (annotation(children[first]).startsScop) {
         while (end < children.size() && !annotation(children[end]).endsScop) ++end;
         searchScop(children.subspan(first, end - first), setting);
+      } else if (const std::size_t count = liftTogether(children.subspan(first), setting);
+                 count > 0) {
+        end = first + count;
       } else {
         search(children[first], setting);
       }
       first = end;
     }
+  }
+
+  /// Lifts the annotated loops at the start as one region, if they become one kernel. Returns how
+  /// many.
+  std::size_t liftTogether(Statements statements, const Setting &setting) {
+    constexpr std::size_t mostLoops = 6;
+    const auto isPlain = [&](const Stmt *statement) {
+      const auto *loop = dyn_cast<ForStmt>(statement);
+      const Annotation marks = annotation(statement);
+      return loop && isa_and_nonnull<DeclStmt>(loop->getInit()) &&
+             (marks.analyse || marks.independentLoops > 0) && !marks.sharesWork &&
+             !marks.startsScop && marks.privates.empty() && marks.firstPrivates.empty() &&
+             marks.extents.empty() && marks.condition.empty() &&
+             source_.directives.find(statement->getBeginLoc())->second.size() == 1;
+    };
+    std::size_t count = std::min<std::size_t>(
+        std::ranges::find_if_not(statements, isPlain) - statements.begin(), mostLoops);
+    // Neighbours that cannot fuse mostly differ in their first line, which is quick to compare.
+    const auto differs = [&](const Stmt *other) {
+      return boundsOf(*cast<ForStmt>(other)) != boundsOf(*cast<ForStmt>(statements.front()));
+    };
+    count = std::ranges::find_if(statements.first(count), differs) - statements.begin();
+    ir::Refusal refusal;
+    while (count > 1 && !tryLift({.function = setting.function,
+                                  .statements = statements.first(count),
+                                  .mustFuse = true},
+                                 {}, refusal))
+      --count;
+    return count > 1 ? count : 0;
+  }
+
+  std::string boundsOf(const ForStmt &loop) const {
+    const auto *test = dyn_cast_or_null<BinaryOperator>(loop.getCond());
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    if (test) test->getRHS()->printPretty(stream, nullptr, source_.context.getPrintingPolicy());
+    return text;
   }
 
   void searchScop(Statements scop, Setting setting) {
@@ -205,7 +245,7 @@ private:
     }
     // A generated file may hold hundreds of such regions.
     constexpr double leastEffort = 1.0 / 64;
-    if (refusal.name == "too-complex" && !request.implicit)
+    if (refusal.name == "too-complex" && !request.implicit && !request.mustFuse)
       effort_ = std::max(effort_ / 2, leastEffort);
     return refusal.name == "ragged-rows" && !std::exchange(request.raggedRows, true) &&
            tryLift(request, marks, refusal);
@@ -217,7 +257,14 @@ private:
     ir::Region &region = *lowered.region;
     region.statedExtents = static_cast<int>(marks.extents.size());
     region.keepsOrder = options_.keepsOrder;
-    transforms::runPasses(region, options_.printAfter, request.implicit ? implicitEffort : effort_);
+    transforms::runPasses(region, options_.printAfter,
+                          request.implicit || request.mustFuse ? implicitEffort : effort_);
+    if (request.mustFuse &&
+        (std::ranges::count(region.body, ir::Kind::Kernel, &ir::Stmt::kind) != 1 ||
+         ir::contains(region.body, ir::Kind::Contract) ||
+         std::ranges::count(region.remarks, "fused", &Remark::name) + 1 !=
+             std::ssize(request.statements)))
+      throw ir::Refusal{"dependence", "its loops do not fuse", {}, {}};
     Launch launch{.function = request.function,
                   .statements = {request.statements.begin(), request.statements.end()},
                   .launcher = device_.add(region),

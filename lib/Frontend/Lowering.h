@@ -40,6 +40,8 @@ struct Request {
   std::optional<SharedLoop> shared;
   /// Tables of pointers lead to rows of any length in one allocation, not to those of a matrix.
   bool raggedRows = false;
+  /// They are separate annotated loops, of use together only as one kernel.
+  bool mustFuse = false;
 };
 
 /// Throws ir::Refusal for code that cannot run on the device.

@@ -48,6 +48,9 @@ private:
   void planCall(const CallSite &call, std::vector<Access> &accesses) {
     const Summary summary = program_.summarise(call);
     const Function *callee = program_.find(call.callee);
+    if (call.modelled && call.name() == "malloc" && program_.hasLaunches())
+      if (const auto after = anchors_.afterCall(call.at))
+        place(*after, {Reach::Element, "looplift_fresh()", {"looplift_fresh()"}});
     const bool indirect = !call.callee || (call.isVirtual && !call.modelled);
     // Library code may touch arrays after the user's code that it calls has launched.
     const bool unhooked = call.modelled ? !onlyForwards(call) || summary.needsAllData

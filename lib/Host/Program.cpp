@@ -128,7 +128,7 @@ private:
 
 Program::Program(ASTContext &context, const Source &source,
                  const std::vector<frontend::Launch> &launches)
-    : source_(source) {
+    : source_(source), hasLaunches_(!launches.empty()) {
   Finder(*this, context.getSourceManager()).TraverseDecl(context.getTranslationUnitDecl());
   for (const frontend::Launch &launch : launches) add(launch.function)->launches.push_back(&launch);
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows.

@@ -47,6 +47,7 @@ public:
           const std::vector<frontend::Launch> &launches);
 
   const Source &source() const { return source_; }
+  bool hasLaunches() const { return hasLaunches_; }
   /// In a fixed order. It includes the library functions that the user's code reaches.
   const std::deque<Function> &functions() const { return functions_; }
   /// Null if the file has no body for it.
@@ -73,6 +74,7 @@ private:
   void updateAll();
 
   const Source &source_;
+  bool hasLaunches_;
   std::deque<Function> functions_;
   llvm::DenseMap<const clang::FunctionDecl *, Function *> byDefinition_;
   std::vector<const clang::VarDecl *> globals_;

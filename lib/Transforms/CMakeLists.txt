@@ -1,8 +1,8 @@
 looplift_library(looplift-transforms
   SOURCES Accumulators.cpp Contractions.cpp Delinearise.cpp ExpandWorkspaces.cpp Explain.cpp
-          Footprints.cpp Guards.cpp Inductions.cpp IslLoops.cpp Kernels.cpp Localise.cpp Parallel.cpp
+          Footprints.cpp FuseKernels.cpp Guards.cpp Inductions.cpp IslLoops.cpp Kernels.cpp Localise.cpp Parallel.cpp
           Pipeline.cpp
-          PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp Rewrites.cpp Scans.cpp
+          PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp ReadAhead.cpp Rewrites.cpp Scans.cpp
           Schedule.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Terms.cpp
           Trust.cpp Wavefronts.cpp
   LINKS looplift-analysis)

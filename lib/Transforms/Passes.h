@@ -27,6 +27,10 @@ void expandWorkspaces(ir::Region &region);
 void splitAtPivots(ir::Region &region);
 /// Turns loops into kernels and library calls.
 void schedule(ir::Region &region);
+/// Joins neighbouring maps over one grid.
+void fuseKernels(ir::Region &region);
+/// Makes threads that walk a recurrence load several steps at once.
+void readAhead(ir::Region &region);
 /// Moves the statements between kernels to the device, where their data is.
 void placeScalars(ir::Region &region);
 /// Works out the launcher's checks and estimates, and drops inputs that it has no use for.

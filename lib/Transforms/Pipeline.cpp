@@ -47,6 +47,8 @@ constexpr std::array passes = {
     Pass{"expand", expandWorkspaces},
     Pass{"split", splitAtPivots},
     Pass{"schedule", schedule},
+    Pass{"fuse", fuseKernels},
+    Pass{"read-ahead", readAhead},
     Pass{"place", placeScalars},
     Pass{"prepare", prepareLaunch},
 };

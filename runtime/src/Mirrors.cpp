@@ -235,9 +235,26 @@ void Mirrors::overwriteOnHost(Interval range) {
 void Mirrors::drop(Interval range) {
   auto next = mirrors_.upper_bound(range.first);
   while (next != mirrors_.end() && next->second.host.first < range.end) {
+    const std::size_t bytes = next->second.host.size();
+    if (!next->second.staleOnHost.empty() &&
+        std::ranges::find(temporarySizes_, bytes) == temporarySizes_.end())
+      temporarySizes_[temporaries_++ % temporarySizes_.size()] = bytes;
     discard(next->second);
     next = mirrors_.erase(next);
   }
+}
+
+void Mirrors::expect(Interval block) {
+  if (!deviceRunning() || std::ranges::find(temporarySizes_, block.size()) == temporarySizes_.end())
+    return;
+  beginRegion();
+  Mirror *mirror = obtain(block);
+  if (!mirror) return;
+  // Large blocks come from the system as zeros, and some programs count on that.
+  device::fill(mirror->deviceAddress(block.first), 0, block.size());
+  issued();
+  mirror->onDevice.add(block);
+  updateMarks(*mirror);
 }
 
 void Mirrors::discard(Mirror &mirror) {

@@ -4,6 +4,7 @@
 #include "Allocations.h"
 #include "Pool.h"
 
+#include <array>
 #include <mutex>
 #include <string>
 
@@ -72,6 +73,9 @@ public:
   void wholeToHost(Interval range, HostAccess access);
   /// The host is about to replace these bytes, so what the device made of them is not fetched.
   void overwriteOnHost(Interval range);
+  /// Mirrors a block with no values yet, if one of its size was a temporary of kernels, so that
+  /// it needs no upload.
+  void expect(Interval block);
   /// Forgets the mirrors of freed memory.
   void drop(Interval range);
   /// Gives a mirror's buffer back without reading it.
@@ -93,6 +97,9 @@ private:
 
   /// Keyed by end, so that upper_bound finds the mirror around an address.
   std::map<Address, Mirror> mirrors_;
+  /// Of the latest blocks that were freed with results that the host never fetched.
+  std::array<std::size_t, 64> temporarySizes_{};
+  std::size_t temporaries_ = 0;
   Pool pool_;
   std::mutex mutex_;
   char *workspace_ = nullptr;

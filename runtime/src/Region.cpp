@@ -333,22 +333,24 @@ void Region::addScratch(void *pointer, std::size_t bytes) {
 
 bool Region::independent() {
   locateAll(*state_);
-  const auto retry = [&] {
+  const auto narrows = [&] {
     if (!narrowByPicks(*state_)) return false;
     state_->located = false;
-    return independent();
+    return true;
   };
   for (const ArrayUse &use : state_->uses) {
     if (!use.writes() || use.range.empty()) continue;
     if (!isInjective(allSubscripts(*state_, use))) {
+      if (narrows()) return independent();
       trace("different subscripts of %s may name the same element", use.name);
-      return retry();
+      return false;
     }
     for (const ArrayUse &other : state_->uses) {
       const bool inPlace = (use.use & other.use & InPlace) != 0 && use.base == other.base;
       if (inPlace || !sharesBytes(use, other) || interleave(use, other)) continue;
+      if (narrows()) return independent();
       trace("%s overlaps %s", use.name, other.name);
-      return retry();
+      return false;
     }
   }
   return true;

@@ -1,11 +1,12 @@
 // The linker's --wrap sends the program's allocation calls here. wrapped-symbols.txt lists them.
-#include "Allocations.h"
+#include "Mirrors.h"
 #include "Report.h"
 #include "looplift/host.h"
 
 #include <sys/mman.h>
 
 #include <new>
+#include <utility>
 
 namespace {
 
@@ -13,7 +14,10 @@ using namespace looplift;
 
 bool tracking() { return looplift_enabled != 0 && !Untracked::inside(); }
 
+thread_local Interval latestBlock;
+
 void *track(void *block, std::size_t bytes) {
+  if (tracking()) latestBlock = Interval::at(block, block ? bytes : 0);
   if (block && tracking()) allocations::add(Interval::at(block, bytes));
   return block;
 }
@@ -38,6 +42,11 @@ void *trackMapping(void *mapping, std::size_t bytes, int protection, int flags) 
 }
 
 } // namespace
+
+void looplift_fresh() {
+  const Interval block = std::exchange(latestBlock, {});
+  if (block.size() >= smallestResident) LockedMirrors()->expect(block);
+}
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)
 #define WRAP(Result, name, ...)                                                                    \

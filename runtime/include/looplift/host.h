@@ -38,6 +38,8 @@ void looplift_write_all(looplift_address inside);
 /* The same, for all memory. */
 void looplift_read_everything(void);
 void looplift_write_everything(void);
+/* The block that this thread has just allocated holds no values yet. */
+void looplift_fresh(void);
 /* The pointer stored `offset` bytes into an object, or null if that memory cannot be read. */
 looplift_address looplift_peek(looplift_address object, long offset);
 /* Waits for the device. */

@@ -1,6 +1,6 @@
 // Complex arithmetic, in the spellings of C++ and of C.
 // expect: device
-// min-kernels: 4
+// min-kernels: 2
 // max-host-fallbacks: 0
 #include <complex>
 #include <cstdio>

@@ -1,5 +1,5 @@
 // expect: device
-// min-kernels: 40
+// min-kernels: 21
 // max-bytes-moved: 100000
 // The arena is 48,000 bytes, and no step may move it.
 #include <stdio.h>

@@ -29,9 +29,9 @@ __global__ void __launch_bounds__(blockThreads)
     lineKernel(const Body body, const Columns columns, const int pointsPerThread) {
   awaitEarlierKernels();
   long column =
-      columns.origin + static_cast<long>(blockIdx.x) * pointsPerThread * blockThreads + threadIdx.x;
+      columns.origin + static_cast<long>(blockIdx.x) * pointsPerThread * blockDim.x + threadIdx.x;
 #pragma unroll 1
-  for (int done = 0; done < pointsPerThread; ++done, column += blockThreads)
+  for (int done = 0; done < pointsPerThread; ++done, column += blockDim.x)
     if (columns.has(column)) body(column);
 }
 
@@ -90,9 +90,13 @@ template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> g
   const int each = points >= 16 * residentThreads ? 2 : 1;
   if constexpr (Rank == 1) {
     const Columns columns = Columns::aligned(grid.ranges[0]);
-    const long blocks = ceilDiv(columns.end - columns.origin, blockThreads * each);
-    launch<lineKernel<Body>>(region, Body::name, inOneRow(blocks, blockThreads), body, columns,
-                             each);
+    // Few points are spread over the card, since each may be a long walk.
+    const int threads =
+        max(powerOfTwoAtLeast(static_cast<double>(points) / (2 * region.multiprocessors()),
+                              blockThreads),
+            warpThreads);
+    const long blocks = ceilDiv(columns.end - columns.origin, threads * each);
+    launch<lineKernel<Body>>(region, Body::name, inOneRow(blocks, threads), body, columns, each);
   } else {
     mapPatches(region, body, grid, each);
   }
