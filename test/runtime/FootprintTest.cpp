@@ -10,7 +10,9 @@ namespace {
 constexpr Address base = 1 << 20;
 
 ArrayUse useOf(const std::vector<Dimension> &dimensions) {
-  return {nullptr, base, "array", Reads, 4, dimensions};
+  // Nothing here narrows the dimensions.
+  const std::span view(const_cast<Dimension *>(dimensions.data()), dimensions.size());
+  return {nullptr, base, "array", Reads, 4, view};
 }
 
 std::vector<long> elements(const std::vector<Dimension> &dimensions) {
