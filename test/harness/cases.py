@@ -26,7 +26,7 @@ from .program import (
 SUFFIXES = (".c", ".cpp")
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 MEMORY_LIMITS = (0, 64 << 10, 1 << 20)
-SETTING = re.compile(r"^// (expect|flags|m(?:in|ax)-[a-z-]+): (.+?)\s*$", re.MULTILINE)
+SETTING = re.compile(r"^// (expect|flags|verify|m(?:in|ax)-[a-z-]+): (.+?)\s*$", re.MULTILINE)
 
 
 def find_cases(path: Path) -> list[Path]:
@@ -53,8 +53,8 @@ def have_gpu() -> bool:
         ["nvidia-smi", "-L"], capture_output=True, check=False).stdout.startswith(b"GPU")
 
 
-def check_settings(lifted: Path, expected: str) -> None:
-    """The answer holds when memory is short, and LOOPLIFT_VERIFY finds nothing."""
+def check_settings(lifted: Path, expected: str, differs: bool) -> None:
+    """The answer holds when memory is short, and LOOPLIFT_VERIFY says what it should."""
     for limit in MEMORY_LIMITS:
         try:
             output, _ = run_translated([lifted], env={"LOOPLIFT_MEMORY_LIMIT": str(limit)})
@@ -62,9 +62,9 @@ def check_settings(lifted: Path, expected: str) -> None:
         except Failure as failure:
             raise Failure(f"with LOOPLIFT_MEMORY_LIMIT={limit}: {failure}") from failure
     output, _ = run_translated(["sh", "-c", 'exec "$0" 2>&1', lifted], env={"LOOPLIFT_VERIFY": "1"})
-    for line in output.splitlines():
-        if line.startswith("looplift: "):
-            raise Failure(f"with LOOPLIFT_VERIFY=1: {line}")
+    reports = [line for line in output.splitlines() if line.startswith("looplift: ")]
+    if bool(reports) != differs:
+        raise Failure(f"with LOOPLIFT_VERIFY=1: {reports[0] if reports else 'no difference'}")
 
 
 def check(program: Program, bin_dir: Path, device: str) -> str:
@@ -76,7 +76,7 @@ def check(program: Program, bin_dir: Path, device: str) -> str:
         expected = run("original", [original], work)
         check_output(actual, expected)
         if device == "emulated":
-            check_settings(lifted, expected)
+            check_settings(lifted, expected, program.wanted.get("verify") == "differs")
     check_counters(program.wanted, counters)
     return describe(counters)
 

@@ -1,5 +1,6 @@
 // Every form of capture hands out each value once, in whatever order.
 // expect: device
+// verify: differs
 // min-kernels: 3
 // max-host-fallbacks: 0
 #include <stdio.h>
