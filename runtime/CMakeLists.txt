@@ -39,6 +39,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/Bulk.cpp
   src/CostModel.cpp
   src/Footprints.cpp
+  src/Guards.cpp
   src/HostHooks.cpp
   src/HostLoop.cpp
   src/Interface.cpp

@@ -2,6 +2,7 @@
 
 #include "Activity.h"
 #include "Device.h"
+#include "Guards.h"
 #include "Report.h"
 #include "Settings.h"
 #include "Startup.h"
@@ -161,7 +162,9 @@ bool Mirrors::adopt(Interval memory) {
 }
 
 bool Mirrors::reserve(Mirror &mirror) {
-  mirror.buffer = take(mirror.host.size() + mirror.host.first % 16);
+  mirror.guardBytes = guards::bytes();
+  mirror.buffer = take(mirror.host.size() + mirror.host.first % 16 + 2 * mirror.guardBytes);
+  if (mirror.buffer.memory) guards::lay(mirror);
   return mirror.buffer.memory != nullptr;
 }
 

@@ -17,6 +17,8 @@ constexpr std::size_t smallestResident = 256;
 struct Mirror {
   Interval host;
   Pool::Buffer buffer;
+  /// The buffer has this many more bytes on each side.
+  std::size_t guardBytes = 0;
   /// What the last region called it. A copy, since that code may be unloaded.
   std::string name;
   /// Bytes whose device copy is current.
@@ -35,7 +37,8 @@ struct Mirror {
 
   /// Keeps the host's alignment. `address` need not lie inside the mirror.
   char *deviceAddress(Address address) const {
-    return pointerTo(addressOf(buffer.memory) + host.first % 16 + (address - host.first));
+    return pointerTo(addressOf(buffer.memory) + guardBytes + host.first % 16 +
+                     (address - host.first));
   }
 };
 

@@ -1,6 +1,7 @@
 #include "CostModel.h"
 #include "Device.h"
 #include "Footprints.h"
+#include "Guards.h"
 #include "HostLoop.h"
 #include "Interface.h"
 #include "Report.h"
@@ -240,6 +241,8 @@ void withholdWrites(State &state) {
 
 void complete(State &state) {
   state.finished = true;
+  for (const ArrayUse &use : state.uses)
+    if (use.mirror && use.writes()) guards::check(*use.mirror, use.name);
   if (state.verifies) withholdWrites(state);
   for (Mirror &mirror : state.transients)
     state.mirrors().toHost(mirror, mirror.host, HostAccess::Read);

@@ -80,6 +80,17 @@ TEST(Child, overruns) {
   CHECK(region.start({1}));
 }
 
+TEST(Child, scattersOutside) {
+  std::vector<long> array(1000);
+  for (const long index : {-2, 999, 1003}) {
+    Region region(site);
+    long *pointer = array.data();
+    region.uses(pointer, "bins", Reads | Writes, {Dimension(1)});
+    CHECK(region.start({1}));
+    increase(region, pointer, 1, index, index + 1);
+  }
+}
+
 TEST(Child, forks) {
   std::vector<long> array(1000);
   add(array.data(), array.data(), 1, 0, 1000);
@@ -126,6 +137,12 @@ TEST(Process, namesAnArrayThatIsTooShort) {
           .says(
               "test.c:7: warning: the loop reaches bytes 0 to 8007 of the allocation of samples"));
   CHECK(runProcess("Child.overruns", {}).errors.empty());
+}
+
+TEST(Process, namesAnArrayThatAnIndexMisses) {
+  const Outcome outcome = runProcess("Child.scattersOutside", {"LOOPLIFT_DEBUG=1"});
+  CHECK(outcome.says("wrote to byte -16 of the allocation of bins, which has 8000") &&
+        outcome.says("wrote to byte 8024 of") && !outcome.says("byte 7992"));
 }
 
 TEST(Process, leavesAForkedChildOnTheHost) {
