@@ -172,10 +172,13 @@ struct Chain {
   std::string launches;
   std::set<std::string> comparisons;
   bool inTeam = false;
+  bool implicit = false;
 
   /// The runtime may want to time the host's loop, or to compare its results.
   std::string opening() const {
-    return (inTeam ? "{ LOOPLIFT_FOR_TEAM(" + launches + ") " : launches) + "{ LOOPLIFT_BEGIN; ";
+    // An unannotated loop may be tiny and hot, so it just tests a flag.
+    const char *begin = implicit ? "{ LOOPLIFT_CALLS(LOOPLIFT_BEGIN); " : "{ LOOPLIFT_BEGIN; ";
+    return (inTeam ? "{ LOOPLIFT_FOR_TEAM(" + launches + ") " : launches) + begin;
   }
   std::string closing() const {
     const bool agree = comparisons.size() == 1 && !comparisons.begin()->empty();
@@ -242,6 +245,7 @@ void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> inst
       if (const Text text = writer.write(*selector, settles)) {
         chains[*extent].launches += *text;
         chains[*extent].inTeam |= launch->inTeam;
+        chains[*extent].implicit |= launch->implicit;
         chains[*extent].comparisons.insert(writer.comparisons());
       } else {
         refuse("hidden-variable",

@@ -116,9 +116,8 @@ LOOPLIFT_INLINE void looplift_stand(const char *looplift_in, int looplift_at) {
   looplift_line = looplift_at;
 }
 
-LOOPLIFT_INLINE void looplift_enter_loop(void) {
-  if (looplift_watched) ++looplift_watched;
-}
+/* With a branch here, GCC has been seen to keep a constant of the loop out of its registers. */
+LOOPLIFT_INLINE void looplift_enter_loop(void) { looplift_watched += looplift_watched != 0; }
 
 LOOPLIFT_INLINE int looplift_leave_loop(void) {
   return looplift_watched > 1 && --looplift_watched == 1;
@@ -192,7 +191,7 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
 #define LOOPLIFT_INSTEAD(ours, ...) ours
 
 /* These bracket a lifted loop's path on the host. */
-#define LOOPLIFT_BEGIN LOOPLIFT_CALLS(looplift_enter_loop())
+#define LOOPLIFT_BEGIN (LOOPLIFT_AT_RUN_TIME(1) ? looplift_enter_loop() : (void)0)
 #define LOOPLIFT_END LOOPLIFT_END_WITH((void)0)
 #define LOOPLIFT_END_WITH(...)                                                                     \
   LOOPLIFT_CALLS(looplift_leave_loop() ? (__VA_ARGS__, looplift_end_loop()) : (void)0)
