@@ -57,12 +57,16 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/contract/Perform.cpp
   src/contract/Plan.cpp
   src/contract/Problem.cpp
+  src/contract/Schedule.cpp
+  src/contract/Variants.cpp
   src/contract/Waves.cpp)
 
 looplift_runtime_library(looplift-emulated STATIC
   src/EmulatedDevice.cpp
   src/contract/EmulatedBlas.cpp
-  src/contract/Kernels.cpp)
+  src/contract/IntegerGemm.cpp
+  src/contract/Kernels.cpp
+  src/contract/Solve.cpp)
 
 if(CUDAToolkit_FOUND)
   set(LOOPLIFT_CUDA_CODE "-gencode=arch=compute_75,code=compute_75;-gencode=arch=compute_90,code=sm_90"
@@ -93,7 +97,8 @@ if(CUDAToolkit_FOUND)
     src/CudaOrdering.cpp
     src/CudaStaging.cpp
     src/contract/CudaBlas.cpp)
-  looplift_add_cuda_sources(looplift-cuda src/contract/Kernels.cpp)
+  looplift_add_cuda_sources(looplift-cuda
+    src/contract/IntegerGemm.cpp src/contract/Kernels.cpp src/contract/Solve.cpp)
   target_compile_definitions(looplift-cuda PRIVATE
     LOOPLIFT_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(looplift-cuda PUBLIC CUDA::cudart_static)

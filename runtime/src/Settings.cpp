@@ -74,6 +74,7 @@ const Settings *readSettings() {
   read->offload = readOffload();
   read->debug = readSwitch("LOOPLIFT_DEBUG");
   read->verify = readSwitch("LOOPLIFT_VERIFY");
+  read->tf32 = readSwitch("LOOPLIFT_TF32");
   read->statsFile = readPath("LOOPLIFT_STATS");
   read->profileFile = readPath("LOOPLIFT_PROFILE");
   read->localRank = readLocalRank();

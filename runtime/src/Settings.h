@@ -15,6 +15,8 @@ struct Settings {
   Offload offload = Offload::Auto;
   bool debug = false;
   bool verify = false;
+  /// Products of floats may round their inputs to TF32.
+  bool tf32 = false;
   std::string statsFile;
   std::string profileFile;
   std::size_t memoryLimit = std::numeric_limits<std::size_t>::max();

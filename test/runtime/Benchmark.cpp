@@ -1,9 +1,6 @@
 // Prints the figures of docs/runtime.md. It is not a test: it checks nothing.
-#include "looplift/contract.hpp"
 #include "looplift/host.h"
 #include "looplift/kernels.hpp"
-
-#include <cublas_v2.h>
 
 #include <algorithm>
 #include <chrono>
@@ -78,17 +75,6 @@ struct Recurrence {
   }
 };
 
-struct PlainIntegerGemm {
-  static constexpr const char *name = "plain integer product";
-  unsigned *c, *a, *b;
-  int n;
-  __device__ void operator()(int i, int j) const {
-    unsigned sum = 0;
-    for (int k = 0; k < n; ++k) sum += a[i * n + k] * b[k * n + j];
-    c[i * n + j] = sum;
-  }
-};
-
 template <class Work> double microseconds(Work work, int repeats = 1) {
   const auto start = std::chrono::steady_clock::now();
   for (int repeat = 0; repeat < repeats; ++repeat) work();
@@ -135,55 +121,6 @@ void skeletons(Region &region, double *a, double *b, double *c) {
   });
   report("one team, 4000 rounds of 4 steps", 1,
          [&] { teams(region, Recurrence{a, b, c, 4000}, grid({{0, 1}}), {Layout::Rows, 2000}); });
-}
-
-void products(Region &region, double *a, double *b, double *c) {
-  cublasHandle_t handle = nullptr;
-  cublasCreate(&handle);
-  const double one = 1;
-  const int n = 4096;
-  const auto product = [&](double *second, Output output, std::initializer_list<Index> indices,
-                           Triangle triangle = {}) {
-    contract<double, double>(region, {c, output, 1, a, second, indices, triangle});
-  };
-  const std::initializer_list<Index> square{{n, n, 0, n}, {n, 0, 1, 1}, {n, 1, n, 0}};
-  report("gemm 4096", 4, [&] { product(b, Output::Add, square); });
-  report("  cuBLAS", 4, [&] {
-    cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b, n, a, n, &one, c, n);
-  });
-  report("syrk 4096", 4,
-         [&] { product(a, Output::Add, {{n, n, 0, n}, {n, 0, n, 1}, {n, 1, 1, 0}}, {1, 0}); });
-  report("  cuBLAS", 4, [&] {
-    cublasDsyrk(handle, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T, n, n, &one, a, n, &one, c, n);
-  });
-  report("trmm 4096", 4, [&] { product(b, Output::Replace, square, {2, 0}); });
-  report("trmm 4096, added to the output", 4, [&] { product(b, Output::Add, square, {2, 0}); });
-  report("  cuBLAS", 4, [&] {
-    cublasDtrmm(handle, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
-                CUBLAS_DIAG_NON_UNIT, n, n, &one, a, n, b, n, c, n);
-  });
-  report("gemv 16384", 20,
-         [&] { product(b, Output::Add, {{4 * n, 4 * n, 0, 1}, {4 * n, 1, 1, 0}}); });
-  report("  cuBLAS", 20,
-         [&] { cublasDgemv(handle, CUBLAS_OP_T, 4 * n, 4 * n, &one, a, 4 * n, b, 1, &one, c, 1); });
-  const int m = 128;
-  report("2048 gemms of 128", 20, [&] {
-    product(b, Output::Add,
-            {{2048, m * m, m * m, m * m}, {m, m, 0, m}, {m, 0, 1, 1}, {m, 1, m, 0}});
-  });
-  report("  cuBLAS", 20, [&] {
-    cublasDgemmStridedBatched(handle, CUBLAS_OP_N, CUBLAS_OP_N, m, m, m, &one, b, m, m * m, a, m,
-                              m * m, &one, c, m, m * m, 2048);
-  });
-  const auto integers = [](double *array) { return reinterpret_cast<unsigned *>(array); };
-  report("int32 gemm 4096", 2, [&] {
-    contract<unsigned, unsigned>(
-        region, {integers(c), Output::Replace, 1, integers(a), integers(b), square});
-  });
-  report("  one element a thread", 2, [&] {
-    map(region, PlainIntegerGemm{integers(c), integers(a), integers(b), n}, grid({{0, n}, {0, n}}));
-  });
-  cublasDestroy(handle);
 }
 
 /// A whole region, as a launcher runs it.
@@ -268,7 +205,6 @@ int run(std::string_view only) {
   if (!region.start({1e15})) return 1;
   for (double *array : arrays) map(region, Fill{array}, grid({{0, 1 << 28}}));
   skeletons(region, arrays[0], arrays[1], arrays[2]);
-  products(region, arrays[0], arrays[1], arrays[2]);
   return 0;
 }
 

@@ -2,6 +2,8 @@
 #include "looplift/detail/half.hpp"
 #include "looplift/host.h"
 
+#include <numeric>
+
 using namespace looplift;
 using namespace looplift::test;
 
@@ -70,6 +72,28 @@ TEST(ContractList, actsInOrder) {
   checkRandomLists<float, float>(20);
   checkRandomLists<Half, float>(20);
   checkRandomLists<int, int>(5);
+}
+
+TEST(ContractList, keepsItsScheduleUntilTheListChanges) {
+  std::vector<double> inputs(2000, 1);
+  std::vector<double> outputs(pitch * pitch);
+  const auto uploadsFor = [&](long secondRow) {
+    Region region(site);
+    const OnDevice in(region, inputs);
+    const OnDevice out(region, outputs);
+    CHECK(region.start({1}));
+    takeCounts();
+    ContractionList<double, double> list(region);
+    for (const long row : {0L, secondRow})
+      block(row, 0, 9, 9, 9, 0, 0).with<double, double>(in, out, [&](const auto &contraction) {
+        list.add(contraction);
+      });
+    list.run();
+    return takeCounts().bytesToDevice;
+  };
+  CHECK(uploadsFor(20) > 0 && uploadsFor(20) == 0 && uploadsFor(40) > 0);
+  looplift_read_everything();
+  CHECK(std::accumulate(outputs.begin(), outputs.end(), 0.0) == 6 * 9 * 9 * 9);
 }
 
 TEST(ContractList, makesOneCallForEachWave) {

@@ -122,6 +122,8 @@ template <class In, class Out> Product randomProduct(Random &random) {
     product.output = random.oneIn(2) ? Output::Add : Output::Replace;
     product.alpha = random.oneIn(2) ? 1 : static_cast<double>(random.between(-2, 3));
     if (!std::is_integral_v<Out> && random.oneIn(30)) product.alpha = INFINITY;
+    if (product.output == Output::Add && random.oneIn(3))
+      product.beta = static_cast<double>(random.between(-1, 2));
     return product;
   }
 }
@@ -136,7 +138,7 @@ template <class In, class Out> void checkRandomProducts(int firstSeed, int seeds
 /// Runs a product whose arrays start in their zones, and checks what work it took.
 template <class In = double, class Out = In>
 bool takes(Product product, unsigned long libraryCalls, unsigned long kernels,
-           bool sameInput = false) {
+           bool sameInput = false, unsigned long toAdd = 0) {
   product.a = zoneBytes / sizeof(In);
   product.b = sameInput ? product.a : 2 * product.a;
   bool asExpected = true;
@@ -144,7 +146,8 @@ bool takes(Product product, unsigned long libraryCalls, unsigned long kernels,
     Random random(seed);
     product.output = seed % 2 == 0 ? Output::Add : Output::Replace;
     const Counts counts = check<In, Out>(product, random);
-    asExpected &= counts.libraryCalls == libraryCalls && counts.kernels == kernels;
+    asExpected &= counts.libraryCalls == libraryCalls &&
+                  counts.kernels == kernels + (product.output == Output::Add ? toAdd : 0);
   }
   return asExpected;
 }
@@ -160,11 +163,15 @@ TEST(Contract, wrapsLong) { checkRandomProducts<unsigned long, unsigned long>(40
 TEST(Routing, callsOneRoutineForPlainProducts) {
   const Product gemm{{{20, 30, 0, 25}, {25, 0, 1, 1}, {30, 1, 25, 0}}};
   CHECK(takes(gemm, 1, 0) && takes<float>(gemm, 1, 0) && takes<Half, float>(gemm, 1, 0));
-  // Transposed and padded, then gemv both ways, and ger.
+  // Transposed and padded, then gemv both ways with few outputs, and ger.
   CHECK(takes({{{20, 1, 0, 1}, {25, 0, 33, 21}, {30, 22, 1, 0}}}, 1, 0));
-  CHECK(takes({{{20, 30, 0, 3}, {30, 1, 2, 0}}}, 1, 0));
-  CHECK(takes({{{20, 0, 1, 1}, {30, 1, 20, 0}}}, 1, 0));
+  CHECK(takes({{{8, 5000, 0, 3}, {5000, 1, 2, 0}}}, 1, 0));
+  CHECK(takes({{{8, 0, 1, 1}, {5000, 1, 8, 0}}}, 1, 0));
   CHECK(takes({{{20, 1, 0, 30}, {30, 0, 2, 1}}}, 1, 0));
+}
+
+TEST(Routing, keepsSmallMatrixVectorProducts) {
+  CHECK(takes({{{20, 30, 0, 3}, {30, 1, 2, 0}}}, 0, 1));
 }
 
 TEST(Routing, reducesDotProducts) {
@@ -185,11 +192,11 @@ TEST(Routing, takesTrianglesToTheLibrary) {
     CHECK(takes({{{40, 30, 0, 40}, {40, 0, 30, 1}, {30, 1, 1, 0}}, triangle}, 1, 0, true));
     CHECK(takes({{{40, 1, 0, 1}, {40, 0, 1, 41}, {30, 40, 40, 0}}, triangle}, 1, 0, true));
     CHECK(takes({{{40, 30, 0, 40}, {40, 0, 30, 1}, {30, 1, 1, 0}}, triangle}, 1, 1));
-    // The triangular matrix on either side, stored either way.
-    CHECK(takes({{{40, 40, 0, 25}, {40, 1, 25, 0}, {25, 0, 1, 1}}, triangle}, 1, 1));
-    CHECK(takes({{{40, 1, 0, 25}, {40, 40, 25, 0}, {25, 0, 1, 1}}, triangle}, 1, 1));
-    CHECK(takes({{{40, 40, 0, 1}, {40, 1, 1, 0}, {25, 0, 40, 40}}, triangle}, 1, 1));
-    CHECK(takes({{{40, 1, 0, 1}, {40, 40, 1, 0}, {25, 0, 40, 40}}, triangle}, 1, 1));
+    // The triangular matrix on either side, stored either way. Adding takes one kernel more.
+    CHECK(takes({{{40, 40, 0, 25}, {40, 1, 25, 0}, {25, 0, 1, 1}}, triangle}, 1, 1, false, 1));
+    CHECK(takes({{{40, 1, 0, 25}, {40, 40, 25, 0}, {25, 0, 1, 1}}, triangle}, 1, 1, false, 1));
+    CHECK(takes({{{40, 40, 0, 1}, {40, 1, 1, 0}, {25, 0, 40, 40}}, triangle}, 1, 1, false, 1));
+    CHECK(takes({{{40, 1, 0, 1}, {40, 40, 1, 0}, {25, 0, 40, 40}}, triangle}, 1, 1, false, 1));
   }
 }
 

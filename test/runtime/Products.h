@@ -17,6 +17,7 @@ struct Product {
   long a = 0;
   long b = 0;
   long c = 0;
+  double beta = 1;
 
   /// Calls `visit` with the offsets of each point that the triangle keeps. Under `outputsOnly`
   /// it visits the outputs that Replace clears.
@@ -54,6 +55,8 @@ struct Product {
   template <class In, class Out> void runLoops(const In *in, Out *out) const {
     using Wide = std::conditional_t<std::is_integral_v<Out>, unsigned long, Out>;
     if (output == Output::Replace) eachPoint(true, [&](long, long, long at) { out[at] = 0; });
+    if constexpr (!std::is_integral_v<Out>)
+      eachPoint(true, [&](long, long, long at) { out[at] *= static_cast<Out>(beta); });
     const auto scale = static_cast<Wide>(factor<Out>());
     eachPoint(false, [&](long inA, long inB, long at) {
       out[at] = static_cast<Out>(static_cast<Wide>(out[at]) +
@@ -71,7 +74,8 @@ struct Product {
                              in + a,
                              in + b,
                              {all[0], all[1], all[2], all[3], all[4], all[5]},
-                             triangle});
+                             triangle,
+                             static_cast<Out>(std::is_integral_v<Out> ? 1 : beta)});
   }
 };
 

@@ -34,6 +34,28 @@ enum class Output {
   Replace,
 };
 
+/// What a Contraction stands for, beyond a plain product. All but that are for float and double.
+enum class Variant {
+  Product,
+  /// The triangle is of two outputs with equal counts. Each point also adds the term that has
+  /// those two exchanged, as syr2k does.
+  Mirrored,
+  /// The triangle is of an output and a summed index with equal counts, and has no offset.
+  /// It is the stored half of a symmetric `a`.
+  Symmetric,
+  /// Each element is the real part of a complex number, whose imaginary part follows it.
+  /// The output overlaps no input.
+  Complex,
+  /// The same, with the conjugate of `a`.
+  Conjugate,
+  /// Substitution: `b` is `c`, and `a` is a triangle below or above its diagonal, by an offset
+  /// of -1. A row of `c` loses its terms once their rows are final, and is divided by the diagonal.
+  /// Besides the triangle's, whose counts are equal, there is one index at most.
+  Solve,
+  /// The same without the division.
+  UnitSolve,
+};
+
 /// `c[...] += alpha * a[...] * b[...]` at every point, as plain loops would compute it but for
 /// rounding. All reads of `a` and `b` come before the writes, even if they overlap `c`.
 /// The pointers are device pointers. Distinct output subscripts name distinct elements.
@@ -45,6 +67,9 @@ template <class In, class Out> struct Contraction {
   const In *b;
   std::initializer_list<Index> indices;
   Triangle triangle = {};
+  /// Under Output::Add, real outputs are first multiplied by this, even if it is zero.
+  Out beta = 1;
+  Variant variant = Variant::Product;
 };
 
 /// For double, float, Half with float, and the 32- and 64-bit integers.

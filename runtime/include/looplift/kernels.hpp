@@ -7,6 +7,8 @@
 //   scan(region, step, body, grid, into)       step(index, partial), then body(index, prefix)
 //   serial(region, body)                       body()
 //
+// Two more stand in detail/tiles.hpp and detail/long_rows.hpp.
+//
 // Every thread of a team runs the whole body, and they share work through:
 //
 //   team.each(first, end, body)                body(index), in parallel
@@ -26,6 +28,9 @@
 #else
 #include "looplift/detail/emulated.hpp"
 #endif
+
+#include "looplift/detail/long_rows.hpp"
+#include "looplift/detail/tiles.hpp"
 
 namespace looplift::detail {
 

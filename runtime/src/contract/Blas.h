@@ -15,6 +15,8 @@ struct Matrix {
   long batchStride = 0;
   /// The product takes the transpose of what is stored.
   bool transposed = false;
+  /// Only if it is transposed too.
+  bool conjugated = false;
 };
 
 struct Vector {
@@ -35,6 +37,10 @@ struct Gemm {
   Matrix b = {};
   /// Never transposed.
   Matrix c = {};
+  /// Scales `c`, unless that is replaced. Never zero.
+  double beta = 1;
+  /// Elements are pairs of floats or doubles.
+  bool complex = false;
 };
 
 /// `y (+)= alpha * a * x`. The sizes are those of `a` as stored.
@@ -73,6 +79,14 @@ void syrk(const Gemm &product, bool lower);
 /// `c = alpha * a * b`, where one triangle of `a` (on the left) or `b` is stored, and the other
 /// operand is not transposed.
 void trmm(const Gemm &product, bool left, bool lower);
+/// One triangle of `c (+)= alpha * (a * b + b' * a')`, where just one of the two is transposed.
+void syr2k(const Gemm &product, bool lower);
+/// `c (+)= alpha * a * b`, with operands as for trmm, but a symmetric matrix for the triangle.
+void symm(const Gemm &product, bool left, bool lower);
+/// Divides `c` by the triangle stored in `a`, from the left or the right.
+void trsm(const Gemm &product, bool left, bool lower, bool unit);
+/// The same for a vector of `m` elements, from the left.
+void trsv(const Gemm &product, Vector x, bool lower, bool unit);
 
 } // namespace blas
 } // namespace looplift::contraction

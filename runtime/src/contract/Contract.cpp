@@ -17,44 +17,30 @@ template <class In> constexpr Element elementOf() {
   return std::is_same_v<In, float> ? Element::Float : Element::Double;
 }
 
-void addAxes(Problem &problem, std::initializer_list<Index> indices, Triangle triangle) {
-  const bool twoIndices = triangle.lesser != triangle.greater;
-  // Beyond any count, but far from overflow.
-  constexpr long farthest = 1L << 62;
-  if (twoIndices) problem.slack = std::clamp(triangle.offset, -farthest, farthest);
-  int number = 0;
-  for (const Index &index : indices) {
-    Axis axis{std::max(index.count, 0L), index.a, index.b, index.c, 0};
-    if (twoIndices && number == triangle.lesser) axis.slack = -1;
-    if (twoIndices && number == triangle.greater) axis.slack = 1;
-    // An index that is compared with itself keeps all its values or none.
-    if (!twoIndices && number == triangle.lesser && triangle.offset < 0) axis.count = 0;
-    (axis.summed() ? problem.summed : problem.outputs).push_back(axis);
-    ++number;
+template <class In, class Out> Head eraseTypes(const Contraction<In, Out> &product) {
+  Head head{reinterpret_cast<char *>(product.c),
+            reinterpret_cast<const char *>(product.a),
+            reinterpret_cast<const char *>(product.b),
+            {},
+            1,
+            product.triangle,
+            product.variant,
+            elementOf<In>(),
+            product.output == Output::Replace,
+            static_cast<std::uint16_t>(product.indices.size())};
+  if constexpr (std::is_integral_v<Out>) {
+    head.alpha.integer = static_cast<unsigned long>(product.alpha);
+  } else {
+    head.alpha.real = product.alpha;
+    head.beta = head.replace ? 1 : product.beta;
   }
-}
-
-template <class In, class Out> Problem eraseTypes(const Contraction<In, Out> &product) {
-  Problem problem{elementOf<In>(),
-                  product.output == Output::Replace,
-                  {},
-                  reinterpret_cast<char *>(product.c),
-                  reinterpret_cast<const char *>(product.a),
-                  reinterpret_cast<const char *>(product.b),
-                  {},
-                  {}};
-  if constexpr (std::is_integral_v<Out>)
-    problem.alpha.integer = static_cast<unsigned long>(product.alpha);
-  else
-    problem.alpha.real = product.alpha;
-  addAxes(problem, product.indices, product.triangle);
-  return problem;
+  return head;
 }
 
 } // namespace
 
 template <class In, class Out> void contract(Region &region, const Contraction<In, Out> &product) {
-  perform(region, eraseTypes(product));
+  perform(region, {eraseTypes(product), product.indices});
 }
 
 template <class In, class Out>
@@ -64,7 +50,7 @@ template <class In, class Out> ContractionList<In, Out>::~ContractionList() { de
 
 template <class In, class Out>
 void ContractionList<In, Out>::add(const Contraction<In, Out> &product) {
-  list_->add(eraseTypes(product));
+  list_->add(eraseTypes(product), product.indices);
 }
 
 template <class In, class Out> void ContractionList<In, Out>::run() { list_->run(); }

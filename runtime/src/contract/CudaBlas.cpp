@@ -1,4 +1,5 @@
 #include "../Device.h"
+#include "../Settings.h"
 #include "Blas.h"
 #include "SharedLibrary.h"
 
@@ -49,6 +50,7 @@ cublasHandle_t handle() {
     cublasHandle_t created = nullptr;
     LOOPLIFT_CUBLAS(cublasCreate_v2, &created);
     LOOPLIFT_CUBLAS(cublasSetStream_v2, created, static_cast<cudaStream_t>(device::stream()));
+    if (settings().tf32) LOOPLIFT_CUBLAS(cublasSetMathMode, created, CUBLAS_TF32_TENSOR_OP_MATH);
     return created;
   }();
   return instance;
@@ -58,7 +60,11 @@ cublasHandle_t handle() {
 class Scalars {
 public:
   explicit Scalars(Element element) : wide_(element == Element::Double) {}
-  Scalars(Element element, double value) : Scalars(element) { add(value); }
+  /// It also serves as a complex number.
+  Scalars(Element element, double value) : Scalars(element) {
+    add(value);
+    add(0);
+  }
 
   void add(double value) {
     if (wide_)
@@ -77,7 +83,7 @@ private:
   std::vector<float> floats_;
 };
 
-double betaOf(const Gemm &product) { return product.replace ? 0 : 1; }
+double betaOf(const Gemm &product) { return product.replace ? 0 : product.beta; }
 Scalars alpha(const Gemm &product) { return {product.element, product.alpha.real}; }
 Scalars beta(const Gemm &product) { return {product.element, betaOf(product)}; }
 
@@ -86,17 +92,25 @@ template <class T, class Operand> T *as(const Operand &operand) {
 }
 
 cublasOperation_t operation(const Matrix &matrix) {
+  if (matrix.conjugated) return CUBLAS_OP_C;
   return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
+cublasSideMode_t side(bool left) { return left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
+cublasDiagType_t diagonal(bool unit) { return unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
 cublasFillMode_t fill(bool lower) {
   return lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
 
 struct Types {
-  explicit Types(Element element)
-      : out(element == Element::Double ? CUDA_R_64F : CUDA_R_32F),
-        in(element == Element::Half ? CUDA_R_16F : out),
-        compute(element == Element::Double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F) {}
+  explicit Types(const Gemm &product) {
+    const bool wide = product.element == Element::Double;
+    out = wide ? CUDA_R_64F : CUDA_R_32F;
+    if (product.complex) out = wide ? CUDA_C_64F : CUDA_C_32F;
+    in = product.element == Element::Half ? CUDA_R_16F : out;
+    compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+    if (product.element == Element::Float && settings().tf32)
+      compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+  }
   cudaDataType out;
   cudaDataType in;
   cublasComputeType_t compute;
@@ -105,7 +119,7 @@ struct Types {
 void *const *untyped(char *const *list) { return reinterpret_cast<void *const *>(list); }
 
 void batchedGemm(const Gemm &p, PointerLists lists) {
-  const Types types(p.element);
+  const Types types(p);
   LOOPLIFT_CUBLAS(cublasGemmBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
                   alpha(p).data(), untyped(lists.a), types.in, p.a.leading, untyped(lists.b),
                   types.in, p.b.leading, beta(p).data(), untyped(lists.c), types.out, p.c.leading,
@@ -123,7 +137,7 @@ template <class Field> auto column(std::span<const Gemm> groups, Field field) {
 bool accepts(const Gemm & /*product*/) { return library().loaded(); }
 
 void gemm(const Gemm &p) {
-  const Types types(p.element);
+  const Types types(p);
   if (p.batch == 1)
     LOOPLIFT_CUBLAS(cublasGemmEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
                     alpha(p).data(), p.a.data, types.in, p.a.leading, p.b.data, types.in,
@@ -153,7 +167,7 @@ void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
     alphas.add(group.alpha.real);
     betas.add(betaOf(group));
   }
-  const Types types(element);
+  const Types types(groups[0]);
 #define EACH(field) column(groups, [](const Gemm &p) { return field; }).data()
   LOOPLIFT_CUBLAS(cublasGemmGroupedBatchedEx_64, handle(), EACH(operation(p.a)),
                   EACH(operation(p.b)), EACH(p.m), EACH(p.n), EACH(p.k), alphas.data(),
@@ -184,10 +198,35 @@ void syrk(const Gemm &p, bool lower) {
 void trmm(const Gemm &p, bool left, bool lower) {
   const Matrix &triangular = left ? p.a : p.b;
   const Matrix &full = left ? p.b : p.a;
-  LOOPLIFT_CUBLAS_TYPED(
-      p.element, trmm_v2_64, handle(), left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill(lower),
-      operation(triangular), CUBLAS_DIAG_NON_UNIT, p.m, p.n, alpha(p).data<T>(), as<T>(triangular),
-      triangular.leading, as<T>(full), full.leading, as<T>(p.c), p.c.leading);
+  LOOPLIFT_CUBLAS_TYPED(p.element, trmm_v2_64, handle(), side(left), fill(lower),
+                        operation(triangular), CUBLAS_DIAG_NON_UNIT, p.m, p.n, alpha(p).data<T>(),
+                        as<T>(triangular), triangular.leading, as<T>(full), full.leading,
+                        as<T>(p.c), p.c.leading);
+}
+
+void syr2k(const Gemm &p, bool lower) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, syr2k_v2_64, handle(), fill(lower), operation(p.a), p.m, p.k,
+                        alpha(p).data<T>(), as<T>(p.a), p.a.leading, as<T>(p.b), p.b.leading,
+                        beta(p).data<T>(), as<T>(p.c), p.c.leading);
+}
+
+void symm(const Gemm &p, bool left, bool lower) {
+  const Matrix &symmetric = left ? p.a : p.b;
+  const Matrix &full = left ? p.b : p.a;
+  LOOPLIFT_CUBLAS_TYPED(p.element, symm_v2_64, handle(), side(left), fill(lower), p.m, p.n,
+                        alpha(p).data<T>(), as<T>(symmetric), symmetric.leading, as<T>(full),
+                        full.leading, beta(p).data<T>(), as<T>(p.c), p.c.leading);
+}
+
+void trsm(const Gemm &p, bool left, bool lower, bool unit) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, trsm_v2_64, handle(), side(left), fill(lower), operation(p.a),
+                        diagonal(unit), p.m, p.n, alpha(p).data<T>(), as<T>(p.a), p.a.leading,
+                        as<T>(p.c), p.c.leading);
+}
+
+void trsv(const Gemm &p, Vector x, bool lower, bool unit) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, trsv_v2_64, handle(), fill(lower), operation(p.a),
+                        diagonal(unit), p.m, as<T>(p.a), p.a.leading, as<T>(x), x.step);
 }
 
 } // namespace looplift::contraction::blas

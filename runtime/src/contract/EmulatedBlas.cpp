@@ -18,11 +18,12 @@ const SharedLibrary &library() {
 /// One argument, which Fortran takes by address.
 class Argument {
 public:
+  /// It also serves as a complex number.
   Argument(Element element, double real) {
     if (element == Element::Double)
-      value_.wide = real;
+      value_.wide[0] = real;
     else
-      value_.narrow = static_cast<float>(real);
+      value_.narrow[0] = static_cast<float>(real);
   }
   Argument(long size) { value_.size = static_cast<int>(size); }
   Argument(char option) { value_.option = option; }
@@ -32,8 +33,8 @@ public:
 
 private:
   union {
-    double wide;
-    float narrow;
+    double wide[2];
+    float narrow[2];
     int size;
     char option;
   } value_{};
@@ -44,13 +45,20 @@ template <class> using Untyped = void *;
 
 template <class... Arguments>
 void call(const Gemm &product, const char *routine, Arguments... arguments) {
-  const std::string name = (product.element == Element::Double ? "d" : "s") + std::string(routine);
+  const char *prefixes = product.complex ? "cz" : "sd";
+  const std::string name =
+      prefixes[product.element == Element::Double ? 1 : 0] + std::string(routine);
   library().find<void(Untyped<Arguments>...)>(name.c_str())(Argument(arguments).address()...);
 }
 
 Argument alpha(const Gemm &product) { return {product.element, product.alpha.real}; }
-Argument beta(const Gemm &product) { return {product.element, product.replace ? 0.0 : 1.0}; }
-char operation(const Matrix &matrix) { return matrix.transposed ? 'T' : 'N'; }
+Argument beta(const Gemm &product) { return {product.element, product.replace ? 0 : product.beta}; }
+char operation(const Matrix &matrix) {
+  if (matrix.conjugated) return 'C';
+  return matrix.transposed ? 'T' : 'N';
+}
+char side(bool left) { return left ? 'L' : 'R'; }
+char diagonal(bool unit) { return unit ? 'U' : 'N'; }
 char fill(bool lower) { return lower ? 'L' : 'U'; }
 
 /// Points a matrix of halves at a copy in floats.
@@ -83,10 +91,11 @@ bool accepts(const Gemm &p) {
 }
 
 void gemm(const Gemm &p) {
-  const long in = inputBytes(p.element);
+  const long parts = p.complex ? 2 : 1;
+  const long in = parts * inputBytes(p.element);
   for (long index = 0; index < p.batch; ++index)
     oneGemm(p, p.a.data + index * p.a.batchStride * in, p.b.data + index * p.b.batchStride * in,
-            p.c.data + index * p.c.batchStride * outputBytes(p.element));
+            p.c.data + index * p.c.batchStride * parts * outputBytes(p.element));
 }
 
 void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
@@ -120,8 +129,30 @@ void trmm(const Gemm &p, bool left, bool lower) {
   for (long column = 0; column < p.n; ++column)
     std::memcpy(p.c.data + column * p.c.leading * bytes, full.data + column * full.leading * bytes,
                 p.m * bytes);
-  call(p, "trmm_", left ? 'L' : 'R', fill(lower), operation(triangular), 'N', p.m, p.n, alpha(p),
+  call(p, "trmm_", side(left), fill(lower), operation(triangular), 'N', p.m, p.n, alpha(p),
        triangular.data, triangular.leading, p.c.data, p.c.leading);
+}
+
+void syr2k(const Gemm &p, bool lower) {
+  call(p, "syr2k_", fill(lower), operation(p.a), p.m, p.k, alpha(p), p.a.data, p.a.leading,
+       p.b.data, p.b.leading, beta(p), p.c.data, p.c.leading);
+}
+
+void symm(const Gemm &p, bool left, bool lower) {
+  const Matrix &symmetric = left ? p.a : p.b;
+  const Matrix &full = left ? p.b : p.a;
+  call(p, "symm_", side(left), fill(lower), p.m, p.n, alpha(p), symmetric.data, symmetric.leading,
+       full.data, full.leading, beta(p), p.c.data, p.c.leading);
+}
+
+void trsm(const Gemm &p, bool left, bool lower, bool unit) {
+  call(p, "trsm_", side(left), fill(lower), operation(p.a), diagonal(unit), p.m, p.n, alpha(p),
+       p.a.data, p.a.leading, p.c.data, p.c.leading);
+}
+
+void trsv(const Gemm &p, Vector x, bool lower, bool unit) {
+  call(p, "trsv_", fill(lower), operation(p.a), diagonal(unit), p.m, p.a.data, p.a.leading, x.data,
+       x.step);
 }
 
 } // namespace looplift::contraction::blas

@@ -2,8 +2,9 @@
 #include "Kernels.h"
 
 #include "../Report.h"
-#include "TiledGemm.h"
 #include "looplift/kernels.hpp"
+
+#include <climits>
 
 namespace looplift::contraction::kernels {
 namespace {
@@ -31,7 +32,11 @@ public:
   __device__ Position at(long flat, Position position) const {
     for (int index = 0; index < rank_; ++index) {
       const Axis &axis = axes_[index];
-      const long outer = index + 1 < rank_ ? flat / axis.count : 0;
+      long outer = 0;
+      if (index + 1 < rank_)
+        outer = points_ <= UINT_MAX
+                    ? static_cast<unsigned>(flat) / static_cast<unsigned>(axis.count)
+                    : flat / axis.count;
       const long steps = flat - outer * axis.count;
       position = {position.a + steps * axis.a, position.b + steps * axis.b,
                   position.c + steps * axis.c, position.slack + steps * axis.slack};
@@ -53,7 +58,7 @@ template <class In, class Out> struct Terms {
         b(reinterpret_cast<const In *>(problem.b)),
         alpha(std::is_integral_v<Out> ? static_cast<Out>(problem.alpha.integer)
                                       : static_cast<Out>(problem.alpha.real)),
-        slack(problem.slack), replace(problem.replace),
+        beta(static_cast<Out>(problem.beta)), slack(problem.slack), replace(problem.replace),
         masksOutputs(triangleAxes(problem.summed) == 0), outputs(problem.outputs),
         summed(problem.summed) {}
 
@@ -68,13 +73,14 @@ template <class In, class Out> struct Terms {
     total += alpha * a[output.a + term * summed.line().a] * b[output.b + term * summed.line().b];
   }
   __device__ void store(Position output, Out total) const {
-    c[output.c] = (replace ? Out{} : c[output.c]) + total;
+    c[output.c] = (replace ? Out{} : beta * c[output.c]) + total;
   }
 
   Out *c;
   const In *a;
   const In *b;
   Out alpha;
+  Out beta;
   long slack;
   bool replace;
   bool masksOutputs;
@@ -128,18 +134,34 @@ template <class In, class Out> struct StoreSums {
   Terms<In, Out> terms;
   const Out *sums;
   long first;
-  bool redoNaNs;
 
   __device__ void operator()(long flat) const {
     const Position output = terms.output(flat);
-    if (!terms.kept(output)) return;
-    Out total = sums ? sums[flat - first] : terms.c[output.c];
-    const bool redo = redoNaNs && isnan(static_cast<double>(total));
-    if (redo) {
-      total = Sum<Out>::identity();
+    if (terms.kept(output)) terms.store(output, sums[flat - first]);
+  }
+};
+
+template <class In, class Out> struct RedoNaNs {
+  static constexpr const char *name = "check of a triangular product";
+  /// Columns for each thread, whose loads are in flight together.
+  static constexpr int each = 4;
+  Terms<In, Out> terms;
+  Gemm sums;
+
+  __device__ void operator()(long batch, long group, long row) const {
+    Out *line = reinterpret_cast<Out *>(sums.c.data) + batch * sums.c.batchStride + row;
+    const auto failed = [&](long column) {
+      return isnan(static_cast<double>(line[min(column, sums.n - 1) * sums.c.leading]));
+    };
+    bool any = false;
+    for (int step = 0; step < each; ++step) any |= failed(group * each + step);
+    for (long column = group * each; any && column < min((group + 1) * each, sums.n); ++column) {
+      if (!failed(column)) continue;
+      const Position output = terms.output((batch * sums.n + column) * sums.m + row);
+      Out total = 0;
       for (long term = 0; term < terms.summed.size(); ++term) terms.add(output, term, total);
+      line[column * sums.c.leading] = total;
     }
-    if (sums || redo) terms.store(output, total);
   }
 };
 
@@ -176,17 +198,6 @@ TeamShape shapeFor(const Problem &problem) {
           static_cast<double>(points(problem.summed))};
 }
 
-void storeSums(Region &region, const Problem &problem, Slice sums, bool redoNaNs) {
-  withTypes(problem.element, [&](auto in, auto out) {
-    using In = decltype(in);
-    using Out = decltype(out);
-    map(region,
-        StoreSums<In, Out>{Terms<In, Out>(problem), reinterpret_cast<Out *>(sums.data), sums.first,
-                           redoNaNs},
-        grid({{sums.first, sums.end}}));
-  });
-}
-
 } // namespace
 
 void sum(Region &region, const Problem &problem) {
@@ -217,11 +228,23 @@ void sumInto(Region &region, const Problem &problem, Slice sums) {
 }
 
 void store(Region &region, const Problem &problem, Slice sums) {
-  storeSums(region, problem, sums, false);
+  withTypes(problem.element, [&](auto in, auto out) {
+    using In = decltype(in);
+    using Out = decltype(out);
+    map(region,
+        StoreSums<In, Out>{Terms<In, Out>(problem), reinterpret_cast<Out *>(sums.data), sums.first},
+        grid({{sums.first, sums.end}}));
+  });
 }
 
-void storeRedoingNaNs(Region &region, const Problem &problem, Slice sums) {
-  storeSums(region, problem, sums, true);
+void redoNaNs(Region &region, const Problem &problem, const Gemm &sums) {
+  withTypes(problem.element, [&](auto in, auto out) {
+    if constexpr (!std::is_integral_v<decltype(out)>) {
+      using Check = RedoNaNs<decltype(in), decltype(out)>;
+      map(region, Check{Terms<decltype(in), decltype(out)>(problem), sums},
+          grid({{0, sums.batch}, {0, (sums.n + Check::each - 1) / Check::each}, {0, sums.m}}));
+    }
+  });
 }
 
 void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense) {
@@ -236,13 +259,6 @@ void pack(Region &region, const Problem &problem, Stride input, const Axes &axes
         Pack<In>{reinterpret_cast<In *>(dense), source, masked ? problem.slack : 0, Nest(walked)},
         grid({{0, points(axes)}}));
   });
-}
-
-void tiledGemm(Region &region, const Gemm &product) {
-  if (product.element == Element::Int32)
-    launchTiled<unsigned>(region, product);
-  else
-    launchTiled<unsigned long>(region, product);
 }
 
 } // namespace looplift::contraction::kernels

@@ -20,10 +20,9 @@ void sum(Region &region, const Problem &problem);
 void sumInto(Region &region, const Problem &problem, Slice sums);
 /// Takes sums to the outputs that the triangle keeps.
 void store(Region &region, const Problem &problem, Slice sums);
-/// The same, but computes again each sum that is NaN: under a triangle with a summed index, a
-/// matrix routine may have multiplied its zeros by infinities. With no data, the sums are in the
-/// outputs.
-void storeRedoingNaNs(Region &region, const Problem &problem, Slice sums);
+/// Computes again each NaN in the output of a product: under a triangle with a summed index, a
+/// matrix routine may have multiplied its zeros by infinities.
+void redoNaNs(Region &region, const Problem &problem, const Gemm &sums);
 /// Copies one input into a dense array. If both of the triangle's indices are among the axes,
 /// elements outside it are not read and become zeros.
 void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense);

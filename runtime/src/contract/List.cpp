@@ -1,143 +1,114 @@
 #include "List.h"
 
 #include "../Activity.h"
+#include "../Settings.h"
 #include "Perform.h"
+#include "Schedule.h"
 #include "Scratch.h"
 
-#include <numeric>
+#include <cstring>
+#include <list>
+#include <utility>
 
 namespace looplift::contraction {
 namespace {
 
-std::optional<Plan> planPlainProduct(Problem problem) {
-  if (isInteger(problem.element) || problem.hasTriangle() || points(problem.summed) == 0)
-    return std::nullopt;
-  simplify(problem);
-  Plan plan = makePlan(problem);
-  if (plan.gemm.batch > 1 || plan.packedElements() > 0 || !writesDirectly(plan) ||
-      !keepsMeaning(problem.alpha) || !blas::accepts(plan.gemm))
-    return std::nullopt;
-  return plan;
+struct Kept {
+  std::vector<Head> heads;
+  std::vector<Index> indices;
+  Schedule schedule;
+  /// The schedule's pointers on the device, if they are there.
+  Pool::Buffer pointers = {};
+};
+
+template <class T> bool sameBytes(const std::vector<T> &left, const std::vector<T> &right) {
+  return left.size() == right.size() &&
+         (left.empty() ||
+          std::memcmp(static_cast<const void *>(left.data()),
+                      static_cast<const void *>(right.data()), left.size() * sizeof(T)) == 0);
 }
 
-/// Given lists of pointers, cuBLAS judges the alignment of halves by their sizes alone.
-bool suitsPointerLists(const Gemm &product) {
-  constexpr Address alignment = 16;
-  const Address all =
-      addressOf(product.a.data) | addressOf(product.b.data) | addressOf(product.c.data);
-  return product.element != Element::Half || all % alignment == 0;
+/// The buffers of the last list. Growing fresh ones would take longer than the products.
+Kept &spare() {
+  static auto &buffers = *new Kept;
+  return buffers;
+}
+
+Kept &keptFor(const std::vector<Head> &heads, const std::vector<Index> &indices, Mirrors &mirrors) {
+  constexpr std::size_t mostKept = 16;
+  // The latest first. The runtime's lock is held.
+  static auto &kept = *new std::list<Kept>;
+  const auto found = std::ranges::find_if(kept, [&](const Kept &earlier) {
+    return sameBytes(earlier.heads, heads) && sameBytes(earlier.indices, indices);
+  });
+  if (found != kept.end()) {
+    kept.splice(kept.begin(), kept, found);
+    return kept.front();
+  }
+  if (kept.size() == mostKept) {
+    mirrors.give(kept.back().pointers);
+    kept.pop_back();
+  }
+  return kept.emplace_front(Kept{heads, indices, makeSchedule(heads, indices)});
+}
+
+/// One call for each product, where the device has no room for a list of them.
+void runSingly(Region &region, const Wave &wave, PointerLists lists) {
+  for (Gemm product : wave.groups)
+    for (long left = std::exchange(product.batch, 1); left > 0; --left) {
+      product.a.data = *lists.a++;
+      product.b.data = *lists.b++;
+      product.c.data = *lists.c++;
+      multiply(region, product);
+    }
 }
 
 } // namespace
 
-void List::add(const Problem &problem) {
-  if (points(problem.outputs) > 0)
-    entries_.push_back({shapeOf(problem), problem.a, problem.b, problem.c});
+List::List(Region &region) : region_(region) {
+  heads_.swap(spare().heads);
+  indices_.swap(spare().indices);
+  heads_.clear();
+  indices_.clear();
 }
 
-std::size_t List::shapeOf(const Problem &problem) {
-  key_ = {problem.replace ? 1 : 0, std::bit_cast<long>(problem.alpha.real),
-          static_cast<long>(problem.alpha.integer), problem.slack};
-  for (const Axes *axes : {&problem.outputs, &problem.summed})
-    for (const Axis &axis : *axes)
-      key_.insert(key_.end(), {axis.count, axis.a, axis.b, axis.c, axis.slack});
-  const auto [found, fresh] = shapeNumbers_.try_emplace(key_, shapes_.size());
-  if (fresh) shapes_.push_back({problem, planPlainProduct(problem)});
-  return found->second;
-}
-
-Problem List::problemOf(const Entry &entry) const {
-  Problem problem = shapes_[entry.shape].problem;
-  problem.a = entry.a;
-  problem.b = entry.b;
-  problem.c = entry.c;
-  return problem;
-}
-
-std::optional<Gemm> List::gemmOf(const Entry &entry) const {
-  const Shape &shape = shapes_[entry.shape];
-  if (!shape.plan) return std::nullopt;
-  Gemm product = shape.plan->gemm;
-  const auto move = [](Matrix &matrix, const char *from, const char *to) {
-    matrix.data = pointerTo(addressOf(matrix.data) - addressOf(from) + addressOf(to));
-  };
-  move(shape.plan->exchanged ? product.b : product.a, shape.problem.a, entry.a);
-  move(shape.plan->exchanged ? product.a : product.b, shape.problem.b, entry.b);
-  move(product.c, shape.problem.c, entry.c);
-  if (!suitsPointerLists(product)) return std::nullopt;
-  return product;
-}
-
-Patch List::patchOf(const Entry &entry) const {
-  if (const std::optional<Gemm> product = gemmOf(entry)) {
-    const long bytes = outputBytes(product->element);
-    return {addressOf(product->c.data), product->m * bytes, product->n, product->c.leading * bytes};
-  }
-  const Interval hull = problemOf(entry).hull(&Axis::c);
-  return {hull.first, static_cast<long>(hull.size())};
+List::~List() {
+  heads_.swap(spare().heads);
+  indices_.swap(spare().indices);
 }
 
 void List::run() {
-  std::vector<Patch> patches;
-  patches.reserve(entries_.size());
-  for (const Entry &entry : entries_) patches.push_back(patchOf(entry));
-  std::vector<long> waves = assignWaves(patches);
-
-  std::vector<std::size_t> order(entries_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(
-      order, {}, [&](std::size_t index) { return std::pair(waves[index], entries_[index].shape); });
-  std::vector<Entry> ordered;
-  ordered.reserve(order.size());
-  for (const std::size_t index : order) ordered.push_back(entries_[index]);
-  std::ranges::sort(waves);
-  entries_.clear();
-  if (!ordered.empty()) runWaves(ordered, waves);
-}
-
-void List::runWaves(const std::vector<Entry> &entries, const std::vector<long> &waves) {
-  // All the pointers of a, then of b, then of c, in one copy.
-  const std::size_t count = entries.size();
-  std::vector<char *> pointers(3 * count);
-  std::size_t listed = 0;
-  for (const Entry &entry : entries)
-    if (const std::optional<Gemm> product = gemmOf(entry)) {
-      pointers[listed] = product->a.data;
-      pointers[count + listed] = product->b.data;
-      pointers[2 * count + listed++] = product->c.data;
-    }
-  Scratch scratch(region_);
-  const std::size_t bytes = pointers.size() * sizeof(char *);
-  char *onDevice = listed > 1 ? scratch.take(bytes) : nullptr;
-  if (onDevice)
-    copyToDevice(onDevice, static_cast<const void *>(pointers.data()), bytes, "a list of products");
-
-  auto *next = reinterpret_cast<char *const *>(onDevice);
-  for (std::size_t index = 0; index < count;) {
-    std::vector<Gemm> groups;
-    std::size_t lastShape = shapes_.size();
-    long members = 0;
-    for (const long wave = waves[index]; index < count && waves[index] == wave; ++index) {
-      const Entry &entry = entries[index];
-      const std::optional<Gemm> product = onDevice ? gemmOf(entry) : std::nullopt;
-      if (!product) {
-        perform(region_, problemOf(entry));
-        continue;
-      }
-      if (entry.shape == lastShape)
-        ++groups.back().batch;
-      else
-        groups.push_back(*product);
-      lastShape = entry.shape;
-      ++members;
-    }
-    if (members == 1) multiply(region_, groups.front());
-    if (members > 1) {
-      const Activity activity(Activity::LibraryCall, "grouped gemm");
-      blas::groupedGemm(groups, {next, next + count, next + 2 * count});
-    }
-    next += members;
+  if (heads_.empty()) return;
+  Mirrors &mirrors = region_.state().mirrors();
+  Kept &kept = keptFor(heads_, indices_, mirrors);
+  heads_.clear();
+  indices_.clear();
+  const std::vector<char *> &pointers = kept.schedule.pointers;
+  const std::size_t count = pointers.size() / 3;
+  if (count > 1 && !kept.pointers.memory) {
+    const std::size_t bytes = pointers.size() * sizeof(char *);
+    kept.pointers = mirrors.take(std::bit_ceil(bytes));
+    if (kept.pointers.memory)
+      copyToDevice(kept.pointers.memory, static_cast<const void *>(pointers.data()), bytes,
+                   "a list of products");
   }
+  std::size_t done = 0;
+  for (const Wave &wave : kept.schedule.waves) {
+    for (const Problem &problem : wave.others) perform(region_, problem);
+    const bool grouped = wave.members > 1 && kept.pointers.memory;
+    char *const *next =
+        (grouped ? reinterpret_cast<char *const *>(kept.pointers.memory) : pointers.data()) + done;
+    const PointerLists lists{next, next + count, next + 2 * count};
+    if (grouped) {
+      const Activity activity(Activity::LibraryCall, "grouped gemm");
+      blas::groupedGemm(wave.groups, lists);
+    } else {
+      runSingly(region_, wave, lists);
+    }
+    done += wave.members;
+  }
+  // Under a limit, arrays have the better claim.
+  if (settings().memoryLimit != SIZE_MAX) mirrors.give(std::exchange(kept.pointers, {}));
 }
 
 } // namespace looplift::contraction

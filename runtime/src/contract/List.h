@@ -1,49 +1,27 @@
-// Gathers contractions into grouped library calls.
+// Gathers contractions, and runs them by a schedule that is kept while the list stays the same.
 #pragma once
 
-#include "Plan.h"
-#include "Waves.h"
-#include "looplift/region.hpp"
-
-#include <map>
-#include <optional>
+#include "Problem.h"
 
 namespace looplift::contraction {
 
 class List {
 public:
-  explicit List(Region &region) : region_(region) {}
-  void add(const Problem &problem);
+  explicit List(Region &region);
+  List(const List &) = delete;
+  List &operator=(const List &) = delete;
+  ~List();
+
+  void add(const Head &head, std::span<const Index> indices) {
+    heads_.push_back(head);
+    indices_.insert(indices_.end(), indices.begin(), indices.end());
+  }
   void run();
 
 private:
-  /// What all problems have in common that differ only in their pointers.
-  struct Shape {
-    /// The first such problem.
-    Problem problem;
-    /// Present if one plain library product does the work.
-    std::optional<Plan> plan;
-  };
-  struct Entry {
-    std::size_t shape;
-    const char *a;
-    const char *b;
-    char *c;
-  };
-
-  std::size_t shapeOf(const Problem &problem);
-  Problem problemOf(const Entry &entry) const;
-  std::optional<Gemm> gemmOf(const Entry &entry) const;
-  Patch patchOf(const Entry &entry) const;
-  /// Entries are in the order of their waves.
-  void runWaves(const std::vector<Entry> &entries, const std::vector<long> &waves);
-
   Region &region_;
-  std::vector<Shape> shapes_;
-  std::map<std::vector<long>, std::size_t> shapeNumbers_;
-  /// Kept between calls, to spare an allocation for each product.
-  std::vector<long> key_;
-  std::vector<Entry> entries_;
+  std::vector<Head> heads_;
+  std::vector<Index> indices_;
 };
 
 } // namespace looplift::contraction

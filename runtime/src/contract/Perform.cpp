@@ -8,11 +8,6 @@
 namespace looplift::contraction {
 namespace {
 
-bool hasTypedRoutines(const Gemm &product) {
-  return product.batch == 1 &&
-         (product.element == Element::Float || product.element == Element::Double);
-}
-
 Vector firstColumn(const Matrix &matrix) {
   return {matrix.data, matrix.transposed ? matrix.leading : 1};
 }
@@ -30,18 +25,11 @@ Gemv asGemv(const Gemm &product) {
   return shape;
 }
 
-/// True if the triangle is half of a square with its diagonal, and its sides are these groups.
-bool halvesSquare(const Plan &plan, const Axes &down, const Axes &across) {
-  return hasTypedRoutines(plan.gemm) && plan.gemm.a.data && plan.gemm.b.data && down.size() == 1 &&
-         across.size() == 1 && down[0].slack != 0 && across[0].slack != 0 &&
-         down[0].count == across[0].count && plan.problem.slack == 0;
-}
-
 bool trySyrk(const Plan &plan) {
   const Gemm &gemm = plan.gemm;
-  if (!halvesSquare(plan, plan.rows, plan.columns) || !gemm.c.data || gemm.a.data != gemm.b.data ||
-      gemm.a.leading != gemm.b.leading || gemm.a.transposed == gemm.b.transposed ||
-      (gemm.replace && gemm.alpha.real < 0))
+  if (!plan.halvesSquare(plan.rows, plan.columns) || !storesLikeLoops(gemm) ||
+      gemm.a.data != gemm.b.data || gemm.a.leading != gemm.b.leading ||
+      gemm.a.transposed == gemm.b.transposed)
     return false;
   const Activity activity(Activity::LibraryCall, "syrk");
   blas::syrk(gemm, plan.rows[0].slack > 0);
@@ -49,13 +37,10 @@ bool trySyrk(const Plan &plan) {
 }
 
 bool tryTrmm(const Plan &plan, const Gemm &gemm) {
-  const Axes &summed = plan.problem.summed;
-  const bool left = halvesSquare(plan, plan.rows, summed) && !gemm.b.transposed;
-  const bool right = halvesSquare(plan, summed, plan.columns) && !gemm.a.transposed;
-  if (!left && !right) return false;
-  const bool lower = (left ? plan.rows : summed)[0].slack > 0;
+  const std::optional<StoredTriangle> stored = plan.triangularInput();
+  if (!stored) return false;
   const Activity activity(Activity::LibraryCall, "trmm");
-  blas::trmm(gemm, left, lower != (left ? gemm.a : gemm.b).transposed);
+  blas::trmm(gemm, stored->left, stored->lower);
   return true;
 }
 
@@ -98,11 +83,8 @@ bool tryMatrices(Region &region, const Plan &plan) {
     if (!gemm.a.data || !gemm.b.data) return false;
     multiply(region, gemm);
   }
-  const kernels::Slice sums{direct ? nullptr : gemm.c.data, 0, outputs};
-  if (triangleAxes(plan.problem.summed) > 0)
-    kernels::storeRedoingNaNs(region, plan.problem, sums);
-  else if (!direct)
-    kernels::store(region, plan.problem, sums);
+  if (triangleAxes(plan.problem.summed) > 0) kernels::redoNaNs(region, plan.problem, gemm);
+  if (!direct) kernels::store(region, plan.problem, {gemm.c.data, 0, outputs});
   return true;
 }
 
@@ -170,7 +152,7 @@ void multiply(Region &region, const Gemm &product) {
   } else if (hasTypedRoutines(product) && std::min(product.m, product.n) == 1) {
     const Activity activity(Activity::LibraryCall, "gemv");
     blas::gemv(product, asGemv(product));
-  } else if (hasTypedRoutines(product) && product.k == 1 && !product.replace) {
+  } else if (hasTypedRoutines(product) && product.k == 1 && !product.replace && product.beta == 1) {
     const Activity activity(Activity::LibraryCall, "ger");
     blas::ger(product, firstColumn(product.a), firstRow(product.b));
   } else {
@@ -181,14 +163,18 @@ void multiply(Region &region, const Gemm &product) {
 
 void perform(Region &region, Problem problem) {
   if (points(problem.outputs) == 0) return;
+  if (problem.variant != Variant::Product) {
+    performVariant(region, std::move(problem));
+    return;
+  }
   const Problem whole = problem;
   const bool leftOutputsOut = clipTriangle(problem);
   const bool hasTerms = points(problem.outputs) > 0 && points(problem.summed) > 0;
   if (!hasTerms) {
-    if (problem.replace) clearOutputs(region, whole);
+    if (problem.touchesAll()) clearOutputs(region, whole);
     return;
   }
-  const bool clearsFirst = leftOutputsOut && problem.replace;
+  const bool clearsFirst = leftOutputsOut && problem.touchesAll();
   simplify(problem);
 
   Scratch scratch(region);
@@ -198,7 +184,10 @@ void perform(Region &region, Problem problem) {
       sumThroughHost(region, clearsFirst ? whole : problem);
       return;
     }
-  if (clearsFirst) clearOutputs(region, whole);
+  if (clearsFirst) {
+    clearOutputs(region, whole);
+    problem.beta = 1;
+  }
   if (!tryMatrices(region, makePlan(problem))) kernels::sum(region, problem);
 }
 

@@ -7,6 +7,9 @@
 namespace looplift::contraction {
 
 void perform(Region &region, Problem problem);
+/// Its part for all but plain products, in Variants.cpp and Solve.cpp.
+void performVariant(Region &region, Problem problem);
+void solve(Region &region, const Problem &problem);
 
 /// One library call, or one kernel for integers. The library must have accepted the product.
 void multiply(Region &region, const Gemm &product);

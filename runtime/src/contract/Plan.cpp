@@ -2,7 +2,6 @@
 
 #include <climits>
 #include <cmath>
-#include <optional>
 
 namespace looplift::contraction {
 namespace {
@@ -71,7 +70,8 @@ Plan complete(Plan plan) {
                points(plan.batch),
                view(problem.a, &Axis::a, plan.rows, problem.summed, plan.batch),
                view(problem.b, &Axis::b, problem.summed, plan.columns, plan.batch),
-               output()};
+               output(),
+               problem.beta};
   problem.outputs.clear();
   for (const Axes *axes : {&plan.rows, &plan.columns, &plan.batch})
     problem.outputs.insert(problem.outputs.end(), axes->begin(), axes->end());
@@ -104,6 +104,20 @@ bool Plan::masks(Stride input) const {
          2;
 }
 
+bool Plan::halvesSquare(const Axes &down, const Axes &across) const {
+  return hasTypedRoutines(gemm) && gemm.a.data && gemm.b.data && down.size() == 1 &&
+         across.size() == 1 && down[0].slack != 0 && across[0].slack != 0 &&
+         down[0].count == across[0].count && problem.slack == 0;
+}
+
+std::optional<StoredTriangle> Plan::triangularInput() const {
+  const bool left = halvesSquare(rows, problem.summed) && !gemm.b.transposed;
+  const bool right = halvesSquare(problem.summed, columns) && !gemm.a.transposed;
+  if (!left && !right) return std::nullopt;
+  const bool lower = (left ? rows : problem.summed)[0].slack > 0;
+  return StoredTriangle{left, lower != (left ? gemm.a : gemm.b).transposed};
+}
+
 long Plan::packedElements() const {
   return ((gemm.a.data && !masks(&Axis::a) ? 0 : gemm.m) +
           (gemm.b.data && !masks(&Axis::b) ? 0 : gemm.n)) *
@@ -131,6 +145,11 @@ Plan makePlan(const Problem &problem) {
   return best;
 }
 
+bool hasTypedRoutines(const Gemm &product) {
+  return product.batch == 1 &&
+         (product.element == Element::Float || product.element == Element::Double);
+}
+
 bool keepsMeaning(Factor alpha) { return alpha.real != 0 && std::isfinite(alpha.real); }
 
 bool suitsMatrices(const Plan &plan) {
@@ -145,16 +164,27 @@ bool suitsMatrices(const Plan &plan) {
   if (shorter > 1) return true;
   // Our own dot product is the faster.
   if (gemm.m * gemm.n == 1) return false;
+  // So is our gemv while the matrix fits in the cache, unless few outputs leave the card idle.
+  constexpr long cachedBytes = 40L << 20;
+  constexpr long mostTermsPerOutput = 16;
+  const long outputs = points(plan.problem.outputs);
+  if (outputs * gemm.k * inputBytes(gemm.element) <= cachedBytes &&
+      gemm.k <= mostTermsPerOutput * std::max(outputs, shortestSide * shortestSide))
+    return false;
   // Each element of the matrix is used once, so a copy of it would cost more than the product.
   return plan.packedElements() < gemm.m * gemm.n * gemm.k * gemm.batch;
 }
 
+bool storesLikeLoops(const Gemm &product) {
+  // A negative alpha turns a zero sum into -0, where the loops add it to +0. A zero beta would
+  // drop the NaNs that the loops keep.
+  return product.c.data && (product.replace ? product.alpha.real >= 0 : product.beta != 0);
+}
+
 bool writesDirectly(const Plan &plan) {
-  if (!plan.gemm.c.data || triangleAxes(plan.problem.outputs) == 2) return false;
-  // A negative alpha turns a zero sum into -0, where the loops add it to +0.
-  if (plan.gemm.replace) return plan.gemm.alpha.real >= 0;
+  if (!storesLikeLoops(plan.gemm) || triangleAxes(plan.problem.outputs) == 2) return false;
   // Under a triangle, sums may have to be computed again, and the old outputs would be lost.
-  return !plan.problem.hasTriangle();
+  return plan.gemm.replace || !plan.problem.hasTriangle();
 }
 
 } // namespace looplift::contraction

@@ -5,14 +5,6 @@
 namespace looplift::contraction {
 namespace {
 
-Axis *withSlack(Problem &problem, long slack) {
-  for (Axes *axes : {&problem.outputs, &problem.summed}) {
-    const auto found = std::ranges::find(*axes, slack, &Axis::slack);
-    if (found != axes->end()) return &*found;
-  }
-  return nullptr;
-}
-
 void advance(Problem &problem, const Axis &axis, long steps) {
   problem.a += steps * axis.a * inputBytes(problem.element);
   problem.b += steps * axis.b * inputBytes(problem.element);
@@ -60,6 +52,34 @@ int triangleAxes(const Axes &axes) {
       std::ranges::count_if(axes, [](const Axis &axis) { return axis.slack != 0; }));
 }
 
+Problem::Problem(const Head &head, std::span<const Index> indices)
+    : element(head.element), replace(head.replace), alpha(head.alpha), beta(head.beta),
+      variant(head.variant), c(head.c), a(head.a), b(head.b) {
+  const Triangle triangle = head.triangle;
+  const bool twoIndices = triangle.lesser != triangle.greater;
+  // Beyond any count, but far from overflow.
+  constexpr long farthest = 1L << 62;
+  if (twoIndices) slack = std::clamp(triangle.offset, -farthest, farthest);
+  int number = 0;
+  for (const Index &index : indices) {
+    Axis axis{std::max(index.count, 0L), index.a, index.b, index.c, 0};
+    if (twoIndices && number == triangle.lesser) axis.slack = -1;
+    if (twoIndices && number == triangle.greater) axis.slack = 1;
+    // An index that is compared with itself keeps all its values or none.
+    if (!twoIndices && number == triangle.lesser && triangle.offset < 0) axis.count = 0;
+    (axis.summed() ? summed : outputs).push_back(axis);
+    ++number;
+  }
+}
+
+Axis *Problem::withSlack(long step) {
+  for (Axes *axes : {&outputs, &summed}) {
+    const auto found = std::ranges::find(*axes, step, &Axis::slack);
+    if (found != axes->end()) return &*found;
+  }
+  return nullptr;
+}
+
 Interval Problem::hull(Stride stride) const {
   const bool output = stride == &Axis::c;
   const long bytes = output ? outputBytes(element) : inputBytes(element);
@@ -72,8 +92,8 @@ Interval Problem::hull(Stride stride) const {
 }
 
 bool clipTriangle(Problem &problem) {
-  Axis *lesser = withSlack(problem, -1);
-  Axis *greater = withSlack(problem, 1);
+  Axis *lesser = problem.withSlack(-1);
+  Axis *greater = problem.withSlack(1);
   if (!lesser || !greater) return false;
   const long outputsBefore = points(problem.outputs);
   problem.slack = std::clamp(problem.slack, -greater->count, lesser->count);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "../IntervalSet.h"
+#include "looplift/contract.hpp"
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace looplift::contraction {
@@ -49,10 +51,28 @@ void sortBy(Axes &axes, Stride stride);
 /// How many of the triangle's two indices are among these.
 int triangleAxes(const Axes &axes);
 
+/// A Contraction without its indices. It has no padding, so lists can be compared by their bytes.
+struct Head {
+  char *c;
+  const char *a;
+  const char *b;
+  Factor alpha;
+  double beta;
+  Triangle triangle;
+  Variant variant;
+  Element element;
+  bool replace;
+  std::uint16_t rank;
+};
+
 struct Problem {
+  Problem(const Head &head, std::span<const Index> indices);
+
   Element element;
   bool replace;
   Factor alpha;
+  double beta;
+  Variant variant;
   char *c;
   const char *a;
   const char *b;
@@ -61,6 +81,10 @@ struct Problem {
   /// At the first point. Points with a negative slack are left out.
   long slack = 0;
 
+  /// Outputs change even if their sums are empty.
+  bool touchesAll() const { return replace || beta != 1; }
+  /// The triangle's lesser index for -1, and its greater for 1. Null if there is none.
+  Axis *withSlack(long step);
   bool hasTriangle() const { return triangleAxes(outputs) + triangleAxes(summed) > 0; }
   /// The bytes from the lowest element of an array to its highest.
   Interval hull(Stride stride) const;

@@ -39,4 +39,27 @@ template <class T> __device__ T atomicAdd(T &target, Exactly<T> amount) {
     return atomicUpdate(target, [&](T old) { return static_cast<T>(old + amount); });
 }
 
+/// An atomic addition whose old value is not needed. Neighbouring threads with one target, as in a
+/// sorted list of entries, first add up among themselves.
+template <class T> __device__ void scatterAdd(T &target, Exactly<T> amount) {
+  constexpr unsigned all = ~0U;
+  constexpr int lanes = 32;
+  if (__activemask() == all) {
+    const int lane = (threadIdx.y * blockDim.x + threadIdx.x) % lanes;
+    const auto place = reinterpret_cast<unsigned long>(&target);
+    const bool leads = __shfl_up_sync(all, place, 1) != place || lane == 0;
+    if (const unsigned leaders = __ballot_sync(all, leads); leaders != all) {
+      const unsigned later = leaders >> 1 >> lane;
+      const int leftInRun = later != 0 ? __ffs(later) : lanes - lane;
+#pragma unroll
+      for (int distance = 1; distance < lanes; distance *= 2) {
+        const T other = __shfl_down_sync(all, amount, distance);
+        if (distance < leftInRun) amount += other;
+      }
+      if (!leads) return;
+    }
+  }
+  atomicAdd(target, amount);
+}
+
 } // namespace looplift

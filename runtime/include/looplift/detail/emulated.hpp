@@ -136,4 +136,6 @@ template <class T> T atomicAdd(T &target, Exactly<T> amount) {
   return atomicUpdate(target, [&](T old) { return Sum<T>::combine(old, amount); });
 }
 
+template <class T> void scatterAdd(T &target, Exactly<T> amount) { atomicAdd(target, amount); }
+
 } // namespace looplift

@@ -1,0 +1,25 @@
+// Orders a list of contractions into grouped library calls.
+#pragma once
+
+#include "Blas.h"
+
+namespace looplift::contraction {
+
+/// Products of which no two write the same element.
+struct Wave {
+  /// Those that no plain library product can do.
+  std::vector<Problem> others;
+  std::vector<Gemm> groups;
+  long members = 0;
+};
+
+struct Schedule {
+  std::vector<Wave> waves;
+  /// Of the groups' members, in order: all the pointers of a, then of b, then of c.
+  std::vector<char *> pointers;
+};
+
+/// Each head takes the next `rank` indices.
+Schedule makeSchedule(std::span<const Head> heads, std::span<const Index> indices);
+
+} // namespace looplift::contraction
