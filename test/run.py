@@ -10,8 +10,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.pack import pack_benchmarks
-from fuzz import campaign, mutations
+from benchmarks.pack import pack_benchmarks, pack_library_benchmarks
+from fuzz import campaign, mutations, products
 from harness import cases
 from harness.pack import pack
 from harness.program import Failure, Program
@@ -65,6 +65,11 @@ def run_fuzz(options: argparse.Namespace) -> int:
     return 0
 
 
+def run_products(options: argparse.Namespace) -> int:
+    products.fuzz(range(options.seed, options.seed + options.count), options.bin)
+    return 0
+
+
 def run_mutation(options: argparse.Namespace) -> int:
     mutations.MUTATIONS[options.mutation](options.bin)
     return 0
@@ -77,11 +82,15 @@ def run_pack(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as work:
         for seeds in campaign.batches(list(range(options.nests))):
             programs.append(campaign.write_program(seeds, Path(work)))
+        if options.products:
+            programs.append(products.write_program(range(options.products), Path(work)))
         return 0 if pack(programs, options.bin, options.output,
                          TEST / "programs/run_packed.py") else 1
 
 
 def run_pack_benchmarks(options: argparse.Namespace) -> int:
+    if options.library:
+        return 0 if pack_library_benchmarks(options.bin, options.output) else 1
     return 0 if pack_benchmarks(options.bin, options.output, options.openacc) else 1
 
 
@@ -109,6 +118,11 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("--reproducers", type=absolute, default=TEST.parent / "build/reproducers")
     command.set_defaults(action=run_fuzz)
 
+    command = commands.add_parser("products", help="the same, for spellings of matrix products")
+    command.add_argument("--seed", type=int, default=0, help="of the first product")
+    command.add_argument("--count", type=int, default=200)
+    command.set_defaults(action=run_products)
+
     command = commands.add_parser("mutate", help="check that the fuzzer notices a planted fault")
     command.add_argument("mutation", choices=mutations.MUTATIONS)
     command.set_defaults(action=run_mutation)
@@ -117,6 +131,7 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("paths", type=absolute, nargs="*")
     command.add_argument("-o", "--output", type=absolute, required=True)
     command.add_argument("--nests", type=int, default=0, help="add this many random nests")
+    command.add_argument("--products", type=int, default=0, help="add this many random products")
     command.add_argument("--list", type=absolute,
                          help="add a JSON list of harness.program.Program objects")
     command.set_defaults(action=run_pack)
@@ -125,6 +140,8 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("-o", "--output", type=absolute, required=True)
     command.add_argument("--openacc", action=argparse.BooleanOptionalAction, default=True,
                          help="add GCC's OpenACC offload, which needs gcc-offload-nvptx")
+    command.add_argument("--library", action="store_true",
+                         help="time products beside cuBLAS and cuSPARSE instead")
     command.set_defaults(action=run_pack_benchmarks)
     return parser.parse_args()
 

@@ -17,12 +17,12 @@ class KernelWriter : BlockWriter {
 public:
   KernelWriter(Unit &unit, const Stmt &kernel) : BlockWriter(unit, 2), kernel_(kernel) {}
 
-  std::string run(const Block &body) {
+  std::string run(const Block &body, const char *suffix) {
     const Names::Scope scope(names_);
     const bool isStep = &body == &kernel_.otherwise;
     const bool isSerial = kernel_.form == Stmt::Form::Serial;
     const std::string name = names_.freshGlobal(fmt::format(
-        "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : ""));
+        "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : suffix));
     const std::vector<std::string> parameters = declareParameters(isStep);
     writeBlock(body);
     if (capture_) throw std::logic_error("an atomic capture was taken apart");
@@ -144,7 +144,8 @@ private:
       captured = unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = ";
     if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target &&
         !readsTarget(value[1])) {
-      code_.line("{}looplift::atomicAdd({}, {});", captured, place,
+      const bool scatters = captured.empty() && target->type.isReal() && target->type != halfType;
+      code_.line("{}looplift::{}({}, {});", captured, scatters ? "scatterAdd" : "atomicAdd", place,
                  converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
       return;
     }
@@ -174,8 +175,8 @@ std::string operationOf(const Reduction &reduction) {
                      reduction.takesOffers() ? ", " + print(reduction.key) : "");
 }
 
-std::string writeKernel(Unit &unit, const Stmt &kernel, const Block &body) {
-  return KernelWriter(unit, kernel).run(body);
+std::string writeKernel(Unit &unit, const Stmt &kernel, const Block &body, const char *suffix) {
+  return KernelWriter(unit, kernel).run(body, suffix);
 }
 
 } // namespace looplift::codegen

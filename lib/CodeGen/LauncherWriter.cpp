@@ -77,18 +77,23 @@ void LauncherWriter::write(const Stmt &statement) {
   }
 }
 
-void LauncherWriter::writeLaunch(const Stmt &kernel) {
-  using Form = Stmt::Form;
-  std::vector<std::string> arguments;
-  if (kernel.form == Form::Scan) arguments.push_back(writeKernel(unit_, kernel, kernel.otherwise));
-  arguments.push_back(writeKernel(unit_, kernel, kernel.body));
+std::string LauncherWriter::gridOf(const Stmt &kernel) {
   std::vector<std::string> ranges;
   ranges.reserve(kernel.counters.size());
   for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis)
     ranges.push_back(
         fmt::format("{{{}, {}}}", converted(kernel.first(axis)), converted(kernel.end(axis))));
-  if (!ranges.empty())
-    arguments.push_back(fmt::format("looplift::grid({{{}}})", fmt::join(ranges, ", ")));
+  return fmt::format("looplift::grid({{{}}})", fmt::join(ranges, ", "));
+}
+
+void LauncherWriter::writeLaunch(const Stmt &kernel) {
+  using Form = Stmt::Form;
+  if (kernel.form == Form::Tiles) return writeTiles(kernel);
+  if (kernel.form == Form::LongRows || kernel.form == Form::AllRows) return writeLongRows(kernel);
+  std::vector<std::string> arguments;
+  if (kernel.form == Form::Scan) arguments.push_back(writeKernel(unit_, kernel, kernel.otherwise));
+  arguments.push_back(writeKernel(unit_, kernel, kernel.body));
+  if (!kernel.counters.empty()) arguments.push_back(gridOf(kernel));
   const bool inTeams = kernel.form == Form::RowTeams || kernel.form == Form::ColumnTeams;
   if (inTeams)
     arguments.push_back(fmt::format("{{looplift::Layout::{}, {}}}",
@@ -130,20 +135,24 @@ void LauncherWriter::writeContract(const Stmt &contract) {
                     converted(analysis::simplify(contract.end(axis) - contract.first(axis))),
                     stride(a), stride(b), stride(update.target())));
   }
-  std::string triangle;
+  const Expr &old = update.value()[0];
+  const bool isVariant = contract.variant != Variant::Product;
+  const bool scales = old.is(Op::Multiply);
+  std::string rest = scales || isVariant ? ", {}" : "";
   if (const auto &kept = contract.triangle)
-    triangle =
-        fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
-  code_.line(
-      "{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
-      list_.empty() ? "looplift::contract<" + typesOf(contract) + ">(region, " : list_ + ".add(",
-      startOf(update.target()), contract.replaces ? "Replace" : "Add", text(update.value()[1][0]),
-      startOf(a), startOf(b), fmt::join(indices, ", "), triangle);
+    rest = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
+  if (scales || isVariant) rest += ", " + (scales ? text(old[0]) : "1");
+  if (isVariant) rest += ", looplift::Variant::" + print(contract.variant);
+  code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
+             list_.empty() ? "looplift::contract<" + typesOf(contract) + ">(region, "
+                           : list_ + ".add(",
+             startOf(update.target()), contract.replaces ? "Replace" : "Add",
+             text(update.value()[1][0]), startOf(a), startOf(b), fmt::join(indices, ", "), rest);
 }
 
 void LauncherWriter::writeList(const Stmt &list) {
   const Stmt *contract = &list;
-  while (!contract->is(Kind::Contract)) contract = &contract->body.front();
+  while (!contract->is(Kind::Contract)) contract = &contract->body.back();
   list_ = names_.fresh("products");
   code_.line("looplift::ContractionList<{}> {}(region);", typesOf(*contract), list_);
   writeBlock(list.body);

@@ -30,6 +30,11 @@ private:
   void writeLaunch(const ir::Stmt &kernel);
   void writeContract(const ir::Stmt &contract);
   void writeList(const ir::Stmt &list);
+  std::string gridOf(const ir::Stmt &kernel);
+
+  // SplitKernels.cpp: skeletons that take a kernel in several parts.
+  void writeTiles(const ir::Stmt &kernel);
+  void writeLongRows(const ir::Stmt &kernel);
 
   const ir::Region &region_;
   /// Names for the host's own view of arrays that it reads between launches.

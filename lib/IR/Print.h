@@ -10,6 +10,7 @@ using Speller = std::function<std::string(const Expr &)>;
 
 std::string print(Type type);
 std::string print(Combine combine);
+std::string print(Variant variant);
 std::string print(const Expr &expr, const Speller &spell);
 /// For a place that converts to the expression's type anyway.
 std::string printConverted(const Expr &expr, const Speller &spell);

@@ -34,7 +34,8 @@ std::string printGrid(const Stmt &statement) {
 }
 
 std::string printHead(const Stmt &statement) {
-  static constexpr std::array forms = {"map", "row-teams", "column-teams", "scan", "serial"};
+  static constexpr std::array forms = {"map",    "row-teams", "column-teams", "scan",
+                                       "serial", "tiles",     "long-rows",    "all-rows"};
   const Variable *variable = statement.variable;
   switch (statement.kind) {
   case Kind::Declare:
@@ -60,7 +61,9 @@ std::string printHead(const Stmt &statement) {
   case Kind::Once: return "once";
   case Kind::Kernel: return forms.at(static_cast<int>(statement.form)) + printGrid(statement);
   case Kind::Contract:
-    return (statement.replaces ? "contract replacing" : "contract") + printGrid(statement);
+    return (statement.replaces ? "contract replacing" : "contract") +
+           (statement.variant == Variant::Product ? "" : " " + print(statement.variant)) +
+           printGrid(statement);
   case Kind::ContractionList: break;
   }
   return "contraction-list";
@@ -74,7 +77,9 @@ void printBlock(const Block &block, std::size_t indent, std::string &text) {
     text += '\n';
     printBlock(statement.body, indent + 2, text);
     if (statement.otherwise.empty()) continue;
-    text += std::string(indent, ' ') + (statement.is(Kind::If) ? "else\n" : "step\n");
+    text += std::string(indent, ' ') + (statement.is(Kind::If)               ? "else\n"
+                                        : statement.form == Stmt::Form::Scan ? "step\n"
+                                                                             : "pick\n");
     printBlock(statement.otherwise, indent + 2, text);
   }
 }
@@ -97,6 +102,12 @@ std::string print(Combine combine) {
                                        "FMax", "BitAnd",  "BitOr", "BitXor", "And",
                                        "Or",   "ArgMax",  "ArgMin"};
   return names.at(static_cast<int>(combine));
+}
+
+std::string print(Variant variant) {
+  static constexpr std::array names = {"Product",   "Mirrored", "Symmetric", "Complex",
+                                       "Conjugate", "Solve",    "UnitSolve"};
+  return names.at(static_cast<int>(variant));
 }
 
 std::string print(const Expr &expr) { return printConverted(expr, spellPlainly); }

@@ -48,6 +48,9 @@ struct Triangle {
   Expr offset;
 };
 
+/// What a Contract stands for. They have the names and meanings of the runtime's variants.
+enum class Variant { Product, Mirrored, Symmetric, Complex, Conjugate, Solve, UnitSolve };
+
 struct Stmt {
   enum class Kind {
     /// `variable`, with an optional value. It is in scope for the rest of its block.
@@ -72,7 +75,8 @@ struct Stmt {
     /// in `operands`.
     Kernel,
     /// A library call, over `counters` as for a Kernel. `body` is one statement
-    /// `c = c + alpha * (a * b)` whose subscripts are linear in the counters.
+    /// `c = c + alpha * (a * b)` whose subscripts are linear in the counters. With `beta * c` for
+    /// its first term, each output is scaled once, before its sum is added.
     Contract,
     /// The Contracts that `body` reaches may be put off until its end.
     ContractionList,
@@ -90,6 +94,14 @@ struct Stmt {
     Scan,
     /// One thread in all.
     Serial,
+    /// A map whose one loop starts by declaring an operand for each of the last two counters, and
+    /// then only folds those into `variable`.
+    Tiles,
+    /// A large team for each point, if the bool that `otherwise` declares is true of the first
+    /// counter.
+    LongRows,
+    /// The same, and a small team for each other point. The last operand is as for RowTeams.
+    AllRows,
   };
 
   Kind kind = Kind::Assign;
@@ -111,6 +123,7 @@ struct Stmt {
   Form form = Form::Map;
   std::vector<Variable *> counters;
   std::optional<Triangle> triangle;
+  Variant variant = Variant::Product;
 
   bool is(Kind other) const { return kind == other; }
   bool isLoop() const { return is(Kind::For) || is(Kind::Repeat); }

@@ -1,15 +1,13 @@
 // Decides whether a perfect nest is a contraction, by what its indices do in each of three arrays.
-#include "Analysis/Bounds.h"
 #include "Analysis/Dependences.h"
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Transforms/Launches.h"
+#include "Transforms/ProductNest.h"
 #include "Transforms/Rewrites.h"
-#include "Transforms/Terms.h"
 
 #include <algorithm>
 #include <array>
-#include <climits>
 
 namespace looplift::transforms {
 
@@ -18,44 +16,10 @@ using namespace analysis;
 
 namespace {
 
-/// `c += alpha * a * b` at each point of `loops`.
-struct Product {
-  Nest loops;
-  Expr c;
-  Expr alpha;
-  Expr a;
-  Expr b;
-
-  bool varies(const Expr &expr) const {
-    return std::ranges::any_of(loops,
-                               [&](const Level &loop) { return mentions(expr, loop.counter); });
-  }
-};
+/// The kinds of index that a product needs.
+enum class Fewest { Matrix, Listed, Vector };
 
 Expr tripsOf(const Level &loop) { return simplify(loop.end - loop.first); }
-
-bool readFactors(const Stmt &update, Product &product) {
-  const std::vector<Term> terms = addedBy(update);
-  if (terms.size() != 1 || !update.target().is(Op::Element)) return false;
-  product.c = update.target();
-  const Type type = product.c->type;
-  Term scale{.negative = terms.front().negative};
-  std::vector<Expr> operands;
-  for (const Expr &factor : terms.front().factors)
-    (product.varies(factor) ? operands : scale.factors).push_back(factor);
-  if (operands.size() != 2) return false;
-  for (Expr &operand : operands) {
-    const bool isHalf = operand.is(Op::Cast) && operand[0]->type == halfType && type == floatType;
-    if (isHalf) operand = operand[0];
-    if (!operand.is(Op::Element) || operand->field ||
-        operand->variable->kind == Variable::Kind::Table || (!isHalf && operand->type != type))
-      return false;
-  }
-  product.alpha = scale.value(type);
-  product.a = operands[0];
-  product.b = operands[1];
-  return !product.c->field && product.a->type == product.b->type;
-}
 
 /// Merges a loop over tiles with the loop over the points of one tile.
 bool mergeTile(Product &product, std::size_t outer, std::size_t inner) {
@@ -108,87 +72,43 @@ void mergeTiles(Product &product) {
       if (mergeTile(product, outer, inner)) break;
 }
 
-/// Gives every loop bounds of its own. One bound may follow another counter, and makes the
-/// triangle.
-bool squareOff(Product &product, std::optional<Triangle> &triangle) {
-  const Nest original = product.loops;
-  const IsParameter isParameter = [&](const Expr &expr) { return !product.varies(expr); };
-  for (std::size_t at = 0; at < original.size(); ++at)
-    for (const bool upper : {false, true}) {
-      Level &loop = product.loops[at];
-      Expr &bound = upper ? loop.end : loop.first;
-      if (!product.varies(bound)) continue;
-      const auto leader = std::ranges::find_if(
-          product.loops, [&](const Level &other) { return mentions(bound, other.counter); });
-      const Expr gap = simplify(bound - toLong(use(leader->counter)));
-      bound = upper ? upperBound(bound, original, isParameter)
-                    : lowerBound(bound, original, isParameter);
-      if (triangle || !bound || product.varies(gap)) return false;
-      const int own = static_cast<int>(at);
-      const int other = static_cast<int>(leader - product.loops.begin());
-      triangle = upper
-                     ? Triangle{own, other, simplify(gap - integer(1) + leader->first - loop.first)}
-                     : Triangle{other, own, simplify(loop.first - leader->first - gap)};
-    }
-  return true;
-}
-
-/// Counters that share a subscript count like the digits of a number.
-bool isOneToOne(const Expr &output, const Nest &loops) {
-  for (const Expr &subscript : output->operands) {
-    Nest digits;
-    std::ranges::copy_if(loops, std::back_inserter(digits),
-                         [&](const Level &loop) { return mentions(subscript, loop.counter); });
-    const auto step = [&](const Level &loop) {
-      return simplify(substituted(subscript, loop.counter, toLong(use(loop.counter)) + integer(1)) -
-                      subscript);
-    };
-    auto digit = std::ranges::min_element(digits, {}, [&](const Level &loop) {
-      return std::abs(step(loop).constant().value_or(LONG_MAX));
-    });
-    if (digit != digits.end() && step(*digit).constant().value_or(0) <= 0 && digits.size() > 1)
-      return false;
-    if (digits.size() == 1 && step(*digit).constant().value_or(0) == 0) return false;
-    while (digits.size() > 1) {
-      const Expr reach = step(*digit) * tripsOf(*digit);
-      digits.erase(digit);
-      digit = std::ranges::min_element(digits, {}, [&](const Level &loop) {
-        return static_cast<unsigned long>(constantDifference(step(loop), reach).value_or(-1));
-      });
-      if (constantDifference(step(*digit), reach).value_or(-1) < 0) return false;
-    }
-  }
-  return true;
-}
-
-/// Each index is a batch, a row, a column or summed, and there is enough of each for a library.
-bool suitsLibrary(const Product &product, bool listed) {
+/// Empty if each index is a batch, a row, a column or summed, and there is enough of each.
+std::string obstacleIn(const Product &product, Fewest fewest) {
   constexpr long leastSide = 8;
   // The constant size of each kind of index, by the one array that it is missing from.
   std::array<std::optional<long>, 3> sides;
   const std::array elements = {product.c, product.a, product.b};
   std::array<std::set<Expr>, 3> strides;
   for (const Level &loop : product.loops) {
+    const std::string index = "'" + loop.counter->name + "'";
     std::vector<std::size_t> missing;
     for (std::size_t at = 0; at < elements.size(); ++at) {
+      const std::string array = "'" + elements[at]->variable->name + "'";
       const Expr stride = strideOf(elements[at], loop.counter);
-      if (!stride || product.varies(stride)) return false;
-      if (stride.constant() == 0) missing.push_back(at);
-      // Two indices that slide along one axis make a convolution.
+      if (!stride || product.varies(stride))
+        return index + " does not step evenly through " + array;
+      if (stride.constant() == 0)
+        missing.push_back(at);
       else if (!strides[at].insert(stride).second ||
                strides[at].contains(simplify(unary(Op::Negate, stride))))
-        return false;
+        return "two indices slide along one axis of " + array + ", as in a convolution";
     }
-    if (missing.size() > 1) return false;
+    if (missing.size() > 1) return index + " moves through fewer than two of its arrays";
     if (missing.empty()) continue;
     std::optional<long> &side = sides[missing.front()];
     side = std::min(side.value_or(1) *
                         std::min(tripsOf(loop).constant().value_or(leastSide), leastSide),
                     leastSide);
   }
-  if (!sides[0] || product.loops.size() < 3 || !isOneToOne(product.c, product.loops)) return false;
-  return std::ranges::all_of(
-      sides, [&](const std::optional<long> &side) { return side ? *side >= leastSide : listed; });
+  if (!product.isOneToOne()) return "different rows and columns may name one output";
+  const auto kinds = std::ranges::count_if(sides, [](auto side) { return side.has_value(); });
+  const bool suffices = fewest == Fewest::Vector
+                            ? kinds == 2 && !product.triangle && product.c->type.isReal()
+                            : product.loops.size() >= 3 && (kinds == 3 || fewest == Fewest::Listed);
+  if (!sides[0] || !suffices) return "it lacks a row, a column or a summed index";
+  if (std::ranges::any_of(sides, [](auto side) { return side && *side < leastSide; }))
+    return "one of its sides is shorter than 8";
+  return {};
 }
 
 /// No iteration reads a factor that an earlier one has written.
@@ -202,52 +122,50 @@ bool readsOldValues(const Stmt &loop, const Nest &context) {
   return !seesWrite && (!inner || readsOldValues(*inner, inside(context, loop)));
 }
 
-/// The host works out all but the three elements, and must not wait for the device to do so.
-bool hostCanPrepare(const Stmt &contract, const Product &product, const Region &region) {
-  const Effects effects(region.body);
-  const auto readsResult = [&](const Expr &expr) {
-    return contains(expr, [&](const Expr &part) {
-      return part.is(Op::Element) && (effects.written.contains(part->variable) ||
-                                      part->variable->kind == Variable::Kind::Scratch);
-    });
-  };
-  return !readsResult(product.alpha) && std::ranges::none_of(contract.operands, readsResult) &&
-         std::ranges::none_of(std::array{product.c, product.a, product.b},
-                              [&](const Expr &element) {
-                                return std::ranges::any_of(element->operands, readsResult);
-                              });
+std::optional<Stmt> asContract(const Stmt &loop, const Nest &context, const Region &region,
+                               Fewest fewest, std::string &obstacle) {
+  std::optional<Product> product = Product::ofNest(loop, obstacle);
+  if (!product) return std::nullopt;
+  const bool inPlace =
+      product->a->variable == product->c->variable || product->b->variable == product->c->variable;
+  mergeTiles(*product);
+  obstacle = product->squareOff() ? obstacleIn(*product, fewest)
+                                  : "its bounds make neither a box nor a triangle";
+  if (obstacle.empty() && inPlace && (fewest != Fewest::Matrix || !readsOldValues(loop, context)))
+    obstacle = "it may multiply elements that it has written";
+  if (obstacle.empty() && !product->hostCanPrepare(region))
+    obstacle = "a size, an offset or a common factor is computed on the device";
+  return obstacle.empty() ? std::optional(product->contract(loop.location)) : std::nullopt;
 }
 
-std::optional<Stmt> asContract(const Stmt &loop, const Nest &context, const Region &region,
-                               bool listed) {
-  Product product;
-  const Stmt *update = &loop;
-  for (; update->is(Kind::For) && update->body.size() == 1; update = &update->body.front())
-    product.loops.push_back(Level::of(*update));
-  if (!readFactors(*update, product)) return std::nullopt;
-  const bool inPlace =
-      product.a->variable == product.c->variable || product.b->variable == product.c->variable;
-  mergeTiles(product);
-  Stmt contract{.kind = Kind::Contract, .location = loop.location};
-  if (!squareOff(product, contract.triangle) || !suitsLibrary(product, listed) ||
-      (inPlace && (listed || !readsOldValues(loop, context))))
-    return std::nullopt;
-  for (const Level &level : product.loops) {
-    contract.counters.push_back(level.counter);
-    contract.operands.insert(contract.operands.end(), {level.first, level.end});
+/// The host reads each size and offset once for each product of a list.
+Block withOwnLoads(Stmt contract, Region &region) {
+  std::set<Expr> loads;
+  const auto collect = [&](const Expr &expr) {
+    // What a condition guards may not exist.
+    if (contains(expr, [](const Expr &part) { return part.is(Op::Select); })) return;
+    visit(expr, [&](const Expr &part) {
+      if (part.is(Op::Element) && std::ranges::none_of(part->operands, readsMemory))
+        loads.insert(part);
+    });
+  };
+  const Product product = Product::ofContract(contract);
+  std::ranges::for_each(contract.operands, collect);
+  for (const Expr &element : {product.c, product.a, product.b})
+    std::ranges::for_each(element->operands, collect);
+  Block block;
+  for (const Expr &load : loads) {
+    Variable *value = region.addScalar(
+        load->variable->name + "_" + (load->field ? load->field->name : "value"), load->type);
+    block.push_back(declare(value, load, contract.location));
+    rewrite(contract, replacing(load, use(value)));
   }
-  const Type type = product.c->type;
-  // Built by hand, since a factor of one must not fold away.
-  const Expr scaled({.op = Op::Multiply,
-                     .type = type,
-                     .operands = {product.alpha, cast(product.a, type) * cast(product.b, type)}});
-  contract.body = {assign(product.c, product.c + scaled, update->location)};
-  return hostCanPrepare(contract, product, region) ? std::optional(contract) : std::nullopt;
+  block.push_back(std::move(contract));
+  return block;
 }
 
 /// The levels that pick the operands stay on the host.
-std::optional<Stmt> withListedContract(const Stmt &statement, const Nest &context,
-                                       const Region &region) {
+std::optional<Stmt> withListedContract(const Stmt &statement, const Nest &context, Region &region) {
   const bool isLevel =
       (statement.is(Kind::For) || statement.is(Kind::If)) && statement.otherwise.empty();
   if (!isLevel || statement.body.size() != 1) return std::nullopt;
@@ -258,23 +176,28 @@ std::optional<Stmt> withListedContract(const Stmt &statement, const Nest &contex
   };
   if (std::ranges::any_of(effects.written, readsOutput)) return std::nullopt;
   const Nest nest = inside(context, statement);
-  auto inner = statement.body.front().is(Kind::For)
-                   ? asContract(statement.body.front(), nest, region, true)
-                   : std::nullopt;
-  if (!inner) inner = withListedContract(statement.body.front(), nest, region);
-  if (!inner) return inner;
-  Stmt level = withBody(statement, {std::move(*inner)});
+  Stmt level = statement;
   level.reductions.clear();
-  return level;
+  std::string obstacle;
+  if (auto contract = asContract(statement.body.front(), nest, region, Fewest::Listed, obstacle))
+    return withBody(level, withOwnLoads(std::move(*contract), region));
+  const auto inner = withListedContract(statement.body.front(), nest, region);
+  return inner ? std::optional(withBody(level, {*inner})) : std::nullopt;
 }
 
 } // namespace
 
-std::optional<Stmt> asContraction(const Stmt &loop, const Nest &context, const Region &region) {
-  if (auto contract = asContract(loop, context, region, false)) return contract;
+std::optional<Stmt> asContraction(const Stmt &loop, const Nest &context, Region &region,
+                                  std::string &obstacle) {
+  if (auto contract = asContract(loop, context, region, Fewest::Matrix, obstacle)) return contract;
   const auto levels = withListedContract(loop, context, region);
   return levels ? std::optional(compound(Kind::ContractionList, {*levels}, loop.location))
                 : std::nullopt;
+}
+
+std::optional<Stmt> asMatrixVector(const Stmt &loop, const Nest &context, const Region &region) {
+  std::string obstacle;
+  return asContract(loop, context, region, Fewest::Vector, obstacle);
 }
 
 } // namespace looplift::transforms

@@ -1,4 +1,5 @@
 #include "Transforms/Passes.h"
+#include "Transforms/ProductNest.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -18,6 +19,11 @@ std::string quoted(const std::vector<Variable *> &variables) {
 
 std::string describeKernel(const Stmt &kernel) {
   std::string text = "this loop runs as a kernel with ";
+  if (kernel.form == Stmt::Form::Tiles) return text + "tiles of " + quoted(kernel.counters);
+  if (kernel.form == Stmt::Form::AllRows)
+    return text + "a team for each sparse row " + quoted(kernel.counters) + ", sized by its length";
+  if (kernel.form == Stmt::Form::LongRows)
+    return "rows of this loop that are far longer than the mean run in a kernel of their own";
   if (kernel.form == Stmt::Form::Map) {
     text += "a thread for each " + quoted(kernel.counters);
   } else {
@@ -41,16 +47,34 @@ std::string describeKernel(const Stmt &kernel) {
 
 /// The routine that the runtime picks for ordinary sizes and layouts.
 std::string routineOf(const Stmt &contract, bool listed) {
-  const Stmt &update = contract.body.front();
-  const Expr &factors = update.value()[1][1];
-  if (!update.target()->type.isReal()) return "a tiled integer product";
+  const Product product = Product::ofContract(contract);
+  const bool isVector = product.loops.size() == 2;
+  switch (contract.variant) {
+  case Variant::Mirrored: return "cuBLAS syr2k";
+  case Variant::Symmetric: return "cuBLAS symm";
+  case Variant::Complex:
+  case Variant::Conjugate: return "complex cuBLAS gemm";
+  case Variant::Solve:
+  case Variant::UnitSolve: return isVector ? "cuBLAS trsv" : "cuBLAS trsm";
+  case Variant::Product: break;
+  }
+  if (!product.c->type.isReal()) return "a tiled integer product";
   if (listed) return "batched or grouped cuBLAS gemm";
-  if (contract.triangle) return "cuBLAS gemm on one triangle";
+  if (isVector) return "cuBLAS gemv, or a kernel if the matrix fits in the cache";
   for (Variable *counter : contract.counters)
-    if (mentions(update.target(), counter) && mentions(factors[0], counter) &&
-        mentions(factors[1], counter))
+    if (mentions(product.c, counter) && mentions(product.a, counter) &&
+        mentions(product.b, counter))
       return "batched cuBLAS gemm";
-  return "cuBLAS gemm";
+  if (!product.triangle) return "cuBLAS gemm";
+  const auto half = HalfSquare::of(product);
+  const bool isHalf = half && product.loops.size() == 3 && product.a->type != halfType;
+  if (isHalf && mentions(product.c, half->lesser) != mentions(product.c, half->greater))
+    return "cuBLAS trmm";
+  const bool isGram = isHalf && !half->strict &&
+                      distanceOf(withCounters(product.a, {{half->lesser, half->greater},
+                                                          {half->greater, half->lesser}}),
+                                 product.b) == 0;
+  return isGram ? "cuBLAS syrk" : "cuBLAS gemm on one triangle";
 }
 
 void explain(const Block &block, bool listed, Region &region) {

@@ -102,7 +102,14 @@ Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &paralle
     kernel.counters.push_back(axis.counter);
     kernel.operands.insert(kernel.operands.end(), {axis.first, axis.end});
   }
-  if (!parallel.readsPartials) formTeams(kernel, nest, parallelism);
+  if (analysed && !parallel.readsPartials)
+    if (auto launches = forSparseRows(kernel, nest, parallelism);
+        launches || (launches = forScatteredRows(kernel, region))) {
+      append(parallel.before, std::move(*launches));
+      return std::move(parallel.before);
+    }
+  if (!parallel.readsPartials && !(analysed && formTiles(kernel, region)))
+    formTeams(kernel, nest, parallelism);
   if (analysed && kernel.form == Stmt::Form::Map)
     rewriteLoops(kernel.body, nest,
                  [&](const Stmt &loop, const Nest &) { return withCarries(loop, region); });

@@ -12,6 +12,8 @@ bool widensGrid(const ir::Stmt &loop, const analysis::Nest &context, Parallelism
 
 /// Lets a team of threads share the inner loops of each point of a map, if that pays.
 void formTeams(ir::Stmt &kernel, const analysis::Nest &context, Parallelism &parallelism);
+/// Authors let iterations race on flags. Threads of one team could then see different values.
+bool mayRace(const ir::Stmt &kernel);
 
 /// The loop with the elements that all its iterations update held in scalars. Null if it has none.
 std::optional<ir::Block> withAccumulators(const ir::Stmt &loop, const analysis::Nest &context,
@@ -26,11 +28,25 @@ std::optional<ir::Stmt> asScan(const ir::Stmt &loop, const analysis::Nest &conte
 /// The nest as library calls and the loops that remain. Null if it holds no product.
 std::optional<ir::Block> withProducts(const ir::Stmt &loop, const analysis::Nest &context,
                                       ir::Region &region);
-/// A Contract or a ContractionList, for a perfect nest around one update.
+/// A Contract or a ContractionList, for a perfect nest around one update. Else it says why not.
 std::optional<ir::Stmt> asContraction(const ir::Stmt &loop, const analysis::Nest &context,
-                                      const ir::Region &region);
-/// Drops kernels that only clear the output of the next Contract.
-void foldClearing(ir::Block &block);
+                                      ir::Region &region, std::string &obstacle);
+std::optional<ir::Stmt> asMatrixVector(const ir::Stmt &loop, const analysis::Nest &context,
+                                       const ir::Region &region);
+/// A Contract for forward or backward substitution.
+std::optional<ir::Stmt> asSolve(const ir::Stmt &loop, const ir::Region &region);
+/// Joins Contracts that one routine can do, and drops kernels that only clear or scale the output
+/// of the next Contract.
+void fuseContracts(ir::Block &block);
+/// Makes a map a kernel of tiles, if it is a matrix product under some other operation.
+bool formTiles(ir::Stmt &kernel, ir::Region &region);
+/// The launches for a map over the rows of a compressed sparse matrix. Null for any other.
+std::optional<ir::Block> forSparseRows(const ir::Stmt &kernel, const analysis::Nest &context,
+                                       Parallelism &parallelism);
+/// Two loops add to rows that the data pick. The inner one alone would give too few threads.
+bool addsToPickedRows(const ir::Stmt &loop);
+/// The launch for a map that adds whole rows atomically, at places that the data decide.
+std::optional<ir::Block> forScatteredRows(const ir::Stmt &kernel, ir::Region &region);
 
 /// The same statement instances in the order that isl finds, with sequential loops outermost.
 std::optional<ir::Block> inWavefronts(const ir::Stmt &loop, const analysis::Nest &context,

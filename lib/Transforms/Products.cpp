@@ -2,8 +2,8 @@
 #include "Analysis/Bounds.h"
 #include "Analysis/Dependences.h"
 #include "Analysis/Polynomial.h"
-#include "Analysis/Strides.h"
 #include "Transforms/Launches.h"
+#include "Transforms/ProductNest.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/Terms.h"
 
@@ -18,12 +18,22 @@ namespace {
 
 bool isProduct(const Term &term) { return term.factors.size() >= 2; }
 
-bool mayHoldProduct(const Block &block, int depth) {
-  return std::ranges::any_of(block, [&](const Stmt &statement) {
-    const int inner = depth + (statement.is(Kind::For) ? 1 : 0);
-    return (depth >= 3 && std::ranges::any_of(addedBy(statement), isProduct)) ||
-           mayHoldProduct(statement.body, inner);
-  });
+/// The statements that add a product, inside at least `depth` loops.
+std::vector<const Stmt *> productsIn(const Stmt &statement, int depth) {
+  if (depth <= 0 && std::ranges::any_of(addedBy(statement), isProduct)) return {&statement};
+  std::vector<const Stmt *> found;
+  for (const Stmt &child : statement.body)
+    std::ranges::copy(productsIn(child, depth - (statement.is(Kind::For) ? 1 : 0)),
+                      std::back_inserter(found));
+  return found;
+}
+
+/// Two loops around one product, and little else.
+bool mayBeMatrixVector(const Stmt &loop) {
+  constexpr int mostStatements = 12;
+  int statements = 0;
+  visit(loop, [&](const Stmt &) { ++statements; });
+  return statements <= mostStatements && productsIn(loop, 2).size() == 1;
 }
 
 /// Replaces locals that keep one value by that value.
@@ -42,6 +52,28 @@ void inlineLocals(Block &block) {
     at = block.erase(at);
     for (auto later = at; later != block.end(); ++later) rewrite(*later, inlined);
   }
+}
+
+/// `t = v; c[0] = ...; c[1] = t` ends a complex update. If `v` does not read the first part, the
+/// second can take it directly.
+void inlineSecondPart(Block &block) {
+  if (block.size() < 3) return;
+  const auto held = block.end() - 3;
+  const Stmt &first = held[1];
+  Stmt &second = held[2];
+  if (!held->is(Kind::Declare) || held->operands.empty() || !first.is(Kind::Assign) ||
+      !first.target().is(Op::Element) || !second.is(Kind::Assign) ||
+      !second.value().is(held->variable) || mentions(first, held->variable) ||
+      mentions(second.target(), held->variable) ||
+      contains(block, [](const Stmt &s) { return s.atomic; }))
+    return;
+  if (contains(held->value(), [&](const Expr &part) {
+        return part->variable == first.target()->variable &&
+               distanceOf(part, first.target()).value_or(0) == 0;
+      }))
+    return;
+  second.operands.back() = held->value();
+  block.erase(held);
 }
 
 /// `s = start; for (...) s += term; c = g(s)`, by positions in a block.
@@ -86,17 +118,74 @@ std::optional<Term> factorOf(const Expr &value, Variable *sum, const Effects &ne
   return found;
 }
 
+/// Makes `c = f(sum) / d` two statements, of which the first may be linear in the sum.
+void splitQuotient(Block &block, const Accumulation &found) {
+  const auto store = block.begin() + static_cast<long>(found.lastUpdate) + 1;
+  if (store == block.end() || !store->is(Kind::Assign) || store->atomic) return;
+  const Expr output = store->target();
+  const Expr value = store->value();
+  const auto usesOutput = [&](const Expr &part) { return mentions(part, output->variable); };
+  if (!output.is(Op::Element) || !value.is(Op::Divide) || value[0].is(found.sum) ||
+      mentions(value[1], found.sum) || usesOutput(value[1]) ||
+      std::ranges::any_of(output->operands, usesOutput))
+    return;
+  store->operands.back() = value[0];
+  block.insert(store + 1, assign(output, binary(Op::Divide, output, value[1]), store->location));
+}
+
+/// `T sums[8]; ...; for (r...) c[...r...] = g(sums[r])`: the output can hold the sums all along.
+void keepArrayInOutput(Block &block, std::size_t at) {
+  if (!block[at].is(Kind::Declare) || !block[at].variable->isArray()) return;
+  Variable *sums = block[at].variable;
+  std::size_t last = block.size() - 1;
+  while (!mentions(block[last], sums)) --last;
+  const Block earlier(block.begin() + static_cast<long>(at),
+                      block.begin() + static_cast<long>(last));
+  Stmt copy = block[last];
+  inlineLocals(copy.body);
+  if (!copy.is(Kind::For) || copy.body.size() != 1 || !copy.body.front().is(Kind::Assign) ||
+      copy.first().constant() != 0 || constantDifference(copy.end(), sums->count) != 0)
+    return;
+  const Stmt &store = copy.body.front();
+  const Expr output = store.target();
+  const Expr counter = toLong(use(copy.variable));
+  Effects effects(earlier);
+  effects.written.insert(output->variable);
+  const auto moves = [&](const Expr &subscript) {
+    return Polynomial(subscript).coefficientOf(copy.variable).value_or(0) != 0;
+  };
+  const auto readsAnother = [&](const Expr &part) {
+    return part->variable == sums && constantDifference(part[0], counter) != 0;
+  };
+  if (store.atomic || !output.is(Op::Element) || output->field || output->type != sums->type ||
+      output->variable == sums || effects.escapes() || mentions(earlier, output->variable) ||
+      mentions(store.value(), output->variable) || contains(store.value(), readsAnother) ||
+      std::ranges::none_of(output->operands, moves) ||
+      !std::ranges::all_of(output->operands, [&](const Expr &e) { return effects.leavesAlone(e); }))
+    return;
+  const bool onlyCopies = store.value()->variable == sums;
+  block[last] = copy;
+  if (onlyCopies) block.erase(block.begin() + static_cast<long>(last));
+  rewrite(block, [&](const Expr &part) {
+    return part->variable == sums ? substituted(output, copy.variable, part[0]) : part;
+  });
+  block.erase(block.begin() + static_cast<long>(at));
+}
+
 class Normaliser {
 public:
   Normaliser(const Stmt &loop, const Nest &context, Region &region)
       : nest_(loop), outside_(context.size()), region_(region) {}
 
   void normalise(Block &block, const Nest &around) {
+    inlineSecondPart(block);
     inlineLocals(block);
+    for (std::size_t at = 0; at < block.size(); ++at) keepArrayInOutput(block, at);
     for (std::size_t at = 0; at < block.size(); ++at)
-      if (const auto found = accumulationAt(block, at);
-          found && !sumInOutput(block, *found, around))
-        sumInScratch(block, *found, around);
+      if (const auto found = accumulationAt(block, at)) {
+        splitQuotient(block, *found);
+        if (!sumInOutput(block, *found, around)) sumInScratch(block, *found, around);
+      }
     Block result;
     for (Stmt &statement : block) {
       if (!statement.body.empty()) normalise(statement.body, inside(around, statement));
@@ -189,15 +278,6 @@ private:
   Region &region_;
 };
 
-/// One perfect nest for each statement of a nest.
-Block pathsOf(const Stmt &nest) {
-  if (!nest.is(Kind::For)) return {nest};
-  Block loops;
-  for (const Stmt &child : nest.body)
-    for (Stmt &path : pathsOf(child)) loops.push_back(withBody(nest, {std::move(path)}));
-  return loops;
-}
-
 /// A nest that only adds products may add them in any order.
 Block splitSums(const Stmt &nest) {
   const Effects effects(nest);
@@ -216,43 +296,25 @@ Block splitSums(const Stmt &nest) {
   return doesMore ? Block{nest} : pathsOf(nest);
 }
 
-/// The kernel stores zero in exactly the elements that the Contract adds to.
-bool clears(const Stmt &kernel, const Stmt &contract) {
-  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.body.size() != 1 ||
-      !kernel.body.front().is(Kind::Assign) || !contract.is(Kind::Contract) || contract.triangle ||
-      contract.replaces)
-    return false;
-  const Stmt &store = kernel.body.front();
-  const Stmt &update = contract.body.front();
-  const Expr &output = update.target();
-  if (store.target()->variable != output->variable || store.value() != number(0, output->type) ||
-      mentions(update.value()[1], output->variable))
-    return false;
-  Expr cleared = store.target();
-  std::set<std::size_t> matched;
-  std::map<Variable *, Expr> twins;
-  for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
-    if (!mentions(output, contract.counters[axis])) continue;
-    const auto twin =
-        std::ranges::find(kernel.counters, strideOf(output, contract.counters[axis]),
-                          [&](Variable *counter) { return strideOf(cleared, counter); });
-    const std::size_t at = twin - kernel.counters.begin();
-    if (twin == kernel.counters.end() || !matched.insert(at).second ||
-        kernel.first(at) != contract.first(axis) || kernel.end(at) != contract.end(axis))
-      return false;
-    twins[*twin] = cast(use(contract.counters[axis]), (*twin)->type);
+/// Keeps one note for each product, from the outermost attempt, until some attempt succeeds.
+void noteNearMisses(const Stmt &part, const std::string &obstacle, Region &region) {
+  for (const Stmt *update : productsIn(part, 3)) {
+    const auto isAboutIt = [&](const Remark &remark) {
+      return remark.name == "near-miss" && remark.location.line == update->location.line &&
+             remark.location.column == update->location.column;
+    };
+    if (obstacle.empty())
+      std::erase_if(region.remarks, isAboutIt);
+    else if (std::ranges::none_of(region.remarks, isAboutIt))
+      region.note("near-miss", update->location, "this product is no library call: " + obstacle);
   }
-  cleared = rewrite(cleared, [&](const Expr &part) {
-    return twins.contains(part->variable) ? twins.at(part->variable) : part;
-  });
-  return matched.size() == kernel.counters.size() &&
-         constantDifference(flatIndex(cleared), flatIndex(output)) == 0;
 }
 
 } // namespace
 
 std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region &region) {
-  if (!mayHoldProduct({loop}, 0) || contains(loop, Kind::Contract)) return std::nullopt;
+  const bool isDeep = !productsIn(loop, 3).empty();
+  if ((!isDeep && !mayBeMatrixVector(loop)) || contains(loop, Kind::Contract)) return std::nullopt;
   const Effects effects(loop);
   for (const Variable *written : effects.written)
     if (mustKeepOrder(region, written, Combine::Sum)) return std::nullopt;
@@ -260,21 +322,23 @@ std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region 
   Normaliser(loop, context, region).normalise(normal.body, inside(context, loop));
   Block parts;
   for (const Stmt &part : distributeFully(normal, context)) append(parts, splitSums(part));
+  // A step of a sweep, or a product with an epilogue, does better as one kernel.
+  const bool standsAlone =
+      !isDeep && parts.size() <= 2 && std::ranges::none_of(context, [&](const Level &level) {
+        return level.counter && mentions(loop, level.counter);
+      });
   bool found = false;
-  for (Stmt &part : parts)
-    if (auto contraction = asContraction(part, context, region)) {
-      part = std::move(*contraction);
-      found = true;
-    }
+  for (Stmt &part : parts) {
+    std::string obstacle;
+    auto call = asContraction(part, context, region, obstacle);
+    if (!call) call = asSolve(part, region);
+    if (!call && standsAlone && &part == &parts.back())
+      call = asMatrixVector(part, context, region);
+    noteNearMisses(part, call ? "" : obstacle, region);
+    if (call) part = std::move(*call);
+    found |= call.has_value();
+  }
   return found ? std::optional(std::move(parts)) : std::nullopt;
-}
-
-void foldClearing(Block &block) {
-  for (std::size_t at = block.size(); at-- > 1;)
-    if (clears(block[at - 1], block[at])) {
-      block[at].replaces = true;
-      block.erase(block.begin() + static_cast<long>(at) - 1);
-    }
 }
 
 } // namespace looplift::transforms

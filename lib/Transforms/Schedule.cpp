@@ -66,7 +66,7 @@ public:
       else
         result.push_back(around(statement, context));
     }
-    foldClearing(result);
+    fuseContracts(result);
     return result;
   }
 
@@ -153,8 +153,9 @@ private:
   /// One launch for a loop that is not parallel as it stands.
   std::optional<Block> launchRewritten(const Stmt &loop, const Nest &context) {
     auto parallel = parallelism.byInterchange(loop, context);
-    if (const auto atomic = parallel ? std::nullopt : withAtomics(loop, context))
-      parallel = parallelism.of(*atomic, context);
+    if (!parallel || addsToPickedRows(loop))
+      if (const auto atomic = withAtomics(loop, context))
+        if (auto wider = parallelism.of(*atomic, context)) parallel = std::move(wider);
     if (parallel) return kernelFor(std::move(*parallel), context, parallelism);
     if (auto scan = asScan(loop, context, parallelism)) return Block{std::move(*scan)};
     auto block = withAccumulators(loop, context, region_);

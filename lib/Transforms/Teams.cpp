@@ -139,7 +139,8 @@ bool isUniform(const Block &block, const Effects &kernel) {
   });
 }
 
-/// Authors let iterations race on flags. Threads of one team could then see different values.
+} // namespace
+
 bool mayRace(const Stmt &kernel) {
   const Effects effects(kernel);
   return std::ranges::any_of(accessesOf(kernel.body), [&](const Access &access) {
@@ -149,8 +150,6 @@ bool mayRace(const Stmt &kernel) {
            !std::ranges::all_of(access.element->operands, isSteady);
   });
 }
-
-} // namespace
 
 void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
   if (loopDepth(kernel.body) == 0 || mayRace(kernel)) return;

@@ -27,3 +27,11 @@ def pack_benchmarks(bin_dir: Path, output: Path, openacc: bool) -> bool:
     if openacc:
         pack_openacc(output / "openacc")
     return translated
+
+
+def pack_library_benchmarks(bin_dir: Path, output: Path) -> bool:
+    folder = FOLDER / "library"
+    programs = [Program("looplift", str(folder), ["main.c", "loops.c"], ["-O2"]),
+                Program("by-hand", str(folder), [], ["-O2"], ["main.c", "by_hand.cu"],
+                        ["-lcusparse"])]
+    return pack(programs, bin_dir, output, folder / "run_packed.py")

@@ -1,0 +1,86 @@
+// RUN: looplift %s --print-after=prepare | FileCheck %s
+#include <complex.h>
+
+// CHECK-LABEL: region conjugated
+// CHECK: contract Conjugate
+// CHECK-NEXT: (b[
+void conjugated(int n, double complex c[][n], double complex a[][n], double complex b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * conj(b[j][k]);
+}
+
+// Pairs whose second parts square to 1, not to -1.
+// CHECK-LABEL: region splitComplex
+// CHECK-COUNT-4: contract (i
+void splitComplex(int n, double c[][2 * n], const double a[][2 * n], const double b[][2 * n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) {
+        c[i][2 * j] += a[i][2 * k] * b[k][2 * j] + a[i][2 * k + 1] * b[k][2 * j + 1];
+        c[i][2 * j + 1] += a[i][2 * k] * b[k][2 * j + 1] + a[i][2 * k + 1] * b[k][2 * j];
+      }
+}
+
+// CHECK-LABEL: region halves
+// CHECK: contract (i
+void halves(int n, float c[][n], const _Float16 a[][n], const _Float16 b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += (float)a[i][k] * (float)b[k][j];
+}
+
+// CHECK-LABEL: region halfSums
+// CHECK-NOT: contract
+void halfSums(int n, _Float16 c[][n], const _Float16 a[][n], const _Float16 b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+}
+
+// CHECK-LABEL: region integers
+// CHECK: contract (i
+void integers(int n, long c[][n], const long a[][n], const long b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+}
+
+// CHECK-LABEL: region minPlus
+// CHECK: tiles (i in 0 .. n) (j in 0 .. n)
+void minPlus(int n, int c[][n], const int a[][n], const int b[][n]) {
+#pragma looplift
+  for (int k = 0; k < n; k++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        c[i][j] = a[i][k] + b[k][j] < c[i][j] ? a[i][k] + b[k][j] : c[i][j];
+}
+
+// A tile would read elements of `b` that the loops never touch.
+// CHECK-LABEL: region guarded
+// CHECK-NOT: tiles
+void guarded(int n, int c[][n], const int a[][n], const int b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      int most = 0;
+      for (int k = 0; k < n; k++)
+        if (a[i][k] > 0 && b[k][j] > most) most = b[k][j];
+      c[i][j] = most;
+    }
+}
+
+// CHECK-LABEL: region shortestPaths
+// CHECK-NOT: tiles
+void shortestPaths(int n, int c[][n]) {
+#pragma looplift
+  for (int k = 0; k < n; k++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        c[i][j] = c[i][k] + c[k][j] < c[i][j] ? c[i][k] + c[k][j] : c[i][j];
+}
