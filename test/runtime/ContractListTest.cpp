@@ -91,7 +91,9 @@ TEST(ContractList, keepsItsScheduleUntilTheListChanges) {
     list.run();
     return takeCounts().bytesToDevice;
   };
-  CHECK(uploadsFor(20) > 0 && uploadsFor(20) == 0 && uploadsFor(40) > 0);
+  CHECK(uploadsFor(20) > 0);
+  CHECK(uploadsFor(20) == 0);
+  CHECK(uploadsFor(40) > 0);
   looplift_read_everything();
   CHECK(std::accumulate(outputs.begin(), outputs.end(), 0.0) == 6 * 9 * 9 * 9);
 }

@@ -59,7 +59,11 @@ static void report(const char *name, const double *times, enum Type type, const 
   }
   printf("%s%s|%.4f|%s|", name, variant, sorted[RUNS / 2], type == FLOAT ? "1e-3" : "1e-9");
   for (int sample = 0; sample < SAMPLES; sample++) {
-    union { double wide; float narrow; int whole; } value;
+    union {
+      double wide;
+      float narrow;
+      int whole;
+    } value;
     const long index = sample == 0 ? count - 1 : hash(sample) % count;
     fetch(&value, output, index * bytesOf[type], bytesOf[type]);
     printf(" %.17g", type == DOUBLE ? value.wide : type == FLOAT ? value.narrow : value.whole);
@@ -155,7 +159,7 @@ enum Pattern { STENCIL, SCATTERED, SKEWED };
 
 static int rowLength(enum Pattern pattern, int row) {
   if (pattern == STENCIL) return 27;
-  // Lengths that fall off as in a social graph, from 65,540 down to 4.
+  // Lengths that fall off as in a social graph, from 65,540 down to 5.
   return pattern == SKEWED ? 4 + 65536 / (1 + (int)(hash(row) % 65536)) : 1 + (int)(hash(row) % 63);
 }
 
