@@ -62,7 +62,7 @@ private:
       return;
     if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
       if (!function->doesThisDeclarationHaveABody() || function->isDependentContext()) return;
-      functions_.push_back(function);
+      if (function->isUsed() || !function->isInlined()) functions_.push_back(function);
       search(function->getBody(), {function});
     } else if (const auto *functions = dyn_cast<FunctionTemplateDecl>(declaration)) {
       for (const FunctionDecl *instance : functions->specializations()) visit(instance);

@@ -339,17 +339,21 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
   if (independent > 0)
     lowered.reductions = stated > 0 ? reductionsOf(loop, annotation) : collapsedReductions_;
   const llvm::SaveAndRestore reductions(collapsedReductions_, lowered.reductions);
+  std::vector<std::string> privates = annotation.privates;
+  if (collapsed_ > 0) llvm::append_range(privates, collapsedPrivates_);
+  const llvm::SaveAndRestore inherited(collapsedPrivates_, privates);
   const llvm::SaveAndRestore names(frame().variables);
   const llvm::SaveAndRestore conditional(conditional_, false);
   const int orderings = orderings_;
   collapsed_ = std::max(independent - 1, 0);
   std::vector<std::pair<const VarDecl *, Place>> copies;
   lowered.body = nested([&] {
-    for (const VarDecl *named : outerVariablesNamed(loop, annotation.privates)) {
+    for (const VarDecl *named : outerVariablesNamed(loop, collapsedPrivates_)) {
       // Without OpenMP the clause is only a hint, and a later reader sees the last value.
       const bool live = !source_.openmp && !named->getType()->isArrayType() &&
                         isLiveAfter(*named, function_, statements_);
-      if (named == counter || live || memory_.learnt("shared " + keyOf(named))) continue;
+      if (named == counter || live || memory_.learnt("shared " + keyOf(named) + keyOf(&loop)))
+        continue;
       frame().variables[named] =
           addLocal(named->getNameAsString(), named, named->getType().getNonReferenceType(), false);
       copies.emplace_back(named, frame().variables[named]);
@@ -363,7 +367,7 @@ ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const
       return effects.written.contains(field.second);
     };
     if (copy.object->pointers.empty() && llvm::none_of(copy.object->numbers, isWritten))
-      memory_.learn("shared " + keyOf(named));
+      memory_.learn("shared " + keyOf(named) + keyOf(&loop));
   }
   for (const VarDecl *named : outerVariablesNamed(loop, annotation.firstPrivates))
     if (named->getType()->isArrayType() && effects.written.contains(variable(*named).object->array))

@@ -217,6 +217,7 @@ private:
   /// Inner loops that a `collapse` clause vouches for, and what they reduce.
   int collapsed_ = 0;
   std::vector<ir::Reduction> collapsedReductions_;
+  std::vector<std::string> collapsedPrivates_;
   bool inAccParallel_ = false;
   bool inAccSerial_ = false;
   /// Arrays that an enclosing directive gives each thread a copy of.
