@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.pack import pack_benchmarks, pack_library_benchmarks
+from benchmarks.pack import pack_bandwidth_benchmarks, pack_benchmarks, pack_library_benchmarks
 from fuzz import campaign, mutations, products
 from harness import cases
 from harness.pack import pack
@@ -89,6 +89,8 @@ def run_pack(options: argparse.Namespace) -> int:
 
 
 def run_pack_benchmarks(options: argparse.Namespace) -> int:
+    if options.bandwidth:
+        return 0 if pack_bandwidth_benchmarks(options.bin, options.output) else 1
     if options.library:
         return 0 if pack_library_benchmarks(options.bin, options.output) else 1
     return 0 if pack_benchmarks(options.bin, options.output, options.openacc) else 1
@@ -140,6 +142,8 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("-o", "--output", type=absolute, required=True)
     command.add_argument("--openacc", action=argparse.BooleanOptionalAction, default=True,
                          help="add GCC's OpenACC offload, which needs gcc-offload-nvptx")
+    command.add_argument("--bandwidth", action="store_true",
+                         help="time memory-bound loops against the card's bandwidth instead")
     command.add_argument("--library", action="store_true",
                          help="time products beside cuBLAS and cuSPARSE instead")
     command.set_defaults(action=run_pack_benchmarks)

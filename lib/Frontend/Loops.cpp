@@ -18,6 +18,8 @@ struct Lowering::Counting {
   bool descends = false;
   /// What else the increment does.
   std::vector<const clang::Expr *> otherSteps;
+  /// What the test adds to the counter, as in `k + 3 < n`.
+  long lead = 0;
 };
 
 namespace {
@@ -148,6 +150,12 @@ std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
     const Op written = comparisons.at(test.kind);
     Counting counting{variableOf(mirror ? test.right : test.left),
                       mirror ? ir::mirrored(written) : written, mirror ? test.left : test.right};
+    if (const Operation sum = operationOf(*(mirror ? test.right : test.left));
+        sum.kind == OO_Plus && sum.right && compared->isIntegerType()) {
+      const Expr lead = constant(*sum.right);
+      counting.lead = lead ? lead.constant().value_or(0) : 0;
+      if (counting.lead > 0) counting.counter = variableOf(sum.left);
+    }
     if (!counting.counter || counting.counter->getType()->isReferenceType()) continue;
     const auto own =
         llvm::find_if(steps, [&](const clang::Expr *step) { return readStep(*step, counting); });
@@ -167,7 +175,8 @@ std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
     counting.descends = descends;
     const bool wraps = descends && compared->isUnsignedIntegerType() &&
                        counting.counter->getType()->isSignedIntegerType();
-    if (usedLater || wraps || counting.step.constant().value_or(1) <= 0 ||
+    if (usedLater || wraps || (counting.lead != 0 && descends) ||
+        counting.step.constant().value_or(1) <= 0 ||
         (counting.comparison == Op::NotEqual && counting.step.constant() != 1))
       return std::nullopt;
     return counting;
@@ -203,7 +212,7 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   const Expr bound = withoutStatements([&] {
     Value value = rvalue(*counting.bound);
     if (counting.bound->getType()->isRecordType()) value = load(value.place, type, "");
-    if (value.number) return ir::toLong(value.number);
+    if (value.number) return ir::toLong(value.number) - ir::integer(counting.lead);
     const QualType pointee = type->getPointeeType();
     return ir::binary(Op::Divide, memory_.difference(value.place, base, layoutOf(pointee)),
                       elementsIn(pointee));

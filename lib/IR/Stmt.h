@@ -115,6 +115,8 @@ struct Stmt {
   bool atomic = false;
   /// The author says that the iterations of this loop are independent, but for `reductions`.
   bool trusted = false;
+  /// The `body` of this If serves extreme sizes, so estimates and remarks leave it out.
+  bool seldom = false;
   /// The threads of a team share this loop.
   bool shared = false;
   /// The Contract does not read the old values of its output.

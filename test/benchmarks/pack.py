@@ -35,3 +35,9 @@ def pack_library_benchmarks(bin_dir: Path, output: Path) -> bool:
                 Program("by-hand", str(folder), [], ["-O2"], ["main.c", "by_hand.cu"],
                         ["-lcusparse"])]
     return pack(programs, bin_dir, output, folder / "run_packed.py")
+
+
+def pack_bandwidth_benchmarks(bin_dir: Path, output: Path) -> bool:
+    folder = FOLDER / "bandwidth"
+    program = Program("looplift", str(folder), ["loops.cpp"], ["-O3", "-fopenmp"])
+    return pack([program], bin_dir, output, folder / "run_packed.py")
