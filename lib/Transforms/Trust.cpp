@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace looplift::transforms {
 
 using namespace ir;
@@ -33,6 +35,17 @@ void refuseIfDependent(const Stmt &loop, const Nest &context) {
   }
 }
 
+/// Plain reads of what a loop updates atomically depend on the order of its iterations.
+bool readsBesideAtomics(const Stmt &loop) {
+  Variables updated;
+  Variables read;
+  for (const Access &access : accessesOf(loop.body)) {
+    if (access.statement->atomic && access.writes) updated.insert(access.array());
+    if (!access.statement->atomic && !access.writes) read.insert(access.array());
+  }
+  return std::ranges::any_of(updated, [&](Variable *array) { return read.contains(array); });
+}
+
 } // namespace
 
 void checkTrust(Region &region) {
@@ -42,6 +55,12 @@ void checkTrust(Region &region) {
         loop.trusted = false;
     std::erase_if(loop.reductions,
                   [](const Reduction &reduction) { return reduction.variable->isArray(); });
+    // Inside a parallel loop, little is lost by keeping that order.
+    const auto isTrusted = [](const Level &level) {
+      return level.statement && level.statement->trusted;
+    };
+    if (loop.trusted && std::ranges::any_of(context, isTrusted) && readsBesideAtomics(loop))
+      loop.trusted = false;
     if (loop.trusted) refuseIfDependent(loop, context);
     return Block{std::move(loop)};
   });
