@@ -13,7 +13,7 @@ Expr strideOf(const Expr &element, Variable *counter) {
   if (element->field && mentions(element->operands.back(), counter)) return {};
   Polynomial stride;
   const Polynomial index(flatIndex(element));
-  for (auto [monomial, coefficient] : index.terms()) {
+  for (const auto &[monomial, coefficient] : index.terms()) {
     Monomial rest = monomial;
     const auto own = std::ranges::find_if(rest, [&](const Expr &atom) { return atom.is(counter); });
     const bool varies = own != rest.end();

@@ -38,7 +38,7 @@ std::string DeviceFile::add(const ir::Region &region) {
 }
 
 std::string DeviceFile::text(const std::string &source) const {
-  const std::string heading =
+  std::string heading =
       fmt::format("// Kernels that looplift generated from {}.\n", literal(source));
   if (regions_.empty()) return heading;
   return heading + (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") +

@@ -76,8 +76,8 @@ private:
     if (!options_.keepFolder.empty()) keep(translation);
     fs::create_directory(headers());
     fs::create_directory_symlink(runtimeHeaders() / "looplift", headers() / "looplift");
-    if (translation.hasLaunches) return compileAndJoin(translation);
-    return compileRewritten(translation) || compileInsteadOfRewritten();
+    if (translation.hasLaunches) return compileAndJoin(translation, dialect);
+    return compileRewritten(translation, dialect) || compileInsteadOfRewritten();
   }
 
   /// The host compiler decides what is valid source. What it alone accepts is safe as it stands,
@@ -126,7 +126,7 @@ private:
   Path hostLog() const { return folder_.path() / "host.log"; }
 
   /// Prints the compiler's messages only if it succeeds.
-  bool compileRewritten(const Translation &translation) const {
+  bool compileRewritten(const Translation &translation, const Dialect &dialect) const {
     // As deep as the source, so that `#include "../x.h"` cannot reach out of the temporary folder.
     const Path root = folder_.path() / "host";
     Path file = root / fs::weakly_canonical(fs::absolute(source_)).relative_path();
@@ -139,6 +139,7 @@ private:
         // The object must not depend on the temporary folder's name.
         fmt::format("-ffile-prefix-map={}=", root.string()),
         fmt::format("-ffile-prefix-map={}={}", headers().string(), runtimeHeaders().string())};
+    append(last, dialect.hostFlags);
     // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
     if (translation.hasLaunches) last.emplace_back("-fno-lto");
     if (isatty(STDERR_FILENO) &&
@@ -153,7 +154,7 @@ private:
   /// which must keep its place in the search, or have a name that nvcc's shell would mangle.
   Path headers() const { return folder_.path() / "include"; }
 
-  bool compileAndJoin(const Translation &translation) const {
+  bool compileAndJoin(const Translation &translation, const Dialect &dialect) const {
     const Path kernels = folder_.path() / "kernels.cu";
     const Path kernelObject = folder_.path() / "kernels.o";
     const Path log = folder_.path() / "kernels.log";
@@ -163,7 +164,7 @@ private:
     Process kernelCompiler(command, log);
 
     // The host's half goes to the real name, which coverage notes and split debug files follow.
-    if (!compileRewritten(translation)) return compileInsteadOfRewritten();
+    if (!compileRewritten(translation, dialect)) return compileInsteadOfRewritten();
     UnfinishedFile object(object_);
     const bool isDiscarded = !fs::is_regular_file(object_);
     const Path hostObject = folder_.path() / "host.o";

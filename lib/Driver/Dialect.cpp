@@ -131,6 +131,9 @@ Dialect dialectOf(const std::string &hostCompiler, const CompilerArguments &argu
   const HostFacts facts = askCompiler(hostCompiler, arguments, language);
   Dialect dialect;
   dialect.openmp = facts.defines("_OPENMP");
+  // GCC's own offloading would give the host path a memory of its own, where hooks cannot run.
+  if ((dialect.openmp || facts.defines("_OPENACC")) && !facts.defines("__clang__"))
+    dialect.hostFlags = {"-foffload=disable"};
   Words &flags = dialect.clangFlags;
   // -Wno-everything also lifts the errors that GCC only warns of, such as implicit declarations.
   // GCC's omp.h gives the malloc attribute an argument that Clang rejects.

@@ -10,6 +10,8 @@ struct Dialect {
   /// Headers of the host compiler that Clang's own would include next, and cannot parse.
   std::vector<Path> hiddenHeaders;
   bool openmp = false;
+  /// What the host compiler needs, beside the user's flags, for rewritten code.
+  Words hostFlags;
 };
 
 /// Asks `hostCompiler` for its standard, macros and header folders under the user's flags.

@@ -46,6 +46,9 @@ ir::Expr spellOut(llvm::StringRef name, const ir::Expr &value) {
   const auto test = [&](const char *function) { return ir::call(function, ir::boolType, {value}); };
   if (llvm::is_contained({"abs", "labs", "llabs"}, name))
     return ir::select(isNegative(value), ir::unary(ir::Op::Negate, value), value);
+  if (name.starts_with("signbit"))
+    return isNegative(ir::call("copysign", ir::doubleType,
+                               {ir::real(1, ir::doubleType), ir::cast(value, ir::doubleType)}));
   if (name == "isnan") return test("looplift::isNan");
   if (name == "isinf") return test("looplift::isInfinite");
   if (name == "isinf_sign")
@@ -72,6 +75,11 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   case Builtin::BI__builtin_expect:
   case Builtin::BI__builtin_assume_aligned:
   case Builtin::BI__builtin_launder: return rvalue(*call.getArg(0));
+  case Builtin::BI__builtin_constant_p: return Value{ir::integer(0, ir::intType)};
+  case Builtin::BImemset:
+  case Builtin::BI__builtin_memset:
+  case Builtin::BImemcpy:
+  case Builtin::BI__builtin_memcpy: return fillOrCopy(call);
   case Builtin::BI__builtin_prefetch:
   case Builtin::BI__builtin_assume:
   case Builtin::BI__builtin_unreachable: return Value{};

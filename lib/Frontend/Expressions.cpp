@@ -114,7 +114,7 @@ Lowering::Value Lowering::rvalue(const clang::Expr &written) {
   const auto *member = dyn_cast<MemberExpr>(&expr);
   if (isa<DeclRefExpr>(expr) || (member && isa<VarDecl>(member->getMemberDecl())))
     if (const Expr value = type.isConstQualified() ? constant(expr) : Expr()) return {value};
-  const Value value = evaluate(expr);
+  Value value = evaluate(expr);
   // A choice between two lvalues is made between their values.
   if (value.number) return value;
   return load(value.place, type, member ? member->getMemberDecl()->getNameAsString() : "");

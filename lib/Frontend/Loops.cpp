@@ -246,7 +246,7 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
         !effects.leavesAlone(counting.step) || usesCounter(bound) || usesCounter(counting.step) ||
         memory_.learnt("moves " + keyOf(&loop)) ||
         (start.number && ir::mentions(lowered.body, start.number->variable)) ||
-        (effects.escapes() && isUnsigned && bound.constant().value_or(-1) < 0))
+        (isUnsigned && bound.constant().value_or(effects.escapes() ? -1 : 0) < 0))
       memory_.learn(uncounted);
     if (!effects.leavesAlone(first) || usesCounter(first))
       first = memory_.freeze(first, name + "_first");

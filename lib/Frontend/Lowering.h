@@ -153,6 +153,7 @@ private:
   void construct(const Place &place, const clang::CXXConstructExpr &construction);
   void capture(const Place &closure, const clang::LambdaExpr &lambda);
   Place materialise(const clang::Expr &value);
+  std::optional<Value> fillOrCopy(const clang::CallExpr &call);
 
   // Calls.cpp
   Value evaluateCall(const clang::CallExpr &call);

@@ -202,7 +202,8 @@ Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::
     return found == object.pointers.end() ? Place{.unknown = true} : found->second;
   }
   const Expr offset = byteOffset(place, sizeof(void *));
-  if (!offset || learnt("table " + object.key)) return loadFromTable(place, pointee, name);
+  if (!offset || (learnt("table " + object.key) && !learnt("measures rows")))
+    return loadFromTable(place, pointee, name);
   return addMemory(joined(object.name, name), fmt::format("*({}+{})", object.key, print(offset)),
                    pointee, {.kind = Input::Kind::Load, .base = object.array, .value = offset});
 }
@@ -288,6 +289,8 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
                [](const Expr &part) { return part->variable && part->variable->isRow; }))
     needsRaggedRows();
   if (&to == &from) return left.index - right.index;
+  // The length of one fixed row, as in `a[0].size()`, can be read ahead of the launch.
+  if ((to.isRows || from.isRows) && !learnt("measures rows")) learn("measures rows");
   if (to.isRows || from.isRows) needsRaggedRows();
   Variable *&count = inputs_[fmt::format("count {} - {}", to.array->id, from.array->id)];
   if (!count)

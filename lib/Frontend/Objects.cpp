@@ -1,4 +1,5 @@
 // Initialising and copying objects, field by field.
+#include "Analysis/Polynomial.h"
 #include "Frontend/Lowering.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -139,6 +140,39 @@ void Lowering::copy(const Place &to, const Place &from, QualType type) {
         fieldAt(target, part, none),
         memory_.loadPointer(fieldAt(source, part, none), layoutOf(context_.VoidTy), part.name));
   }
+}
+
+/// memcpy, or memset to zero, of whole numbers of one type, as a loop over them.
+std::optional<Lowering::Value> Lowering::fillOrCopy(const CallExpr &call) {
+  const auto elementOf = [&](unsigned argument) {
+    const QualType type = call.getArg(argument)->IgnoreParenImpCasts()->getType();
+    return context_.getBaseElementType(type->isPointerType() ? type->getPointeeType() : type)
+        .getUnqualifiedType();
+  };
+  const QualType type = elementOf(0);
+  const bool copies = call.getArg(1)->getType()->isPointerType();
+  if (!layouts_.numberType(type) ||
+      (copies ? !context_.hasSameType(type, elementOf(1))
+              : constant(*call.getArg(1)) != ir::integer(0, ir::intType)))
+    return std::nullopt;
+  const Layout &layout = layoutOf(type);
+  const analysis::Polynomial bytes(ir::toLong(number(*call.getArg(2))));
+  analysis::Polynomial count;
+  for (const auto &[monomial, coefficient] : bytes.terms()) {
+    if (coefficient % layout.bytes != 0) return std::nullopt;
+    count.add(monomial, coefficient / layout.bytes);
+  }
+  const Place to = memory_.freeze(pointer(*call.getArg(0)));
+  const Place from = copies ? memory_.freeze(pointer(*call.getArg(1))) : Place{};
+  const Expr end = memory_.freeze(count.expr(), "count");
+  ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
+  ir::Block body = nested([&] {
+    memory_.store(memory_.advance(to, ir::use(counter), layout), layout,
+                  copies ? memory_.number(memory_.advance(from, ir::use(counter), layout), layout)
+                         : ir::integer(0));
+  });
+  memory_.emit(ir::forLoop(counter, ir::integer(0), end, std::move(body), here()));
+  return Value{.place = to};
 }
 
 void Lowering::construct(const Place &place, const CXXConstructExpr &construction) {

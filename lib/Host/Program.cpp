@@ -149,13 +149,26 @@ void Program::updateAll() {
   }
 }
 
+/// Default member initialisers are part of a constructor, but have no text in it to take hooks.
+static bool defaultsTouchMemory(const Uses &uses) {
+  const Body &body = uses.body;
+  return isa<CXXConstructorDecl>(body.function()) &&
+         llvm::any_of(uses.accesses, [&](const Access &access) {
+           bool inDefault = false;
+           Node node = access.at;
+           for (; node != noNode && node != body.block(); node = body.parent(node))
+             inDefault |= body.as<CXXDefaultInitExpr>(node) != nullptr;
+           return inDefault && node == noNode;
+         });
+}
+
 Function *Program::add(const FunctionDecl *function) {
   const FunctionDecl *definition = definitionOf(function);
   if (!definition || definition->isDependentContext()) return nullptr;
   Function *&known = byDefinition_[definition];
   if (!known) {
     known = &functions_.emplace_back(*definition);
-    known->isHooked = canTakeHooks(*definition, source_);
+    known->isHooked = canTakeHooks(*definition, source_) && !defaultsTouchMemory(known->uses);
     known->isModelled = isModelled(*definition);
   }
   return known;

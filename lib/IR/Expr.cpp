@@ -265,7 +265,7 @@ Expr rewrite(const Expr &expr, const Rewriter &rewriter) {
     operands.push_back(rewrite(operand, rewriter));
     changed |= &*operands.back() != &*operand;
   }
-  return rewriter(changed ? withOperands(expr, std::move(operands)) : expr);
+  return changed ? rewriter(withOperands(expr, std::move(operands))) : rewriter(expr);
 }
 
 Rewriter replacing(Expr old, Expr replacement) {

@@ -1,5 +1,5 @@
 looplift_library(looplift-transforms
-  SOURCES Accumulators.cpp Contractions.cpp Delinearise.cpp ExpandWorkspaces.cpp Explain.cpp
+  SOURCES Accumulators.cpp AssumeSizes.cpp Contractions.cpp Delinearise.cpp ExpandWorkspaces.cpp Explain.cpp
           Footprints.cpp FuseKernels.cpp Guards.cpp Inductions.cpp IslLoops.cpp Kernels.cpp Localise.cpp Parallel.cpp
           Pipeline.cpp
           PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp ReadAhead.cpp Rewrites.cpp Scans.cpp

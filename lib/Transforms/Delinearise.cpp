@@ -230,19 +230,6 @@ std::map<Variable *, std::vector<Access>, ById> accessesByArray(const Region &re
   return byArray;
 }
 
-/// Subscripts in 32-bit unsigned arithmetic are read as if it never wrapped.
-void assumeNoWrapping(const Expr &subscript, Region &region) {
-  if (Polynomial::ofSubscript(subscript) == Polynomial(subscript)) return;
-  visit(subscript, [&](const Expr &part) {
-    if (!part.is(Op::Variable) || !isFixed(part) || !part->type.isUnsigned() ||
-        part->type.bytes != 4)
-      return;
-    const Expr small = binary(Op::LessEqual, part, integer(INT_MAX, part->type));
-    if (std::ranges::find(region.assumptions, small) == region.assumptions.end())
-      region.assumptions.push_back(small);
-  });
-}
-
 } // namespace
 
 void delinearise(Region &region) {
@@ -260,7 +247,6 @@ void delinearise(Region &region) {
     array->strides.clear();
     for (const Stride &stride : strides) array->strides.push_back(stride.expr());
     for (const Access &access : accesses) {
-      assumeNoWrapping(access.element[0], region);
       subscripts.try_emplace(access.element, split(access, strides));
     }
   }

@@ -84,8 +84,12 @@ void checkGuardsFirst(Region &region) {
                         variable->name + "'",
                     cause, "make that check in a loop of its own"};
 
-  editBlocks(region.body,
-             [&](Block &block) { block.erase(std::ranges::find_if(block, isAlarm), block.end()); });
+  editBlocks(region.body, [&](Block &block) {
+    block.erase(std::ranges::find_if(block, isAlarm), block.end());
+    std::erase_if(block, [](const Stmt &test) {
+      return test.is(Kind::If) && test.body.empty() && test.otherwise.empty();
+    });
+  });
   Variable *checked = region.addScalar("checked", boolType, Variable::Kind::Label);
   guards = refreshed(std::move(guards), region);
   stopAtAlarms(guards, checked, region);

@@ -40,6 +40,7 @@ constexpr std::array passes = {
     Pass{"structure", structure},
     Pass{"simplify", simplify},
     Pass{"guards", checkGuardsFirst},
+    Pass{"assume", assumeSizes},
     Pass{"delinearise", delinearise},
     Pass{"footprints", measure},
     // This keeps a copy of the body, before any pass assumes that arrays do not overlap.

@@ -94,6 +94,21 @@ private:
     return parts;
   }
 
+  /// Rows that a local of the kernel picks are far apart for neighbouring points.
+  double pickedRowsIn(const Stmt &loop) const {
+    constexpr double weight = 4;
+    const auto isOwn = [&](const Expr &part) {
+      return part.is(Op::Variable) && part->variable->kind == Variable::Kind::Local &&
+             isReplicated(part->variable);
+    };
+    return weight * static_cast<double>(
+                        std::ranges::count_if(accessesOf(loop.body), [&](const Access &access) {
+                          return access.array()->kind == Variable::Kind::Memory &&
+                                 mentions(access.element, loop.variable) &&
+                                 contains(access.element, isOwn);
+                        }));
+  }
+
   std::optional<Shared> shareLoop(const Stmt &loop, const Nest &nest) {
     const Effects effects(loop);
     const bool fillsPrivate = std::ranges::any_of(effects.written, [&](Variable *variable) {
@@ -110,7 +125,8 @@ private:
                   [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
     Shared result{.block = parallel->before,
                   .inRows = scatterOf(shared.body, shared.variable),
-                  .inColumns = scatterOf(shared.body, kernel_.counters.back()),
+                  .inColumns =
+                      scatterOf(shared.body, kernel_.counters.back()) + pickedRowsIn(shared),
                   .width = typicalTrips(shared.first(), shared.end(), nest),
                   .sharedDepth = loopDepth({shared})};
     // Where the host knows the trips, as in a sweep over a triangle, they are better than typical.

@@ -86,7 +86,7 @@ private:
   static constexpr int mostSkew = 8;
   static constexpr std::size_t mostLevels = 8;
 
-  void split(const Block &block, const Nest &nest, std::vector<std::string> time) {
+  void split(const Block &block, const Nest &nest, const std::vector<std::string> &time) {
     bool extends = false;
     for (std::size_t at = 0; at < block.size(); ++at) {
       const Stmt &statement = block[at];

@@ -116,6 +116,14 @@ void enable() {
 
 using namespace looplift;
 
+int *looplift_lazy_address() { return &looplift_lazy; }
+int *looplift_watched_address() { return &looplift_watched; }
+
+void looplift_stand(const char *file, int line) {
+  looplift_file = file;
+  looplift_line = line;
+}
+
 void looplift_read(looplift_address first, long bytes) { touch(first, bytes, HostAccess::Read); }
 void looplift_write(looplift_address first, long bytes) { touch(first, bytes, HostAccess::Write); }
 void looplift_read_range(looplift_address array, long unit, long first, long end) {

@@ -163,7 +163,9 @@ bool Mirrors::adopt(Interval memory) {
 
 bool Mirrors::reserve(Mirror &mirror) {
   mirror.guardBytes = guards::bytes();
-  mirror.buffer = take(mirror.host.size() + mirror.host.first % 16 + 2 * mirror.guardBytes);
+  // An atomic update of a byte reads the whole word around it.
+  const std::size_t wholeWords = (mirror.host.size() + mirror.host.first % 16 + 3) / 4 * 4;
+  mirror.buffer = take(wholeWords + 2 * mirror.guardBytes);
   if (mirror.buffer.memory) guards::lay(mirror);
   return mirror.buffer.memory != nullptr;
 }

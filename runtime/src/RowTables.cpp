@@ -76,7 +76,10 @@ void *RowTables::lay(Region &region, const void *table, long pitch, Dimension ro
   state_->bytes += static_cast<double>(bytes) * (writes ? 2 : 1);
   for (std::size_t row = 0; row < starts.size(); ++row) {
     const Interval box{starts[row] + columns.first * unit, starts[row] + columns.end * unit};
-    const Interval object = objectAt(starts[row]);
+    // A row that is indexed from one starts before its allocation.
+    Interval object = objectAt(starts[row]);
+    if (!object.overlaps(box) && columns.first > 0 && !objectAt(box.first).empty())
+      object = objectAt(box.first);
     state_->hasUnknownRow |= starts[row] != 0 && object.empty();
     if (const Interval home = box & object; !home.empty())
       state_->rows.push_back({home, copy + row * stride * unit + (home.first - box.first), writes});

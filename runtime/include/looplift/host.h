@@ -25,6 +25,11 @@ extern __thread int looplift_watched;
 /* The statement whose hooks this thread is running, for traces and profiles. */
 extern __thread const char *looplift_file;
 extern __thread int looplift_line;
+/* OpenMP forbids thread-local variables in what a target region calls, so hooks go through these.
+ */
+__attribute__((__const__)) int *looplift_lazy_address(void);
+__attribute__((__const__)) int *looplift_watched_address(void);
+void looplift_stand(const char *file, int line);
 
 /* The host is about to read, or to read and write, these bytes. */
 void looplift_read(looplift_address first, long bytes);
@@ -101,26 +106,23 @@ LOOPLIFT_TEST looplift_is_enabled(void) { return LOOPLIFT_AT_RUN_TIME(looplift_e
 LOOPLIFT_TEST looplift_is_verifying(void) { return LOOPLIFT_AT_RUN_TIME(looplift_verifies); }
 
 /* The calls that follow may leave their results on the device. */
-LOOPLIFT_INLINE void looplift_be_lazy(void) { looplift_lazy = 1; }
+LOOPLIFT_INLINE void looplift_be_lazy(void) { *looplift_lazy_address() = 1; }
 
 /* The calls that follow must bring their results home. */
-LOOPLIFT_INLINE void looplift_be_eager(void) { looplift_lazy = 0; }
+LOOPLIFT_INLINE void looplift_be_eager(void) { *looplift_lazy_address() = 0; }
 
 /* Follows a launch in a function that cannot have a frame. */
 LOOPLIFT_INLINE void looplift_settle(void) {
-  if (!looplift_lazy) looplift_write_everything();
-}
-
-LOOPLIFT_INLINE void looplift_stand(const char *looplift_in, int looplift_at) {
-  looplift_file = looplift_in;
-  looplift_line = looplift_at;
+  if (!*looplift_lazy_address()) looplift_write_everything();
 }
 
 /* With a branch here, GCC has been seen to keep a constant of the loop out of its registers. */
-LOOPLIFT_INLINE void looplift_enter_loop(void) { looplift_watched += looplift_watched != 0; }
+LOOPLIFT_INLINE void looplift_enter_loop(void) {
+  *looplift_watched_address() += *looplift_watched_address() != 0;
+}
 
 LOOPLIFT_INLINE int looplift_leave_loop(void) {
-  return looplift_watched > 1 && --looplift_watched == 1;
+  return *looplift_watched_address() > 1 && --*looplift_watched_address() == 1;
 }
 
 LOOPLIFT_INLINE void *looplift_memset(void *looplift_to, int looplift_value,
@@ -144,7 +146,7 @@ LOOPLIFT_INLINE looplift_address looplift_offset(looplift_address object, long b
 }
 
 LOOPLIFT_INLINE int looplift_enter_frame(void) {
-  return looplift_is_enabled() && !looplift_lazy ? looplift_lazy = 1 : 0;
+  return looplift_is_enabled() && !*looplift_lazy_address() ? *looplift_lazy_address() = 1 : 0;
 }
 
 LOOPLIFT_INLINE void looplift_leave_frame(const int *looplift_was_eager) {

@@ -92,8 +92,9 @@ struct Pick {
   long mostAdded;
 };
 
-/// These two are defined for any pointers, null ones too.
+/// These two are defined for any pointers. A member of a null pointer is null.
 template <class T> T *at(const void *object, long bytes) {
+  if (!object) return nullptr;
   return reinterpret_cast<T *>(reinterpret_cast<unsigned long>(object) +
                                bytes); // NOLINT(performance-no-int-to-ptr)
 }
