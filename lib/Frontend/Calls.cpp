@@ -58,6 +58,11 @@ ir::Expr spellOut(llvm::StringRef name, const ir::Expr &value) {
   if (name == "isfinite")
     return ir::unary(ir::Op::Not,
                      ir::binary(ir::Op::Or, test("looplift::isNan"), test("looplift::isInfinite")));
+  const ir::Expr one = ir::number(1, value->type);
+  if (llvm::is_contained({"ctz", "ctzl", "ctzll"}, name))
+    return ir::call(
+        "looplift::countOnes", ir::intType,
+        {ir::binary(ir::Op::BitAnd, ir::unary(ir::Op::Complement, value), value - one)});
   if (name.starts_with("popcount")) return ir::call("looplift::countOnes", ir::intType, {value});
   return {};
 }
@@ -84,6 +89,16 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   case Builtin::BI__builtin_assume:
   case Builtin::BI__builtin_unreachable: return Value{};
   default: break;
+  }
+  // As plain choices, these two can stand in a loop's bound.
+  if (callee.isInStdNamespace() && callee.getIdentifier() &&
+      llvm::is_contained({"min", "max"}, callee.getName()) && call.getNumArgs() == 2 &&
+      layouts_.numberType(call.getType())) {
+    const Expr first = memory_.freeze(number(*call.getArg(0)), "first");
+    const Expr second = memory_.freeze(number(*call.getArg(1)), "second");
+    const bool least = callee.getName() == "min";
+    return Value{ir::select(
+        ir::binary(ir::Op::Less, least ? second : first, least ? first : second), second, first)};
   }
   if (!callee.getIdentifier() || callee.hasBody() ||
       (callee.getBuiltinID() == 0 && !callee.isExternC()))

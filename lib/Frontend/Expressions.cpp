@@ -86,7 +86,9 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   if (const auto *member = dyn_cast<MemberExpr>(&expr)) return evaluateMember(*member);
   if (const auto *call = dyn_cast<CallExpr>(&expr)) return evaluateCall(*call);
   if (isa<CXXThisExpr>(expr)) return {.place = self()};
-  if (isa<CXXNullPtrLiteralExpr, GNUNullExpr>(expr)) return {};
+  if (isa<CXXNullPtrLiteralExpr, GNUNullExpr>(expr) ||
+      (isa<CXXScalarValueInitExpr>(expr) && expr.getType()->isPointerType()))
+    return {};
   if (const auto *temporary = dyn_cast<MaterializeTemporaryExpr>(&expr))
     return {.place = materialise(*temporary->getSubExpr())};
   if (const auto *literal = dyn_cast<CompoundLiteralExpr>(&expr))

@@ -82,6 +82,6 @@ int main() {
 #pragma omp parallel for reduction(+ : total)
   for (size_t i = 0; i < points.size(); ++i) total += points[i].norm();
 #pragma omp parallel for
-  for (int i = 0; i < n; ++i) owned[i] += std::min({i, 7, wave(i)});
+  for (int i = 0; i < std::min(n, 100 * shift); ++i) owned[i] += std::min({i, 7, wave(i)}) + (owned ? __builtin_ctz(i + 1) : 0);
   std::printf("%g %g %ld\n", total, largest<float>(weights), largest<long>({owned.get(), n}));
 }
