@@ -129,6 +129,7 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
   flag(footprint.writes && !footprint.overwrites, "Writes");
   flag(footprint.perhaps, "Perhaps");
   flag(footprint.inPlace, "InPlace");
+  flag(region_.speculates, "Whole");
   std::vector<std::string> dimensions;
   dimensions.reserve(footprint.spans.size());
   for (std::size_t axis = 0; axis < footprint.spans.size(); ++axis) {

@@ -97,6 +97,8 @@ public:
   Location location;
   /// It has no annotation, and runs on the device only to save a round trip.
   bool implicit = false;
+  /// Its kernels read elements that the program itself might not reach.
+  bool speculates = false;
   /// Floating-point sums and products must be taken in the program's order.
   bool keepsOrder = false;
 

@@ -3,7 +3,7 @@ looplift_library(looplift-transforms
           Footprints.cpp FuseKernels.cpp Guards.cpp Inductions.cpp IslLoops.cpp Kernels.cpp Localise.cpp Parallel.cpp
           Pipeline.cpp
           PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp ReadAhead.cpp Rewrites.cpp Scans.cpp
-          Schedule.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Terms.cpp
+          Schedule.cpp Searches.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Terms.cpp
           Trust.cpp Wavefronts.cpp
           FuseContracts.cpp ProductNest.cpp ScatteredRows.cpp Solves.cpp SparseRows.cpp Tiles.cpp
   LINKS looplift-analysis)

@@ -15,6 +15,8 @@ void localise(ir::Region &region);
 void solveInductions(ir::Region &region);
 /// Tests, ahead of everything else, whether the region would print, throw or end the program.
 void checkGuardsFirst(ir::Region &region);
+/// Turns a loop that stops at its first match into a minimum over all matches.
+void widenSearches(ir::Region &region);
 /// Keeps a region on the host if an unsigned size or offset would wrap.
 void assumeSizes(ir::Region &region);
 /// Splits flat subscripts such as `i * n + j` into one subscript for each stride.

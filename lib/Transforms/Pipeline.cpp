@@ -40,6 +40,7 @@ constexpr std::array passes = {
     Pass{"structure", structure},
     Pass{"simplify", simplify},
     Pass{"guards", checkGuardsFirst},
+    Pass{"search", widenSearches},
     Pass{"assume", assumeSizes},
     Pass{"delinearise", delinearise},
     Pass{"footprints", measure},

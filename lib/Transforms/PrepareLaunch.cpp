@@ -108,6 +108,8 @@ void prepareLaunch(Region &region) {
   if (region.implicit && (region.footprints.empty() ||
                           (region.work.is(Op::Real) && region.work->real < leastImplicitWork)))
     throw Refusal{"dependence", "it has too little work", {}, {}};
+  if (region.speculates && region.hasRowTables())
+    throw Refusal{"dependence", "it may stop early", {}, {}};
   if (checkRows(region)) region.trustedBody.clear();
   if (print(region.body) == print(region.trustedBody)) {
     region.trustedBody.clear();

@@ -66,6 +66,7 @@ bool locate(State &state, ArrayUse &use) {
   use.resident = object && (object->size() >= smallestResident || isAdopted(state, object->first));
   if (!object) object = statedObject(state, use.base);
   if (!object && range) object = statedObject(state, range->first);
+  if ((use.use & Whole) != 0 && !(object && (!range || object->contains(*range)))) return false;
   if (!object && range && !perhaps) object = range;
   if (!object) return false;
 

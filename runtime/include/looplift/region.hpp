@@ -67,6 +67,8 @@ enum Use : unsigned {
   InPlace = 16,
   /// Strides count bytes, not elements.
   Bytes = 32,
+  /// Kernels may touch all of it though the program would not, so all of it must exist.
+  Whole = 64,
 };
 
 struct Cost {
