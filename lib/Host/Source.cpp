@@ -35,13 +35,13 @@ bool isStandalone(const Directive &directive) {
                              StringRef(directive.family));
 }
 
-const Stmt &lastSubstatement(const Stmt &statement) {
+const Stmt *lastSubstatement(const Stmt *statement) {
   if (isa<Expr, CompoundStmt, DoStmt, ReturnStmt, DeclStmt, AsmStmt, IndirectGotoStmt>(statement))
     return statement;
   const Stmt *last = nullptr;
-  for (const Stmt *child : statement.children())
+  for (const Stmt *child : statement->children())
     if (child) last = child;
-  return last ? lastSubstatement(*last) : statement;
+  return last ? lastSubstatement(last) : statement;
 }
 
 } // namespace
@@ -164,7 +164,7 @@ Position Source::beforePragmaLines(Position start, Position statement) const {
 }
 
 std::optional<Position> Source::afterStatement(const Stmt &statement) const {
-  const Stmt &last = lastSubstatement(statement);
+  const Stmt &last = *lastSubstatement(&statement);
   const SourceLocation end = sources_.getExpansionRange(last.getEndLoc()).getEnd();
   if (!editable(end)) return std::nullopt;
   if (isa<CompoundStmt, NullStmt, DeclStmt>(last) || !after(last.getEndLoc()))

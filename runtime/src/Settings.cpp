@@ -49,11 +49,22 @@ void readBytes(const char *name, std::size_t &bytes) {
   bytes = *number;
 }
 
+/// Each process of an MPI job writes a file of its own.
+std::string rankSuffix() {
+  for (const auto &[rank, size] :
+       {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+        std::pair("PMI_RANK", "PMI_SIZE"), std::pair("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")})
+    if (wholeNumber(variable(rank)) && wholeNumber(variable(size)) > 1U)
+      return "." + std::string(variable(rank));
+  return {};
+}
+
 /// Absolute, since the program may change its directory before the file is written.
 std::string readPath(const char *name) {
   if (variable(name).empty()) return {};
   std::error_code error;
-  const std::filesystem::path path = std::filesystem::absolute(variable(name), error);
+  const std::filesystem::path path =
+      std::filesystem::absolute(std::string(variable(name)) + rankSuffix(), error);
   const bool writable = access(path.c_str(), W_OK) == 0 ||
                         (errno == ENOENT && access(path.parent_path().c_str(), W_OK) == 0);
   if (!writable || std::filesystem::is_directory(path, error))

@@ -1,6 +1,7 @@
 """Tests of the tools' output. `RUN:` lines find looplift's and LLVM's programs on the PATH."""
 
 import os
+import shutil
 
 import lit.formats
 
@@ -24,3 +25,5 @@ config.substitutions += [
 ]
 if config.has_nvcc:
     config.available_features.add("nvcc")
+if shutil.which("mpirun"):
+    config.available_features.add("mpi")
