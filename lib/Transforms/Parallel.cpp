@@ -182,7 +182,8 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
     const Reduction *stated = loop.trusted ? reductionOf(loop.reductions, variable) : nullptr;
     if (const Reduction *inherited = reductionOf(outer, variable)) {
       reductions.push_back(*inherited);
-    } else if (const auto combine = commonUpdate(loop.body, variable)) {
+    } else if (const auto combine = commonUpdate(loop.body, variable);
+               combine && survivesIdentity(region, variable, *combine)) {
       reductions.push_back({variable, *combine});
     } else if (!exposed.contains(variable)) {
       if (!offerFlag(parallel.loop, variable)) offerLastValue(parallel.loop, variable, region);
@@ -229,6 +230,28 @@ std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const N
   // If no two iterations of the new outer loop meet, every dependence kept its direction.
   auto parallel = swapped ? of(*swapped, context, outer) : std::nullopt;
   return ignoresOrder(parallel) ? parallel : std::nullopt;
+}
+
+bool survivesIdentity(Region &region, Variable *variable, Combine combine) {
+  if ((combine != Combine::And && combine != Combine::Or) || variable->type == boolType)
+    return true;
+  const Expr zero = number(0, variable->type);
+  const Expr one = number(1, variable->type);
+  bool isKnown = variable->kind == Variable::Kind::Input;
+  const bool takesOthers = contains(region.body, [&](const Stmt &statement) {
+    const bool declares = statement.is(Kind::Declare) && statement.variable == variable;
+    isKnown |= declares;
+    if ((!declares && !assigns(statement, variable)) || statement.operands.empty()) return false;
+    const Expr &value = statement.value();
+    return value != zero && value != one && !(value.is(Op::Cast) && value[0]->type == boolType);
+  });
+  if (takesOthers || !isKnown) return false;
+  const Expr isTruth =
+      binary(Op::Or, binary(Op::Equal, use(variable), zero), binary(Op::Equal, use(variable), one));
+  if (variable->kind == Variable::Kind::Input &&
+      std::ranges::find(region.assumptions, isTruth) == region.assumptions.end())
+    region.assumptions.push_back(isTruth);
+  return true;
 }
 
 bool mustKeepOrder(const Region &region, const Variable *variable, std::optional<Combine> combine) {

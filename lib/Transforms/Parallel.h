@@ -50,6 +50,10 @@ private:
 bool mustKeepOrder(const ir::Region &region, const ir::Variable *variable,
                    std::optional<ir::Combine> combine);
 
+/// `x || false` turns 3 into 1, even if no iteration would have. So a logical reduction needs a
+/// variable that holds only 0 or 1, which the launcher checks for an input.
+bool survivesIdentity(ir::Region &region, ir::Variable *variable, ir::Combine combine);
+
 /// Makes a block's updates of an array atomic. False, with no change, if it has other uses for it.
 bool makeAtomic(ir::Block &block, const ir::Variable *array);
 

@@ -56,8 +56,8 @@ std::optional<Stmt> asScan(const Stmt &loop, const Nest &context, Parallelism &p
   Variables needed;
   if (!slice(step, total, needed)) return std::nullopt;
   const auto combine = commonUpdate(step, total);
-  if (!combine || mustKeepOrder(parallelism.region, total, combine) ||
-      !parallelism.arraysAllow(loop, context))
+  if (!combine || !survivesIdentity(parallelism.region, total, *combine) ||
+      mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(loop, context))
     return std::nullopt;
   return Stmt{.kind = Kind::Kernel,
               .location = loop.location,
