@@ -18,17 +18,15 @@ bool isLoop(const Stmt *statement) {
   return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement);
 }
 
-bool holdsLoop(const Stmt *statement) {
+bool holds(const Stmt *statement, bool (*test)(const Stmt *)) {
   bool found = false;
-  walk(statement, [&](const Stmt &part) { found |= isLoop(&part); });
+  walk(statement, [&](const Stmt &part) { found |= test(&part); });
   return found;
 }
 
-bool holdsCall(const Stmt *statement) {
-  bool found = false;
-  walk(statement, [&](const Stmt &part) { found |= isa<CallExpr>(part); });
-  return found;
-}
+bool holdsLoop(const Stmt *statement) { return holds(statement, isLoop); }
+
+bool mayLoop(const Stmt *statement) { return isLoop(statement) || isa<CallExpr>(statement); }
 
 /// What surrounds a statement.
 struct Setting {
@@ -98,8 +96,7 @@ private:
       return;
     }
     if (marks.startsThreads) setting.team = statement;
-    if ((asked || inherited) && !isa<DeclStmt>(statement) &&
-        (holdsLoop(statement) || holdsCall(statement))) {
+    if ((asked || inherited) && !isa<DeclStmt>(statement) && holds(statement, mayLoop)) {
       if (tryLift({setting.function, {&statement, 1}}, marks, refusal)) return;
       // Inside a parallel loop that stays on the host, launches from each thread would only queue.
       if (marks.independentLoops > 0) {
