@@ -1,20 +1,22 @@
 #!/usr/bin/env python3
-"""Runs looplift's whole-program tests, or packs them for a GPU machine. See test/README.md."""
+"""Runs looplift's tests and benchmarks, or packs them for a GPU machine. See test/README.md."""
 
 import argparse
 import json
 import os
 import shutil
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.pack import pack_bandwidth_benchmarks, pack_benchmarks, pack_library_benchmarks
+from benchmarks import runner
+from benchmarks.catalogue import select
+from benchmarks.figures import PEERS, Figures
+from benchmarks.pack import build_without_gpu, pack_library, pack_suite
 from fuzz import campaign, mutations, products
 from harness import cases
 from harness.pack import pack
-from harness.program import Failure, Program
+from harness.program import Failure, Program, exit_with
 
 TEST = Path(__file__).resolve().parent
 SKIPPED = 77
@@ -89,11 +91,35 @@ def run_pack(options: argparse.Namespace) -> int:
 
 
 def run_pack_benchmarks(options: argparse.Namespace) -> int:
-    if options.bandwidth:
-        return 0 if pack_bandwidth_benchmarks(options.bin, options.output) else 1
     if options.library:
-        return 0 if pack_library_benchmarks(options.bin, options.output) else 1
-    return 0 if pack_benchmarks(options.bin, options.output, options.openacc) else 1
+        return 0 if pack_library(options.bin, options.output) else 1
+    return 0 if pack_suite(options.bin, options.output, options.peers) else 1
+
+
+def run_benchmark(options: argparse.Namespace) -> int:
+    emulated = options.device == "emulated"
+    benchmarks = select(options.names, options.small or emulated)
+    with tempfile.TemporaryDirectory() as work:
+        if emulated:
+            return runner.run_suite(benchmarks, options.peers or ["looplift", "openmp"],
+                                    lambda peer: build_without_gpu(peer, options.bin, Path(work)),
+                                    "the emulated device", options.output)
+        if not cases.have_gpu():
+            raise Failure("no GPU here; use pack-benchmarks, or --device=emulated")
+        # Only a whole run replaces the figures in the docs.
+        if not (options.output or options.names or options.peers or options.small):
+            options.output = TEST.parent / "docs"
+        pack_suite(options.bin, Path(work), options.peers or list(PEERS))
+        return runner.run_pack(Path(work), options)
+
+
+def run_report(options: argparse.Namespace) -> int:
+    try:
+        figures = Figures.from_json(options.figures.read_text(encoding="utf-8"))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise Failure(f"{options.figures} holds no figures: {error}") from error
+    runner.write(figures, options.output)
+    return 0
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -140,19 +166,24 @@ def parse_arguments() -> argparse.Namespace:
 
     command = commands.add_parser("pack-benchmarks", help="the same, for the benchmarks")
     command.add_argument("-o", "--output", type=absolute, required=True)
-    command.add_argument("--openacc", action=argparse.BooleanOptionalAction, default=True,
-                         help="add GCC's OpenACC offload, which needs gcc-offload-nvptx")
-    command.add_argument("--bandwidth", action="store_true",
-                         help="time memory-bound loops against the card's bandwidth instead")
+    command.add_argument("--peers", type=runner.peer_list, default=list(PEERS),
+                         help=f"some of {','.join(PEERS)}; openacc needs gcc-offload-nvptx")
     command.add_argument("--library", action="store_true",
                          help="time products beside cuBLAS and cuSPARSE instead")
     command.set_defaults(action=run_pack_benchmarks)
+
+    command = commands.add_parser("benchmark", help="time and check the benchmarks and their peers")
+    runner.add_arguments(command)
+    command.add_argument("--device", choices=["emulated", "cuda"], default="cuda")
+    command.set_defaults(action=run_benchmark)
+
+    command = commands.add_parser("report", help="write the table and the chart from saved figures")
+    command.add_argument("figures", type=absolute, help="a benchmarks.json")
+    command.add_argument("-o", "--output", type=absolute, default=TEST.parent / "docs")
+    command.set_defaults(action=run_report)
     return parser.parse_args()
 
 
 if __name__ == "__main__":
     arguments = parse_arguments()
-    try:
-        sys.exit(arguments.action(arguments))
-    except Failure as error:
-        sys.exit(f"FAIL: {error}")
+    exit_with(lambda: arguments.action(arguments))

@@ -40,13 +40,15 @@ class Pack:
         start = time.monotonic()
         programs = [p for p in self.programs.values() if p.name not in self.errors]
         with ThreadPoolExecutor(JOBS) as pool:
-            runtime = pool.submit(self._build_runtime)
+            runtime = pool.submit(self._build_runtime, programs)
             objects = [self._start_compiling(program, pool) for program in programs]
             runtime.result()
             list(pool.map(self._link, programs, objects))
         print(f"Built in {time.monotonic() - start:.0f} s", flush=True)
 
-    def _build_runtime(self) -> None:
+    def _build_runtime(self, programs: list[Program]) -> None:
+        if not any(program.sources for program in programs):
+            return
         run("runtime configuration", ["cmake", "-S", "runtime", "-B", "build",
                                       "-DCMAKE_BUILD_TYPE=Release"], self.root)
         run("runtime build", ["cmake", "--build", "build", "--target", "looplift-cuda",

@@ -3,11 +3,14 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
+from typing import NoReturn
 
 Command = Sequence[str | Path]
 Counters = dict[str, int]
@@ -32,17 +35,30 @@ class Program:
     libraries: list[str] = field(default_factory=list)
     # The comments at the top of a case, such as {"expect": "device"}.
     wanted: dict[str, str] = field(default_factory=dict)
+    # Whether an annotated loop that stays on the host fails the translation.
+    require_offload: bool = False
 
     def linker(self) -> str:
         return compiler_for(self.sources + self.untranslated)
 
 
+def exit_with(action: Callable[[], int]) -> NoReturn:
+    """Ends a command with the action's status, or with the message of its failure."""
+    try:
+        sys.exit(action())
+    except Failure as failure:
+        sys.exit(f"FAIL: {failure}")
+
+
+def environment(settings: dict[str, str]) -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if not k.startswith(PRECISION_VARIABLES)} | settings
+
+
 def run(what: str, command: Command, cwd: str | Path | None = None, timeout: float = 600,
         env: dict[str, str] | None = None) -> str:
     """Returns the standard output of a command that must succeed."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(PRECISION_VARIABLES)}
     try:
-        done = subprocess.run(command, cwd=cwd, env=inherited | (env or {}), capture_output=True,
+        done = subprocess.run(command, cwd=cwd, env=environment(env or {}), capture_output=True,
                               text=True, errors="replace", timeout=timeout, check=False)
     except subprocess.TimeoutExpired as error:
         raise Failure(f"{what} took over {timeout:g} s") from error
@@ -55,16 +71,25 @@ def run(what: str, command: Command, cwd: str | Path | None = None, timeout: flo
     return done.stdout
 
 
+@contextmanager
+def recording_counters(offload: str = "always") -> Iterator[tuple[dict[str, str], Counters]]:
+    """Gives the variables for a translated program, and counters that are filled on leaving."""
+    counters: Counters = {}
+    with tempfile.TemporaryDirectory() as folder:
+        stats = Path(folder, "stats.json")
+        # The test programs leave their arrays for the system to free.
+        yield {"LOOPLIFT_OFFLOAD": offload, "LOOPLIFT_STATS": str(stats),
+               "ASAN_OPTIONS": "detect_leaks=0"}, counters
+        if stats.exists():
+            counters.update(json.loads(stats.read_text()))
+
+
 def run_translated(command: Command, offload: str = "always", timeout: float = 600,
                    env: dict[str, str] | None = None) -> tuple[str, Counters]:
     """Returns a translated program's output and its LOOPLIFT_STATS, if it wrote any."""
-    with tempfile.TemporaryDirectory() as work:
-        stats = Path(work, "stats.json")
-        # The test programs leave their arrays for the system to free.
-        settings = {"LOOPLIFT_OFFLOAD": offload, "LOOPLIFT_STATS": str(stats),
-                    "ASAN_OPTIONS": "detect_leaks=0"}
+    with tempfile.TemporaryDirectory() as work, recording_counters(offload) as (settings, counters):
         output = run("run", command, work, timeout, settings | (env or {}))
-        return output, json.loads(stats.read_text()) if stats.exists() else {}
+    return output, counters
 
 
 def compiler_for(sources: Sequence[str]) -> str:
@@ -92,7 +117,8 @@ def build_original(program: Program, output: Path) -> Path:
 def build_translated(program: Program, bin_dir: Path, output: Path, device: str = "emulated",
                      flags: Sequence[str] = ()) -> Path:
     driver = bin_dir / f"looplift-{program.linker()}"
-    return build(program, [driver, f"--looplift-device={device}", *flags], output)
+    strict = ["--looplift-require-offload"] if program.require_offload else []
+    return build(program, [driver, f"--looplift-device={device}", *strict, *flags], output)
 
 
 def translated_files(source: Path) -> tuple[Path, Path]:
@@ -102,9 +128,10 @@ def translated_files(source: Path) -> tuple[Path, Path]:
 
 
 def translate(program: Program, bin_dir: Path) -> None:
+    translator = [bin_dir / "looplift", *(["--require-offload"] if program.require_offload else [])]
     for source in program.sources:
         kernels, _ = translated_files(Path(source))
-        run("translation", [bin_dir / "looplift", source, "-o", kernels, "--", *program.flags],
+        run("translation", [*translator, source, "-o", kernels, "--", *program.flags],
             program.folder)
 
 

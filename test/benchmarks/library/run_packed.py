@@ -1,10 +1,9 @@
 """Times products written as loops beside the libraries called by hand, and compares results."""
 
-import sys
 from pathlib import Path
 
 from harness.packed import Pack
-from harness.program import check_counters, describe, run, run_translated
+from harness.program import check_counters, describe, exit_with, run, run_translated
 
 TIMEOUT = 60
 
@@ -31,7 +30,11 @@ def compare(lifted: Path, by_hand: Path) -> bool:
     return right
 
 
-if __name__ == "__main__":
+def main() -> int:
     pack = Pack(Path(__file__).parent, [])
     pack.build()
-    sys.exit(0 if compare(pack.executable("looplift"), pack.executable("by-hand")) else 1)
+    return 0 if compare(pack.executable("looplift"), pack.executable("by-hand")) else 1
+
+
+if __name__ == "__main__":
+    exit_with(main)

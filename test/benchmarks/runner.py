@@ -1,0 +1,80 @@
+"""Runs the suite's programs one at a time, and reports what they measured."""
+
+import argparse
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.packed import JOBS, Pack
+from harness.program import Failure, run
+
+from .catalogue import Benchmark, select
+from .chart import chart
+from .figures import PEERS, Cell, Figures, Row
+from .measure import measure
+from .table import page, summary, table
+
+
+def peer_list(text: str) -> list[str]:
+    names = text.split(",")
+    if not set(names) <= set(PEERS):
+        raise argparse.ArgumentTypeError(f"the peers are {','.join(PEERS)}")
+    return [peer for peer in PEERS if peer in names]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", help="run only benchmarks whose names hold one of these")
+    parser.add_argument("--peers", type=peer_list, help=f"some of {','.join(PEERS)}")
+    parser.add_argument("--small", action="store_true", help="tiny sizes, to check results only")
+    parser.add_argument("-o", "--output", type=Path,
+                        help="the folder for benchmarks.md, benchmarks.svg and benchmarks.json")
+
+
+def write(figures: Figures, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for suffix, text in (("json", figures.to_json()), ("md", page(figures)),
+                         ("svg", chart(figures))):
+        (folder / f"benchmarks.{suffix}").write_text(text, encoding="utf-8")
+
+
+def run_suite(benchmarks: list[Benchmark], peers: list[str], program: Callable[[str], Path],
+              device: str, output: Path | None) -> int:
+    rows = [Row(b.name, b.title, b.type, b.fewest_bytes) for b in benchmarks]
+    errors = []
+    for peer in peers:
+        start = time.monotonic()
+        try:
+            cells = measure(peer, program(peer), benchmarks)
+            errors += [f"{peer} {name}: {cell.error}" for name, cell in cells.items() if cell.error]
+        except Failure as failure:
+            cells = {row.name: Cell(None, "FAILED", str(failure)) for row in rows}
+            errors.append(f"{peer}: {failure}")
+        for row in rows:
+            row.cells[peer] = cells[row.name]
+        print(f"Ran {peer} in {time.monotonic() - start:.0f} s", flush=True)
+    figures = Figures(f"{device} and {JOBS} cores", peers, rows)
+    print(table(figures) + summary(figures), *(f"FAIL {error}" for error in errors), sep="\n")
+    if output:
+        write(figures, output)
+    return 1 if errors else 0
+
+
+def describe_card() -> str:
+    cards = run("nvidia-smi", ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"])
+    release = re.search(r"release ([\d.]+)", run("nvcc", ["nvcc", "--version"]))
+    return cards.splitlines()[0] + (f" with CUDA {release[1]}" if release else "")
+
+
+def run_pack(root: Path, options: argparse.Namespace) -> int:
+    benchmarks = select(options.names, options.small)
+    device = describe_card()
+    pack = Pack(root, options.peers or [])
+    prebuilt = {peer: path for peer in PEERS if (path := pack.root / peer / "program").exists()}
+    packed = [peer for peer in PEERS if peer in pack.programs or peer in prebuilt]
+    if missing := set(options.peers or []) - set(packed):
+        raise Failure(f"the pack lacks {', '.join(sorted(missing))}")
+    pack.build()
+    return run_suite(benchmarks, options.peers or packed,
+                     lambda peer: prebuilt.get(peer) or pack.executable(peer), device,
+                     options.output)

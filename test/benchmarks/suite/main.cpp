@@ -1,0 +1,101 @@
+// Usage: program SECONDS [LOOP float|double ROWS COLUMNS]...
+// Times and checks each job, floats first, and prints "MILLISECONDS CALLS [ERROR]" for it.
+#include "inputs.h"
+#include "reference.h"
+#include "timing.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <new>
+#include <vector>
+
+namespace {
+
+const std::map<std::string, Loop> loops = {{"map", Loop::Map},
+                                           {"triad", Loop::Triad},
+                                           {"three-maps", Loop::ThreeMaps},
+                                           {"dot", Loop::Dot},
+                                           {"reductions", Loop::Reductions},
+                                           {"row-sums", Loop::RowSums},
+                                           {"column-sums", Loop::ColumnSums},
+                                           {"transpose", Loop::Transpose},
+                                           {"stencil-2d", Loop::Stencil2},
+                                           {"stencil-3d", Loop::Stencil3},
+                                           {"softmax", Loop::Softmax},
+                                           {"scan", Loop::Scan},
+                                           {"jacobi", Loop::Jacobi},
+                                           {"adi-rows", Loop::AdiRows},
+                                           {"adi-columns", Loop::AdiColumns},
+                                           {"seidel", Loop::Seidel},
+                                           {"gemm", Loop::Gemm}};
+
+/// An array on the host, and the one that stands for it in the loops.
+template <class T> class Array {
+public:
+  explicit Array(long count) : count_(count) {
+    constexpr std::size_t hugePage = 2 << 20;
+    const std::size_t bytes = (count * sizeof(T) / hugePage + 1) * hugePage;
+    host = static_cast<T *>(std::aligned_alloc(hugePage, bytes));
+    if (!host) throw std::bad_alloc();
+    madvise(host, bytes, MADV_HUGEPAGE); // Only a hint: it shortens the run.
+    attached = memory::attach(host, bytes);
+  }
+  Array(const Array &) = delete;
+  Array &operator=(const Array &) = delete;
+  ~Array() {
+    memory::detach(attached);
+    std::free(host);
+  }
+
+  template <class Input> void load(Input input) {
+#pragma omp parallel for
+    for (long i = 0; i < count_; i++) host[i] = input(i);
+    memory::upload(attached, host, count_ * sizeof(T));
+  }
+
+  T *host;
+  void *attached;
+
+private:
+  long count_;
+};
+
+template <class T> void runAll(const std::vector<Job> &jobs, unsigned limit) {
+  if (jobs.empty()) return;
+  long count = 0;
+  for (const Job &job : jobs) count = std::max(count, job.inputs() + margin);
+  Array<T> a(count), b(count), c(count), work(count);
+  a.load([](long i) { return inputA(i); });
+  b.load([](long i) { return inputB(i); });
+  for (Job job : jobs) {
+    job.a = a.attached, job.b = b.attached, job.c = c.attached, job.work = work.attached;
+    const Timing timing = measure(job, limit);
+    memory::download(c.host, c.attached, (job.outputs() + margin) * sizeof(T));
+    job.a = a.host, job.b = b.host, job.c = c.host;
+    const std::string error = findError(job, timing.scalars);
+    std::printf("%.6g %ld %s\n", timing.milliseconds, timing.calls, error.c_str());
+    std::fflush(stdout);
+  }
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  if (argc % 4 != 2) {
+    std::fprintf(stderr, "usage: %s SECONDS [LOOP float|double ROWS COLUMNS]...\n", argv[0]);
+    return EXIT_FAILURE;
+  }
+  std::vector<Job> floats, doubles;
+  for (char **word = argv + 2; *word; word += 4) {
+    const bool isFloat = word[1] == std::string("float");
+    (isFloat ? floats : doubles)
+        .push_back({loops.at(word[0]), isFloat, std::stol(word[2]), std::stol(word[3]), nullptr,
+                    nullptr, nullptr, nullptr});
+  }
+  runAll<float>(floats, std::stoul(argv[1]));
+  runAll<double>(doubles, std::stoul(argv[1]));
+}
