@@ -1,4 +1,4 @@
-foreach(suite lit runtime programs fuzz)
+foreach(suite lit runtime programs fuzz benchmarks)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
     add_subdirectory(${suite})
   endif()

@@ -12,7 +12,8 @@ from pathlib import Path
 from benchmarks import runner
 from benchmarks.catalogue import select
 from benchmarks.figures import PEERS, Figures
-from benchmarks.pack import build_without_gpu, pack_library, pack_suite
+from benchmarks.pack import pack_library, pack_suite
+from benchmarks.programs import Target, build_programs
 from fuzz import campaign, mutations, products
 from harness import cases
 from harness.pack import pack
@@ -93,24 +94,26 @@ def run_pack(options: argparse.Namespace) -> int:
 def run_pack_benchmarks(options: argparse.Namespace) -> int:
     if options.library:
         return 0 if pack_library(options.bin, options.output) else 1
-    return 0 if pack_suite(options.bin, options.output, options.peers) else 1
+    pack_suite(options.peers, Target(options.bin, arch=options.arch), options.output)
+    return 0
 
 
 def run_benchmark(options: argparse.Namespace) -> int:
     emulated = options.device == "emulated"
     benchmarks = select(options.names, options.small or emulated)
+    usable = ["looplift", "openmp"] if emulated else list(PEERS)
+    peers = options.peers or usable
+    if not set(peers) <= set(usable):
+        raise Failure(f"on the emulated device, the peers are {','.join(usable)}")
+    if not emulated and not cases.have_gpu():
+        raise Failure("no GPU here; use pack-benchmarks, or --device=emulated")
+    device = "the emulated device" if emulated else runner.describe_card()
+    # Only a whole run replaces the figures in the docs.
+    whole = not (emulated or options.names or options.peers or options.small)
+    output = options.output or (TEST.parent / "docs" if whole else None)
     with tempfile.TemporaryDirectory() as work:
-        if emulated:
-            return runner.run_suite(benchmarks, options.peers or ["looplift", "openmp"],
-                                    lambda peer: build_without_gpu(peer, options.bin, Path(work)),
-                                    "the emulated device", options.output)
-        if not cases.have_gpu():
-            raise Failure("no GPU here; use pack-benchmarks, or --device=emulated")
-        # Only a whole run replaces the figures in the docs.
-        if not (options.output or options.names or options.peers or options.small):
-            options.output = TEST.parent / "docs"
-        pack_suite(options.bin, Path(work), options.peers or list(PEERS))
-        return runner.run_pack(Path(work), options)
+        build_programs(peers, Target(options.bin, options.device, options.arch), Path(work))
+        return runner.run_suite(benchmarks, peers, Path(work), device, output)
 
 
 def run_report(options: argparse.Namespace) -> int:
@@ -164,17 +167,19 @@ def parse_arguments() -> argparse.Namespace:
                          help="add a JSON list of harness.program.Program objects")
     command.set_defaults(action=run_pack)
 
-    command = commands.add_parser("pack-benchmarks", help="the same, for the benchmarks")
+    command = commands.add_parser("pack-benchmarks", help="build the benchmarks for such a machine")
     command.add_argument("-o", "--output", type=absolute, required=True)
     command.add_argument("--peers", type=runner.peer_list, default=list(PEERS),
                          help=f"some of {','.join(PEERS)}; openacc needs gcc-offload-nvptx")
     command.add_argument("--library", action="store_true",
                          help="time products beside cuBLAS and cuSPARSE instead")
+    command.add_argument("--arch", default=Target.arch)
     command.set_defaults(action=run_pack_benchmarks)
 
     command = commands.add_parser("benchmark", help="time and check the benchmarks and their peers")
     runner.add_arguments(command)
     command.add_argument("--device", choices=["emulated", "cuda"], default="cuda")
+    command.add_argument("--arch", default=Target.arch)
     command.set_defaults(action=run_benchmark)
 
     command = commands.add_parser("report", help="write the table and the chart from saved figures")

@@ -24,6 +24,7 @@ class Benchmark:
     rows: int
     columns: int
     type: str
+    small: bool
 
     @property
     def name(self) -> str:
@@ -44,7 +45,7 @@ def catalogue(small: bool) -> list[Benchmark]:
     def add(loop: str, title: str, shape: tuple[int, int] = (1, count), variant: str = "",
             types: Sequence[str] = tuple(SIZES)) -> None:
         title = title.format(rows=shape[0], columns=shape[1])
-        benchmarks.extend(Benchmark(loop, variant, title, *shape, type) for type in types)
+        benchmarks.extend(Benchmark(loop, variant, title, *shape, type, small) for type in types)
 
     def wide(columns: int) -> tuple[int, int]:
         return count // columns, columns

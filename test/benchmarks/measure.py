@@ -5,33 +5,35 @@ import signal
 import subprocess
 from pathlib import Path
 
+from harness.packed import JOBS, cuda_libraries
 from harness.program import Failure, check_counters, environment, launches, recording_counters
 
 from .catalogue import SEQUENTIAL, Benchmark
 from .figures import Cell
 
-# Seconds for one batch. The compilers' peers may be too slow; for the others that is a failure.
-LIMITS = {"looplift": 20, "cuda": 20, "openacc": 2, "openmp": 2}
+# These may be too slow for a benchmark. For the other peers that is a failure.
 MAY_BE_SLOW = ("openacc", "openmp")
-TIMEOUT = 300
+# Seconds for one batch of theirs, for one of the others', and for a whole program.
+SHORT_LIMIT, LONG_LIMIT, TIMEOUT = 1, 20, 300
 
 
 def settings(peer: str, program: Path) -> dict[str, str]:
-    if peer == "openacc":
-        # Naming the device makes GCC's library fail rather than fall back to the host.
-        libraries = filter(None, [str(program.parent), os.environ.get("LD_LIBRARY_PATH")])
-        return {"LD_LIBRARY_PATH": ":".join(libraries), "ACC_DEVICE_TYPE": "nvidia"}
-    if peer == "openmp":
-        return {"OMP_NUM_THREADS": str(len(os.sched_getaffinity(0))), "OMP_PROC_BIND": "true"}
-    return {}
+    libraries = program.parent / "lib" if peer == "openacc" else cuda_libraries()
+    path = ":".join(filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")]))
+    # Naming the device makes GCC's library fail rather than fall back to the host.
+    device = {"ACC_DEVICE_TYPE": "nvidia"} if peer == "openacc" else {}
+    return {"LD_LIBRARY_PATH": path, "OMP_NUM_THREADS": str(JOBS), **device}
 
 
 def run_once(peer: str, program: Path, benchmarks: list[Benchmark]) -> list[Cell]:
     """The cells of the first benchmarks, up to and including any that ends the program."""
+    limit, pace = (SHORT_LIMIT, "slow") if peer in MAY_BE_SLOW else (LONG_LIMIT, "fast")
+    if benchmarks[0].small:
+        limit = 0  # None: only the results count, and the machine may be busy.
     words = [str(word) for b in benchmarks for word in (b.loop, b.type, b.rows, b.columns)]
     with recording_counters() as (variables, counters):
         try:
-            done = subprocess.run([str(program), str(LIMITS[peer]), *words], capture_output=True,
+            done = subprocess.run([str(program), str(limit), pace, *words], capture_output=True,
                                   env=environment(variables | settings(peer, program)), text=True,
                                   errors="replace", timeout=TIMEOUT, check=False)
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -42,13 +44,13 @@ def run_once(peer: str, program: Path, benchmarks: list[Benchmark]) -> list[Cell
         calls += int(count)
         cells.append(Cell(None, "WRONG", wrong) if wrong else Cell(float(time)))
     if done.returncode == -signal.SIGALRM:
-        note = f"over {LIMITS[peer]} s"
+        note = f"over {limit} s"
         cells.append(Cell(None, note, "" if peer in MAY_BE_SLOW else f"it took {note}"))
     elif done.returncode or len(cells) < len(benchmarks):
-        error = f"exited {done.returncode}: {done.stderr.strip() or 'no message'}"
+        message = f"exited {done.returncode}: {done.stderr.strip() or 'no message'}"
         if len(cells) == len(benchmarks):
-            raise Failure(error)
-        cells.append(Cell(None, "FAILED", error))
+            raise Failure(message)
+        cells.append(Cell(None, "FAILED", message))
     elif peer == "looplift":
         check_counters({"expect": "device", "max-host-fallbacks": "0"}, counters)
         if launches(counters) < calls:

@@ -1,10 +1,11 @@
-"""Builds the packed benchmarks, times and checks them, and writes the table and the chart."""
+"""Times and checks the packed benchmarks, and writes the table and the chart."""
 
 import argparse
 from pathlib import Path
 
-from benchmarks.runner import add_arguments, run_pack
 from harness.program import exit_with
+
+from benchmarks.runner import add_arguments, run_pack
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,12 +1,10 @@
 """Runs the suite's programs one at a time, and reports what they measured."""
 
 import argparse
-import re
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from harness.packed import JOBS, Pack
+from harness.packed import JOBS
 from harness.program import Failure, run
 
 from .catalogue import Benchmark, select
@@ -24,7 +22,7 @@ def peer_list(text: str) -> list[str]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", help="run only benchmarks whose names hold one of these")
+    parser.add_argument("names", nargs="*", help="only benchmarks whose names hold one of these")
     parser.add_argument("--peers", type=peer_list, help=f"some of {','.join(PEERS)}")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to check results only")
     parser.add_argument("-o", "--output", type=Path,
@@ -38,14 +36,15 @@ def write(figures: Figures, folder: Path) -> None:
         (folder / f"benchmarks.{suffix}").write_text(text, encoding="utf-8")
 
 
-def run_suite(benchmarks: list[Benchmark], peers: list[str], program: Callable[[str], Path],
-              device: str, output: Path | None) -> int:
+def run_suite(benchmarks: list[Benchmark], peers: list[str], programs: Path, device: str,
+              output: Path | None) -> int:
     rows = [Row(b.name, b.title, b.type, b.fewest_bytes) for b in benchmarks]
+    figures = Figures(f"{device} and {JOBS} cores", [], rows)
     errors = []
     for peer in peers:
         start = time.monotonic()
         try:
-            cells = measure(peer, program(peer), benchmarks)
+            cells = measure(peer, programs / peer, benchmarks)
             errors += [f"{peer} {name}: {cell.error}" for name, cell in cells.items() if cell.error]
         except Failure as failure:
             cells = {row.name: Cell(None, "FAILED", str(failure)) for row in rows}
@@ -53,28 +52,23 @@ def run_suite(benchmarks: list[Benchmark], peers: list[str], program: Callable[[
         for row in rows:
             row.cells[peer] = cells[row.name]
         print(f"Ran {peer} in {time.monotonic() - start:.0f} s", flush=True)
-    figures = Figures(f"{device} and {JOBS} cores", peers, rows)
+        figures.peers.append(peer)
+        # After each peer, so that a run that is cut short leaves what it has.
+        if output:
+            write(figures, output)
     print(table(figures) + summary(figures), *(f"FAIL {error}" for error in errors), sep="\n")
-    if output:
-        write(figures, output)
     return 1 if errors else 0
 
 
 def describe_card() -> str:
     cards = run("nvidia-smi", ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"])
-    release = re.search(r"release ([\d.]+)", run("nvcc", ["nvcc", "--version"]))
-    return cards.splitlines()[0] + (f" with CUDA {release[1]}" if release else "")
+    return cards.splitlines()[0]
 
 
 def run_pack(root: Path, options: argparse.Namespace) -> int:
-    benchmarks = select(options.names, options.small)
-    device = describe_card()
-    pack = Pack(root, options.peers or [])
-    prebuilt = {peer: path for peer in PEERS if (path := pack.root / peer / "program").exists()}
-    packed = [peer for peer in PEERS if peer in pack.programs or peer in prebuilt]
-    if missing := set(options.peers or []) - set(packed):
-        raise Failure(f"the pack lacks {', '.join(sorted(missing))}")
-    pack.build()
-    return run_suite(benchmarks, options.peers or packed,
-                     lambda peer: prebuilt.get(peer) or pack.executable(peer), device,
-                     options.output)
+    programs = root.resolve() / "programs"
+    packed = [peer for peer in PEERS if (programs / peer).exists()]
+    if missing := [peer for peer in options.peers or packed or PEERS if peer not in packed]:
+        raise Failure(f"the pack lacks {', '.join(missing)}")
+    return run_suite(select(options.names, options.small), options.peers or packed, programs,
+                     describe_card(), options.output)

@@ -59,8 +59,8 @@ def summary(figures: Figures) -> str:
 
 def page(figures: Figures) -> str:
     parts = ["# Benchmarks",
-             f"Times in ms on {figures.machine}. `test/run.py benchmark` writes this page; "
-             "[Performance](performance.md#plain-loops) has the method.",
+             f"Times are in ms, from {figures.machine}. `test/run.py benchmark` writes "
+             "this page; [Performance](performance.md#plain-loops) has the method.",
              summary(figures),
              "![Each peer's speed as a share of the fastest](benchmarks.svg)",
              table(figures)]

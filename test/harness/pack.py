@@ -25,16 +25,21 @@ def copy_program(program: Program, target: Path) -> Program:
     return replace(program, folder=str(target))
 
 
-def pack(programs: list[Program], bin_dir: Path, output: Path, runner: Path) -> bool:
-    """Writes the folder, with `runner` as its run.py. Returns whether everything translated."""
+def start_pack(output: Path, runner: Path) -> None:
+    """Writes a folder with no programs yet, and `runner` as its run.py."""
     if (output / MANIFEST).exists():
         shutil.rmtree(output)
     elif output.exists() and any(output.iterdir()):
         raise Failure(f"{output} is neither empty nor an earlier pack")
-    shutil.copytree(RUNTIME, output / "runtime")
     shutil.copytree(HARNESS, output / "harness", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copyfile(runner, output / "run.py")
     (output / MANIFEST).write_text("[]")
+
+
+def pack(programs: list[Program], bin_dir: Path, output: Path, runner: Path) -> bool:
+    """Returns whether everything translated."""
+    start_pack(output, runner)
+    shutil.copytree(RUNTIME, output / "runtime")
 
     def add(program: Program) -> dict[str, object]:
         folder = Path("programs", program.name)

@@ -14,6 +14,10 @@ NVCC_FLAGS = ["-std=c++17", "-O3", "-diag-error=20011,20208"]
 JOBS = len(os.sched_getaffinity(0))
 
 
+def cuda_libraries() -> Path:
+    return Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parents[1] / "lib64"
+
+
 class Pack:
     def __init__(self, root: Path, patterns: list[str], arch: str = "native"):
         """Takes the programs whose names hold one of `patterns`, or all if there are none."""
@@ -40,15 +44,13 @@ class Pack:
         start = time.monotonic()
         programs = [p for p in self.programs.values() if p.name not in self.errors]
         with ThreadPoolExecutor(JOBS) as pool:
-            runtime = pool.submit(self._build_runtime, programs)
+            runtime = pool.submit(self._build_runtime)
             objects = [self._start_compiling(program, pool) for program in programs]
             runtime.result()
             list(pool.map(self._link, programs, objects))
         print(f"Built in {time.monotonic() - start:.0f} s", flush=True)
 
-    def _build_runtime(self, programs: list[Program]) -> None:
-        if not any(program.sources for program in programs):
-            return
+    def _build_runtime(self) -> None:
         run("runtime configuration", ["cmake", "-S", "runtime", "-B", "build",
                                       "-DCMAKE_BUILD_TYPE=Release"], self.root)
         run("runtime build", ["cmake", "--build", "build", "--target", "looplift-cuda",
@@ -81,7 +83,7 @@ class Pack:
         return objects
 
     def _link(self, program: Program, objects: list[Future[Path]]) -> None:
-        cuda = Path(shutil.which("nvcc") or "nvcc").resolve().parent.parent / "lib64"
+        cuda = cuda_libraries()
         lib = self.root / "build/lib"
         runtime: Command = [f"-Wl,@{lib}/looplift-wrap.rsp", "-Wl,--whole-archive",
                             lib / "liblooplift-cuda.a", "-Wl,--no-whole-archive"]

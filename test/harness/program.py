@@ -35,8 +35,6 @@ class Program:
     libraries: list[str] = field(default_factory=list)
     # The comments at the top of a case, such as {"expect": "device"}.
     wanted: dict[str, str] = field(default_factory=dict)
-    # Whether an annotated loop that stays on the host fails the translation.
-    require_offload: bool = False
 
     def linker(self) -> str:
         return compiler_for(self.sources + self.untranslated)
@@ -117,8 +115,7 @@ def build_original(program: Program, output: Path) -> Path:
 def build_translated(program: Program, bin_dir: Path, output: Path, device: str = "emulated",
                      flags: Sequence[str] = ()) -> Path:
     driver = bin_dir / f"looplift-{program.linker()}"
-    strict = ["--looplift-require-offload"] if program.require_offload else []
-    return build(program, [driver, f"--looplift-device={device}", *strict, *flags], output)
+    return build(program, [driver, f"--looplift-device={device}", *flags], output)
 
 
 def translated_files(source: Path) -> tuple[Path, Path]:
@@ -128,10 +125,9 @@ def translated_files(source: Path) -> tuple[Path, Path]:
 
 
 def translate(program: Program, bin_dir: Path) -> None:
-    translator = [bin_dir / "looplift", *(["--require-offload"] if program.require_offload else [])]
     for source in program.sources:
         kernels, _ = translated_files(Path(source))
-        run("translation", [*translator, source, "-o", kernels, "--", *program.flags],
+        run("translation", [bin_dir / "looplift", source, "-o", kernels, "--", *program.flags],
             program.folder)
 
 

@@ -1,4 +1,4 @@
-// Usage: program SECONDS [LOOP float|double ROWS COLUMNS]...
+// Usage: program SECONDS slow|fast [LOOP float|double ROWS COLUMNS]...
 // Times and checks each job, floats first, and prints "MILLISECONDS CALLS [ERROR]" for it.
 #include "inputs.h"
 #include "reference.h"
@@ -64,7 +64,7 @@ private:
   long count_;
 };
 
-template <class T> void runAll(const std::vector<Job> &jobs, unsigned limit) {
+template <class T> void runAll(const std::vector<Job> &jobs, Limits limits) {
   if (jobs.empty()) return;
   long count = 0;
   for (const Job &job : jobs) count = std::max(count, job.inputs() + margin);
@@ -73,7 +73,7 @@ template <class T> void runAll(const std::vector<Job> &jobs, unsigned limit) {
   b.load([](long i) { return inputB(i); });
   for (Job job : jobs) {
     job.a = a.attached, job.b = b.attached, job.c = c.attached, job.work = work.attached;
-    const Timing timing = measure(job, limit);
+    const Timing timing = measure(job, limits);
     memory::download(c.host, c.attached, (job.outputs() + margin) * sizeof(T));
     job.a = a.host, job.b = b.host, job.c = c.host;
     const std::string error = findError(job, timing.scalars);
@@ -85,17 +85,19 @@ template <class T> void runAll(const std::vector<Job> &jobs, unsigned limit) {
 } // namespace
 
 int main(int argc, char **argv) {
-  if (argc % 4 != 2) {
-    std::fprintf(stderr, "usage: %s SECONDS [LOOP float|double ROWS COLUMNS]...\n", argv[0]);
+  if (argc % 4 != 3) {
+    std::fprintf(stderr, "usage: %s SECONDS slow|fast [LOOP float|double ROWS COLUMNS]...\n",
+                 argv[0]);
     return EXIT_FAILURE;
   }
+  const Limits limits{static_cast<unsigned>(std::stoul(argv[1])), argv[2] == std::string("slow")};
   std::vector<Job> floats, doubles;
-  for (char **word = argv + 2; *word; word += 4) {
+  for (char **word = argv + 3; *word; word += 4) {
     const bool isFloat = word[1] == std::string("float");
     (isFloat ? floats : doubles)
         .push_back({loops.at(word[0]), isFloat, std::stol(word[2]), std::stol(word[3]), nullptr,
                     nullptr, nullptr, nullptr});
   }
-  runAll<float>(floats, std::stoul(argv[1]));
-  runAll<double>(doubles, std::stoul(argv[1]));
+  runAll<float>(floats, limits);
+  runAll<double>(doubles, limits);
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <memory>
 #include <vector>
 
 namespace {
@@ -24,17 +23,33 @@ std::string describe(const std::string &what, double actual, double expected) {
 template <class T, class Expected>
 std::string compare(const T *actual, long rows, long columns, Expected expected,
                     Tolerance tolerance = {}, const std::string &what = "element ") {
+  const auto isWrong = [&](long i, long j) {
+    const double wanted = expected(i, j), error = std::abs(actual[i * columns + j] - wanted);
+    return !(error <= tolerance.absolute + tolerance.relative * std::abs(wanted));
+  };
+  constexpr long width = 4096;
   long first = rows * columns;
 #pragma omp parallel for collapse(2) reduction(min : first)
   for (long i = 0; i < rows; i++)
-    for (long j = 0; j < columns; j++) {
-      const double wanted = expected(i, j), error = std::abs(actual[i * columns + j] - wanted);
-      if (!(error <= tolerance.absolute + tolerance.relative * std::abs(wanted)))
-        first = std::min(first, i * columns + j);
+    for (long left = 0; left < columns; left += width) {
+      // Counting vectorises, and searching does not.
+      long wrong = 0;
+      for (long j = left; j < std::min(columns, left + width); j++) wrong += isWrong(i, j);
+      if (wrong == 0) continue;
+      long j = left;
+      while (j < columns - 1 && !isWrong(i, j)) j++;
+      first = std::min(first, i * columns + j);
     }
   if (first == rows * columns) return "";
   return describe(what + std::to_string(first), actual[first],
                   expected(first / columns, first % columns));
+}
+
+template <class Value> double sumOf(long start, long count, Value value) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (long i = start; i < start + count; i++) sum += value(i);
+  return sum;
 }
 
 template <class T> struct Checker {
@@ -54,9 +69,13 @@ template <class T> struct Checker {
       for (long left = 0; left < columns; left += width) {
         const long down = std::min(height, rows - top), across = std::min(width, columns - left);
         double parts[width] = {};
-        for (long i = 0; i < down; i++)
-          for (long j = 0; j < across; j++)
-            parts[ofRows ? i : j] += value((top + i) * columns + left + j);
+        for (long i = 0; i < down; i++) {
+          const long start = (top + i) * columns + left;
+          if (ofRows)
+            parts[i] = sumOf(start, across, value);
+          else
+            for (long j = 0; j < across; j++) parts[j] += value(start + j);
+        }
         for (long k = 0; k < (ofRows ? down : across); k++) {
 #pragma omp atomic
           totals[(ofRows ? top : left) + k] += parts[k];
@@ -83,18 +102,18 @@ template <class T> struct Checker {
     return "";
   }
 
-  template <class U> double relaxed(const U *grid, long i, long j) const {
+  template <class U> double relaxed(const U *row, long i, long j) const {
     if (i == 0 || j == 0 || i == rows - 1 || j == columns - 1) return untouched;
-    const U *at = grid + i * columns + j;
+    const U *at = row + j;
     return (at[-columns] + at[columns] + at[1] + at[-1]) / 4;
   }
 
   std::string stencil3() const {
     const long plane = columns * columns, last = columns - 1;
-    return compare(c, columns, plane, [&](long i, long within) -> double {
-      const int j = static_cast<int>(within) / static_cast<int>(columns), k = within - j * columns;
+    return compare(c, rows, columns, [&](long row, long k) -> double {
+      const long i = row / columns, j = row % columns;
       if (i == 0 || j == 0 || k == 0 || i == last || j == last || k == last) return untouched;
-      const T *at = a + i * plane + within;
+      const T *at = a + row * columns + k;
       return at[-1] + at[1] + at[-columns] + at[columns] + at[-plane] + at[plane];
     });
   }
@@ -112,16 +131,28 @@ template <class T> struct Checker {
         tolerance);
   }
 
+  /// A band of rows depends on only `sweeps` rows to either side, so its sweeps stay in the cache.
   std::string jacobi() const {
-    std::unique_ptr<T[]> last(new T[n]), next(new T[n]);
-    for (int sweep = 0; sweep < sweeps; sweep++) {
-      const T *from = sweep == 0 ? a : last.get();
-#pragma omp parallel for
-      for (long i = 0; i < rows; i++)
-        for (long j = 0; j < columns; j++) next[i * columns + j] = relaxed(from, i, j);
-      last.swap(next);
+    constexpr long height = 32;
+    std::string error;
+    std::vector<T> last, next;
+#pragma omp parallel for private(last, next)
+    for (long top = 0; top < rows; top += height) {
+      const long from = std::max(0L, top - sweeps), to = std::min(rows, top + height + sweeps);
+      last.assign(a + from * columns, a + to * columns);
+      next.resize(last.size());
+      for (long reach = sweeps - 1; reach >= 0; reach--, last.swap(next))
+        for (long i = std::max(from, top - reach); i < std::min(to, top + height + reach); i++)
+          for (long j = 0, row = (i - from) * columns; j < columns; j++)
+            next[row + j] = relaxed(&last[row], i, j);
+      const std::string found = compare(
+          c + top * columns, std::min(height, rows - top), columns,
+          [&](long i, long j) { return last[(top - from + i) * columns + j]; }, {},
+          "from row " + std::to_string(top) + ", element ");
+#pragma omp critical
+      if (error.empty()) error = found;
     }
-    return each(n, [&](long i) { return last[i]; });
+    return error;
   }
 
   /// Each unknown must satisfy its own equation, and the systems have one solution.
@@ -140,7 +171,8 @@ template <class T> struct Checker {
     std::vector<double> grid(a, a + n);
     for (int sweep = 0; sweep < sweeps; sweep++)
       for (long i = 1; i < rows - 1; i++)
-        for (long j = 1; j < columns - 1; j++) grid[i * columns + j] = relaxed(grid.data(), i, j);
+        for (long j = 1; j < columns - 1; j++)
+          grid[i * columns + j] = relaxed(&grid[i * columns], i, j);
     return compare(c, 1, n, [&](long, long i) { return grid[i]; }, {0, 1e-12});
   }
 
@@ -171,7 +203,8 @@ template <class T> struct Checker {
     case Loop::Transpose:
       return compare(c, columns, rows, [&](long j, long i) { return inputA(i * columns + j); });
     case Loop::Stencil2:
-      return compare(c, rows, columns, [&](long i, long j) { return relaxed(a, i, j); });
+      return compare(c, rows, columns,
+                     [&](long i, long j) { return relaxed(a + i * columns, i, j); });
     case Loop::Stencil3: return stencil3();
     case Loop::Softmax: return softmax();
     case Loop::Scan: return each(n, [&](long i) { return (i > 0 ? c[i - 1] : 0.0) + a[i]; });

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int mostBatches = 5;
 /// In ms: the least length of a batch, and the time after which no further batch starts.
-constexpr double batchLength = 10, patience = 150;
+constexpr double batchLength = 3, patience = 60;
 
 double now() {
   memory::finish();
@@ -36,10 +36,13 @@ double timeBatch(const Job &job, long calls, unsigned limit, Timing &timing) {
 
 } // namespace
 
-Timing measure(const Job &job, unsigned limit) {
+Timing measure(const Job &job, Limits limits) {
+  const unsigned limit = limits.seconds;
   Timing timing;
   if (job.loop == Loop::Jacobi) blank(job, job.work);
-  timeBatch(job, 1, limit, timing); // Loads the code, and lets looplift upload the inputs.
+  // The first call loads the code, and lets looplift upload the inputs.
+  timing.milliseconds = timeBatch(job, 1, limit, timing);
+  if (limits.slow && timing.milliseconds > 2 * patience) return timing;
   double times[mostBatches] = {timeBatch(job, 1, limit, timing)};
   const long calls = 1 + static_cast<long>(batchLength / std::max(times[0], 0.01));
   int batches = calls == 1 ? 1 : 0;

@@ -10,6 +10,12 @@ struct Timing {
   Scalars scalars;
 };
 
-/// Leaves the last batch's result in `job.c`. SIGALRM ends the program if a batch takes over
-/// `limit` seconds.
-Timing measure(const Job &job, unsigned limit);
+struct Limits {
+  /// SIGALRM ends the program if a batch takes longer. Zero is no limit.
+  unsigned seconds;
+  /// Whether a long first call is the only one: the peer has nothing to load or upload in it.
+  bool slow;
+};
+
+/// Leaves the last batch's result in `job.c`.
+Timing measure(const Job &job, Limits limits);

@@ -1,0 +1,8 @@
+foreach(group Emulated Faults Report)
+  string(TOLOWER ${group} name)
+  add_test(NAME benchmarks/${name}
+           COMMAND Python3::Interpreter -m unittest benchmarks.test_suite.${group}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)
+  set_tests_properties(benchmarks/${name} PROPERTIES
+                       ENVIRONMENT LOOPLIFT_BIN=${PROJECT_BINARY_DIR}/bin)
+endforeach()
