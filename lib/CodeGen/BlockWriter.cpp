@@ -56,9 +56,10 @@ void BlockWriter::write(const Stmt &statement) {
 
 void BlockWriter::writeDeclaration(const Stmt &declaration) {
   Variable *variable = declaration.variable;
-  const std::string start = variable->isArray()            ? "[" + converted(variable->count) + "]"
-                            : declaration.operands.empty() ? "{}"
-                                                           : " = " + converted(declaration.value());
+  const std::string start =
+      variable->isArray() ? "[" + converted(variable->count) + (declaration.cleared ? "]{}" : "]")
+      : declaration.operands.empty() ? "{}"
+                                     : " = " + converted(declaration.value());
   const bool isConstant =
       !declaration.operands.empty() && !unit_.effects.written.contains(variable);
   code_.line("{}{} {}{};", isConstant ? "const " : "", print(variable->type),

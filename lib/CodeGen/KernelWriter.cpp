@@ -4,7 +4,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <span>
 #include <utility>
 
 namespace looplift::codegen {
@@ -23,8 +25,10 @@ public:
     const bool isSerial = kernel_.form == Stmt::Form::Serial;
     const std::string name = names_.freshGlobal(fmt::format(
         "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : suffix));
-    const std::vector<std::string> parameters = declareParameters(isStep);
-    writeBlock(body);
+    std::vector<std::string> parameters = declareParameters(isStep);
+    const auto rest = std::ranges::find(body, false, &Stmt::early);
+    const Code loads = writeLoads({body.begin(), rest}, parameters);
+    writeBlock({rest, body.end()});
     if (capture_) throw std::logic_error("an atomic capture was taken apart");
     const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
     for (const Reduction &reduction : kernel_.reductions) captured_.erase(reduction.variable);
@@ -35,6 +39,10 @@ public:
              literal(fmt::format("{} ({}:{})", unit_.region.function,
                                  std::filesystem::path(kernel_.location.file).filename().string(),
                                  kernel_.location.line)));
+    if (kernel_.crossed) out.line("static constexpr bool crossed = true;");
+    if (kernel_.uniform) out.line("static constexpr bool uniform = true;");
+    if (contains(body, [](const Stmt &loop) { return !loop.counters.empty(); }))
+      out.line("static constexpr int slots = {};", slotsPerThread);
     std::vector<std::string> arguments;
     for (Variable *variable : captured_) {
       const auto cell = unit_.cells.find(variable);
@@ -45,6 +53,7 @@ public:
       out.line("looplift::Cell<{}> {};", print(variable->type), cell->second);
       arguments.push_back(cell->second + (assigned.contains(variable) ? ".inOut()" : ".in()"));
     }
+    out.append(loads);
     out.open(fmt::format("__device__ void operator()({}) const", fmt::join(parameters, ", ")));
     for (Variable *variable : captured_)
       if (unit_.cells.contains(variable))
@@ -74,6 +83,30 @@ private:
     return parameters;
   }
 
+  /// The struct of early reads and the function that fills it. The body takes it as a parameter.
+  Code writeLoads(const Block &reads, std::vector<std::string> &parameters) {
+    Code code(1);
+    if (reads.empty()) return code;
+    const std::string loaded = names_.fresh("loaded");
+    std::set<std::string> none;
+    Names fields(none);
+    code.open("struct Loaded");
+    for (const Stmt &read : reads) {
+      code.line("{} {};", print(read.variable->type), fields.declare(read.variable));
+      loaded_[read.variable] = loaded + "." + fields.of(read.variable);
+    }
+    code.close(";");
+    code.open(fmt::format("__device__ Loaded load({}) const",
+                          fmt::join(std::span(parameters).first(kernel_.counters.size()), ", ")));
+    code.line("Loaded {};", loaded);
+    for (const Stmt &read : reads)
+      code.line("{} = {};", loaded_.at(read.variable), text(read.value()));
+    code.line("return {};", loaded);
+    code.close();
+    parameters.insert(parameters.begin(), "const Loaded &" + loaded);
+    return code;
+  }
+
   std::string partialOf(const Reduction &reduction) const {
     return fmt::format("{} &{}",
                        reduction.takesOffers() ? operationOf(reduction) + "::Value"
@@ -84,6 +117,7 @@ private:
   std::string spell(const Expr &expr) override {
     if (expr == updated_) return old_;
     Variable *variable = expr->variable;
+    if (loaded_.contains(variable)) return loaded_.at(variable);
     if (!effects_.declared.contains(variable) && variable->kind != Variable::Kind::Table)
       captured_.insert(variable);
     return variable->isArray() ? elementOf(names_.of(variable), expr) : names_.of(variable);
@@ -119,17 +153,21 @@ private:
     const Names::Scope scope(names_);
     const std::string range = converted(loop.first()) + ", " + converted(loop.end());
     std::string parameters = unit_.declaration(loop.variable, names_.declare(loop.variable));
-    std::vector<std::string> operations;
+    std::vector<std::string> arguments;
+    for (Variable *slot : loop.counters) {
+      parameters += ", " + unit_.declaration(slot, names_.declare(slot));
+      arguments.emplace_back("slots");
+    }
     std::string variables;
     for (const Reduction &reduction : loop.reductions) {
-      operations.push_back(operationOf(reduction));
+      arguments.push_back(operationOf(reduction));
       parameters += ", " + partialOf(reduction);
       variables += ", " + names_.of(reduction.variable);
     }
-    code_.open(fmt::format(
-        "team.{}({}, [&]({})",
-        operations.empty() ? "each" : fmt::format("reduce<{}>", fmt::join(operations, ", ")), range,
-        parameters));
+    code_.open(fmt::format("team.{}{}{}({}, [&]({})", loop.reductions.empty() ? "each" : "reduce",
+                           loop.counters.empty() ? "" : "InSlots",
+                           arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")),
+                           range, parameters));
     writeBlock(loop.body);
     code_.close(variables + ");");
   }
@@ -160,6 +198,7 @@ private:
   const Stmt &kernel_;
   const Effects effects_{kernel_};
   Variables captured_;
+  std::map<const Variable *, std::string> loaded_;
   /// The declaration that takes the old value of the next atomic update.
   const Stmt *capture_ = nullptr;
   /// Inside an atomic update, its target and the name of the target's old value.

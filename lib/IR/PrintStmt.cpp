@@ -39,7 +39,8 @@ std::string printHead(const Stmt &statement) {
   const Variable *variable = statement.variable;
   switch (statement.kind) {
   case Kind::Declare:
-    return fmt::format("{} {}{}", print(variable->type), variable->name,
+    return fmt::format("{}{} {}{}", statement.early ? "early " : "", print(variable->type),
+                       variable->name,
                        variable->isArray()          ? "[" + print(variable->count) + "]"
                        : statement.operands.empty() ? ""
                                                     : " = " + print(statement.value()));
@@ -59,7 +60,9 @@ std::string printHead(const Stmt &statement) {
     return fmt::format("offer {} to {} with key {}", print(statement.value()), variable->name,
                        print(statement.operands[0]));
   case Kind::Once: return "once";
-  case Kind::Kernel: return forms.at(static_cast<int>(statement.form)) + printGrid(statement);
+  case Kind::Kernel:
+    return std::string(statement.crossed ? "crossed " : "") +
+           forms.at(static_cast<int>(statement.form)) + printGrid(statement);
   case Kind::Contract:
     return (statement.replaces ? "contract replacing" : "contract") +
            (statement.variant == Variant::Product ? "" : " " + print(statement.variant)) +

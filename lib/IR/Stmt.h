@@ -115,9 +115,16 @@ struct Stmt {
   bool atomic = false;
   /// The author says that the iterations of this loop are independent, but for `reductions`.
   bool trusted = false;
-  /// The `body` of this If serves extreme sizes, so estimates and remarks leave it out.
-  bool seldom = false;
-  /// The threads of a team share this loop.
+  /// This Declare starts a kernel with a read that may run ahead of other points' stores.
+  bool early = false;
+  /// This Declare of an array starts it as zeros.
+  bool cleared = false;
+  /// The early reads of this kernel are contiguous along its last axis but one.
+  bool crossed = false;
+  /// All teams of this kernel reach the same shared loops and Onces.
+  bool uniform = false;
+  /// The threads of a team share this loop. If it has a second counter, in `counters`, that numbers
+  /// each thread's first `slotsPerThread` iterations, and is `slotsPerThread` for the rest.
   bool shared = false;
   /// The Contract does not read the old values of its output.
   bool replaces = false;
@@ -137,6 +144,8 @@ struct Stmt {
 };
 
 using Kind = Stmt::Kind;
+
+inline constexpr long slotsPerThread = 16;
 
 Stmt declare(Variable *variable, const Expr &value, Location location);
 Stmt assign(Expr target, Expr value, Location location);

@@ -123,32 +123,7 @@ private:
       lastWidens = widens;
     }
     if (parts.size() > 1 && !whole.readsPartials) return onHost(parts, context);
-    Block launch = kernelFor(std::move(whole), context, parallelism);
-    return context.empty() ? withFewLongRows(loop, std::move(launch)) : launch;
-  }
-
-  /// A team is one block at most, so a few very long rows each get the whole card in turn.
-  Block withFewLongRows(const Stmt &loop, Block launch) {
-    constexpr long mostRows = 48;
-    constexpr double leastWidth = 1 << 18;
-    const Stmt &kernel = launch.back();
-    if (launch.size() != 1 || kernel.counters.size() != 1 ||
-        (kernel.form != Stmt::Form::RowTeams && kernel.form != Stmt::Form::ColumnTeams) ||
-        !isFixed(kernel.operands.back()) ||
-        (kernel.operands.back().is(Op::Real) && kernel.operands.back()->real < leastWidth))
-      return launch;
-    const Expr condition = binary(
-        Op::And, binary(Op::LessEqual, simplify(loop.end() - loop.first()), integer(mostRows)),
-        binary(Op::GreaterEqual, kernel.operands.back(), real(leastWidth, doubleType)));
-    if (condition.constant() == 0) return launch;
-    Block inTurn = {around(loop, {})};
-    if (loopDepth(inTurn.front().body) > 0 || contains(inTurn, [](const Stmt &statement) {
-          return statement.is(Kind::Declare) && statement.variable->isArray();
-        }))
-      return launch;
-    Stmt choice = branch(condition, std::move(inTurn), std::move(launch), loop.location);
-    choice.seldom = true;
-    return {std::move(choice)};
+    return kernelFor(std::move(whole), context, parallelism);
   }
 
   /// The loop in parts, where that frees some of it from a dependence.

@@ -123,6 +123,7 @@ std::optional<Block> forSparseRows(const Stmt &kernel, const Nest &context,
       select(splits, binary(Op::Max, mean * integer(meansInLongRow), integer(shortestLongRow)),
              integer(LONG_MAX)));
   const Expr length = span.end - span.first;
+  usual.uniform = false;
   usual.body = {branch(binary(Op::LessEqual, length, longest), usual.body, {}, location)};
   Stmt rare = withBody(kernel, std::move(*body));
   rare.form = Stmt::Form::LongRows;

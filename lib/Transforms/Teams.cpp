@@ -173,8 +173,9 @@ void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
   if (!shared.width || shared.serialDepth >= shared.sharedDepth) return;
   const bool isWide = kernel.counters.size() > 1;
   if (isWide && shared.inColumns <= shared.inRows) return;
-  const bool inColumns = shared.inColumns < shared.inRows && kernel.reductions.empty() &&
-                         isUniform(shared.block, Effects(kernel));
+  kernel.uniform = isUniform(shared.block, Effects(kernel));
+  const bool inColumns =
+      shared.inColumns < shared.inRows && kernel.reductions.empty() && kernel.uniform;
   kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
   kernel.body = std::move(shared.block);
   kernel.operands.push_back(shared.width);

@@ -33,6 +33,13 @@ void launch(KernelHandle handle, const LaunchShape &shape, void **arguments) {
   checkCuda(cudaLaunchKernelExC(&configuration, handle.kernel, arguments), "a launch");
 }
 
+/// Blocks that wait for one another must all be on the card at once, which CUDA then ensures.
+void launchAllResident(const detail::Launch &next) {
+  LOOPLIFT_CUDA(cudaLaunchCooperativeKernel(next.handle.kernel, next.shape.blocks,
+                                            next.shape.threads, next.arguments,
+                                            next.shape.sharedBytes, ownStream()));
+}
+
 /// Launches, with copies of their arguments.
 class Batch {
 public:
@@ -165,7 +172,8 @@ private:
 class Queue {
 public:
   void add(const detail::Launch &next, bool small) {
-    if (!small) flush();
+    if (!small || next.shape.allResident) flush();
+    if (next.shape.allResident) return launchAllResident(next);
     if (streak_++ < launchesBeforeHolding) return launch(next.handle, next.shape, next.arguments);
     // Cutting where the first kernel comes round again gives a time loop equal batches.
     if (held_.size() == longestBatch ||

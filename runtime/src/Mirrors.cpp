@@ -94,8 +94,7 @@ const char *Mirrors::startDevice() {
   if (unusable_) return unusable_;
   workspace_ = static_cast<char *>(device::allocate(Region::workspaceBytes + scalarBytes));
   if (!workspace_) return unusable_ = "the device has no free memory";
-  const long zero = 0;
-  device::upload(workspace_, &zero, sizeof zero);
+  device::fill(workspace_, 0, Region::workspaceHeaderBytes);
   started_ = true;
   __atomic_store_n(&looplift_active, 1, __ATOMIC_RELAXED);
 

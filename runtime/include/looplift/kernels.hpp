@@ -7,13 +7,18 @@
 //   scan(region, step, body, grid, into)       step(index, partial), then body(index, prefix)
 //   serial(region, body)                       body()
 //
-// Two more stand in detail/tiles.hpp and detail/long_rows.hpp.
+// Two more stand in detail/tiles.hpp and detail/long_rows.hpp. detail/body.hpp lists the hints that
+// a body may give.
 //
 // Every thread of a team runs the whole body, and they share work through:
 //
 //   team.each(first, end, body)                body(index), in parallel
 //   team.reduce<Operations...>(first, end, body, variables...)
 //   team.once(body)                            body(), by one thread
+//
+// `eachInSlots<Slots>` and `reduceInSlots<Slots, Operations...>` also pass the body a slot. It
+// numbers a thread's first iterations, alike in loops with equal bounds, and is `Slots` for the
+// rest.
 #pragma once
 
 #include "looplift/detail/half.hpp"

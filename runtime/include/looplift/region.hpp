@@ -181,9 +181,11 @@ public:
   /// These bracket each launch, to count it and to check the status that CUDA gave it.
   void launching(const char *kernel);
   void launched(int status = 0);
-  /// Device memory for partial results. Its first word is zero between kernels.
+  /// Device memory for partial results. Its header starts as zeros, and holds the counts of kernels
+  /// whose blocks meet.
   void *workspace() const;
-  static constexpr std::size_t workspaceBytes = 1 << 20;
+  static constexpr std::size_t workspaceBytes = 4 << 20;
+  static constexpr std::size_t workspaceHeaderBytes = 4096;
   /// Device memory for one scalar. Slots are released in the opposite order.
   void *scalarSlot();
   void releaseScalarSlot();

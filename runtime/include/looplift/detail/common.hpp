@@ -91,6 +91,10 @@ struct TeamShape {
 
 namespace detail {
 
+template <int Rank> struct Point {
+  long indices[Rank];
+};
+
 /// Calls `function` with the indices of `point` as its arguments.
 template <int Rank, int Done = 0, class Function, class... Indices>
 __device__ inline void spread(const long (&point)[Rank], Function function, Indices... indices) {

@@ -1,7 +1,9 @@
 // From thread numbers to loop indices.
 #pragma once
 
+#include "looplift/detail/body.hpp"
 #include "looplift/detail/cuda_launch.cuh"
+#include "looplift/detail/tune.h"
 
 namespace looplift::detail {
 
@@ -33,22 +35,26 @@ public:
 
   /// Calls `visit` with the indices of point number `flat`.
   template <class Visit> __device__ void at(long flat, Visit visit) const {
-    long point[Rank];
+    spread(point(flat).indices, visit);
+  }
+
+  __device__ Point<Rank> point(long flat) const {
+    Point<Rank> point;
 #pragma unroll
     for (int axis = Rank - 1; axis > 0; --axis) {
       const Range range = grid_.ranges[axis];
       if (narrow_) {
         const auto number = static_cast<unsigned>(flat);
         const unsigned outer = (__umulhi(number, multipliers_[axis]) + number) >> shifts_[axis];
-        point[axis] = range.first + (number - outer * static_cast<unsigned>(range.count));
+        point.indices[axis] = range.first + (number - outer * static_cast<unsigned>(range.count));
         flat = outer;
       } else {
-        point[axis] = range.first + flat % range.count;
+        point.indices[axis] = range.first + flat % range.count;
         flat /= range.count;
       }
     }
-    point[0] = grid_.ranges[0].first + flat;
-    spread(point, visit);
+    point.indices[0] = grid_.ranges[0].first + flat;
+    return point;
   }
 
 private:
@@ -58,5 +64,18 @@ private:
   unsigned multipliers_[Rank] = {};
   unsigned shifts_[Rank] = {};
 };
+
+/// Loads for all the points before it runs any, so that their loads are in flight together.
+template <int Count, class Body, class PointAt, class... Partials>
+__device__ void runBatch(const Body &body, PointAt pointAt, Partials &...partials) {
+  LoadedBy<Body> loaded[Count];
+#pragma unroll
+  for (int at = 0; at < Count; ++at)
+    spread(pointAt(at).indices, [&](auto... indices) { loaded[at] = load(body, indices...); });
+#pragma unroll
+  for (int at = 0; at < Count; ++at)
+    spread(pointAt(at).indices,
+           [&](auto... indices) { resume(body, loaded[at], indices..., partials...); });
+}
 
 } // namespace looplift::detail

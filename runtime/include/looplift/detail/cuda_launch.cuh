@@ -28,6 +28,15 @@ template <auto Kernel> const cudaFuncAttributes &attributesOf() {
   return attributes;
 }
 
+/// On one multiprocessor. On failure it is zero.
+template <auto Kernel> int residentBlocks(int threads, int sharedBytes) {
+  int blocks = 0;
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, Kernel, threads, sharedBytes) ==
+                 cudaSuccess
+             ? blocks
+             : 0;
+}
+
 template <auto Kernel> KernelHandle findKernel() {
   KernelHandle handle;
   handle.startsEarly = attributesOf<Kernel>().ptxVersion >= 90;

@@ -43,16 +43,26 @@ template <class Operation, class T> __device__ T combineBlock(T value) {
   return combineLanes<Operation>(value, 1, warpThreads, ~0U);
 }
 
-/// The region's workspace: a count of finished blocks, then a row of partials for each reduction.
+/// The region's workspace: a count of finished blocks and some barriers, then a row of partials for
+/// each reduction. Its upper half is left to crews.
 struct Workspace {
   static constexpr int slotBytes = 32;
-  static constexpr int headerBytes = 256;
+  static constexpr int headerBytes = Region::workspaceHeaderBytes;
   char *memory;
 
+  struct Barrier {
+    unsigned arrived;
+    volatile unsigned rounds;
+  };
+  static constexpr int barriers = headerBytes / sizeof(Barrier) - 1;
+
   static long mostBlocks(int reductions) {
-    return (Region::workspaceBytes - headerBytes) / slotBytes / reductions;
+    return (Region::workspaceBytes / 2 - headerBytes) / slotBytes / reductions;
   }
   __device__ unsigned *finished() const { return reinterpret_cast<unsigned *>(memory); }
+  __device__ Barrier &barrier(unsigned number) const {
+    return reinterpret_cast<Barrier *>(memory)[1 + number];
+  }
   template <class T> __device__ T *row(int reduction) const {
     static_assert(sizeof(T) <= slotBytes);
     return reinterpret_cast<T *>(memory + headerBytes + reduction * gridDim.x * slotBytes);
@@ -99,25 +109,25 @@ __device__ void finishReductions(Workspace workspace, Into<Operations>... into,
   if (threadIdx.x == 0) (into.finish(partials), ...);
 }
 
+template <class Body>
+inline constexpr int reducedAtOnce = loadsEarly<Body> && sizeof(LoadedBy<Body>) <= 4 ? RBATCH : 4;
+
 template <class Body, int Rank, class... Operations>
 __global__ void __launch_bounds__(blockThreads)
     reduceKernel(const Body body, const Numbering<Rank> numbering, const Workspace workspace,
                  Into<Operations>... into) {
   awaitEarlierKernels();
   [&](auto... partials) {
-    const auto run = [&](long flat) {
-      numbering.at(flat, [&](auto... indices) { body(indices..., partials...); });
-    };
-    // Whole tiles need no tests between their points, so their loads are in flight together.
-    constexpr int tile = 4 * blockThreads;
+    constexpr int batch = reducedAtOnce<Body>;
+    constexpr int tile = batch * blockThreads;
     long flat = static_cast<long>(blockIdx.x) * tile + threadIdx.x;
     for (; flat + tile - blockThreads < numbering.points();
-         flat += static_cast<long>(gridDim.x) * tile) {
-#pragma unroll
-      for (int offset = 0; offset < tile; offset += blockThreads) run(flat + offset);
-    }
+         flat += static_cast<long>(gridDim.x) * tile)
+      runBatch<batch>(
+          body, [&](int at) { return numbering.point(flat + at * blockThreads); }, partials...);
 #pragma unroll 1
-    for (; flat < numbering.points(); flat += blockThreads) run(flat);
+    for (; flat < numbering.points(); flat += blockThreads)
+      runAt(body, numbering.point(flat), partials...);
     finishReductions<Operations...>(workspace, into..., partials...);
   }(Operations::identity()...);
 }
@@ -128,9 +138,10 @@ template <class Body, int Rank, class... Operations>
 void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
   using namespace detail;
   const Numbering<Rank> numbering(grid);
-  const long most =
-      min(Workspace::mostBlocks(sizeof...(Operations)), 16L * region.multiprocessors());
-  const long blocks = max(min(ceilDiv(numbering.points(), 4 * blockThreads), most), 1L);
+  const long most = min(Workspace::mostBlocks(sizeof...(Operations)),
+                        TUNE("RBLOCKS", 16) * 1L * region.multiprocessors());
+  const long blocks =
+      max(min(ceilDiv(numbering.points(), reducedAtOnce<Body> * blockThreads), most), 1L);
   launch<reduceKernel<Body, Rank, Operations...>>(
       region, Body::name, inOneRow(blocks, blockThreads), body, numbering,
       Workspace{static_cast<char *>(region.workspace())}, into...);

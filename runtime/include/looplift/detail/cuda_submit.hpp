@@ -11,6 +11,8 @@ struct LaunchShape {
   dim3 blocks;
   dim3 threads;
   unsigned sharedBytes = 0;
+  /// Its blocks wait for one another. It is no bool, since shapes are compared as bytes.
+  unsigned allResident = 0;
 };
 
 struct KernelHandle {

@@ -1,6 +1,7 @@
 // The skeletons on the host. Iterations run in scrambled order, so a false parallel loop shows.
 #pragma once
 
+#include "looplift/detail/body.hpp"
 #include "looplift/detail/scalars.hpp"
 
 #include <numeric>
@@ -58,13 +59,29 @@ struct Team {
         [&](auto... totals) { ((variables = Operations::apply(variables, totals)), ...); });
   }
 
+  template <int Slots, class Body> void eachInSlots(long first, long end, Body body) const {
+    each(first, end, [&](long index) { body(index, min<long>(index - first, Slots)); });
+  }
+
+  template <int Slots, class... Operations, class Body>
+  void reduceInSlots(long first, long end, Body body,
+                     typename Operations::Result &...variables) const {
+    reduce<Operations...>(
+        first, end,
+        [&](long index, auto &...partials) {
+          body(index, min<long>(index - first, Slots), partials...);
+        },
+        variables...);
+  }
+
   template <class Body> void once(Body body) const { body(); }
 };
 
 template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> grid) {
   if (grid.points() == 0) return;
   region.launching(Body::name);
-  detail::eachPoint(grid, body);
+  detail::eachPoint(grid,
+                    [&](auto... at) { detail::resume(body, detail::load(body, at...), at...); });
   region.launched();
 }
 
@@ -74,7 +91,9 @@ void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into
   detail::fold<Operations...>(
       [&](auto run) {
         detail::eachPoint(grid, [&](auto... indices) {
-          run([&](auto &...partials) { body(indices..., partials...); });
+          run([&](auto &...partials) {
+            detail::resume(body, detail::load(body, indices...), indices..., partials...);
+          });
         });
       },
       [&](auto... totals) { (into.finish(totals), ...); });
@@ -113,7 +132,9 @@ void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> in
   }
   region.launched();
   region.launching(Body::name);
-  detail::eachPoint(grid, [&](long index) { body(index, prefixes[index - range.first]); });
+  detail::eachPoint(grid, [&](long index) {
+    detail::runAt(body, detail::Point<1>{index}, prefixes[index - range.first]);
+  });
   into.cell.set(prefixes[range.count]);
   delete[] prefixes;
   region.launched();

@@ -1,0 +1,66 @@
+// What a kernel's body may tell the skeletons about itself. Every member is optional.
+//
+//   Loaded, load(indices...)  Reads that need not wait for any store. Their values come back as the
+//                             body's first argument, so a thread can load for several points first.
+//   crossed                   Those reads are contiguous along the last axis but one.
+//   uniform                   All teams reach the same calls.
+//   slots                     Each thread of a team keeps values for this many of its iterations.
+#pragma once
+
+#include "looplift/detail/common.hpp"
+
+namespace looplift::detail {
+
+template <class Body, class = void> inline constexpr bool loadsEarly = false;
+template <class Body>
+inline constexpr bool loadsEarly<Body, std::void_t<typename Body::Loaded>> = true;
+
+/// A captured variable of the same name is no hint.
+template <int Value> using IfConstant = std::void_t<char[Value + 1]>;
+
+template <class Body, class = void> inline constexpr bool isCrossed = false;
+template <class Body>
+inline constexpr bool isCrossed<Body, IfConstant<Body::crossed>> = Body::crossed;
+
+template <class Body, class = void> inline constexpr bool isUniform = false;
+template <class Body>
+inline constexpr bool isUniform<Body, IfConstant<Body::uniform>> = Body::uniform;
+
+template <class Body, class = void> inline constexpr int slotsOf = 0;
+template <class Body> inline constexpr int slotsOf<Body, IfConstant<Body::slots>> = Body::slots;
+
+struct NothingLoaded {};
+
+template <class Body, class = void> struct LoadsOf {
+  using Type = NothingLoaded;
+};
+template <class Body> struct LoadsOf<Body, std::void_t<typename Body::Loaded>> {
+  using Type = typename Body::Loaded;
+};
+template <class Body> using LoadedBy = typename LoadsOf<Body>::Type;
+
+template <class Body, class... Indices>
+__device__ inline LoadedBy<Body> load([[maybe_unused]] const Body &body,
+                                      [[maybe_unused]] Indices... indices) {
+  if constexpr (loadsEarly<Body>)
+    return body.load(indices...);
+  else
+    return {};
+}
+
+template <class Body, class... Arguments>
+__device__ inline void resume(const Body &body, [[maybe_unused]] const LoadedBy<Body> &loaded,
+                              Arguments &&...arguments) {
+  if constexpr (loadsEarly<Body>)
+    body(loaded, arguments...);
+  else
+    body(arguments...);
+}
+
+/// Runs one point from start to end.
+template <class Body, int Rank, class... Partials>
+__device__ inline void runAt(const Body &body, const Point<Rank> &point, Partials &&...partials) {
+  spread(point.indices, [&](auto... at) { resume(body, load(body, at...), at..., partials...); });
+}
+
+} // namespace looplift::detail
