@@ -118,4 +118,12 @@ Expr launchesOf(const Block &block) {
   return estimate.expr();
 }
 
+long codeSizeOf(const Block &block) {
+  constexpr long sizeOfCall = 50;
+  long size = 0;
+  for (const Stmt &statement : block)
+    visitExprs(statement, [&](const Expr &part) { size += part.is(Op::Call) ? sizeOfCall : 1; });
+  return size;
+}
+
 } // namespace looplift::analysis

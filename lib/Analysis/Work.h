@@ -1,4 +1,4 @@
-// Estimates for the cost model and for the shapes of kernels. All are doubles.
+// Estimates for the cost model and for the shapes of kernels. Expressions are doubles.
 #pragma once
 
 #include "Analysis/Accesses.h"
@@ -12,5 +12,8 @@ ir::Expr workOf(const ir::Block &block);
 /// The launches of a block. A kernel whose threads run long counts as those that would last as
 /// long.
 ir::Expr launchesOf(const ir::Block &block);
+
+/// A rough count of the instructions that a block compiles to.
+long codeSizeOf(const ir::Block &block);
 
 } // namespace looplift::analysis

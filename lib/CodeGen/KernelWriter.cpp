@@ -27,7 +27,7 @@ public:
         "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : suffix));
     std::vector<std::string> parameters = declareParameters(isStep);
     const auto rest = std::ranges::find(body, false, &Stmt::early);
-    const Code loads = writeLoads({body.begin(), rest}, parameters);
+    const Code loads = writeLoads({body.begin(), rest}, parameters, isStep);
     writeBlock({rest, body.end()});
     if (capture_) throw std::logic_error("an atomic capture was taken apart");
     const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
@@ -41,6 +41,7 @@ public:
                                  kernel_.location.line)));
     if (kernel_.crossed) out.line("static constexpr bool crossed = true;");
     if (kernel_.uniform) out.line("static constexpr bool uniform = true;");
+    if (kernel_.light) out.line("static constexpr bool light = true;");
     if (contains(body, [](const Stmt &loop) { return !loop.counters.empty(); }))
       out.line("static constexpr int slots = {};", slotsPerThread);
     std::vector<std::string> arguments;
@@ -84,26 +85,31 @@ private:
   }
 
   /// The struct of early reads and the function that fills it. The body takes it as a parameter.
-  Code writeLoads(const Block &reads, std::vector<std::string> &parameters) {
+  Code writeLoads(const Block &reads, std::vector<std::string> &parameters, bool isStep) {
     Code code(1);
     if (reads.empty()) return code;
     const std::string loaded = names_.fresh("loaded");
     std::set<std::string> none;
     Names fields(none);
-    code.open("struct Loaded");
-    for (const Stmt &read : reads) {
-      code.line("{} {};", print(read.variable->type), fields.declare(read.variable));
-      loaded_[read.variable] = loaded + "." + fields.of(read.variable);
+    for (const Stmt &read : reads)
+      loaded_[read.variable] = loaded + "." + fields.declare(read.variable);
+    parameters.insert(parameters.begin(), "const Loaded &" + loaded);
+    if (isStep) {
+      code.line("template <class Loaded>");
+      return code;
     }
+    code.open("struct Loaded");
+    for (const Stmt &read : reads)
+      code.line("{} {};", print(read.variable->type), fields.of(read.variable));
     code.close(";");
-    code.open(fmt::format("__device__ Loaded load({}) const",
-                          fmt::join(std::span(parameters).first(kernel_.counters.size()), ", ")));
+    code.open(
+        fmt::format("__device__ Loaded load({}) const",
+                    fmt::join(std::span(parameters).subspan(1, kernel_.counters.size()), ", ")));
     code.line("Loaded {};", loaded);
     for (const Stmt &read : reads)
       code.line("{} = {};", loaded_.at(read.variable), text(read.value()));
     code.line("return {};", loaded);
     code.close();
-    parameters.insert(parameters.begin(), "const Loaded &" + loaded);
     return code;
   }
 

@@ -123,6 +123,8 @@ struct Stmt {
   bool crossed = false;
   /// All teams of this kernel reach the same shared loops and Onces.
   bool uniform = false;
+  /// The teams of this kernel need few registers.
+  bool light = false;
   /// The threads of a team share this loop. If it has a second counter, in `counters`, that numbers
   /// each thread's first `slotsPerThread` iterations, and is `slotsPerThread` for the rest.
   bool shared = false;

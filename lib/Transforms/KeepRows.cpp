@@ -1,6 +1,6 @@
 // Softmax and normalisation pass over a row several times. In shared loops with equal bounds each
 // thread gets the same iterations, so it can keep what it read, worked out or stored in registers.
-#include "Analysis/Accesses.h"
+#include "Analysis/Work.h"
 #include "Transforms/Passes.h"
 
 #include <algorithm>
@@ -13,10 +13,8 @@ using namespace analysis;
 namespace {
 
 bool isPass(const Stmt &loop) {
-  constexpr long mostNodes = 200;
-  long nodes = 0;
-  if (loop.shared) visitExprs(loop, [&](const Expr &) { ++nodes; });
-  return loop.shared && nodes <= mostNodes && !Effects(loop).escapes() &&
+  constexpr long mostCode = 400;
+  return loop.shared && codeSizeOf(loop.body) <= mostCode && !Effects(loop).escapes() &&
          !contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.atomic; });
 }
 

@@ -2,6 +2,7 @@
 // for each in turn. Points are independent, so the reads that start one may run ahead of the
 // others.
 #include "Analysis/Strides.h"
+#include "Analysis/Work.h"
 #include "Transforms/Passes.h"
 
 #include <algorithm>
@@ -15,12 +16,8 @@ namespace {
 
 /// A heavy body gains nothing from this, and would be compiled several times over.
 bool isLight(const Block &body) {
-  constexpr long mostNodes = 600;
-  constexpr long nodesInCall = 100;
-  long nodes = 0;
-  for (const Stmt &statement : body)
-    visitExprs(statement, [&](const Expr &part) { nodes += part.is(Op::Call) ? nodesInCall : 1; });
-  return nodes <= mostNodes &&
+  constexpr long mostCode = 500;
+  return codeSizeOf(body) <= mostCode &&
          !contains(body, [](const Stmt &statement) { return statement.isLoop(); });
 }
 
@@ -134,6 +131,14 @@ bool cross(Stmt &kernel, Region &region) {
   return false;
 }
 
+/// The step of a scan stores nothing, so it sees the values that the body starts with.
+void shareWithStep(Stmt &scan) {
+  const Block loads(scan.body.begin(), std::ranges::find(scan.body, false, &Stmt::early));
+  for (const Stmt &load : loads)
+    rewrite(scan.otherwise, replacing(load.value(), use(load.variable)));
+  scan.otherwise.insert(scan.otherwise.begin(), loads.begin(), loads.end());
+}
+
 } // namespace
 
 void loadEarly(Region &region) {
@@ -144,7 +149,9 @@ void loadEarly(Region &region) {
         !isLight(kernel.body) || cross(kernel, region))
       return;
     Block body = Gatherer(region, kernel).gather(kernel.body, [](const Expr &) { return true; });
-    if (earlyBytes(body) <= mostBytes) kernel.body = std::move(body);
+    if (earlyBytes(body) == 0 || earlyBytes(body) > mostBytes) return;
+    kernel.body = std::move(body);
+    if (kernel.form == Stmt::Form::Scan) shareWithStep(kernel);
   });
 }
 

@@ -102,11 +102,13 @@ private:
       if (auto parallel = parallelism.of(*atomic, context))
         return kernelFor(std::move(*parallel), context, parallelism);
     Block sequential = {around(loop, context)};
-    if (loopDepth(sequential) < 2 || reordered_) return sequential;
+    // A short loop multiplies the launches inside it like any other.
+    const int depth = 1 + loopDepth(sequential.front().body);
+    if (depth < 2 || reordered_) return sequential;
     reordered_ = true;
     const Block waves = onHost(inWavefronts(loop, context, region_).value_or(Block()), context);
     reordered_ = false;
-    return launches(waves) && loopDepth(waves) < loopDepth(sequential) ? waves : sequential;
+    return launches(waves) && loopDepth(waves) < depth ? waves : sequential;
   }
 
   /// Inner loops that can widen the grid get kernels of their own.

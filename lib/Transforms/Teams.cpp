@@ -155,6 +155,12 @@ bool isUniform(const Block &block, const Effects &kernel) {
   });
 }
 
+bool isLight(const Block &block) {
+  constexpr long mostCode = 200;
+  return codeSizeOf(block) <= mostCode &&
+         std::ranges::none_of(Effects(block).declared, &Variable::isArray);
+}
+
 } // namespace
 
 bool mayRace(const Stmt &kernel) {
@@ -177,6 +183,7 @@ void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
   const bool inColumns =
       shared.inColumns < shared.inRows && kernel.reductions.empty() && kernel.uniform;
   kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
+  kernel.light = isLight(shared.block);
   kernel.body = std::move(shared.block);
   kernel.operands.push_back(shared.width);
 }

@@ -442,7 +442,10 @@ void Region::download(void *host, const void *device, std::size_t bytes) {
   copyToHost(host, device, bytes, "a scalar");
 }
 
-void Region::launching(const char *kernel) { state_->launch.emplace(Activity::Kernel, kernel); }
+void Region::launching(const char *kernel) {
+  state_->scalars.clear();
+  state_->launch.emplace(Activity::Kernel, kernel);
+}
 
 void Region::launched(int status) {
   device::checkLaunch(status);
@@ -458,6 +461,23 @@ void *Region::scalarSlot() {
 }
 
 void Region::releaseScalarSlot() { state_->scalarBytesUsed -= scalarSlotBytes; }
+
+void Region::scalarChanges(const void *slot, std::size_t bytes) {
+  const Interval own = Interval::at(slot, bytes);
+  Interval &all = state_->changedScalars;
+  all = all.empty() ? own : Interval{std::min(all.first, own.first), std::max(all.end, own.end)};
+  state_->scalars.clear();
+}
+
+void Region::readScalar(void *value, const void *slot, std::size_t bytes) {
+  const Interval all = state_->changedScalars;
+  std::pmr::vector<char> &copy = state_->scalars;
+  if (copy.empty()) {
+    copy.resize(all.size());
+    download(copy.data(), pointerTo(all.first), all.size());
+  }
+  std::memcpy(value, &copy[addressOf(slot) - all.first], bytes);
+}
 
 } // namespace looplift
 

@@ -70,6 +70,9 @@ struct Region::State {
   /// Why the region cannot run on the device, if that is known.
   const char *obstacle = nullptr;
   std::size_t scalarBytesUsed = 0;
+  /// The slots that kernels have set, and a copy of them if there has been no launch since.
+  Interval changedScalars;
+  std::pmr::vector<char> scalars{&arena};
   bool located = false;
   bool running = false;
   bool finished = false;

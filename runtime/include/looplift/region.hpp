@@ -189,6 +189,10 @@ public:
   /// Device memory for one scalar. Slots are released in the opposite order.
   void *scalarSlot();
   void releaseScalarSlot();
+  /// The next kernel sets the scalar in this slot.
+  void scalarChanges(const void *slot, std::size_t bytes);
+  /// One download brings all that kernels have set, since it takes no longer than for one.
+  void readScalar(void *value, const void *slot, std::size_t bytes);
   void download(void *host, const void *device, std::size_t bytes);
 
   struct State;

@@ -4,7 +4,9 @@
 //                             body's first argument, so a thread can load for several points first.
 //   crossed                   Those reads are contiguous along the last axis but one.
 //   uniform                   All teams reach the same calls.
-//   slots                     Each thread of a team keeps values for this many of its iterations.
+//   light                     A team needs few registers, so it may spend them on more loads in
+//   flight. slots                     Each thread of a team keeps values for this many of its
+//   iterations.
 #pragma once
 
 #include "looplift/detail/common.hpp"
@@ -25,6 +27,9 @@ inline constexpr bool isCrossed<Body, IfConstant<Body::crossed>> = Body::crossed
 template <class Body, class = void> inline constexpr bool isUniform = false;
 template <class Body>
 inline constexpr bool isUniform<Body, IfConstant<Body::uniform>> = Body::uniform;
+
+template <class Body, class = void> inline constexpr bool isLight = false;
+template <class Body> inline constexpr bool isLight<Body, IfConstant<Body::light>> = Body::light;
 
 template <class Body, class = void> inline constexpr int slotsOf = 0;
 template <class Body> inline constexpr int slotsOf<Body, IfConstant<Body::slots>> = Body::slots;
@@ -48,10 +53,11 @@ __device__ inline LoadedBy<Body> load([[maybe_unused]] const Body &body,
     return {};
 }
 
-template <class Body, class... Arguments>
-__device__ inline void resume(const Body &body, [[maybe_unused]] const LoadedBy<Body> &loaded,
+/// The step of a scan takes what its body loads.
+template <class Body, class Loaded, class... Arguments>
+__device__ inline void resume(const Body &body, [[maybe_unused]] const Loaded &loaded,
                               Arguments &&...arguments) {
-  if constexpr (loadsEarly<Body>)
+  if constexpr (!std::is_same_v<Loaded, NothingLoaded>)
     body(loaded, arguments...);
   else
     body(arguments...);

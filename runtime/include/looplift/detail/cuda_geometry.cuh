@@ -27,7 +27,7 @@ public:
     // Long rows get a block each, so that a second pass over one finds it in the cache.
     const int forLength =
         slots > 0 ? max(Team::fewestLanesWithSlots, sharing(TUNE("SLOTS", 16), 1024))
-                  : max(max(sharing(TUNE("NARROW", 4), 8), sharing(16, TUNE("MID", 64))),
+                  : max(max(sharing(TUNE("NARROW", 8), 8), sharing(16, TUNE("MID", 64))),
                         sharing(32, 256));
     // Few rows get more threads, though barriers slow down as teams grow.
     const int forFewRows = min(filling(512), max(sharing(1, 256), sharing(4, 1024)));

@@ -59,7 +59,7 @@ struct Walk {
 /// A block takes a patch of several rows, which share cache lines in stencils. `rows` numbers the
 /// walks, not the points, of the walked axis.
 template <class Body, int Rank>
-__global__ void __launch_bounds__(blockThreads)
+__global__ void __launch_bounds__(blockThreads, loadsEarly<Body> ? PMIN : 0)
     patchKernel(const Body body, const Numbering<Rank - 1> rows, const Columns columns,
                 const Walk walk) {
   awaitEarlierKernels();

@@ -139,7 +139,7 @@ void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into
   using namespace detail;
   const Numbering<Rank> numbering(grid);
   const long most = min(Workspace::mostBlocks(sizeof...(Operations)),
-                        TUNE("RBLOCKS", 16) * 1L * region.multiprocessors());
+                        TUNE("RBLOCKS", 8) * 1L * region.multiprocessors());
   const long blocks =
       max(min(ceilDiv(numbering.points(), reducedAtOnce<Body> * blockThreads), most), 1L);
   launch<reduceKernel<Body, Rank, Operations...>>(

@@ -30,6 +30,7 @@ public:
         words[at] = static_cast<unsigned>(half);
         marks &= half;
       }
+      if (SLEEP > 0 && marks < mark) __nanosleep(SLEEP);
     }
     T value;
     memcpy(&value, words, sizeof value);
@@ -45,12 +46,18 @@ private:
 /// The postings of one launch. Each group has its start, and then the totals of its tiles.
 template <class T> struct Board {
   static constexpr int groupTiles = blockThreads;
-  static constexpr int itemsPerThread = sizeof(T) <= 4 ? SCAN_F : SCAN_D;
-  static constexpr int tileItems = itemsPerThread * blockThreads;
+
   static constexpr long mostTiles =
       (Region::workspaceBytes - Workspace::headerBytes) / sizeof(Posting<T>);
   Posting<T> *postings;
 };
+
+/// Blocks wait for one another, so each must hold much to keep the memory busy.
+template <class Body, class T>
+inline constexpr int itemsPerThread = !loadsEarly<Body> || sizeof(LoadedBy<Body>) > 32 ? 4
+                                      : sizeof(LoadedBy<Body>) > 8                     ? 8
+                                      : sizeof(LoadedBy<Body>) > 4 || sizeof(T) > 4    ? SCAN_D
+                                                                                       : SCAN_F;
 
 /// The combination of the values of all lower threads. `total` gets that of the whole block.
 template <class Operation, class T> __device__ T scanBlock(T value, T &total) {
@@ -103,23 +110,30 @@ __device__ T passOn(const Board<T> &board, const Into<Operation> &into, T total)
   return before;
 }
 
-template <class Operation, class Step, class Body, class T, bool Whole>
+/// A whole tile holds what it loads in registers. The last one may be short, and loads twice.
+template <bool Whole, class Operation, class Step, class Body, class T>
 __device__ void scanTile(const Step &step, const Body &body, long first, int count,
                          const Board<T> &board, const Into<Operation> &into, T *terms) {
-  constexpr int items = Board<T>::itemsPerThread;
+  constexpr int items = itemsPerThread<Body, T>;
   constexpr int unrolled = Whole ? items : 1;
-  // Threads load and store across the tile, but add up stretches of it. Gaps spare the banks.
-  const auto term = [&](int at) -> T & { return terms[at + at / items]; };
-  constexpr bool holds = Whole && sizeof(LoadedBy<Body>) <= SCAN_HOLD;
-  [[maybe_unused]] LoadedBy<Body> loaded[items];
+  // Threads load and store across the tile, but add up stretches of it. A gap after each stretch
+  // spares the banks, and holds what comes before it.
+  const auto term = [&](unsigned at) -> T & { return terms[at + at / items]; };
+  LoadedBy<Body> loaded[unrolled];
+  const auto eachItem = [&](auto visit) {
 #pragma unroll unrolled
-  for (int item = 0; item < items; ++item) {
-    const int at = item * blockThreads + threadIdx.x;
+    for (int item = 0; item < items; ++item) {
+      const int at = item * blockThreads + threadIdx.x;
+      if (!Whole && at < count) loaded[0] = load(body, first + at);
+      visit(at, loaded[Whole ? item : 0]);
+    }
+  };
+  if constexpr (Whole) eachItem([&](int at, auto &values) { values = load(body, first + at); });
+  eachItem([&](int at, const auto &values) {
     T partial = Operation::identity();
-    if (Whole || at < count) step(first + at, partial);
-    if constexpr (holds) loaded[item] = load(body, first + at);
+    if (Whole || at < count) resume(step, values, first + at, partial);
     term(at) = partial;
-  }
+  });
   __syncthreads();
   T *stretch = &term(threadIdx.x * items);
   T own = Operation::identity();
@@ -132,50 +146,25 @@ __device__ void scanTile(const Step &step, const Body &body, long first, int cou
   T total;
   stretch[items] = scanBlock<Operation>(own, total);
   const T before = passOn(board, into, total);
-  const auto prefix = [&](int at) {
-    const T *ofStretch = &term(at - at % items);
-    return Operation::combine(before, Operation::combine(ofStretch[items], term(at)));
-  };
-  if constexpr (Whole && !holds) {
-    constexpr int batch = 4;
-#pragma unroll 1
-    for (int item = 0; item < items; item += batch) {
-      const int at = item * blockThreads + threadIdx.x;
-#pragma unroll
-      for (int next = 0; next < batch; ++next)
-        loaded[next] = load(body, first + at + next * blockThreads);
-#pragma unroll
-      for (int next = 0; next < batch; ++next)
-        resume(body, loaded[next], first + at + next * blockThreads,
-               prefix(at + next * blockThreads));
-    }
-    return;
-  }
-#pragma unroll unrolled
-  for (int item = 0; item < items; ++item) {
-    const int at = item * blockThreads + threadIdx.x;
-    if constexpr (holds)
-      resume(body, loaded[item], first + at, prefix(at));
-    else if (at < count)
-      runAt(body, Point<1>{first + at}, prefix(at));
-  }
+  eachItem([&](unsigned at, const auto &values) {
+    const T inTile = Operation::combine(terms[at / items * (items + 1) + items], term(at));
+    if (Whole || at < count) resume(body, values, first + at, Operation::combine(before, inTile));
+  });
 }
 
 template <class Operation, class Step, class Body, class T>
-__global__ void __launch_bounds__(blockThreads)
+__global__ void __launch_bounds__(blockThreads, SMIN)
     scanKernel(const Step step, const Body body, const Range range, const Board<T> board,
                const Into<Operation> into) {
-  constexpr int tileItems = Board<T>::tileItems;
+  constexpr int tileItems = itemsPerThread<Body, T> * blockThreads;
   __shared__ T terms[tileItems + blockThreads];
   awaitEarlierKernels();
   const long done = static_cast<long>(blockIdx.x) * tileItems;
   const int count = static_cast<int>(min<long>(range.count - done, tileItems));
   if (count == tileItems)
-    scanTile<Operation, Step, Body, T, true>(step, body, range.first + done, count, board, into,
-                                             terms);
+    scanTile<true>(step, body, range.first + done, count, board, into, terms);
   else
-    scanTile<Operation, Step, Body, T, false>(step, body, range.first + done, count, board, into,
-                                              terms);
+    scanTile<false>(step, body, range.first + done, count, board, into, terms);
 }
 
 } // namespace detail
@@ -186,11 +175,11 @@ void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> in
   using T = typename Operation::Value;
   const Board<T> board{reinterpret_cast<Posting<T> *>(static_cast<char *>(region.workspace()) +
                                                       Workspace::headerBytes)};
+  constexpr int tileItems = itemsPerThread<Body, T> * blockThreads;
   Range rest = grid.ranges[0];
   do {
-    const Range part(rest.first,
-                     rest.first + min(rest.count, Board<T>::mostTiles * Board<T>::tileItems));
-    const long tiles = max(ceilDiv(part.count, Board<T>::tileItems), 1L);
+    const Range part(rest.first, rest.first + min(rest.count, Board<T>::mostTiles * tileItems));
+    const long tiles = max(ceilDiv(part.count, tileItems), 1L);
     launch<clearBoardKernel<Operation, T>>(region, Step::name,
                                            inOneRow(ceilDiv(tiles, blockThreads), blockThreads),
                                            board, tiles, into);

@@ -33,10 +33,11 @@ public:
     return team;
   }
 
-  static __device__ Team inCrew(int lanes, int spacing, const detail::Crew &crew) {
+  static __device__ Team inCrew(int lanes, int spacing, const detail::Crew &crew, bool light) {
     Team team(lanes, spacing);
     team.withinWarp_ = false;
     team.crew_ = &crew;
+    team.light_ = light;
     return team;
   }
 
@@ -87,14 +88,20 @@ private:
   __device__ int place() const { return (crew_ ? crew_->member() * lanes_ : 0) + lane_; }
 
   template <class Body> __device__ void share(long first, long end, Body body) const {
-    constexpr int batch = SHARE;
+    constexpr int batch = 4;
     const int step = size();
     long index = first + place();
     // With no test between them, the loads of a batch are in flight together.
-    for (; first + batch * step <= end; first += batch * step, index += batch * step) {
+    const auto wholeBatches = [&](auto count) {
+#pragma unroll 1
+      for (; first + count.value * step <= end;
+           first += count.value * step, index += count.value * step) {
 #pragma unroll
-      for (int at = 0; at < batch; ++at) body(index + at * step);
-    }
+        for (int at = 0; at < count.value; ++at) body(index + at * step);
+      }
+    };
+    if (light_) wholeBatches(std::integral_constant<int, SHARE>());
+    wholeBatches(std::integral_constant<int, batch>());
     if (index >= end) return;
     const int left = static_cast<int>(end - index);
 #pragma unroll
@@ -178,6 +185,7 @@ private:
   int lane_;
   bool withinWarp_;
   unsigned mask_;
+  bool light_ = false;
   const detail::Crew *crew_ = nullptr;
 };
 

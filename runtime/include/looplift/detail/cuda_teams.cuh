@@ -6,9 +6,15 @@
 namespace looplift {
 namespace detail {
 
+/// Left to itself, the compiler gives slots too many registers, and light loops too few to have
+/// their loads in flight together.
+template <class Body, bool WithinWarp>
+inline constexpr bool isBounded = slotsOf<Body> > 0 || (isLight<Body> && !WithinWarp);
+
 /// Teams within a warp have a kernel of their own, since for short rows every instruction counts.
 template <class Body, int Rank, bool WithinWarp, class... Operations>
-__global__ void __launch_bounds__(slotsOf<Body> > 0 ? LB : 0)
+__global__ void __launch_bounds__(isBounded<Body, WithinWarp> ? mostBlockThreads : 0,
+                                  isBounded<Body, WithinWarp> ? 1 : 0)
     teamsKernel(const Body body, const Numbering<Rank> numbering, const TeamGeometry geometry,
                 const Workspace workspace, Into<Operations>... into) {
   awaitEarlierKernels();
@@ -16,7 +22,7 @@ __global__ void __launch_bounds__(slotsOf<Body> > 0 ? LB : 0)
   // Idle teams must have left, which they do not if they wait to reduce.
   const Team team =
       WithinWarp ? Team::inWarp(geometry.lanes, isUniform<Body> && sizeof...(Operations) == 0)
-                 : Team::inCrew(geometry.lanes, geometry.spacing, crew);
+                 : Team::inCrew(geometry.lanes, geometry.spacing, crew, isLight<Body>);
   const int teamsInBlock = shiftOut(blockDim.x, geometry.lanes);
   const int inBlock = WithinWarp || geometry.spacing == 1 ? shiftOut(threadIdx.x, geometry.lanes)
                                                           : threadIdx.x & (geometry.spacing - 1);

@@ -127,7 +127,7 @@ void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> in
   T *prefixes = new T[range.count + 1]{into.cell.get()};
   for (long offset = 0; offset < range.count; ++offset) {
     T partial = Operation::identity();
-    step(range.first + offset, partial);
+    detail::resume(step, detail::load(body, range.first + offset), range.first + offset, partial);
     prefixes[offset + 1] = Operation::combine(prefixes[offset], partial);
   }
   region.launched();

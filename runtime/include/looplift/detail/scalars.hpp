@@ -28,7 +28,7 @@ public:
   ~Scalar() { region_.releaseScalarSlot(); }
 
   T get() {
-    if (cell_.inSlot) region_.download(&cell_.value, cell_.slot, sizeof(T));
+    if (cell_.inSlot) region_.readScalar(&cell_.value, cell_.slot, sizeof(T));
     cell_.inSlot = false;
     return cell_.value;
   }
@@ -40,6 +40,7 @@ public:
   Cell<T> inOut() {
     const Cell<T> before = cell_;
     cell_.inSlot = true;
+    region_.scalarChanges(cell_.slot, sizeof(T));
     return before;
   }
 

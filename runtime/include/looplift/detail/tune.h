@@ -6,7 +6,7 @@
     return v;                                                                                      \
   }())
 #ifndef BATCH_SMALL
-#define BATCH_SMALL 16
+#define BATCH_SMALL 0
 #endif
 #ifndef BATCH_A
 #define BATCH_A 4
@@ -15,19 +15,19 @@
 #define BATCH_B 4
 #endif
 #ifndef SIDE_BYTES
-#define SIDE_BYTES 4
+#define SIDE_BYTES 8
 #endif
 #ifndef SCAN_F
-#define SCAN_F 16
+#define SCAN_F 24
 #endif
 #ifndef SCAN_D
-#define SCAN_D 8
+#define SCAN_D 16
 #endif
 #ifndef SCAN_HOLD
 #define SCAN_HOLD 8
 #endif
 #ifndef SHARE
-#define SHARE 4
+#define SHARE 8
 #endif
 #ifndef RBATCH
 #define RBATCH 8
@@ -37,4 +37,13 @@
 #endif
 #ifndef LB
 #define LB 1024
+#endif
+#ifndef PMIN
+#define PMIN 0
+#endif
+#ifndef SLEEP
+#define SLEEP 0
+#endif
+#ifndef SMIN
+#define SMIN 0
 #endif
