@@ -54,6 +54,8 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/Wrappers.cpp
   src/contract/Contract.cpp
   src/contract/List.cpp
+  src/contract/Loan.cpp
+  src/contract/Origin.cpp
   src/contract/Perform.cpp
   src/contract/Plan.cpp
   src/contract/Problem.cpp

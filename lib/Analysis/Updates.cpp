@@ -89,7 +89,7 @@ std::optional<Combine> combineOf(const Expr &value, const Expr &target) {
   const auto inSubscript = [&](const Expr &subscript) {
     return mentions(subscript, target->variable);
   };
-  if (value == target || target->type == halfType ||
+  if (value == target || target->type.isHalf() ||
       std::ranges::any_of(target->operands, inSubscript))
     return std::nullopt;
   for (const auto &[combine, op, inverse] : foldings)

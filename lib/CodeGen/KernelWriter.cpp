@@ -55,6 +55,7 @@ public:
       arguments.push_back(cell->second + (assigned.contains(variable) ? ".inOut()" : ".in()"));
     }
     out.append(loads);
+    if (kernel_.isSparse()) out.line("template <class Team>");
     out.open(fmt::format("__device__ void operator()({}) const", fmt::join(parameters, ", ")));
     for (Variable *variable : captured_)
       if (unit_.cells.contains(variable))
@@ -74,6 +75,7 @@ private:
     std::vector<std::string> parameters;
     if (kernel_.form == Stmt::Form::RowTeams || kernel_.form == Stmt::Form::ColumnTeams)
       parameters.emplace_back("const looplift::Team &team");
+    if (kernel_.isSparse()) parameters.emplace_back("const Team &team");
     for (Variable *counter : kernel_.counters)
       parameters.push_back(unit_.declaration(counter, names_.declare(counter)));
     for (const Reduction &reduction : kernel_.reductions)
@@ -170,7 +172,8 @@ private:
       parameters += ", " + partialOf(reduction);
       variables += ", " + names_.of(reduction.variable);
     }
-    code_.open(fmt::format("team.{}{}{}({}, [&]({})", loop.reductions.empty() ? "each" : "reduce",
+    const char *reduce = kernel_.isSparse() ? "template reduce" : "reduce";
+    code_.open(fmt::format("team.{}{}{}({}, [&]({})", loop.reductions.empty() ? "each" : reduce,
                            loop.counters.empty() ? "" : "InSlots",
                            arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")),
                            range, parameters));
@@ -188,7 +191,7 @@ private:
       captured = unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = ";
     if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target &&
         !readsTarget(value[1])) {
-      const bool scatters = captured.empty() && target->type.isReal() && target->type != halfType;
+      const bool scatters = captured.empty() && target->type.isReal() && !target->type.isHalf();
       code_.line("{}looplift::{}({}, {});", captured, scatters ? "scatterAdd" : "atomicAdd", place,
                  converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
       return;

@@ -6,7 +6,7 @@
 
 #include <fmt/ranges.h>
 
-#include <utility>
+#include <algorithm>
 
 namespace looplift::codegen {
 
@@ -14,14 +14,8 @@ using namespace ir;
 
 namespace {
 
-/// The element under a widening from half.
-const Expr &factorOf(const Stmt &contract, std::size_t which) {
-  const Expr &factor = contract.body.front().value()[1][1][which];
-  return factor.is(Op::Cast) ? factor[0] : factor;
-}
-
 std::string typesOf(const Stmt &contract) {
-  return print(factorOf(contract, 0)->type) + ", " + print(contract.body.front().target()->type);
+  return print(contract.factor(0)->type) + ", " + print(contract.body.front().target()->type);
 }
 
 } // namespace
@@ -41,13 +35,20 @@ Expr LauncherWriter::prepared(const Expr &expr) const {
 std::string LauncherWriter::spell(const Expr &expr) {
   Variable *variable = expr->variable;
   if (!variable->isArray())
-    return started_ && unit_.cells.contains(variable) ? unit_.cells.at(variable) + ".get()"
-                                                      : names_.of(variable);
+    return seenByList(variable, started_ && unit_.cells.contains(variable)
+                                    ? unit_.cells.at(variable) + ".get()"
+                                    : names_.of(variable));
   if (variable->kind == Variable::Kind::Table) return elementOf(onHost_.at(variable), expr);
   if (independent_ && onHost_.contains(variable))
     return fmt::format("region.load<{}>(&{})", print(expr->type),
-                       elementOf(onHost_.at(variable), expr));
+                       elementOf(seenByList(variable, onHost_.at(variable)), expr));
+  if (list_) list_->fetches = true;
   return fmt::format("region.fetch(&{})", elementOf(names_.of(variable), expr));
+}
+
+std::string LauncherWriter::seenByList(Variable *variable, std::string text) {
+  if (list_ && !list_->effects.declared.contains(variable)) list_->arguments.insert(text);
+  return text;
 }
 
 void LauncherWriter::declareCell(Variable *variable, const std::string &value) {
@@ -89,7 +90,9 @@ std::string LauncherWriter::gridOf(const Stmt &kernel) {
 void LauncherWriter::writeLaunch(const Stmt &kernel) {
   using Form = Stmt::Form;
   if (kernel.form == Form::Tiles) return writeTiles(kernel);
-  if (kernel.form == Form::LongRows || kernel.form == Form::AllRows) return writeLongRows(kernel);
+  if (kernel.form == Form::LongRows) return writeLongRows(kernel);
+  if (kernel.form == Form::ScatteredRows) return writeScatteredRows(kernel);
+  if (kernel.isSparse()) return writeSparseRows(kernel);
   std::vector<std::string> arguments;
   if (kernel.form == Form::Scan) arguments.push_back(writeKernel(unit_, kernel, kernel.otherwise));
   arguments.push_back(writeKernel(unit_, kernel, kernel.body));
@@ -119,11 +122,11 @@ void LauncherWriter::writeContract(const Stmt &contract) {
                         replacing(counter, cast(contract.first(axis), counter->type)));
     }
     const Expr offset = analysis::simplify(flatIndex(element));
-    const std::string &array = names_.of(element->variable);
+    const std::string array = seenByList(element->variable, names_.of(element->variable));
     return offset.constant() == 0 ? array : fmt::format("&{}[{}]", array, converted(offset));
   };
-  const Expr &a = factorOf(contract, 0);
-  const Expr &b = factorOf(contract, 1);
+  const Expr &a = contract.factor(0);
+  const Expr &b = contract.factor(1);
   std::vector<std::string> indices;
   indices.reserve(contract.counters.size());
   for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
@@ -143,9 +146,11 @@ void LauncherWriter::writeContract(const Stmt &contract) {
     rest = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
   if (scales || isVariant) rest += ", " + (scales ? text(old[0]) : "1");
   if (isVariant) rest += ", looplift::Variant::" + print(contract.variant);
+  if (contract.operands.size() > 2 * contract.counters.size())
+    rest += ", " + text(contract.operands.back());
   code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
-             list_.empty() ? "looplift::contract<" + typesOf(contract) + ">(region, "
-                           : list_ + ".add(",
+             list_ ? list_->name + ".add("
+                   : "looplift::contract<" + typesOf(contract) + ">(region, ",
              startOf(update.target()), contract.replaces ? "Replace" : "Add",
              text(update.value()[1][0]), startOf(a), startOf(b), fmt::join(indices, ", "), rest);
 }
@@ -153,10 +158,25 @@ void LauncherWriter::writeContract(const Stmt &contract) {
 void LauncherWriter::writeList(const Stmt &list) {
   const Stmt *contract = &list;
   while (!contract->is(Kind::Contract)) contract = &contract->body.back();
-  list_ = names_.fresh("products");
-  code_.line("looplift::ContractionList<{}> {}(region);", typesOf(*contract), list_);
+  const std::string name = names_.fresh("products");
+  const std::string fill = names_.fresh("list_products");
+  list_ = {name, Effects(list)};
+  code_.line("looplift::ContractionList<{}> {}(region);", typesOf(*contract), name);
+  code_.open("const auto " + fill + " = [&]");
   writeBlock(list.body);
-  code_.line("{}.run();", std::exchange(list_, ""));
+  code_.close(";");
+  const bool onlyLists = std::ranges::all_of(list_->effects.written, [&](Variable *variable) {
+    return variable->isArray() || list_->effects.declared.contains(variable);
+  });
+  if (onlyLists && !list_->fetches && !contains(list, Kind::Kernel)) {
+    const std::string id = names_.fresh("list_id");
+    code_.line("static long {};", id);
+    code_.line("if (!{}.recall({}, {})) {}();", name, id, fmt::join(list_->arguments, ", "), fill);
+  } else {
+    code_.line("{}();", fill);
+  }
+  code_.line("{}.run();", name);
+  list_.reset();
 }
 
 } // namespace looplift::codegen

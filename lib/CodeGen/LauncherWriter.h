@@ -26,6 +26,8 @@ private:
   void write(const ir::Stmt &statement) override;
   std::string spell(const ir::Expr &expr) override;
   ir::Expr prepared(const ir::Expr &expr) const override;
+  /// Returns `text`, which stands for the variable.
+  std::string seenByList(ir::Variable *variable, std::string text);
   void declareCell(ir::Variable *variable, const std::string &value);
   void writeLaunch(const ir::Stmt &kernel);
   void writeContract(const ir::Stmt &contract);
@@ -35,6 +37,8 @@ private:
   // SplitKernels.cpp: skeletons that take a kernel in several parts.
   void writeTiles(const ir::Stmt &kernel);
   void writeLongRows(const ir::Stmt &kernel);
+  void writeScatteredRows(const ir::Stmt &kernel);
+  void writeSparseRows(const ir::Stmt &kernel);
 
   const ir::Region &region_;
   /// Names for the host's own view of arrays that it reads between launches.
@@ -42,7 +46,14 @@ private:
   /// Names for the addresses of loaded scalars that the region assigns.
   std::map<ir::Variable *, std::string, ir::ById> homes_;
   /// The ContractionList being filled.
-  std::string list_;
+  struct List {
+    std::string name;
+    ir::Effects effects;
+    /// Its products depend on nothing but these and its loads, unless it reads device memory.
+    std::set<std::string> arguments = {};
+    bool fetches = false;
+  };
+  std::optional<List> list_;
   bool started_ = false;
   /// Arrays that the region does not write are known to keep their values.
   bool independent_ = false;

@@ -25,9 +25,8 @@ void findHostReads(const Block &block, Variables &arrays) {
     if (statement.is(Kind::Contract)) {
       const Stmt &update = statement.body.front();
       note(update.value()[1][0]);
-      for (const Expr &operand :
-           {update.target(), update.value()[1][1][0], update.value()[1][1][1]})
-        std::ranges::for_each((operand.is(Op::Cast) ? operand[0] : operand)->operands, note);
+      for (const Expr &operand : {update.target(), statement.factor(0), statement.factor(1)})
+        std::ranges::for_each(operand->operands, note);
     } else if (!statement.is(Kind::Kernel)) {
       findHostReads(statement.body, arrays);
       findHostReads(statement.otherwise, arrays);

@@ -47,7 +47,7 @@ ir::Type Lowering::numberType(QualType type) {
   if (!number || type.isVolatileQualified())
     memory_.refuse("unsupported-type", "kernels cannot compute with '" + type.getAsString() + "'");
   // Arithmetic on half-precision numbers is done in float, as on the host.
-  return *number == ir::halfType ? ir::floatType : *number;
+  return number->isHalf() ? ir::floatType : *number;
 }
 
 ir::Expr Lowering::constant(const clang::Expr &expr) {
@@ -60,8 +60,7 @@ ir::Expr Lowering::constant(const clang::Expr &expr) {
         value.isSigned() ? value.getSExtValue() : static_cast<long>(value.getZExtValue()), *type);
   }
   if (!result.Val.isFloat()) return {};
-  return ir::real(result.Val.getFloat().convertToDouble(),
-                  *type == ir::halfType ? ir::floatType : *type);
+  return ir::real(result.Val.getFloat().convertToDouble(), type->isHalf() ? ir::floatType : *type);
 }
 
 Lowering::Value Lowering::evaluate(const clang::Expr &written) {

@@ -25,7 +25,8 @@ const ir::Field *Layout::numberAt(long offset) const {
 
 std::optional<ir::Type> Layouts::numberType(QualType type) const {
   if (type->isBooleanType()) return ir::boolType;
-  if (type->isFloat16Type()) return ir::halfType;
+  if (type->isFloat16Type()) return ir::float16Type;
+  if (type->isBFloat16Type()) return ir::bfloat16Type;
   if (type->isSpecificBuiltinType(BuiltinType::Float)) return ir::floatType;
   if (type->isSpecificBuiltinType(BuiltinType::Double)) return ir::doubleType;
   if (!type->isIntegralOrEnumerationType() || type->isBitIntType()) return std::nullopt;

@@ -417,7 +417,7 @@ std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annota
       const Layout &layout = layoutOf(type->isPointerType() ? type->getPointeeType() : type);
       // Analysis finds the sums of the two parts by itself.
       if (layout.part && !type->isPointerType() && !type->isArrayType()) continue;
-      if (!operations.contains(operation) || !layout.isNumber() || layout.type == ir::halfType)
+      if (!operations.contains(operation) || !layout.isNumber() || layout.type.isHalf())
         memory_.refuse("unsupported-clause", "the reduction of '" + name + "' is user-defined");
       Place first = place;
       first.alone = place.alone && !type->isPointerType();

@@ -125,7 +125,7 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     memory_.block = current;
     return holder;
   }
-  if (layout.isNumber() && !type->isArrayType() && layout.type != ir::halfType &&
+  if (layout.isNumber() && !type->isArrayType() && !layout.type.isHalf() &&
       !mayBeAliased(declaration, function_)) {
     ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = scalar});
@@ -148,7 +148,7 @@ std::optional<Place> Lowering::table(const VarDecl &declaration) {
   const VarDecl *definition = nullptr;
   const clang::Expr *start = declaration.getAnyInitializer(definition);
   if (!start || !context_.getBaseElementType(type).isConstQualified() || !layout.isNumber() ||
-      layout.type == ir::halfType || isa<ParmVarDecl>(declaration) || start->isValueDependent() ||
+      layout.type.isHalf() || isa<ParmVarDecl>(declaration) || start->isValueDependent() ||
       layouts_.countOf(type) > mostEntries)
     return std::nullopt;
   std::vector<Expr> values;

@@ -66,7 +66,7 @@ Expr decidedByOperand(Op op, const Expr &left, const Expr &right) {
 /// Every value of `from` survives the conversion.
 bool preserves(Type from, Type to) {
   if (from == boolType) return true;
-  if (from.isReal()) return to.isReal() && to.bytes >= from.bytes;
+  if (from.isReal()) return to == from || (to.isReal() && to.bytes > from.bytes);
   return to.isInteger() && to.bytes > from.bytes && (from.isUnsigned() || !to.isUnsigned());
 }
 
@@ -132,7 +132,7 @@ Expr element(Variable *array, std::vector<Expr> subscripts, const Field *field) 
 Expr cast(const Expr &value, Type type) {
   const Type from = value->type;
   if (from == type) return value;
-  const bool plainReal = type.isReal() && type != halfType;
+  const bool plainReal = type.isReal() && !type.isHalf();
   if (value.is(Op::Integer) && !type.isReal()) return integer(value->integer, type);
   if (value.is(Op::Integer) && plainReal && std::abs(static_cast<double>(value->integer)) < 1e15 &&
       (!from.isUnsigned() || value->integer >= 0))
@@ -142,7 +142,7 @@ Expr cast(const Expr &value, Type type) {
     const Type original = value[0]->type;
     const bool keepsLowBits =
         original.isInteger() && from.isInteger() && type.isInteger() && from.bytes >= type.bytes;
-    if (keepsLowBits || (preserves(original, from) && (original != halfType || type == original)))
+    if (keepsLowBits || (preserves(original, from) && (!original.isHalf() || type == original)))
       return cast(value[0], type);
   }
   return Expr({.op = Op::Cast, .type = type, .operands = {value}});

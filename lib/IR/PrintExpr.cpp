@@ -150,7 +150,8 @@ std::string print(Type type) {
   case Type::Kind::Unsigned:
     return type.bytes == 4 ? "unsigned" : "unsigned " + integers.at(type.bytes);
   case Type::Kind::Real:
-    return type == halfType ? "looplift::Half" : type == floatType ? "float" : "double";
+    if (type.isHalf()) return type.isBFloat ? "looplift::BFloat" : "looplift::Half";
+    return type == floatType ? "float" : "double";
   case Type::Kind::Record: break;
   }
   return type.record ? type.record->name : "void";

@@ -34,8 +34,9 @@ std::string printGrid(const Stmt &statement) {
 }
 
 std::string printHead(const Stmt &statement) {
-  static constexpr std::array forms = {"map",    "row-teams", "column-teams", "scan",
-                                       "serial", "tiles",     "long-rows",    "all-rows"};
+  static constexpr std::array forms = {
+      "map",       "row-teams",   "column-teams", "scan",         "serial",        "tiles",
+      "long-rows", "sparse-rows", "sparse-terms", "sparse-nests", "scattered-rows"};
   const Variable *variable = statement.variable;
   switch (statement.kind) {
   case Kind::Declare:

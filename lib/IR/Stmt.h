@@ -76,7 +76,8 @@ struct Stmt {
     Kernel,
     /// A library call, over `counters` as for a Kernel. `body` is one statement
     /// `c = c + alpha * (a * b)` whose subscripts are linear in the counters. With `beta * c` for
-    /// its first term, each output is scaled once, before its sum is added.
+    /// its first term, each output is scaled once, before its sum is added. A complex one may
+    /// have the imaginary part of alpha as one more operand.
     Contract,
     /// The Contracts that `body` reaches may be put off until its end.
     ContractionList,
@@ -100,8 +101,17 @@ struct Stmt {
     /// A large team for each point, if the bool that `otherwise` declares is true of the first
     /// counter.
     LongRows,
-    /// The same, and a small team for each other point. The last operand is as for RowTeams.
-    AllRows,
+    /// A team for each point of a sparse row, whose length `otherwise` declares. The last operand
+    /// counts the entries of all rows. `body` sets locals, shares the entries, and ends in a Once.
+    SparseRows,
+    /// The same, where the shared loop only reduces terms that depend on nothing but the entry.
+    SparseTerms,
+    /// The same, but the Once ends the shared loop's body, after shared reductions. The last
+    /// operand
+    /// but one is their typical trip count.
+    SparseNests,
+    /// A map that ends by declaring a place and a term, and adds the term there atomically.
+    ScatteredRows,
   };
 
   Kind kind = Kind::Assign;
@@ -137,6 +147,12 @@ struct Stmt {
   Variant variant = Variant::Product;
 
   bool is(Kind other) const { return kind == other; }
+  bool isSparse() const { return form >= Form::SparseRows && form <= Form::SparseNests; }
+  /// Of a Contract: the element `a` or `b`, without any widening.
+  const Expr &factor(std::size_t which) const {
+    const Expr &widened = body.front().value()[1][1][which];
+    return widened.is(Op::Cast) ? widened[0] : widened;
+  }
   bool isLoop() const { return is(Kind::For) || is(Kind::Repeat); }
   const Expr &target() const { return operands.front(); }
   const Expr &value() const { return operands.back(); }

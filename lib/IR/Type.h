@@ -15,17 +15,22 @@ struct Type {
   Kind kind = Kind::Signed;
   long bytes = 8;
   const Record *record = nullptr;
+  /// Tells bfloat16 from _Float16.
+  bool isBFloat = false;
 
   bool isInteger() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
   bool isUnsigned() const { return kind == Kind::Unsigned; }
   bool isReal() const { return kind == Kind::Real; }
+  /// Only for storage: arithmetic is in float.
+  bool isHalf() const { return isReal() && bytes == 2; }
   bool operator==(const Type &) const = default;
 };
 
 inline constexpr Type boolType{Type::Kind::Bool, 1};
 inline constexpr Type intType{Type::Kind::Signed, 4};
 inline constexpr Type longType{Type::Kind::Signed, 8};
-inline constexpr Type halfType{Type::Kind::Real, 2};
+inline constexpr Type float16Type{Type::Kind::Real, 2};
+inline constexpr Type bfloat16Type{Type::Kind::Real, 2, nullptr, true};
 inline constexpr Type floatType{Type::Kind::Real, 4};
 inline constexpr Type doubleType{Type::Kind::Real, 8};
 /// The element of memory that only the launcher looks into.

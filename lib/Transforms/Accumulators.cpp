@@ -85,7 +85,7 @@ std::optional<Block> withAccumulators(const Stmt &loop, const Nest &context, Reg
   }
   Frame frame{.loop = loop};
   for (auto [element, condition] : candidates) {
-    if (atomic.contains(element->variable) || element->type == halfType ||
+    if (atomic.contains(element->variable) || element->type.isHalf() ||
         mayTouchOtherwise({loop}, element, context))
       continue;
     // Other accesses may be reached where the write in hand is not.
@@ -119,7 +119,7 @@ std::optional<Block> withCarries(const Stmt &loop, Region &region) {
       return other.writes && other.array() == write.array() && &other != &write;
     };
     if (!write.writes || !write.nest.empty() || write.uncertain || write.statement->atomic ||
-        write.element->type == halfType || write.array()->kind == Variable::Kind::Private ||
+        write.element->type.isHalf() || write.array()->kind == Variable::Kind::Private ||
         std::ranges::any_of(accesses, isRival))
       continue;
     const Expr previous = substituted(write.element, loop.variable, counter - integer(1));

@@ -20,8 +20,11 @@ std::string quoted(const std::vector<Variable *> &variables) {
 std::string describeKernel(const Stmt &kernel) {
   std::string text = "this loop runs as a kernel with ";
   if (kernel.form == Stmt::Form::Tiles) return text + "tiles of " + quoted(kernel.counters);
-  if (kernel.form == Stmt::Form::AllRows)
-    return text + "a team for each sparse row " + quoted(kernel.counters) + ", sized by its length";
+  if (kernel.isSparse())
+    return text + "warps over the sparse rows " + quoted({kernel.counters.front()}) +
+           ", of which long ones are cut in parts";
+  if (kernel.form == Stmt::Form::ScatteredRows)
+    return text + "a thread for each run of " + quoted(kernel.counters) + "; it updates atomically";
   if (kernel.form == Stmt::Form::LongRows)
     return "rows of this loop that are far longer than the mean run in a kernel of their own";
   if (kernel.form == Stmt::Form::Map) {
@@ -67,7 +70,7 @@ std::string routineOf(const Stmt &contract, bool listed) {
       return "batched cuBLAS gemm";
   if (!product.triangle) return "cuBLAS gemm";
   const auto half = HalfSquare::of(product);
-  const bool isHalf = half && product.loops.size() == 3 && product.a->type != halfType;
+  const bool isHalf = half && product.loops.size() == 3 && !product.a->type.isHalf();
   if (isHalf && mentions(product.c, half->lesser) != mentions(product.c, half->greater))
     return "cuBLAS trmm";
   const bool isGram = isHalf && !half->strict &&

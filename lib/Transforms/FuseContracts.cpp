@@ -233,7 +233,8 @@ std::optional<Stmt> asMirrorImages(Product first, const Product &second, Stmt *e
   return first.contract(location, Variant::Symmetric);
 }
 
-/// The four real products of a complex one, of which `real` multiplies the two real parts.
+/// The four real products of a complex one, or the eight under a complex alpha. `real` multiplies
+/// the real parts.
 std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
                               const Location &location) {
   const auto staysEven = [&](const Level &loop) {
@@ -241,26 +242,35 @@ std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
   };
   if (real.triangle || !hasRoutines(real) || !std::ranges::all_of(real.loops, staysEven))
     return std::nullopt;
-  // By the parts of a and of b.
-  std::array<int, 4> signs = {};
+  // By the parts of alpha, of a and of b.
+  std::array<Expr, 8> factors;
   for (const Product &part : parts)
     anyNaming(part, real, [&](const Product &named) {
       const long ofA = distanceOf(named.a, real.a).value_or(-1);
       const long ofB = distanceOf(named.b, real.b).value_or(-1);
-      if (((ofA | ofB) & ~1L) != 0 || distanceOf(named.c, real.c) != (ofA ^ ofB) ||
-          named.triangle || !haveSameBox(named, real))
+      const long ofC = distanceOf(named.c, real.c).value_or(-1);
+      if (((ofA | ofB | ofC) & ~1L) != 0 || named.triangle || !haveSameBox(named, real))
         return false;
-      signs.at(2 * ofA + ofB) = named.alpha == real.alpha                      ? 1
-                                : named.alpha == unary(Op::Negate, real.alpha) ? -1
-                                                                               : 0;
+      factors.at(4 * (ofA ^ ofB ^ ofC) + 2 * ofA + ofB) = named.alpha;
       return true;
     });
-  if (signs == std::array{1, 1, 1, -1}) return real.contract(location, Variant::Complex);
-  if (signs == std::array{1, -1, 1, 1})
+  // A conjugate's imaginary part is taken times i to the third.
+  const auto fits = [&](std::size_t powerOfA, std::size_t powerOfB) {
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+      const Expr &alpha = factors.at(at & 4);
+      const std::size_t power = at / 4 + at / 2 % 2 * powerOfA + at % 2 * powerOfB;
+      if (!factors.at(at) || factors.at(at) != (power % 4 < 2 ? alpha : unary(Op::Negate, alpha)))
+        return false;
+    }
+    return true;
+  };
+  if (fits(1, 3))
     std::swap(real.a, real.b);
-  else if (signs != std::array{1, 1, -1, 1})
+  else if (!fits(1, 1) && !fits(3, 1))
     return std::nullopt;
-  return real.contract(location, Variant::Conjugate);
+  Stmt result = real.contract(location, fits(1, 1) ? Variant::Complex : Variant::Conjugate);
+  if (parts.size() == factors.size()) result.operands.push_back(factors[4]);
+  return result;
 }
 
 /// A subscript whose counter takes `copies` steps for each that it took. Null if none is whole.
@@ -313,7 +323,7 @@ std::optional<Stmt> asRolledUp(std::span<const Product> copies, std::size_t axis
 std::optional<Stmt> asOne(std::span<const Product> run, Stmt *earlier, const Location &location) {
   std::optional<Stmt> fused;
   if (run.size() == 2) fused = asMirrorImages(run[0], run[1], earlier, location);
-  for (std::size_t at = 0; !fused && run.size() == 4 && at < run.size(); ++at)
+  for (std::size_t at = 0; !fused && (run.size() == 4 || run.size() == 8) && at < run.size(); ++at)
     fused = asComplex(run[at], run, location);
   for (std::size_t axis = 0; !fused && axis < run.front().loops.size(); ++axis)
     fused = asRolledUp(run, axis, location);

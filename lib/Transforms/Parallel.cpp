@@ -54,7 +54,7 @@ bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
   const Expr turn = contest ? turnOf(loop, contest->branch) : Expr();
   const Effects effects(loop);
   if (!turn || std::ranges::any_of(contest->prizes, [&](Variable *v) {
-        return effects.declared.contains(v) || v->type == halfType;
+        return effects.declared.contains(v) || v->type.isHalf();
       }))
     return false;
   Variable *best = contest->best;

@@ -33,7 +33,7 @@ std::optional<Product> Product::ofNest(const Stmt &loop, std::string &obstacle) 
   if (operands.size() != 2) return std::nullopt;
   obstacle = "its factors and its sum are not all plain array elements of one type";
   for (Expr &operand : operands) {
-    const bool isHalf = operand.is(Op::Cast) && operand[0]->type == halfType && type == floatType;
+    const bool isHalf = operand.is(Op::Cast) && operand[0]->type.isHalf() && type == floatType;
     if (isHalf) operand = operand[0];
     if (!operand.is(Op::Element) || operand->field ||
         operand->variable->kind == Variable::Kind::Table || (!isHalf && operand->type != type))
@@ -49,12 +49,13 @@ std::optional<Product> Product::ofNest(const Stmt &loop, std::string &obstacle) 
 
 Product Product::ofContract(const Stmt &contract) {
   const Stmt &update = contract.body.front();
-  const auto factor = [&](std::size_t which) {
-    const Expr &value = update.value()[1][1][which];
-    return value.is(Op::Cast) ? value[0] : value;
-  };
-  Product product{{},        update.target(),   update.value()[1][0], factor(0),
-                  factor(1), contract.triangle, update.location};
+  Product product{{},
+                  update.target(),
+                  update.value()[1][0],
+                  contract.factor(0),
+                  contract.factor(1),
+                  contract.triangle,
+                  update.location};
   for (std::size_t axis = 0; axis < contract.counters.size(); ++axis)
     product.loops.push_back({contract.counters[axis], contract.first(axis), contract.end(axis)});
   return product;

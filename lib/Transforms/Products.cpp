@@ -172,6 +172,64 @@ void keepArrayInOutput(Block &block, std::size_t at) {
   block.erase(block.begin() + static_cast<long>(at));
 }
 
+void addElements(const Expr &expr, std::set<Expr> &elements) {
+  visit(expr, [&](const Expr &part) {
+    if (part.is(Op::Element)) elements.insert(part);
+  });
+}
+
+/// The factor is `p * x[2k] + q * x[2k + 1]` for some `p` and `q`, as in a complex product.
+bool mixesComplexParts(const Expr &factor, Type type) {
+  const std::vector<Term> parts = termsOf(factor, type);
+  const auto areParts = [](const Expr &first, const Expr &second) {
+    if (!first.is(Op::Element) || std::abs(distanceOf(second, first).value_or(0)) != 1)
+      return false;
+    const Polynomial place(first->operands.back());
+    return std::ranges::all_of(
+        place.terms(), [](const auto &term) { return term.first.empty() || term.second % 2 == 0; });
+  };
+  return parts.size() == 2 && isProduct(parts[0]) && isProduct(parts[1]) &&
+         std::ranges::find_first_of(parts[0].factors, parts[1].factors, areParts) !=
+             parts[0].factors.end();
+}
+
+/// Multiplies out the two terms that a product of three complex numbers gives each part. Other sums
+/// stay whole, since their parts might cancel.
+std::vector<Term> multipliedOut(const std::vector<Term> &terms, Type type) {
+  if (terms.size() != 2 || !type.isReal()) return terms;
+  std::vector<Term> split;
+  std::vector<std::set<Expr>> mixed;
+  for (Term term : terms) {
+    const auto sum = std::ranges::find_if(
+        term.factors, [&](const Expr &factor) { return mixesComplexParts(factor, type); });
+    if (!isProduct(term) || sum == term.factors.end()) return terms;
+    const std::vector<Term> parts = termsOf(*sum, type);
+    addElements(*sum, mixed.emplace_back());
+    term.factors.erase(sum);
+    for (Term part : parts) {
+      part.negative ^= term.negative;
+      part.factors.insert(part.factors.end(), term.factors.begin(), term.factors.end());
+      split.push_back(std::move(part));
+    }
+  }
+  return mixed[0] == mixed[1] ? split : terms;
+}
+
+/// The two sums take products of the same four elements, as the parts of a complex sum do.
+bool areComplexParts(const Block &block, const Accumulation &real, const Accumulation &imaginary) {
+  Block updates = {block[real.lastUpdate]};
+  editBlocks(updates, inlineLocals);
+  const auto factorsOf = [&](const Variable *sum) {
+    std::set<Expr> factors;
+    for (const Stmt *update : productsIn(updates.front(), 0))
+      for (const Term &term : update->target().is(sum) ? addedBy(*update) : std::vector<Term>())
+        addElements(term.value(sum->type), factors);
+    return factors;
+  };
+  return real.lastUpdate == imaginary.lastUpdate && real.sum->type == imaginary.sum->type &&
+         factorsOf(real.sum).size() == 4 && factorsOf(real.sum) == factorsOf(imaginary.sum);
+}
+
 class Normaliser {
 public:
   Normaliser(const Stmt &loop, const Nest &context, Region &region)
@@ -189,7 +247,8 @@ public:
     Block result;
     for (Stmt &statement : block) {
       if (!statement.body.empty()) normalise(statement.body, inside(around, statement));
-      const std::vector<Term> terms = addedBy(statement);
+      std::vector<Term> terms = addedBy(statement);
+      if (!terms.empty()) terms = multipliedOut(terms, statement.target()->type);
       const auto standsAlone = [&](const Term &term) {
         return isProduct(term) &&
                !mentions(term.value(statement.target()->type), statement.target()->variable);
@@ -242,10 +301,16 @@ private:
           result.push_back(std::move(statement));
           continue;
         }
-        for (Term term : addedBy(statement)) {
+        std::vector<Term> terms = addedBy(statement);
+        for (Term &term : terms) {
           term.negative ^= factor->negative;
           term.factors.insert(term.factors.end(), factor->factors.begin(), factor->factors.end());
           result.push_back(adding(output, term, statement.location));
+        }
+        // The terms of a complex part stay together until their locals are inlined.
+        if (terms.size() == 2 && std::ranges::all_of(terms, isProduct)) {
+          result.pop_back();
+          result.back().operands.back() = result.back().value() + terms[1].value(output->type);
         }
       }
       inner = std::move(result);
@@ -254,7 +319,8 @@ private:
     return true;
   }
 
-  /// Gives the sum an element for each iteration of the loops around it.
+  /// Gives the sum an element for each iteration of the loops around it. The parts of a complex sum
+  /// lie side by side.
   void sumInScratch(Block &block, const Accumulation &found, const Nest &around) {
     std::vector<Span> spans;
     std::vector<Expr> subscripts;
@@ -266,11 +332,22 @@ private:
       if (!spans.back().first || !spans.back().end) return;
     }
     if (spans.size() < 2) return;
-    const Expr own =
-        addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
-    Stmt &declaration = block[found.declaration];
-    declaration = assign(own, declaration.value(), declaration.location);
-    rewrite(block, replacing(use(found.sum), own));
+    std::vector parts = {found};
+    if (const auto next = accumulationAt(block, found.declaration + 1);
+        next && areComplexParts(block, found, *next)) {
+      parts.push_back(*next);
+      spans.back() = {spans.back().first * integer(2), spans.back().end * integer(2)};
+      subscripts.back() = subscripts.back() * integer(2);
+    }
+    Expr own = addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
+    for (const Accumulation &part : parts) {
+      Stmt &declaration = block[part.declaration];
+      declaration = assign(own, declaration.value(), declaration.location);
+      rewrite(block, replacing(use(part.sum), own));
+      subscripts = own->operands;
+      subscripts.back() = simplify(subscripts.back() + integer(1));
+      own = withOperands(own, subscripts);
+    }
   }
 
   const Effects nest_;

@@ -1,6 +1,8 @@
 // Maps whose points each run a loop from `start[i]` to `start[i + 1]`. The host reads the mean
-// length to size the teams, and rows that would hold up the rest get a whole block.
+// length to size the teams, and rows that would hold up the rest are cut in parts. If their bodies
+// forbid that, they get a whole block.
 #include "Analysis/Polynomial.h"
+#include "Transforms/EntryLoops.h"
 #include "Transforms/Launches.h"
 #include "Transforms/Rewrites.h"
 
@@ -105,6 +107,13 @@ std::optional<Block> forSparseRows(const Stmt &kernel, const Nest &context,
 
   Stmt usual = kernel;
   formTeams(usual, context, parallelism);
+  const Expr length = span.end - span.first;
+  if (auto rows = withSharedEntries(kernel, at, usual, context, parallelism)) {
+    rows->operands.push_back(entries);
+    rows->otherwise = {declare(region.addScalar("length", longType), length, location)};
+    launches.push_back(std::move(*rows));
+    return launches;
+  }
   // A row's entries are neighbours, and its neighbours' may be anywhere.
   if (usual.form != Stmt::Form::Map) usual.form = Stmt::Form::RowTeams;
   const bool sharesEntries = std::ranges::any_of(usual.body, [&](const Stmt &loop) {
@@ -122,19 +131,12 @@ std::optional<Block> forSparseRows(const Stmt &kernel, const Nest &context,
       "longest_usual_row",
       select(splits, binary(Op::Max, mean * integer(meansInLongRow), integer(shortestLongRow)),
              integer(LONG_MAX)));
-  const Expr length = span.end - span.first;
   usual.uniform = false;
   usual.body = {branch(binary(Op::LessEqual, length, longest), usual.body, {}, location)};
   Stmt rare = withBody(kernel, std::move(*body));
   rare.form = Stmt::Form::LongRows;
   rare.otherwise = {declare(region.addScalar("is_long", boolType),
                             binary(Op::Greater, length, longest), location)};
-  if (sharesEntries && kernel.counters.size() == 1) {
-    rare.form = Stmt::Form::AllRows;
-    rare.operands.push_back(usual.operands.back());
-    launches.push_back(std::move(rare));
-    return launches;
-  }
   launches.push_back(branch(splits, {std::move(rare)}, {}, location));
   launches.push_back(std::move(usual));
   return launches;

@@ -57,7 +57,7 @@ Expr totalOf(const Stmt &loop) {
   if (targets.size() != 1) return {};
   const Expr &total = *targets.begin();
   const auto stays = [&](const Expr &subscript) { return effects.leavesAlone(subscript); };
-  return total->type != halfType && std::ranges::all_of(total->operands, stays) &&
+  return !total->type.isHalf() && std::ranges::all_of(total->operands, stays) &&
                  (total.is(Op::Variable) || alwaysEvaluates(loop.body, total))
              ? total
              : Expr();
@@ -82,8 +82,8 @@ std::optional<std::array<Expr, 2>> operandsOf(const Stmt &kernel, const Stmt &lo
   visit(loop.body,
         [&](const Stmt &statement) { std::ranges::for_each(statement.operands, search); });
   for (const std::set<Expr> &values : found)
-    if (values.size() != 1 || (*values.begin())->type == halfType ||
-        !readsMemory(*values.begin()) || !alwaysEvaluates(loop.body, *values.begin()))
+    if (values.size() != 1 || (*values.begin())->type.isHalf() || !readsMemory(*values.begin()) ||
+        !alwaysEvaluates(loop.body, *values.begin()))
       return std::nullopt;
   return std::array{*found[0].begin(), *found[1].begin()};
 }

@@ -281,6 +281,7 @@ void Region::loadBytes(void *value, const void *object, long offset, std::size_t
   if (!object) return;
   const Interval range{addressOf(object) + offset, addressOf(object) + offset + bytes};
   State &state = *state_;
+  if (state.listLoads) state.listLoads->push_back(range);
   if (mayNeedTransfer(range, HostAccess::Read)) {
     state.mirrors().toHost(range, HostAccess::Read);
     // Reading ahead may have fetched bytes that kernels are yet to write.

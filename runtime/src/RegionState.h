@@ -53,6 +53,8 @@ struct Region::State {
   /// Each with the index of its use.
   std::pmr::vector<std::pair<std::size_t, Pick>> picks{&arena};
   std::pmr::vector<Interval> loads{&arena};
+  /// Takes the loads after `start`, while a list of products is filled.
+  std::optional<std::vector<Interval>> listLoads;
   std::pmr::vector<Interval> stores{&arena};
   std::pmr::vector<Interval> extents{&arena};
   std::pmr::vector<std::pair<void *, std::size_t>> wantedScratch{&arena};

@@ -19,9 +19,10 @@ template <class T> T read(const char *bytes) {
   return value;
 }
 
-double realAt(const char *bytes, int size) {
-  if (size == sizeof(double)) return read<double>(bytes);
-  return size == sizeof(float) ? read<float>(bytes) : static_cast<float>(read<Half>(bytes));
+double realAt(const char *bytes, ValueType type) {
+  if (type.kind == ValueType::BFloat16) return read<BFloat>(bytes);
+  if (type.bytes == sizeof(double)) return read<double>(bytes);
+  return type.bytes == sizeof(float) ? read<float>(bytes) : static_cast<float>(read<Half>(bytes));
 }
 
 /// Sums in another order differ by a share of their terms, which `scale` stands in for.
@@ -50,15 +51,15 @@ bool recordsAgree(const char *host, const char *device, int bytes) {
 
 bool agree(const char *host, const char *device, ValueType type, double scale) {
   if (type.kind == ValueType::Record) return recordsAgree(host, device, type.bytes);
-  if (type.kind != ValueType::Real) return std::memcmp(host, device, type.bytes) == 0;
-  return isRounding(realAt(host, type.bytes), realAt(device, type.bytes), type.bytes, scale);
+  if (!type.isReal()) return std::memcmp(host, device, type.bytes) == 0;
+  return isRounding(realAt(host, type), realAt(device, type), type.bytes, scale);
 }
 
 std::string print(const char *value, ValueType type) {
   std::array<char, 32> text{};
-  if (type.kind == ValueType::Real) {
+  if (type.isReal()) {
     std::snprintf(text.data(), text.size(), "%.*g", type.bytes == sizeof(double) ? 17 : 9,
-                  realAt(value, type.bytes));
+                  realAt(value, type));
     return text.data();
   }
   if (type.kind == ValueType::Record || type.bytes > 8) {
@@ -90,8 +91,8 @@ void verify(Site &site, const DeviceResult &result) {
   allocations::readUnchecked(host.data(), result.first, size);
 
   double scale = 0;
-  for (long at = start; at + type.bytes <= size && type.kind == ValueType::Real; at += step)
-    if (const double value = realAt(&host[at], type.bytes); std::isfinite(value))
+  for (long at = start; at + type.bytes <= size && type.isReal(); at += step)
+    if (const double value = realAt(&host[at], type); std::isfinite(value))
       scale = std::max(scale, std::fabs(value));
   for (long at = start; at + type.bytes <= size; at += step) {
     if (agree(&host[at], &result.bytes[at], type, scale)) continue;

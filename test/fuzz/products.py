@@ -239,9 +239,13 @@ def complex_product(nest: Nest) -> str:
     c, a, b = (nest.array(name, own)(own) for name, own in (("c", "ij"), ("a", "ik"), ("b", "kj")))
     term = nest.random.choice([f"{a} * {b}", f"{conjugate}({a}) * {b}", f"{a} * {conjugate}({b})"])
     nest.routine = "gemm"
+    nest.offsets += f"const {nest.type} scale = alpha + beta * I;"
+    term = nest.random.choice([term, f"scale * {term}", f"{term} * scale"])
     if nest.chance(0.5):
         return f"{nest.loops('ijk')}{c} {nest.random.choice('+-')}= {term};"
-    return f"{nest.loops('ij')}{{ {nest.type} sum = 0; {nest.loop('k')}sum += {term}; {c} = sum; }}"
+    end = nest.random.choice(["sum", f"scale * sum + beta * {c}"])
+    return (f"{nest.loops('ij')}{{ {nest.type} sum = 0; {nest.loop('k')}sum += {term}; "
+            f"{c} = {end}; }}")
 
 
 def semiring(nest: Nest) -> str:

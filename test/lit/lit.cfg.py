@@ -25,5 +25,7 @@ config.substitutions += [
 ]
 if config.has_nvcc:
     config.available_features.add("nvcc")
+if shutil.which("clang", path=config.llvm_tools_dir):
+    config.available_features.add("clang")
 if shutil.which("mpirun"):
     config.available_features.add("mpi")

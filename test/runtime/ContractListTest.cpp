@@ -71,6 +71,7 @@ TEST(ContractList, actsInOrder) {
   checkRandomLists<double, double>(60);
   checkRandomLists<float, float>(20);
   checkRandomLists<Half, float>(20);
+  checkRandomLists<BFloat, float>(10);
   checkRandomLists<int, int>(5);
 }
 
@@ -96,6 +97,31 @@ TEST(ContractList, keepsItsScheduleUntilTheListChanges) {
   CHECK(uploadsFor(40) > 0);
   looplift_read_everything();
   CHECK(std::accumulate(outputs.begin(), outputs.end(), 0.0) == 6 * 9 * 9 * 9);
+}
+
+TEST(ContractList, isFilledAgainOnlyIfItsOriginChanges) {
+  std::vector<double> inputs(2000, 1);
+  std::vector<double> outputs(pitch * pitch);
+  std::vector<long> rows = {0, 20};
+  long id = 0;
+  const auto recalls = [&](long terms) {
+    Region region(site);
+    const OnDevice in(region, inputs);
+    const OnDevice out(region, outputs);
+    CHECK(region.start({1}));
+    ContractionList<double, double> list(region);
+    const bool recalled = list.recall(id, terms);
+    for (std::size_t at = 0; !recalled && at < rows.size(); ++at)
+      block(region.load<long>(&rows[at]), 0, 9, 9, terms, 0, 0)
+          .with<double, double>(in, out, [&](const auto &contraction) { list.add(contraction); });
+    list.run();
+    return recalled;
+  };
+  CHECK(!recalls(9) && recalls(9) && !recalls(10) && recalls(9));
+  rows[1] = 40;
+  CHECK(!recalls(9) && recalls(9));
+  looplift_read_everything();
+  CHECK(std::accumulate(outputs.begin(), outputs.end(), 0.0) == 2 * 9 * 9 * (5 * 9 + 10));
 }
 
 TEST(ContractList, makesOneCallForEachWave) {

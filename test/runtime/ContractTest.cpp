@@ -157,6 +157,7 @@ bool takes(Product product, unsigned long libraryCalls, unsigned long kernels,
 TEST(Contract, matchesLoopsInDouble) { checkRandomProducts<double, double>(0, 600); }
 TEST(Contract, matchesLoopsInFloat) { checkRandomProducts<float, float>(1000, 150); }
 TEST(Contract, matchesLoopsInHalf) { checkRandomProducts<Half, float>(2000, 150); }
+TEST(Contract, matchesLoopsInBFloat) { checkRandomProducts<BFloat, float>(2500, 60); }
 TEST(Contract, wrapsInt) { checkRandomProducts<int, int>(3000, 150); }
 TEST(Contract, wrapsLong) { checkRandomProducts<unsigned long, unsigned long>(4000, 100); }
 

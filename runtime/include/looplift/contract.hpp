@@ -70,9 +70,11 @@ template <class In, class Out> struct Contraction {
   /// Under Output::Add, real outputs are first multiplied by this, even if it is zero.
   Out beta = 1;
   Variant variant = Variant::Product;
+  /// Only for the complex variants.
+  Out imaginaryAlpha = 0;
 };
 
-/// For double, float, Half with float, and the 32- and 64-bit integers.
+/// For double, float, Half or BFloat with float, and the 32- and 64-bit integers.
 template <class In, class Out> void contract(Region &region, const Contraction<In, Out> &product);
 
 /// Contractions that `run` performs with the effect of one after another, in as few library
@@ -84,11 +86,24 @@ public:
   ContractionList &operator=(const ContractionList &) = delete;
   ~ContractionList();
 
+  /// Takes up the products that were added after an earlier call with this `id`, which starts as
+  /// zero. The arguments must be the same, and so must all that the region loaded from then to
+  /// `run`. If it returns false, the caller adds the products.
+  template <class... Arguments> bool recall(long &id, Arguments... arguments) {
+    char bytes[(sizeof(Arguments) + ...)];
+    char *next = bytes;
+    ((next = static_cast<char *>(__builtin_memcpy(next, &arguments, sizeof arguments)) +
+             sizeof arguments),
+     ...);
+    return recallBytes(id, bytes, sizeof bytes);
+  }
   void add(const Contraction<In, Out> &product);
   /// Leaves the list empty.
   void run();
 
 private:
+  bool recallBytes(long &id, const char *arguments, std::size_t bytes);
+
   contraction::List *list_;
 };
 

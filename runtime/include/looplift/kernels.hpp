@@ -7,7 +7,7 @@
 //   scan(region, step, body, grid, into)       step(index, partial), then body(index, prefix)
 //   serial(region, body)                       body()
 //
-// Two more stand in detail/tiles.hpp and detail/long_rows.hpp. detail/body.hpp lists the hints that
+// More stand in detail/tiles.hpp and detail/*_rows.hpp. detail/body.hpp lists the hints that
 // a body may give.
 //
 // Every thread of a team runs the whole body, and they share work through:
@@ -35,6 +35,8 @@
 #endif
 
 #include "looplift/detail/long_rows.hpp"
+#include "looplift/detail/scattered_rows.hpp"
+#include "looplift/detail/sparse_rows.hpp"
 #include "looplift/detail/tiles.hpp"
 
 namespace looplift::detail {

@@ -25,15 +25,19 @@ struct Site {
   bool differed = false;
 };
 
+class BFloat;
 class Half;
 
 /// What LOOPLIFT_VERIFY needs to know of an element.
 struct ValueType {
-  enum Kind { Signed, Unsigned, Real, Record };
+  enum Kind { Signed, Unsigned, Real, Record, BFloat16 };
   Kind kind;
   int bytes;
 
+  bool isReal() const { return kind == Real || kind == BFloat16; }
+
   template <class T> static constexpr ValueType of() {
+    if (std::is_same_v<const T, const BFloat>) return {BFloat16, sizeof(T)};
     const bool real = std::is_floating_point_v<T> || std::is_same_v<const T, const Half>;
     const Kind other = std::is_signed_v<T> ? Signed : std::is_unsigned_v<T> ? Unsigned : Record;
     return {real ? Real : other, sizeof(T)};
@@ -120,6 +124,9 @@ public:
     return value;
   }
 
+  /// The same for any bytes. They are left as they were if they cannot be read.
+  void loadBytes(void *value, const void *object, long offset, std::size_t bytes);
+
   /// Declares that a loaded value will be stored back, and returns its address.
   template <class T> T *assigns(const void *object, long offset) {
     T *home = at<T>(object, offset);
@@ -199,7 +206,6 @@ public:
   State &state() { return *state_; }
 
 private:
-  void loadBytes(void *value, const void *object, long offset, std::size_t bytes);
   void addStore(const void *home, std::size_t bytes);
   void storeBytes(void *home, const void *value, ValueType type);
   void addUse(void *pointer, const char *name, unsigned use, ValueType type, Footprint footprint);

@@ -14,6 +14,7 @@ using namespace contraction;
 template <class In> constexpr Element elementOf() {
   if (std::is_integral_v<In>) return sizeof(In) == 4 ? Element::Int32 : Element::Int64;
   if (std::is_same_v<In, Half>) return Element::Half;
+  if (std::is_same_v<In, BFloat>) return Element::BFloat;
   return std::is_same_v<In, float> ? Element::Float : Element::Double;
 }
 
@@ -32,6 +33,7 @@ template <class In, class Out> Head eraseTypes(const Contraction<In, Out> &produ
     head.alpha.integer = static_cast<unsigned long>(product.alpha);
   } else {
     head.alpha.real = product.alpha;
+    head.alpha.imaginary = product.imaginaryAlpha;
     head.beta = head.replace ? 1 : product.beta;
   }
   return head;
@@ -53,6 +55,11 @@ void ContractionList<In, Out>::add(const Contraction<In, Out> &product) {
   list_->add(eraseTypes(product), product.indices);
 }
 
+template <class In, class Out>
+bool ContractionList<In, Out>::recallBytes(long &id, const char *arguments, std::size_t bytes) {
+  return list_->recall(id, {arguments, bytes});
+}
+
 template <class In, class Out> void ContractionList<In, Out>::run() { list_->run(); }
 
 #define LOOPLIFT_CONTRACTIONS(In, Out)                                                             \
@@ -60,6 +67,7 @@ template <class In, class Out> void ContractionList<In, Out>::run() { list_->run
   template class ContractionList<In, Out>
 
 LOOPLIFT_CONTRACTIONS(Half, float);
+LOOPLIFT_CONTRACTIONS(BFloat, float);
 LOOPLIFT_CONTRACTIONS(float, float);
 LOOPLIFT_CONTRACTIONS(double, double);
 LOOPLIFT_CONTRACTIONS(int, int);

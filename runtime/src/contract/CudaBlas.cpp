@@ -61,9 +61,9 @@ class Scalars {
 public:
   explicit Scalars(Element element) : wide_(element == Element::Double) {}
   /// It also serves as a complex number.
-  Scalars(Element element, double value) : Scalars(element) {
+  Scalars(Element element, double value, double imaginary = 0) : Scalars(element) {
     add(value);
-    add(0);
+    add(imaginary);
   }
 
   void add(double value) {
@@ -84,7 +84,9 @@ private:
 };
 
 double betaOf(const Gemm &product) { return product.replace ? 0 : product.beta; }
-Scalars alpha(const Gemm &product) { return {product.element, product.alpha.real}; }
+Scalars alpha(const Gemm &product) {
+  return {product.element, product.alpha.real, product.alpha.imaginary};
+}
 Scalars beta(const Gemm &product) { return {product.element, betaOf(product)}; }
 
 template <class T, class Operand> T *as(const Operand &operand) {
@@ -106,7 +108,8 @@ struct Types {
     const bool wide = product.element == Element::Double;
     out = wide ? CUDA_R_64F : CUDA_R_32F;
     if (product.complex) out = wide ? CUDA_C_64F : CUDA_C_32F;
-    in = product.element == Element::Half ? CUDA_R_16F : out;
+    in = out;
+    if (isHalf(product.element)) in = product.element == Element::Half ? CUDA_R_16F : CUDA_R_16BF;
     compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
     if (product.element == Element::Float && settings().tf32)
       compute = CUBLAS_COMPUTE_32F_FAST_TF32;
@@ -154,7 +157,7 @@ void gemm(const Gemm &p) {
 void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
   const Element element = groups[0].element;
   // The grouped routine has no form with half inputs and float outputs.
-  if (groups.size() == 1 || element == Element::Half) {
+  if (groups.size() == 1 || isHalf(element)) {
     for (const Gemm &group : groups) {
       batchedGemm(group, lists);
       lists = {lists.a + group.batch, lists.b + group.batch, lists.c + group.batch};

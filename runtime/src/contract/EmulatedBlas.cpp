@@ -19,11 +19,11 @@ const SharedLibrary &library() {
 class Argument {
 public:
   /// It also serves as a complex number.
-  Argument(Element element, double real) {
+  Argument(Element element, double real, double imaginary = 0) {
     if (element == Element::Double)
-      value_.wide[0] = real;
+      value_ = {.wide = {real, imaginary}};
     else
-      value_.narrow[0] = static_cast<float>(real);
+      value_ = {.narrow = {static_cast<float>(real), static_cast<float>(imaginary)}};
   }
   Argument(long size) { value_.size = static_cast<int>(size); }
   Argument(char option) { value_.option = option; }
@@ -51,7 +51,9 @@ void call(const Gemm &product, const char *routine, Arguments... arguments) {
   library().find<void(Untyped<Arguments>...)>(name.c_str())(Argument(arguments).address()...);
 }
 
-Argument alpha(const Gemm &product) { return {product.element, product.alpha.real}; }
+Argument alpha(const Gemm &product) {
+  return {product.element, product.alpha.real, product.alpha.imaginary};
+}
 Argument beta(const Gemm &product) { return {product.element, product.replace ? 0 : product.beta}; }
 char operation(const Matrix &matrix) {
   if (matrix.conjugated) return 'C';
@@ -62,10 +64,10 @@ char diagonal(bool unit) { return unit ? 'U' : 'N'; }
 char fill(bool lower) { return lower ? 'L' : 'U'; }
 
 /// Points a matrix of halves at a copy in floats.
-std::vector<float> widen(Matrix &matrix, long rows, long columns) {
+template <class In> std::vector<float> widen(Matrix &matrix, long rows, long columns) {
   if (matrix.transposed) std::swap(rows, columns);
   std::vector<float> wide(rows * columns);
-  const auto *halves = reinterpret_cast<const Half *>(matrix.data);
+  const auto *halves = reinterpret_cast<const In *>(matrix.data);
   for (long column = 0; column < columns; ++column)
     std::copy_n(halves + column * matrix.leading, rows, wide.begin() + column * rows);
   matrix.data = reinterpret_cast<char *>(wide.data());
@@ -76,9 +78,11 @@ std::vector<float> widen(Matrix &matrix, long rows, long columns) {
 void oneGemm(Gemm p, char *a, char *b, char *c) {
   p.a.data = a;
   p.b.data = b;
-  const bool half = p.element == Element::Half;
-  const std::vector<float> wideA = half ? widen(p.a, p.m, p.k) : std::vector<float>();
-  const std::vector<float> wideB = half ? widen(p.b, p.k, p.n) : std::vector<float>();
+  const auto widened = p.element == Element::Half ? widen<Half> : widen<BFloat>;
+  const std::vector<float> wideA =
+      isHalf(p.element) ? widened(p.a, p.m, p.k) : std::vector<float>();
+  const std::vector<float> wideB =
+      isHalf(p.element) ? widened(p.b, p.k, p.n) : std::vector<float>();
   call(p, "gemm_", operation(p.a), operation(p.b), p.m, p.n, p.k, alpha(p), p.a.data, p.a.leading,
        p.b.data, p.b.leading, beta(p), c, p.c.leading);
 }

@@ -182,6 +182,7 @@ template <class T> struct Pack {
 template <class Visit> void withTypes(Element element, Visit visit) {
   switch (element) {
   case Element::Half: return visit(Half{}, 0.F);
+  case Element::BFloat: return visit(BFloat{}, 0.F);
   case Element::Float: return visit(0.F, 0.F);
   case Element::Double: return visit(0., 0.);
   case Element::Int32: return visit(0U, 0U);

@@ -1,10 +1,10 @@
 #include "List.h"
 
 #include "../Activity.h"
+#include "../RegionState.h"
 #include "../Settings.h"
 #include "Perform.h"
 #include "Schedule.h"
-#include "Scratch.h"
 
 #include <cstring>
 #include <list>
@@ -19,6 +19,7 @@ struct Kept {
   Schedule schedule;
   /// The schedule's pointers on the device, if they are there.
   Pool::Buffer pointers = {};
+  std::optional<Origin> origin = {};
 };
 
 template <class T> bool sameBytes(const std::vector<T> &left, const std::vector<T> &right) {
@@ -34,10 +35,15 @@ Kept &spare() {
   return buffers;
 }
 
+/// The latest first. The runtime's lock is held.
+std::list<Kept> &keptLists() {
+  static auto &kept = *new std::list<Kept>;
+  return kept;
+}
+
 Kept &keptFor(const std::vector<Head> &heads, const std::vector<Index> &indices, Mirrors &mirrors) {
   constexpr std::size_t mostKept = 16;
-  // The latest first. The runtime's lock is held.
-  static auto &kept = *new std::list<Kept>;
+  std::list<Kept> &kept = keptLists();
   const auto found = std::ranges::find_if(kept, [&](const Kept &earlier) {
     return sameBytes(earlier.heads, heads) && sameBytes(earlier.indices, indices);
   });
@@ -77,10 +83,35 @@ List::~List() {
   indices_.swap(spare().indices);
 }
 
+bool List::recall(long &id, std::span<const char> arguments) {
+  static long lastId = 0;
+  if (id == 0) id = ++lastId;
+  Origin origin(id, arguments);
+  std::list<Kept> &kept = keptLists();
+  const auto found = std::ranges::find_if(kept, [&](const Kept &earlier) {
+    return earlier.origin && earlier.origin->holdsFor(region_, origin);
+  });
+  recalled_ = found != kept.end();
+  if (recalled_) {
+    kept.splice(kept.begin(), kept, found);
+  } else {
+    origin_ = std::move(origin);
+    region_.state().listLoads.emplace();
+  }
+  return recalled_;
+}
+
 void List::run() {
-  if (heads_.empty()) return;
+  const auto loads = std::exchange(region_.state().listLoads, {});
+  std::optional<Origin> origin = std::exchange(origin_, {});
+  if (heads_.empty() && !recalled_) return;
   Mirrors &mirrors = region_.state().mirrors();
-  Kept &kept = keptFor(heads_, indices_, mirrors);
+  Kept &kept =
+      std::exchange(recalled_, false) ? keptLists().front() : keptFor(heads_, indices_, mirrors);
+  if (origin && loads) {
+    origin->record(region_, *loads);
+    kept.origin = std::move(origin);
+  }
   heads_.clear();
   indices_.clear();
   const std::vector<char *> &pointers = kept.schedule.pointers;

@@ -29,7 +29,7 @@ bool trySyrk(const Plan &plan) {
   const Gemm &gemm = plan.gemm;
   if (!plan.halvesSquare(plan.rows, plan.columns) || !storesLikeLoops(gemm) ||
       gemm.a.data != gemm.b.data || gemm.a.leading != gemm.b.leading ||
-      gemm.a.transposed == gemm.b.transposed)
+      gemm.a.transposed == gemm.b.transposed || !suitsMatrices(plan) || !blas::accepts(gemm))
     return false;
   const Activity activity(Activity::LibraryCall, "syrk");
   blas::syrk(gemm, plan.rows[0].slack > 0);
@@ -67,7 +67,6 @@ Matrix packMatrix(Region &region, Scratch &scratch, const Plan &plan, Stride inp
 bool tryMatrices(Region &region, const Plan &plan) {
   Gemm gemm = plan.gemm;
   if (!suitsMatrices(plan) || !(isInteger(gemm.element) || blas::accepts(gemm))) return false;
-  if (trySyrk(plan)) return true;
 
   Scratch scratch(region);
   const long outputs = points(plan.problem.outputs);
@@ -177,10 +176,15 @@ void perform(Region &region, Problem problem) {
   const bool clearsFirst = leftOutputsOut && problem.touchesAll();
   simplify(problem);
 
-  Scratch scratch(region);
   const Interval written = (clearsFirst ? whole : problem).hull(&Axis::c);
+  const auto isWritten = [&](Stride input) { return problem.hull(input).overlaps(written); };
+  // Sums that wait in scratch are stored after the last read, so the inputs need no copy.
+  if (!clearsFirst && (isWritten(&Axis::a) || isWritten(&Axis::b)))
+    if (const Plan plan = makePlan(problem); !writesDirectly(plan) && tryMatrices(region, plan))
+      return;
+  Scratch scratch(region);
   for (const Stride input : {&Axis::a, &Axis::b})
-    if (problem.hull(input).overlaps(written) && !snapshot(region, scratch, problem, input)) {
+    if (isWritten(input) && !snapshot(region, scratch, problem, input)) {
       sumThroughHost(region, clearsFirst ? whole : problem);
       return;
     }
@@ -188,7 +192,8 @@ void perform(Region &region, Problem problem) {
     clearOutputs(region, whole);
     problem.beta = 1;
   }
-  if (!tryMatrices(region, makePlan(problem))) kernels::sum(region, problem);
+  const Plan plan = makePlan(problem);
+  if (!trySyrk(plan) && !tryMatrices(region, plan)) kernels::sum(region, problem);
 }
 
 } // namespace looplift::contraction

@@ -150,7 +150,10 @@ bool hasTypedRoutines(const Gemm &product) {
          (product.element == Element::Float || product.element == Element::Double);
 }
 
-bool keepsMeaning(Factor alpha) { return alpha.real != 0 && std::isfinite(alpha.real); }
+bool keepsMeaning(Factor alpha) {
+  return (alpha.real != 0 || alpha.imaginary != 0) && std::isfinite(alpha.real) &&
+         std::isfinite(alpha.imaginary);
+}
 
 bool suitsMatrices(const Plan &plan) {
   const Gemm &gemm = plan.gemm;

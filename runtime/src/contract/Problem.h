@@ -10,23 +10,26 @@
 
 namespace looplift::contraction {
 
-/// Half inputs have float outputs. Integers wrap, so their sign does not matter.
-enum class Element : std::uint8_t { Half, Float, Double, Int32, Int64 };
+/// Half and BFloat inputs have float outputs. Integers wrap, so their sign does not matter.
+enum class Element : std::uint8_t { Half, BFloat, Float, Double, Int32, Int64 };
 
 inline bool isInteger(Element element) {
   return element == Element::Int32 || element == Element::Int64;
 }
+inline bool isHalf(Element element) {
+  return element == Element::Half || element == Element::BFloat;
+}
 inline long outputBytes(Element element) {
   return element == Element::Double || element == Element::Int64 ? 8 : 4;
 }
-inline long inputBytes(Element element) {
-  return element == Element::Half ? 2 : outputBytes(element);
-}
+inline long inputBytes(Element element) { return isHalf(element) ? 2 : outputBytes(element); }
 
 /// Alpha, in the member that suits the element.
 struct Factor {
   double real = 0;
   unsigned long integer = 0;
+  /// Only for the complex variants.
+  double imaginary = 0;
 };
 
 struct Axis {

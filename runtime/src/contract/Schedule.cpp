@@ -28,7 +28,7 @@ bool suitsPointerLists(const Gemm &product) {
   constexpr Address alignment = 16;
   const Address all =
       addressOf(product.a.data) | addressOf(product.b.data) | addressOf(product.c.data);
-  return product.element != Element::Half || all % alignment == 0;
+  return !isHalf(product.element) || all % alignment == 0;
 }
 
 class Scheduler {
@@ -93,6 +93,7 @@ private:
   std::size_t shapeOf(const Problem &problem) {
     key_ = {problem.replace ? 1 : 0,
             std::bit_cast<long>(problem.alpha.real),
+            std::bit_cast<long>(problem.alpha.imaginary),
             static_cast<long>(problem.alpha.integer),
             std::bit_cast<long>(problem.beta),
             static_cast<long>(problem.variant),

@@ -3,6 +3,7 @@
 #include "Perform.h"
 #include "Plan.h"
 
+#include <cmath>
 #include <utility>
 
 namespace looplift::contraction {
@@ -84,16 +85,33 @@ bool tryComplexGemm(Problem problem) {
 
 void performParts(Region &region, Problem whole) {
   const bool conjugate = std::exchange(whole.variant, Variant::Product) == Variant::Conjugate;
+  const Factor alpha = std::exchange(whole.alpha, {});
   const long bytes = outputBytes(whole.element);
-  for (const int ofA : {0, 1})
-    for (const int ofB : {0, 1}) {
-      Problem part = ofA == 0 ? whole : adding(whole);
-      part.a += ofA * bytes;
-      part.b += ofB * bytes;
-      part.c += (ofA ^ ofB) * bytes;
-      if (ofA == 1 && (ofB == 1) != conjugate) part.alpha.real = -part.alpha.real;
-      perform(region, std::move(part));
-    }
+  for (int ofAlpha = 0; ofAlpha <= (alpha.imaginary != 0 ? 1 : 0); ++ofAlpha)
+    for (const int ofA : {0, 1})
+      for (const int ofB : {0, 1}) {
+        Problem part = ofAlpha + ofA == 0 ? whole : adding(whole);
+        const int powerOfI = ofAlpha + ofB + (conjugate ? 3 : 1) * ofA;
+        part.a += ofA * bytes;
+        part.b += ofB * bytes;
+        part.c += powerOfI % 2 * bytes;
+        part.alpha.real =
+            (ofAlpha == 0 ? alpha.real : alpha.imaginary) * (powerOfI % 4 < 2 ? 1 : -1);
+        perform(region, std::move(part));
+      }
+}
+
+void performComplex(Region &region, Problem problem) {
+  // The routine would turn a zero sum into -0. Adding that to +0 gives what the loops give.
+  if (problem.replace && std::signbit(problem.alpha.real) && !problem.hasTriangle()) {
+    Problem zeros = problem;
+    zeros.variant = Variant::Product;
+    zeros.outputs.push_back({2, 0, 0, 1, 0});
+    zeros.summed = {{0, 0, 0, 0, 0}};
+    perform(region, std::move(zeros));
+    problem.replace = false;
+  }
+  if (!tryComplexGemm(problem)) performParts(region, std::move(problem));
 }
 
 } // namespace
@@ -105,9 +123,7 @@ void performVariant(Region &region, Problem problem) {
     if (!trySymmetricRoutine(problem)) performHalves(region, std::move(problem));
     break;
   case Variant::Complex:
-  case Variant::Conjugate:
-    if (!tryComplexGemm(problem)) performParts(region, std::move(problem));
-    break;
+  case Variant::Conjugate: performComplex(region, std::move(problem)); break;
   default: solve(region, problem);
   }
 }

@@ -28,7 +28,10 @@ template <class Status> void check(Status status, int line = __builtin_LINE()) {
 
 cublasHandle_t blas() {
   static cublasHandle_t created = nullptr;
-  if (!created) check(cublasCreate(&created));
+  if (created) return created;
+  check(cublasCreate(&created));
+  if (const char *tf32 = std::getenv("LOOPLIFT_TF32"); tf32 && *tf32 == '1')
+    check(cublasSetMathMode(created, CUBLAS_TF32_TENSOR_OP_MATH));
   return created;
 }
 
@@ -194,8 +197,20 @@ void halfGemm(int n, float *c, const void *a, const void *b) {
                      &beta, c, CUDA_R_32F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
+void bfloatGemm(int n, float *c, const void *a, const void *b) {
+  const float unit = 1;
+  check(cublasGemmEx(blas(), plain, plain, n, n, n, &unit, b, CUDA_R_16BF, n, a, CUDA_R_16BF, n,
+                     &unit, c, CUDA_R_32F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+}
+
 void complexGemm(int n, void *c, const void *a, const void *b) {
   const cuDoubleComplex alpha{1, 0}, beta{0, 0};
+  check(cublasZgemm(blas(), plain, plain, n, n, n, &alpha, static_cast<const double2 *>(b), n,
+                    static_cast<const double2 *>(a), n, &beta, static_cast<double2 *>(c), n));
+}
+
+void complexScaled(int n, void *c, const void *a, const void *b, double real, double imaginary) {
+  const cuDoubleComplex alpha{real, imaginary}, beta{1, 0};
   check(cublasZgemm(blas(), plain, plain, n, n, n, &alpha, static_cast<const double2 *>(b), n,
                     static_cast<const double2 *>(a), n, &beta, static_cast<double2 *>(c), n));
 }

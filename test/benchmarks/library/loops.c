@@ -49,6 +49,16 @@ void halfGemm(int n, float *c, const void *left, const void *right) {
     }
 }
 
+#ifdef WITH_BFLOAT16
+void bfloatGemm(int n, float *c, const void *left, const void *right) {
+  const __bf16 *a = left, *b = right;
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < n; k++)
+      for (int j = 0; j < n; j++) c[i * n + j] += (float)a[i * n + k] * (float)b[k * n + j];
+}
+#endif
+
 void complexGemm(int n, void *out, const void *left, const void *right) {
   double complex *c = out;
   const double complex *a = left, *b = right;
@@ -59,6 +69,16 @@ void complexGemm(int n, void *out, const void *left, const void *right) {
       for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
       c[i * n + j] = sum;
     }
+}
+
+void complexScaled(int n, void *out, const void *left, const void *right, double real,
+                   double imaginary) {
+  double complex *c = out;
+  const double complex *a = left, *b = right, alpha = real + imaginary * I;
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < n; k++)
+      for (int j = 0; j < n; j++) c[i * n + j] += alpha * a[i * n + k] * b[k * n + j];
 }
 
 void batched(int count, int n, double *c, const double *a, const double *b) {

@@ -117,6 +117,8 @@ static void timeMatrices(void) {
   TIME("trsm 4096", 2, trsm(N, c, lower, b), DOUBLE, c, N * N);
   TIME("trsv 4096", 4, trsv(N, c, lower, b), DOUBLE, c, N);
   TIME("complex gemm 2048", 2, complexGemm(N / 2, c, a, b), DOUBLE, c, N * N / 2);
+  TIME("the same with a complex alpha", 2, complexScaled(N / 2, c, a, b, 1.5, -0.5), DOUBLE, c,
+       N * N / 2);
   timeBlocks(c, a, b);
   release(a), release(b), release(c), release(lower);
 }
@@ -128,6 +130,9 @@ static void timeOtherTypes(void) {
   int *p = operand(INT, N * N), *q = operand(INT, N * N), *r = operand(INT, N * N);
   TIME("float gemm 4096 with a bias", 2, linearLayer(N, c, a, b, bias), FLOAT, c, N * N);
   TIME("half gemm 8192", 2, halfGemm(WIDE, c, left, right), FLOAT, c, WIDE * WIDE);
+#ifdef WITH_BFLOAT16
+  TIME("bfloat16 gemm 8192", 2, bfloatGemm(WIDE, c, left, right), FLOAT, c, WIDE * WIDE);
+#endif
   TIME("int32 gemm 4096", 1, integerGemm(N, r, p, q), INT, r, N * N);
   TIME("float min-plus 4096", 1, minPlus(N, a, b, b), FLOAT, a, N * N);
   release(a), release(b), release(c), release(bias), release(left), release(right);

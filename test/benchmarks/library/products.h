@@ -30,7 +30,11 @@ struct Sparse {
 void gemm(int n, double *c, const double *a, const double *b, double alpha, double beta);
 void linearLayer(int n, float *c, const float *a, const float *b, const float *bias);
 void halfGemm(int n, float *c, const void *a, const void *b);
+/// Only with -DWITH_BFLOAT16, since GCC before 13 has no such type.
+void bfloatGemm(int n, float *c, const void *a, const void *b);
 void complexGemm(int n, void *c, const void *a, const void *b);
+/// c += alpha a b, with the parts of alpha.
+void complexScaled(int n, void *c, const void *a, const void *b, double real, double imaginary);
 void batched(int count, int n, double *c, const double *a, const double *b);
 /// `pick` and `blocks` are on the host.
 void picked(int count, int n, double *c, const double *a, const double *b, const int *pick);

@@ -1,7 +1,8 @@
 // RUN: looplift %s --print-after=prepare -- -fopenmp | FileCheck %s
+#include <math.h>
 
 // CHECK-LABEL: region csrVector
-// CHECK: all-rows (i in 0 .. n)
+// CHECK: sparse-terms (i in 0 .. n)
 void csrVector(long n, const long *start, const int *column, const double *a, const double *x,
                double *y) {
 #pragma looplift
@@ -9,9 +10,65 @@ void csrVector(long n, const long *start, const int *column, const double *a, co
     for (long e = start[i]; e < start[i + 1]; e++) y[i] += a[e] * x[column[e]];
 }
 
+// CHECK-LABEL: region cleared
+// CHECK: sparse-terms
+// CHECK-NOT: y[i]
+// CHECK: once
+// CHECK-NEXT: y[i] =
+void cleared(int n, const int *start, const double *a, double *y) {
+#pragma looplift
+  for (int i = 0; i < n; i++) {
+    y[i] = 0;
+    for (int e = start[i]; e < start[i + 1]; e++) y[i] += a[e];
+  }
+}
+
+// Only the thread of a row can work out these terms.
+// CHECK-LABEL: region offDiagonal
+// CHECK: sparse-rows
+void offDiagonal(int n, const int *start, const int *column, const double *a, double *y) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int e = start[i]; e < start[i + 1]; e++) y[i] += column[e] != i ? a[e] : 0;
+}
+
+// CHECK-LABEL: region fromMean
+// CHECK: sparse-rows
+void fromMean(int n, const int *start, const double *mean, const double *a, double *y) {
+#pragma looplift
+  for (int i = 0; i < n; i++) {
+    const double own = sqrt(mean[i]);
+    for (int e = start[i]; e < start[i + 1]; e++) y[i] += fabs(a[e] - own);
+  }
+}
+
+// A second pass needs the whole row.
+// CHECK-LABEL: region normalised
+// CHECK-NOT: sparse-
+void normalised(int n, const int *start, const double *a, double *out) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    double sum = 0;
+    for (int e = start[i]; e < start[i + 1]; e++) sum += a[e];
+    for (int e = start[i]; e < start[i + 1]; e++) out[e] = a[e] / sum;
+  }
+}
+
+// A part of a row could start after another has changed the first entry.
+// CHECK-LABEL: region fromFirst
+// CHECK: long-rows (i in 0 .. n)
+// CHECK: row-teams (i in 0 .. n)
+void fromFirst(int n, const int *start, double *a) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    const double first = a[start[i]];
+    for (int e = start[i]; e < start[i + 1]; e++) a[e] -= first;
+  }
+}
+
 // The host cannot tell the mean length of these rows.
 // CHECK-LABEL: region separateEnds
-// CHECK-NOT: -rows
+// CHECK-NOT: {{sparse-|-rows}}
 void separateEnds(int n, const int *start, const int *end, const double *a, double *y) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -19,8 +76,7 @@ void separateEnds(int n, const int *start, const int *end, const double *a, doub
 }
 
 // CHECK-LABEL: region csrMatrix
-// CHECK: long-rows (i in 0 .. n) (j in 0 .. m)
-// CHECK: map (i in 0 .. n) (j in 0 .. m)
+// CHECK: sparse-rows (i in 0 .. n) (j in 0 .. m)
 void csrMatrix(int n, int m, const int *start, const int *column, const float *a,
                const float x[][m], float y[][m]) {
 #pragma looplift
@@ -31,7 +87,7 @@ void csrMatrix(int n, int m, const int *start, const int *column, const float *a
 
 // Threads cannot share a row whose entries must be taken in order.
 // CHECK-LABEL: region horner
-// CHECK-NOT: -rows
+// CHECK-NOT: {{sparse-|-rows}}
 void horner(int n, const int *start, const double *a, double *y) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -39,8 +95,7 @@ void horner(int n, const int *start, const double *a, double *y) {
 }
 
 // CHECK-LABEL: region sampled
-// CHECK: long-rows (i in 0 .. n)
-// CHECK: row-teams (i in 0 .. n)
+// CHECK: sparse-nests (i in 0 .. n)
 void sampled(int n, int m, const int *start, const int *column, const double x[][m], double *out) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -51,9 +106,24 @@ void sampled(int n, int m, const int *start, const int *column, const double x[]
     }
 }
 
+// Neighbouring entries would not make the same calls of their teams.
+// CHECK-LABEL: region partlySampled
+// CHECK-NOT: sparse-nests
+void partlySampled(int n, int m, const int *start, const int *column, const double x[][m],
+                   double *out) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    for (int e = start[i]; e < start[i + 1]; e++)
+      if (column[e] > i) {
+        double sum = 0;
+        for (int k = 0; k < m; k++) sum += x[i][k] * x[column[e]][k];
+        out[e] = sum;
+      }
+}
+
 // CHECK-LABEL: region cooMatrix
-// CHECK: map (run in
-// CHECK: atomic y[0][place] += sum
+// CHECK: scattered-rows (e in
+// CHECK: atomic y[0][place] += term
 void cooMatrix(int count, int m, const int *row, const int *column, const double *a,
                const double *x, double *y) {
 #pragma looplift
@@ -62,7 +132,7 @@ void cooMatrix(int count, int m, const int *row, const int *column, const double
 }
 
 // CHECK-LABEL: region cooProducts
-// CHECK-NOT: (run in
+// CHECK-NOT: scattered-rows
 void cooProducts(int count, int m, const int *row, const double *a, double *y) {
 #pragma looplift
   for (int e = 0; e < count; e++)

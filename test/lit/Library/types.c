@@ -11,6 +11,44 @@ void conjugated(int n, double complex c[][n], double complex a[][n], double comp
       for (int k = 0; k < n; k++) c[i][j] += a[i][k] * conj(b[j][k]);
 }
 
+// CHECK-LABEL: region alphaInside
+// CHECK: contract Complex
+// CHECK-NEXT: += alpha_re * (
+// CHECK-NOT: contract
+void alphaInside(int n, double complex alpha, double complex c[][n], double complex a[][n],
+                 double complex b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += alpha * a[i][k] * b[k][j];
+}
+
+// CHECK-LABEL: region alphaAfterwards
+// CHECK: contract replacing Complex
+// CHECK-NOT: contract
+void alphaAfterwards(int n, double complex alpha, double complex c[][n], double complex a[][n],
+                     double complex b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double complex sum = 0;
+      for (int k = 0; k < n; k++) sum += a[i][k] * b[k][j];
+      c[i][j] = alpha * sum;
+    }
+}
+
+// Taken apart, these differences would lose their digits.
+// CHECK-LABEL: region differences
+// CHECK-NOT: contract
+void differences(int n, double p, double c[][n], const double a[][n + 1], const double b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++)
+        c[i][j] +=
+            (p * a[i][k + 1] - p * a[i][k]) * b[k][j] + (p * b[k][j + 1] - p * b[k][j]) * a[i][k];
+}
+
 // Pairs whose second parts square to 1, not to -1.
 // CHECK-LABEL: region splitComplex
 // CHECK-COUNT-4: contract (i

@@ -1,7 +1,10 @@
-// Storage for _Float16, without the compile time of cuda_fp16.h. Arithmetic goes through float.
+// Storage for _Float16 and __bf16, without the compile time of cuda_fp16.h and cuda_bf16.h.
+// Arithmetic goes through float.
 #pragma once
 
 #include "looplift/detail/common.hpp"
+
+#include <string.h>
 
 namespace looplift {
 
@@ -52,6 +55,45 @@ private:
     return (exponent + 14) * one + static_cast<int>(nearbyint(ldexp(value, 10 - exponent)));
   }
 #endif
+
+  unsigned short bits_;
+};
+
+/// The upper half of a float.
+class BFloat {
+public:
+  BFloat() = default;
+
+  /// Integers round to float first, as they do on the host.
+  template <class T>
+  LOOPLIFT_ANYWHERE explicit BFloat(T value) : BFloat(static_cast<float>(value)) {}
+  LOOPLIFT_ANYWHERE explicit BFloat(float value) : bits_(rounded(bitsOf(value))) {}
+  /// Rounds once. A float that is inexact is made odd, so that it cannot pass for a tie.
+  LOOPLIFT_ANYWHERE explicit BFloat(double value) {
+    const auto nearest = static_cast<float>(value);
+    const unsigned truncated = bitsOf(nearest) - (fabs(nearest) > fabs(value) ? 1 : 0);
+    bits_ = rounded(truncated | (nearest != value ? 1 : 0));
+  }
+
+  LOOPLIFT_ANYWHERE operator float() const {
+    const unsigned wide = static_cast<unsigned>(bits_) << 16;
+    float value;
+    memcpy(&value, &wide, sizeof value);
+    return value;
+  }
+
+private:
+  static LOOPLIFT_ANYWHERE unsigned bitsOf(float value) {
+    unsigned bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+  }
+
+  /// To nearest even. A NaN becomes quiet, or it could lose all the bits that make it one.
+  static LOOPLIFT_ANYWHERE unsigned short rounded(unsigned bits) {
+    const bool isNan = (bits & 0x7fffffff) > 0x7f800000;
+    return (isNan ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  }
 
   unsigned short bits_;
 };

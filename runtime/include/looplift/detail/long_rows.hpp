@@ -1,7 +1,6 @@
 // The few rows of a sparse matrix that are far longer than the rest. The grid is of rows, or of
 // rows and columns. `pick(row, isLong)` chooses rows, and a whole block runs
 // `body(team, indices...)` for each. All teams of one row must reach the same calls.
-// `allRows` also runs the body for the other rows, with teams that suit their mean length.
 #pragma once
 
 #ifdef __CUDACC__
@@ -60,28 +59,6 @@ __global__ void longRowsKernel(const Pick pick, const Body body, const RowSearch
   });
 }
 
-/// The first blocks take the long rows, which then run beside all the others. The commonest size of
-/// team is known at compile time, as `Lanes`.
-template <class Pick, class Body, int Lanes>
-__global__ void __launch_bounds__(blockThreads)
-    allRowsKernel(const Pick pick, const Body body, const RowSearch search, const int otherLanes) {
-  awaitEarlierKernels();
-  if (blockIdx.x < search.blocks) {
-    search.forEach(pick, [&](long row) {
-      body(Team(blockThreads, 1), row);
-      return true;
-    });
-    return;
-  }
-  const int lanes = Lanes > 0 ? Lanes : otherLanes;
-  const long offset =
-      static_cast<long>(blockIdx.x - search.blocks) * (blockThreads / lanes) + threadIdx.x / lanes;
-  if (offset >= search.rows.count) return;
-  bool isLong = false;
-  pick(search.rows.first + offset, isLong);
-  if (!isLong) body(Team(lanes, 1), search.rows.first + offset);
-}
-
 #else
 
 template <class Pick, class Body> struct IfPicked : Body {
@@ -95,6 +72,16 @@ template <class Pick, class Body> struct IfPicked : Body {
 };
 
 #endif
+
+template <class Pick, class Body> struct UnlessPicked : Body {
+  Pick pick;
+
+  __device__ void operator()(const Team &team, long row) const {
+    bool isLong = false;
+    pick(row, isLong);
+    if (!isLong) Body::operator()(team, row);
+  }
+};
 
 } // namespace detail
 
@@ -118,23 +105,11 @@ void longRows(Region &region, Pick pick, Body body, Grid<Rank> grid) {
 #endif
 }
 
+/// Also runs the other rows. Files from earlier versions call it.
 template <class Pick, class Body>
-void allRows(Region &region, [[maybe_unused]] Pick pick, Body body, Grid<1> grid, double mean) {
-#ifdef __CUDACC__
-  using namespace detail;
-  if (grid.points() == 0) return;
-  constexpr int usual = 8;
-  const int lanes = mean > 1024 ? blockThreads : mean > 64 ? warpThreads : mean > 6 ? usual : 2;
-  const RowSearch search(grid.ranges[0], blockThreads, region.multiprocessors());
-  const LaunchShape shape =
-      inOneRow(search.blocks + ceilDiv(grid.points(), blockThreads / lanes), blockThreads);
-  if (lanes == usual)
-    launch<allRowsKernel<Pick, Body, usual>>(region, Body::name, shape, pick, body, search, lanes);
-  else
-    launch<allRowsKernel<Pick, Body, 0>>(region, Body::name, shape, pick, body, search, lanes);
-#else
-  teams(region, body, grid, {Layout::Rows, mean});
-#endif
+void allRows(Region &region, Pick pick, Body body, Grid<1> grid, double mean) {
+  longRows(region, pick, body, grid);
+  teams(region, detail::UnlessPicked<Pick, Body>{body, pick}, grid, {Layout::Rows, mean});
 }
 
 } // namespace looplift
