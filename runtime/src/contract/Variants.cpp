@@ -3,7 +3,6 @@
 #include "Perform.h"
 #include "Plan.h"
 
-#include <cmath>
 #include <utility>
 
 namespace looplift::contraction {
@@ -11,7 +10,8 @@ namespace {
 
 std::optional<Plan> planForRoutine(const Problem &problem) {
   Plan plan = makePlan(problem);
-  const Gemm &gemm = plan.gemm;
+  Gemm &gemm = plan.gemm;
+  gemm.complex = problem.variant == Variant::Complex || problem.variant == Variant::Conjugate;
   if (std::min({gemm.m, gemm.n, gemm.k}) < 2 || !gemm.a.data || !gemm.b.data ||
       !keepsMeaning(gemm.alpha) || !storesLikeLoops(gemm) || !blas::accepts(gemm))
     return std::nullopt;
@@ -77,7 +77,6 @@ bool tryComplexGemm(Problem problem) {
   Matrix &first = plan->exchanged ? plan->gemm.b : plan->gemm.a;
   first.conjugated = problem.variant == Variant::Conjugate;
   if (first.conjugated && !first.transposed) return false;
-  plan->gemm.complex = true;
   const Activity activity(Activity::LibraryCall, "complex gemm");
   blas::gemm(plan->gemm);
   return true;
@@ -101,19 +100,6 @@ void performParts(Region &region, Problem whole) {
       }
 }
 
-void performComplex(Region &region, Problem problem) {
-  // The routine would turn a zero sum into -0. Adding that to +0 gives what the loops give.
-  if (problem.replace && std::signbit(problem.alpha.real) && !problem.hasTriangle()) {
-    Problem zeros = problem;
-    zeros.variant = Variant::Product;
-    zeros.outputs.push_back({2, 0, 0, 1, 0});
-    zeros.summed = {{0, 0, 0, 0, 0}};
-    perform(region, std::move(zeros));
-    problem.replace = false;
-  }
-  if (!tryComplexGemm(problem)) performParts(region, std::move(problem));
-}
-
 } // namespace
 
 void performVariant(Region &region, Problem problem) {
@@ -123,7 +109,9 @@ void performVariant(Region &region, Problem problem) {
     if (!trySymmetricRoutine(problem)) performHalves(region, std::move(problem));
     break;
   case Variant::Complex:
-  case Variant::Conjugate: performComplex(region, std::move(problem)); break;
+  case Variant::Conjugate:
+    if (!tryComplexGemm(problem)) performParts(region, std::move(problem));
+    break;
   default: solve(region, problem);
   }
 }
