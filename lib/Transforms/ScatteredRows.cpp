@@ -1,4 +1,5 @@
-// Maps of the form `y[row[e]][j] += ...`, whose neighbouring entries often share a row.
+// Maps of the form `y[row[e]][j] += ...` or `y[row[e]] += ... x[column[e]]`, whose neighbouring
+// entries often share a row.
 #include "Analysis/Polynomial.h"
 #include "Transforms/Launches.h"
 #include "Transforms/Terms.h"
@@ -14,8 +15,7 @@ namespace {
 
 /// The body is some declarations, then one atomic addition whose place memory decides.
 bool scattersRows(const Stmt &kernel) {
-  if (kernel.counters.size() != 2 || !kernel.reductions.empty() || kernel.body.empty())
-    return false;
+  if (kernel.counters.size() > 2 || !kernel.reductions.empty() || kernel.body.empty()) return false;
   const Stmt &update = kernel.body.back();
   if (!update.is(Kind::Assign) || !update.atomic || !update.target().is(Op::Element) ||
       update.target()->type.bytes < 4 || !update.value().is(Op::Add) ||
@@ -24,14 +24,20 @@ bool scattersRows(const Stmt &kernel) {
       mentions(update.value()[1], update.target()->variable))
     return false;
   Expr place = flatIndex(update.target());
+  Expr term = update.value()[1];
   for (auto earlier = kernel.body.rbegin() + 1; earlier != kernel.body.rend(); ++earlier) {
     if (!earlier->is(Kind::Declare) || earlier->operands.empty() || earlier->atomic ||
         mentions(earlier->value(), update.target()->variable))
       return false;
-    place = rewrite(place, replacing(use(earlier->variable), earlier->value()));
+    for (Expr *whole : {&place, &term})
+      *whole = rewrite(*whole, replacing(use(earlier->variable), earlier->value()));
   }
-  return readsMemory(place) && mentions(place, kernel.counters[0]) &&
-         Polynomial(place).coefficientOf(kernel.counters[1]) == 1;
+  if (!readsMemory(place) || !mentions(place, kernel.counters[0])) return false;
+  if (kernel.counters.size() == 2) return Polynomial(place).coefficientOf(kernel.counters[1]) == 1;
+  // Other sums, such as histograms, seldom come sorted.
+  return term->type.isReal() && contains(term, [](const Expr &part) {
+           return part.is(Op::Element) && std::ranges::any_of(part->operands, readsMemory);
+         });
 }
 
 } // namespace

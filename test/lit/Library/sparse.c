@@ -121,6 +121,21 @@ void partlySampled(int n, int m, const int *start, const int *column, const doub
       }
 }
 
+// CHECK-LABEL: region cooVector
+// CHECK: scattered-rows (e in
+void cooVector(int count, const int *row, const int *column, const double *a, const double *x,
+               double *y) {
+#pragma looplift
+  for (int e = 0; e < count; e++) y[row[e]] += a[e] * x[column[e]];
+}
+
+// CHECK-LABEL: region histogram
+// CHECK-NOT: scattered-rows
+void histogram(int count, const int *bin, const double *a, double *y) {
+#pragma looplift
+  for (int e = 0; e < count; e++) y[bin[e]] += a[e];
+}
+
 // CHECK-LABEL: region cooMatrix
 // CHECK: scattered-rows (e in
 // CHECK: atomic y[0][place] += term

@@ -1,4 +1,4 @@
-// Adds listed entries to the rows that they pick. `body(entry, column, place, term)` says what goes
+// Adds listed entries to the rows that they pick. `body(indices..., place, term)` says what goes
 // where in `array`. A thread takes a run of entries, and updates memory only when the place
 // changes. Sorted entries then cost few atomic updates, and any order is still right.
 #pragma once
@@ -27,10 +27,10 @@ template <class Body, class T> struct Run {
     T term;
   };
 
-  __device__ void operator()(long run, long column) const {
+  template <class... Column> __device__ void operator()(long run, Column... column) const {
     const auto load = [&](long offset) {
       Entry entry{};
-      body(entries.first + run * length + offset, column, entry.place, entry.term);
+      body(entries.first + run * length + offset, column..., entry.place, entry.term);
       return entry;
     };
     Entry held = load(0);
@@ -54,14 +54,18 @@ template <class Body, class T> struct Run {
       add(second);
     }
     if (done < count) add(load(done));
-    atomicAdd(array[held.place], held.term);
+    // Without columns, neighbouring threads may end in one row.
+    if constexpr (sizeof...(Column) == 0)
+      scatterAdd(array[held.place], held.term);
+    else
+      atomicAdd(array[held.place], held.term);
   }
 };
 
 #ifdef __CUDACC__
-template <class Body>
+template <class Body, int Rank>
 __global__ void __launch_bounds__(blockThreads)
-    runsKernel(const Body body, const Numbering<2> numbering) {
+    runsKernel(const Body body, const Numbering<Rank> numbering) {
   awaitEarlierKernels();
   const long point = static_cast<long>(blockIdx.x) * blockThreads + threadIdx.x;
   if (point < numbering.points()) numbering.at(point, body);
@@ -70,21 +74,22 @@ __global__ void __launch_bounds__(blockThreads)
 
 } // namespace detail
 
-template <class Body, class T>
-void scatteredRows(Region &region, Body body, T *array, Grid<2> entries) {
+template <class Body, class T, int Rank>
+void scatteredRows(Region &region, Body body, T *array, Grid<Rank> entries) {
   using namespace detail;
   // Runs grow only while this many threads are left to fill the card.
   constexpr long fewestThreads = 1 << 20;
-  constexpr long longestRun = 65;
+  constexpr long longestRun = Rank == 1 ? 1 : 65;
   if (entries.points() == 0) return;
   // An odd length leaves whole pairs after the first entry.
   const long length = min(entries.points() / fewestThreads | 1, longestRun);
   const Run<Body, T> run{body, array, entries.ranges[0], static_cast<int>(length)};
-  const Grid<2> runs = grid({{0, (entries.ranges[0].count - 1) / length + 1}, entries.ranges[1]});
+  Grid<Rank> runs = entries;
+  runs.ranges[0] = {0, (entries.ranges[0].count - 1) / length + 1};
 #ifdef __CUDACC__
-  launch<runsKernel<Run<Body, T>>>(region, Body::name,
-                                   inOneRow(ceilDiv(runs.points(), blockThreads), blockThreads),
-                                   run, Numbering<2>(runs));
+  launch<runsKernel<Run<Body, T>, Rank>>(
+      region, Body::name, inOneRow(ceilDiv(runs.points(), blockThreads), blockThreads), run,
+      Numbering<Rank>(runs));
 #else
   map(region, run, runs);
 #endif

@@ -174,9 +174,17 @@ __device__ void takeParts(const Length &length, const Body &body, Range rows, co
   }
 }
 
-/// Streams keep many loads in flight, which needs registers more than it needs threads.
+/// Bounds a kernel's registers. Streams need many for their loads. With columns, the code for parts
+/// would take more than is good for the usual rows.
+constexpr int residentBlocksFor(int style, [[maybe_unused]] int rank) {
+#if __CUDA_ARCH__ >= 800
+  if (rank == 2) return 1536 / sparseThreads;
+#endif
+  return style == inStreams ? 1024 / sparseThreads : 0;
+}
+
 template <int Style, class Length, class Body, int Rank>
-__global__ void __launch_bounds__(sparseThreads, Style == inStreams ? 8 : 0)
+__global__ void __launch_bounds__(sparseThreads, residentBlocksFor(Style, Rank))
     sparseKernel(const Length length, const Body body, const Range rows,
                  const Numbering<Rank> numbering, const int lanes, const PartList list,
                  const Roles roles) {
@@ -254,9 +262,10 @@ void launchRows(Region &region, Length length, Body body, Grid<Rank> grid, Spars
   const long rows = grid.ranges[0].count;
   const double mean = static_cast<double>(shape.entries) / static_cast<double>(rows);
   if constexpr (Kind == Entries::Nested) {
-    const auto launch = shape.width > 64   ? launchAs<16, Length, Body, Rank>
-                        : shape.width > 16 ? launchAs<8, Length, Body, Rank>
-                                           : launchAs<4, Length, Body, Rank>;
+    const auto launch = shape.width >= 128 ? launchAs<16, Length, Body, Rank>
+                        : shape.width > 24 ? launchAs<8, Length, Body, Rank>
+                        : shape.width > 12 ? launchAs<4, Length, Body, Rank>
+                                           : launchAs<2, Length, Body, Rank>;
     launch(region, length, body, grid, shape, warpThreads, 256, 256);
   } else if constexpr (Rank == 2) {
     launchAs<inTeams>(region, length, body, grid, shape, 1, 128, 256);

@@ -171,6 +171,8 @@ private:
 /// A warp whose `each` deals entries to groups of `Group` lanes. Inside it stand the reductions of
 /// one group, which store nothing, and then a `once`.
 template <int Group> struct NestedTeam {
+  static constexpr int depth = 4;
+
   Part part = {};
   /// Groups with no entry left repeat the last, since shuffles are cheaper in a whole warp.
   mutable bool repeats = false;
@@ -191,9 +193,15 @@ template <int Group> struct NestedTeam {
   __device__ void reduce(First first, End end, Body body,
                          typename Operations::Result &...variables) const {
     [&](auto... partials) {
-      stepsOf(first, end).template shareMany<4>(threadIdx.x % Group, Group, [&](auto index) {
-        body(index, partials...);
-      });
+      const auto steps = stepsOf(first, end);
+      const auto step = [&](auto index) { body(index, partials...); };
+      // Groups are sized for this case, in which a loop would cost a tenth of the time.
+      if (steps.count == depth * Group) {
+#pragma unroll
+        for (int at = 0; at < depth; ++at) step(steps.first + laneInWarp() % Group + at * Group);
+      } else {
+        steps.template shareMany<depth>(laneInWarp() % Group, Group, step);
+      }
       ((variables = Operations::apply(variables, combine(Operations(), partials))), ...);
     }(Operations::identity()...);
   }
@@ -207,7 +215,7 @@ private:
   template <class Operation, class T> static __device__ T combine(Operation /*kind*/, T value) {
     return combineLanes<Operation>(value, 1, Group, wholeWarp);
   }
-  /// The order of operands does not matter to a sum, which saves a fifth of all instructions.
+  /// The order of operands does not matter to a sum. Keeping it would add to every shuffle.
   template <class T> static __device__ T combine(Sum<T> /*kind*/, T value) {
 #pragma unroll
     for (int distance = Group / 2; distance > 0; distance /= 2)
