@@ -18,7 +18,7 @@ namespace {
 /// Elements that every iteration reads, and that nothing before the read in the loop writes.
 std::set<Expr> earlyReads(const Stmt &loop, const Nest &context) {
   const Dependences dependences(loop, context);
-  const std::vector<Access> &accesses = dependences.accesses();
+  const std::vector<Access> accesses = accessesOf(loop.body, {Level::of(loop)});
   std::set<Expr> elements;
   std::set<Expr> overwritten;
   for (const Access &read : accesses) {

@@ -50,22 +50,24 @@ public:
 
   /// Too few points to fill the card a block each, and work enough to pay for barriers across it.
   bool wantsCrews(Layout layout) const {
-    constexpr double leastWidth = 1 << 15;
+    const double leastWidth = TUNE("LEASTW", 1 << 13);
     constexpr double leastWork = 1 << 21;
-    const double blocksEach = pointsEach_ / (layout == Layout::Rows ? 1 : warpThreads);
+    const double blocksEach = pointsEach_ / (layout == Layout::Rows ? 1 : widestCrew());
     return blocksEach <= 1 && width_ >= leastWidth &&
            width_ * static_cast<double>(points_) >= leastWork && mostThreads_ >= blockThreads;
   }
 
   /// One block of a crew.
   TeamGeometry ofCrews(Layout layout) const {
-    const int threads = min(TUNE("CREW", 512), mostThreads_);
+    const int threads = min(TUNE("CREW", 1024), mostThreads_);
     const int spacing =
-        layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), warpThreads);
+        layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), widestCrew());
     return {threads / spacing, spacing, threads};
   }
 
 private:
+  static int widestCrew() { return TUNE("CWIDE", 128); }
+
   /// Lanes that take about `iterations` each, up to a limit.
   int sharing(int iterations, int limit) const {
     return powerOfTwoAtLeast(width_ / iterations, min(limit, mostThreads_));

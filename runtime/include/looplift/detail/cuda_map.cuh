@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(blockThreads)
 }
 
 /// The axis along which a thread takes several points. With three, a block then spans them all.
-template <int Rank> inline constexpr int walkedAxisOf = Rank < 3 ? 0 : Rank - 3;
+template <int Rank> inline constexpr int walkedAxisOf = Rank < 3 ? 0 : Rank - WALK;
 
 struct Walk {
   Range range;

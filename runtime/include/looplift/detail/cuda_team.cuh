@@ -17,7 +17,7 @@ __device__ inline unsigned shiftOut(unsigned dividend, int divisor) {
 /// spans warps waits at the block's barrier, so all teams of its block must reach the same calls.
 class Team {
 public:
-  static constexpr int fewestLanesWithSlots = 8;
+  static constexpr int fewestLanesWithSlots = GROUP;
 
   __device__ Team(int lanes, int spacing)
       : lanes_(lanes), spacing_(spacing),

@@ -47,7 +47,7 @@ TeamGeometry inCrews(TeamGeometry geometry, long points, double width, int multi
   constexpr double leastIterations = 16;
   const long resident =
       min(residentBlocks<Kernel>(geometry.threads, sharedBytesOf(geometry)) * long{multiprocessors},
-          Crew::mostSlots / warpThreads);
+          Crew::mostSlots / geometry.spacing);
   const long crews = ceilDiv(points, geometry.teamsInBlock());
   const double busy = width / (leastIterations * geometry.lanes);
   if (crews <= Crew::mostCrews)

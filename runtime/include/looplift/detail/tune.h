@@ -47,3 +47,9 @@
 #ifndef SMIN
 #define SMIN 0
 #endif
+#ifndef GROUP
+#define GROUP 8
+#endif
+#ifndef WALK
+#define WALK 3
+#endif
