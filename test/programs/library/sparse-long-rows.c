@@ -1,11 +1,11 @@
 // Loops over the rows of a matrix that has empty rows, one row that runs backwards, and a few that
 // are far longer than the rest. In the last round, long rows overlap many times.
 // expect: device
-// min-kernels: 30
+// min-kernels: 34
 // max-host-fallbacks: 0
 #include <stdio.h>
 #include <stdlib.h>
-enum { ROWS = 40000, WIDE_ROWS = 3000, WIDTH = 70, MOST = 400000, DENSE = WIDE_ROWS * WIDTH };
+enum { ROWS = 40000, WIDE_ROWS = 3000, WIDEST = 130, MOST = 400000, DENSE = WIDE_ROWS * WIDEST };
 
 static void report(const char *name, const double *values, int count) {
   unsigned long hash = 0;
@@ -92,7 +92,7 @@ int main(void) {
   start[ROWS - 1] = start[ROWS - 2] - 5;
   for (int e = 0; e < MOST; e++) column[e] = e * 811 % WIDE_ROWS, value[e] = e % 5 - 2;
   for (int i = 0; i < DENSE; i++) x[i] = i % 9 - 4;
-  const int widths[] = {WIDTH, 37, 5, WIDTH - 37};
+  const int widths[] = {70, 32, 5, 33};
   for (int round = 0; round < 4; round++) {
     if (round == 3)
       for (int i = 2; i < 600; i++) start[i] = i % 2 * 3000;
@@ -101,5 +101,6 @@ int main(void) {
     timesVectors(rows[round], start, wideStart, column, value, x, y, z);
     timesMatrix(WIDE_ROWS - round, widths[round], start, column, value, x, wide);
     if (round < 3) sample(WIDE_ROWS - round, widths[round], start, column, value, x, sampled);
+    if (round < 2) sample(WIDE_ROWS, round == 0 ? WIDEST : 20, start, column, value, x, sampled);
   }
 }

@@ -79,7 +79,8 @@ void scatteredRows(Region &region, Body body, T *array, Grid<Rank> entries) {
   using namespace detail;
   // Runs grow only while this many threads are left to fill the card.
   constexpr long fewestThreads = 1 << 20;
-  constexpr long longestRun = Rank == 1 ? 1 : 65;
+  // Without columns, longer runs would set the loads of neighbouring threads far apart.
+  constexpr long longestRun = Rank == 1 ? 3 : 65;
   if (entries.points() == 0) return;
   // An odd length leaves whole pairs after the first entry.
   const long length = min(entries.points() / fewestThreads | 1, longestRun);

@@ -245,9 +245,9 @@ void launchAs(Region &region, Length length, Body body, Grid<Rank> grid, SparseS
     list.slots = reinterpret_cast<Slot *>(list.parts + list.capacity);
     const long multiprocessors = region.multiprocessors();
     roles.searchers =
-        min(ceilDiv(rows.count, Roles::searchedAtOnce * sparseThreads), 2 * multiprocessors);
-    roles.firstTaker = roles.searchers + min(usual, 8 * multiprocessors);
-    roles.takers = min(ceilDiv(list.capacity, sparseThreads / warpThreads), 8 * multiprocessors);
+        min(ceilDiv(rows.count, Roles::searchedAtOnce * sparseThreads), 4 * multiprocessors);
+    roles.firstTaker = roles.searchers + min(usual, 16 * multiprocessors);
+    roles.takers = min(ceilDiv(list.capacity, sparseThreads / warpThreads), 4 * multiprocessors);
   } else {
     list.longest = highest<long>;
   }
