@@ -19,6 +19,19 @@ constexpr long questionsInBudget = 120000;
 long questionsLeft = questionsInBudget;
 std::unordered_map<std::string, bool> answers;
 
+/// Larger ones seldom tell iterations apart, and slow isl down.
+constexpr long largestModulus = 8;
+
+/// C's remainder has the sign of its dividend. A mask is a remainder only if its bits are the
+/// lowest.
+std::optional<std::string> remainderOf(const std::string &dividend, Op op, long operand) {
+  if (op == Op::Remainder)
+    return fmt::format("{0} - {1}*floor((max({0}, 0))/{1}) + {1}*floor((max(0 - 1*({0}), 0))/{1})",
+                       dividend, operand);
+  if ((operand & (operand + 1)) != 0) return std::nullopt;
+  return fmt::format("{0} - {1}*floor(({0})/{1})", dividend, operand + 1);
+}
+
 } // namespace
 
 std::optional<std::string> AffineWriter::term(const Monomial &monomial, const CounterNames &names) {
@@ -35,6 +48,12 @@ std::optional<std::string> AffineWriter::term(const Monomial &monomial, const Co
       if (!extreme) return fmt::format("floor(({})/{})", *left, atom[1]->integer);
       return fmt::format("{}({}, {})", atom.is(Op::Min) ? "min" : "max", *left, *right);
     }
+    const long divisor =
+        atom.is(Op::Remainder) || atom.is(Op::BitAnd) ? atom[1].constant().value_or(0) : 0;
+    if (divisor > 0 && divisor <= largestModulus && !atom->type.isUnsigned() &&
+        !effects_.leavesAlone(atom))
+      if (const auto dividend = value(atom[0], names))
+        return remainderOf(*dividend, atom->op, divisor);
   }
   const Expr parameter = product(monomial);
   if (!effects_.leavesAlone(parameter)) return std::nullopt;

@@ -10,6 +10,28 @@ using namespace ir;
 
 namespace {
 
+bool isRemainder(const Expr &expr) {
+  const Expr &bare = expr.is(Op::Cast) && expr[0]->type.isInteger() ? expr[0] : expr;
+  return bare.is(Op::Remainder) || bare.is(Op::BitAnd);
+}
+
+/// Replaces `2 * floorDiv(x, 2)` by a bound of it, if `x` holds a remainder that may then cancel.
+Polynomial withoutRounding(const Polynomial &polynomial, bool upper) {
+  Polynomial result;
+  for (const auto &[monomial, coefficient] : polynomial.terms()) {
+    const Expr term = product(monomial);
+    const long divisor = term.is(Op::FloorDivide) ? term[1].constant().value_or(0) : 0;
+    if (divisor > 0 && coefficient % divisor == 0 && !isFixed(term) &&
+        contains(term, isRemainder)) {
+      const Polynomial lost(upper == (coefficient > 0) ? 0 : divisor - 1);
+      result = result + (Polynomial(term[0]) - lost) * Polynomial(coefficient / divisor);
+    } else {
+      result.add(monomial, coefficient);
+    }
+  }
+  return result;
+}
+
 class Bounder {
 public:
   Bounder(const Nest &nest, const IsParameter &isParameter) : isParameter_(isParameter) {
@@ -23,11 +45,14 @@ public:
   Expr bound(const Expr &value, bool upper) {
     constexpr int mostSteps = 2000;
     if (++steps_ > mostSteps) return {};
-    const Polynomial polynomial(value);
+    const Polynomial polynomial = withoutRounding(Polynomial(value), upper);
+    Variable *innermost = innermostIn(polynomial.expr());
+    const bool defers = innermost && polynomial.coefficientOf(innermost).value_or(0) != 0;
     Polynomial linear;
     for (const auto &[monomial, coefficient] : polynomial.terms()) {
       Expr term = product(monomial);
-      if (!isParameter_(term) && !isCounter(monomial)) {
+      // The limits of an inner counter may cancel a remainder, as in a red-black sweep.
+      if (!isParameter_(term) && !isCounter(monomial) && !(defers && isRemainder(term))) {
         term =
             monomial.size() == 1 ? boundAtom(monomial.front(), upper == (coefficient > 0)) : Expr();
         if (!term) return {};
@@ -71,7 +96,18 @@ private:
                                                                     : quotient);
   }
 
+  Expr boundRemainder(const Expr &atom, bool upper) {
+    const long operand = atom[1].constant().value_or(0);
+    if (operand <= 0) return {};
+    if (atom.is(Op::BitAnd)) return integer(upper ? operand : 0);
+    if (upper || atom->type.isUnsigned()) return integer(upper ? operand - 1 : 0);
+    const Expr least = bound(atom[0], false);
+    return least ? binary(Op::Max, binary(Op::Min, least, integer(0)), integer(1 - operand))
+                 : integer(1 - operand);
+  }
+
   Expr boundAtom(const Expr &atom, bool upper) {
+    if (atom.is(Op::Remainder) || atom.is(Op::BitAnd)) return boundRemainder(atom, upper);
     if (atom->type.isUnsigned() && !atom.is(Op::Divide)) return {};
     if (atom.is(Op::FloorDivide) || atom.is(Op::Divide)) {
       const Expr dividend = atom[1].constant() > 0 ? bound(atom[0], upper) : Expr();

@@ -69,7 +69,8 @@ void walk(const Block &block, const Nest &around, const std::vector<Expr> &repea
     for (std::size_t axis = 0; axis < statement.counters.size(); ++axis)
       nest.push_back({statement.counters[axis], statement.first(axis), statement.end(axis)});
     for (const Block *part : {&statement.body, &statement.otherwise})
-      walk(*part, nest, more, inKernel || statement.is(Kind::Kernel), visitor);
+      if (!statement.seldom || part != &statement.body)
+        walk(*part, nest, more, inKernel || statement.is(Kind::Kernel), visitor);
   }
 }
 

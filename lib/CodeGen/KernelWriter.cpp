@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <span>
+
 #include <utility>
 
 namespace looplift::codegen {
@@ -41,6 +41,8 @@ public:
                                  kernel_.location.line)));
     if (kernel_.crossed) out.line("static constexpr bool crossed = true;");
     if (kernel_.uniform) out.line("static constexpr bool uniform = true;");
+    if (contains(body, [](const Stmt &loop) { return loop.form == Stmt::Form::Scan; }))
+      out.line("static constexpr bool scans = true;");
     if (kernel_.light) out.line("static constexpr bool light = true;");
     if (contains(body, [](const Stmt &loop) { return !loop.counters.empty(); }))
       out.line("static constexpr int slots = {};", slotsPerThread);
@@ -86,6 +88,18 @@ private:
     return parameters;
   }
 
+  /// As `long`s, the compiler sees that neighbouring points load the same elements.
+  std::vector<std::string> countersOf(const Block &reads) const {
+    std::vector<std::string> parameters;
+    for (Variable *counter : kernel_.counters) {
+      Block rest = reads;
+      rewrite(rest, replacing(toLong(use(counter)), integer(1)));
+      parameters.push_back(mentions(rest, counter) ? unit_.declaration(counter, names_.of(counter))
+                                                   : "long " + names_.of(counter));
+    }
+    return parameters;
+  }
+
   /// The struct of early reads and the function that fills it. The body takes it as a parameter.
   Code writeLoads(const Block &reads, std::vector<std::string> &parameters, bool isStep) {
     Code code(1);
@@ -104,9 +118,7 @@ private:
     for (const Stmt &read : reads)
       code.line("{} {};", print(read.variable->type), fields.of(read.variable));
     code.close(";");
-    code.open(
-        fmt::format("__device__ Loaded load({}) const",
-                    fmt::join(std::span(parameters).subspan(1, kernel_.counters.size()), ", ")));
+    code.open(fmt::format("__device__ Loaded load({}) const", fmt::join(countersOf(reads), ", ")));
     code.line("Loaded {};", loaded);
     for (const Stmt &read : reads)
       code.line("{} = {};", loaded_.at(read.variable), text(read.value()));
@@ -142,6 +154,8 @@ private:
       code_.open("team.once([&]");
       writeBlock(statement.body);
       code_.close(");");
+    } else if (statement.shared && statement.form == Stmt::Form::Scan) {
+      writeScan(statement);
     } else if (statement.shared) {
       writeShared(statement);
     } else if (statement.atomic && statement.is(Kind::Declare) && !statement.operands.empty() &&
@@ -179,6 +193,21 @@ private:
                            range, parameters));
     writeBlock(loop.body);
     code_.close(variables + ");");
+  }
+
+  void writeScan(const Stmt &loop) {
+    const Names::Scope scope(names_);
+    const Reduction &total = loop.reductions.front();
+    const std::string range = converted(loop.first()) + ", " + converted(loop.end());
+    const std::string counter = unit_.declaration(loop.variable, names_.declare(loop.variable));
+    const std::string name = names_.of(total.variable);
+    code_.open(fmt::format("team.scan<{}>({}, {}, [&]({}, {})", operationOf(total), range, name,
+                           counter, partialOf(total)));
+    writeBlock(loop.otherwise);
+    code_.close(",");
+    code_.open(fmt::format("[&]({}, {})", counter, unit_.declaration(total.variable, name)));
+    writeBlock(loop.body);
+    code_.close(");");
   }
 
   void writeAtomic(const Expr &target, const Expr &value) {

@@ -110,7 +110,14 @@ void LauncherWriter::writeLaunch(const Stmt &kernel) {
                          : kernel.form == Form::Serial ? "serial"
                          : kernel.reductions.empty()   ? "map"
                                                        : "reduce";
-  code_.line("looplift::{}(region, {});", skeleton, fmt::join(arguments, ", "));
+  const std::string type = arguments.front().substr(0, arguments.front().find('{'));
+  std::vector<std::string> bins;
+  bins.reserve(kernel.bins.size());
+  for (const Variable *array : kernel.bins)
+    bins.push_back(fmt::format("&{}::{}", type, names_.of(array)));
+  code_.line("looplift::{}(region, {});",
+             bins.empty() ? skeleton : fmt::format("tally<{}>", fmt::join(bins, ", ")),
+             fmt::join(arguments, ", "));
 }
 
 void LauncherWriter::writeContract(const Stmt &contract) {

@@ -78,6 +78,7 @@ void printBlock(const Block &block, std::size_t indent, std::string &text) {
     text += std::string(indent, ' ') + printHead(statement);
     for (const Reduction &reduction : statement.reductions)
       text += fmt::format(" {}({})", print(reduction.combine), reduction.variable->name);
+    for (const Variable *array : statement.bins) text += " bins(" + array->name + ")";
     text += '\n';
     printBlock(statement.body, indent + 2, text);
     if (statement.otherwise.empty()) continue;

@@ -125,6 +125,8 @@ struct Stmt {
   bool atomic = false;
   /// The author says that the iterations of this loop are independent, but for `reductions`.
   bool trusted = false;
+  /// The `body` of this If serves unusual sizes, so estimates and remarks leave it out.
+  bool seldom = false;
   /// This Declare starts a kernel with a read that may run ahead of other points' stores.
   bool early = false;
   /// This Declare of an array starts it as zeros.
@@ -135,14 +137,17 @@ struct Stmt {
   bool uniform = false;
   /// The teams of this kernel need few registers.
   bool light = false;
-  /// The threads of a team share this loop. If it has a second counter, in `counters`, that numbers
-  /// each thread's first `slotsPerThread` iterations, and is `slotsPerThread` for the rest.
+  /// The threads of a team share this loop. With the form Scan, it is as such a kernel. If it has a
+  /// second counter, in `counters`, that numbers each thread's first `slotsPerThread` iterations,
+  /// and is `slotsPerThread` for the rest.
   bool shared = false;
   /// The Contract does not read the old values of its output.
   bool replaces = false;
   std::vector<Reduction> reductions;
   Form form = Form::Map;
   std::vector<Variable *> counters;
+  /// Arrays that this map only adds to, atomically, so that a block may add to a copy of its own.
+  std::vector<Variable *> bins;
   std::optional<Triangle> triangle;
   Variant variant = Variant::Product;
 

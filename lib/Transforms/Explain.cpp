@@ -106,14 +106,18 @@ void explain(const Block &block, bool listed, Region &region) {
 } // namespace
 
 void explain(Region &region) {
-  visit(region.body, [&](const Stmt &loop) {
+  Block usual = region.body;
+  edit(usual, [](Stmt &statement) {
+    if (statement.seldom) statement.body.clear();
+  });
+  visit(usual, [&](const Stmt &loop) {
     if (loop.isLoop() && contains(loop.body, [](const Stmt &s) {
           return s.is(Kind::Kernel) || s.is(Kind::Contract);
         }))
       region.note("launch-loop", loop.location,
                   "the host runs this loop, and launches what is inside it");
   });
-  explain(region.body, false, region);
+  explain(usual, false, region);
 }
 
 } // namespace looplift::transforms

@@ -14,7 +14,8 @@ namespace {
 
 bool isPass(const Stmt &loop) {
   constexpr long mostCode = 400;
-  return loop.shared && codeSizeOf(loop.body) <= mostCode && !Effects(loop).escapes() &&
+  return loop.shared && loop.form != Stmt::Form::Scan && codeSizeOf(loop.body) <= mostCode &&
+         !Effects(loop).escapes() &&
          !contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.atomic; });
 }
 

@@ -110,8 +110,11 @@ Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &paralle
     }
   if (!parallel.readsPartials && !(analysed && formTiles(kernel, region)))
     formTeams(kernel, nest, parallelism);
-  if (analysed && kernel.form == Stmt::Form::Map)
-    rewriteLoops(kernel.body, nest,
+  if (analysed && kernel.form == Stmt::Form::Map && axes.size() > 1 && !parallel.readsPartials)
+    kernel = withTeamsIfFew(std::move(kernel), nest, parallelism);
+  if (Stmt &usual = kernel.seldom ? kernel.otherwise.front() : kernel;
+      analysed && usual.form == Stmt::Form::Map)
+    rewriteLoops(usual.body, nest,
                  [&](const Stmt &loop, const Nest &) { return withCarries(loop, region); });
   parallel.before.push_back(std::move(kernel));
   return std::move(parallel.before);

@@ -1,9 +1,12 @@
 // The compiler cannot move a load past a store, so a thread that runs several points of a map waits
 // for each in turn. Points are independent, so the reads that start one may run ahead of the
 // others.
+#include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
+#include "IR/Print.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Rewrites.h"
 
 #include <algorithm>
 
@@ -14,45 +17,77 @@ using namespace analysis;
 
 namespace {
 
-/// A heavy body gains nothing from this, and would be compiled several times over.
-bool isLight(const Block &body) {
-  constexpr long mostCode = 500;
-  return codeSizeOf(body) <= mostCode &&
-         !contains(body, [](const Stmt &statement) { return statement.isLoop(); });
+/// Writes out loops of a few steps, as in a filter. False if a loop remains, or the code is so
+/// large that it would gain nothing from being compiled several times over.
+bool flatten(Block &body, Region &region) {
+  constexpr long mostCode = 1000;
+  bool isFlat = true;
+  editBlocks(body, [&](Block &block) {
+    Block result;
+    for (Stmt &statement : block) {
+      const long steps =
+          isShort(statement) ? *constantDifference(statement.end(), statement.first()) : 0;
+      isFlat = isFlat && (!statement.isLoop() ||
+                          (steps > 0 && steps * codeSizeOf(statement.body) <= mostCode &&
+                           !contains(statement, Kind::Scope)));
+      if (!isFlat || steps <= 0)
+        result.push_back(std::move(statement));
+      else
+        for (long step = 0; step < steps; ++step)
+          append(result,
+                 iterationAt(statement, simplify(statement.first() + integer(step)), region));
+    }
+    block = std::move(result);
+  });
+  return isFlat && codeSizeOf(body) <= mostCode;
 }
 
 class Gatherer {
 public:
-  Gatherer(Region &region, const Stmt &kernel) : region_(region) {
-    visit(kernel, [&](const Stmt &statement) {
+  using Filter = std::function<bool(const Expr &)>;
+
+  /// With `independent`, a store changes only its own array, and those that may be that very array.
+  Gatherer(
+      Region &region, bool independent, Filter wanted = [](const Expr &) { return true; })
+      : region_(region), independent_(independent), wanted_(std::move(wanted)) {}
+
+  /// The block, after the declarations of its early reads.
+  Block gather(Block block) && {
+    visit(block, [&](const Stmt &statement) {
       if (statement.atomic && statement.is(Kind::Assign))
         stale_.insert(statement.target()->variable);
     });
-  }
-
-  /// The block, after the declarations of those of its reads that `wanted` accepts.
-  Block gather(Block block, const std::function<bool(const Expr &)> &wanted) {
-    for (Stmt &statement : block) {
-      for (const Access &access : accessesOf(statement))
-        if (!access.writes && access.statement == &statement && access.nest.empty())
-          if (const Expr read = withLoaded(access.element); canLoad(read) && wanted(read))
-            load(read, statement.location);
-      for (Expr &operand : statement.operands)
-        operand = statement.is(Kind::Assign) && &operand == &statement.target()
-                      ? inSubscripts(operand)
-                      : withLoaded(operand);
-      const Effects effects(statement);
-      if (effects.escapes() || !noteWrites(effects.written)) break;
-    }
+    gatherIn(block, boolean(true));
     append(loads_, std::move(block));
     return std::move(loads_);
   }
 
 private:
+  /// The block runs if `guard` holds.
+  void gatherIn(Block &block, const Expr &guard) {
+    const auto outside = held_;
+    for (Stmt &statement : block) {
+      if (stopped_) break;
+      for (const Access &access : accessesOf(statement))
+        if (!access.writes && access.statement == &statement && access.nest.empty())
+          load(withLoaded(access.element), guard, statement.location);
+      for (Expr &operand : statement.operands)
+        operand = statement.is(Kind::Assign) && &operand == &statement.target()
+                      ? inSubscripts(operand)
+                      : withLoaded(operand);
+      if (statement.is(Kind::If) && isKnown(statement.condition())) {
+        gatherIn(statement.body, binary(Op::And, guard, statement.condition()));
+        gatherIn(statement.otherwise,
+                 binary(Op::And, guard, unary(Op::Not, statement.condition())));
+      }
+      noteEffects(Effects(statement));
+    }
+    held_ = outside;
+  }
+
   Expr withLoaded(const Expr &expr) const {
     return rewrite(expr, [&](const Expr &part) {
-      const auto found = std::ranges::find(loads_, part, &Stmt::value);
-      return found == loads_.end() || stale_.contains(part->variable) ? part : use(found->variable);
+      return held_.contains(part) && !stale_.contains(part->variable) ? held_.at(part) : part;
     });
   }
 
@@ -62,27 +97,30 @@ private:
     return subscripts.empty() ? target : withOperands(target, std::move(subscripts));
   }
 
-  bool canLoad(const Expr &read) const {
-    const auto isKnown = [&](const Expr &subscript) {
-      return !contains(subscript, [&](const Expr &part) {
-        return part->variable && !isSteady(part) &&
-               std::ranges::find(loads_, part->variable, &Stmt::variable) == loads_.end();
-      });
-    };
-    return read.is(Op::Element) && !stale_.contains(read->variable) &&
-           (read->variable->kind == Variable::Kind::Memory ||
-            read->variable->kind == Variable::Kind::Scratch) &&
-           std::ranges::all_of(read->operands, isKnown);
+  /// It can be worked out from the counters, the inputs and the early reads.
+  bool isKnown(const Expr &expr) const {
+    return !contains(expr, [&](const Expr &part) {
+      return part->variable && !isSteady(part) &&
+             std::ranges::find(loads_, part->variable, &Stmt::variable) == loads_.end();
+    });
   }
 
-  void load(const Expr &read, const Location &location) {
-    const std::string &name = read->field ? read->field->name : read->variable->name;
-    loads_.push_back(declare(region_.addScalar(name, read->type), read, location));
+  void load(const Expr &read, const Expr &guard, const Location &location) {
+    if (!read.is(Op::Element) || stale_.contains(read->variable) ||
+        read->variable->kind == Variable::Kind::Private ||
+        read->variable->kind == Variable::Kind::Table ||
+        !std::ranges::all_of(read->operands, [&](const Expr &part) { return isKnown(part); }) ||
+        !wanted_(read))
+      return;
+    Variable *value =
+        region_.addScalar(read->field ? read->field->name : read->variable->name, read->type);
+    loads_.push_back(declare(value, select(guard, read, number(0, read->type)), location));
     loads_.back().early = true;
+    held_[read] = use(value);
   }
 
-  /// False if any array may have changed.
-  bool noteWrites(const Variables &written) {
+  void noteEffects(const Effects &effects) {
+    const Variables &written = effects.written;
     const auto isInPlace = [&](const Footprint &footprint) {
       return footprint.inPlace && written.contains(footprint.array);
     };
@@ -90,13 +128,19 @@ private:
     if (std::ranges::any_of(region_.footprints, isInPlace))
       for (const Footprint &footprint : region_.footprints)
         if (footprint.inPlace) stale_.insert(footprint.array);
-    return region_.needsIndependence || std::ranges::none_of(written, &Variable::isArray);
+    stopped_ = stopped_ || effects.escapes() ||
+               (!independent_ && std::ranges::any_of(written, &Variable::isArray));
   }
 
   Region &region_;
+  const bool independent_;
+  const Filter wanted_;
   Block loads_;
+  /// The elements that are loaded wherever the statement in hand runs.
+  std::map<Expr, Expr> held_;
   /// Arrays that may no longer hold what they did at the start of the point.
   Variables stale_;
+  bool stopped_ = false;
 };
 
 long earlyBytes(const Block &body) {
@@ -108,18 +152,19 @@ long earlyBytes(const Block &body) {
 
 /// Brings an axis along which the scattered reads are contiguous next to the last, as in a
 /// transpose.
-bool cross(Stmt &kernel, Region &region) {
+bool cross(Stmt &kernel, Region &region, bool independent) {
   constexpr long mostBytes = 32;
-  if (kernel.counters.size() < 2 || !kernel.reductions.empty()) return false;
+  if (kernel.counters.size() < 2 || !kernel.reductions.empty() || !kernel.bins.empty())
+    return false;
   const std::size_t second = kernel.counters.size() - 2;
   for (std::size_t axis = 0; axis <= second; ++axis) {
-    Block body = Gatherer(region, kernel).gather(kernel.body, [&](const Expr &read) {
-      const Expr along = strideOf(read, kernel.counters[axis]);
-      const Expr across = strideOf(read, kernel.counters.back());
-      constexpr long nearStride = 8;
-      return along && across && std::abs(along.constant().value_or(0)) == 1 &&
-             std::abs(across.constant().value_or(nearStride)) >= nearStride;
-    });
+    Block body = Gatherer(region, independent, [&](const Expr &read) {
+                   const Expr along = strideOf(read, kernel.counters[axis]);
+                   const Expr across = strideOf(read, kernel.counters.back());
+                   constexpr long nearStride = 8;
+                   return along && across && std::abs(along.constant().value_or(0)) == 1 &&
+                          std::abs(across.constant().value_or(nearStride)) >= nearStride;
+                 }).gather(kernel.body);
     if (earlyBytes(body) == 0 || earlyBytes(body) > mostBytes) continue;
     kernel.body = std::move(body);
     kernel.crossed = true;
@@ -139,20 +184,55 @@ void shareWithStep(Stmt &scan) {
   scan.otherwise.insert(scan.otherwise.begin(), loads.begin(), loads.end());
 }
 
+/// A thread takes four points along the last axis but two, or else the first. They may share reads.
+bool fitsInRegisters(const Stmt &kernel) {
+  constexpr long batch = 4;
+  constexpr long alwaysFits = 72;
+  constexpr long mostShared = 560;
+  const long bytes = earlyBytes(kernel.body);
+  const std::size_t rank = kernel.counters.size();
+  if (bytes <= alwaysFits || rank == 1 || !kernel.reductions.empty()) return bytes <= alwaysFits;
+  Variable *walked = kernel.counters[rank < 3 ? 0 : rank - 3];
+  std::set<Expr> reads;
+  long shared = 0;
+  for (const Stmt &load : kernel.body)
+    for (long step = 0; load.early && step < batch; ++step)
+      if (reads.insert(substituted(load.value(), walked, toLong(use(walked)) + integer(step)))
+              .second)
+        shared += load.variable->type.bytes;
+  return shared <= std::min(mostShared, batch * bytes * 3 / 4);
+}
+
+Block withEarlyLoads(Block body, Region &region, bool independent) {
+  edit(body, [&](Stmt &kernel) {
+    if (!kernel.is(Kind::Kernel) ||
+        (kernel.form != Stmt::Form::Map && kernel.form != Stmt::Form::Scan))
+      return;
+    Stmt result = kernel;
+    if (!flatten(result.body, region)) return;
+    if (!cross(result, region, independent))
+      result.body = Gatherer(region, independent).gather(std::move(result.body));
+    if (earlyBytes(result.body) == 0 || !fitsInRegisters(result)) return;
+    if (result.form == Stmt::Form::Scan) shareWithStep(result);
+    kernel = std::move(result);
+  });
+  return body;
+}
+
 } // namespace
 
 void loadEarly(Region &region) {
-  constexpr long mostBytes = 128;
-  edit(region.body, [&](Stmt &kernel) {
-    if (!kernel.is(Kind::Kernel) ||
-        (kernel.form != Stmt::Form::Map && kernel.form != Stmt::Form::Scan) ||
-        !isLight(kernel.body) || cross(kernel, region))
-      return;
-    Block body = Gatherer(region, kernel).gather(kernel.body, [](const Expr &) { return true; });
-    if (earlyBytes(body) == 0 || earlyBytes(body) > mostBytes) return;
-    kernel.body = std::move(body);
-    if (kernel.form == Stmt::Form::Scan) shareWithStep(kernel);
-  });
+  Block body = withEarlyLoads(region.body, region, true);
+  // Loads that pass stores to other arrays are worth a check of the launcher's.
+  if (!region.needsIndependence) {
+    Block safe = withEarlyLoads(region.body, region, false);
+    region.needsIndependence = print(safe) != print(body) && !region.hasRowTables();
+    if (region.needsIndependence)
+      region.trustedBody = std::move(region.body);
+    else
+      body = std::move(safe);
+  }
+  region.body = std::move(body);
 }
 
 } // namespace looplift::transforms

@@ -39,6 +39,8 @@ void readAhead(ir::Region &region);
 void placeScalars(ir::Region &region);
 /// Works out the launcher's checks and estimates, and drops inputs that it has no use for.
 void prepareLaunch(ir::Region &region);
+/// Notes the arrays to which a map only adds, as to those of a histogram.
+void findBins(ir::Region &region);
 /// Gathers the reads that start a map, so that a thread can issue those of several points at once.
 void loadEarly(ir::Region &region);
 /// Keeps in registers what one pass of a team over a row has in common with a later one.

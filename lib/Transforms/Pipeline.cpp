@@ -53,6 +53,7 @@ constexpr std::array passes = {
     Pass{"read-ahead", readAhead},
     Pass{"place", placeScalars},
     Pass{"prepare", prepareLaunch},
+    Pass{"bins", findBins},
     // These two must know which arrays the launcher lets overlap.
     Pass{"load-early", loadEarly},
     Pass{"keep-rows", keepRows},

@@ -1,5 +1,6 @@
 // Every thread of a team runs the whole body with locals of its own. They share the parallel loops,
 // and leave each other store to one of them.
+#include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
 #include "Transforms/Launches.h"
@@ -109,6 +110,25 @@ private:
                         }));
   }
 
+  /// A running total along a row. Down a column, a thread for each is better.
+  std::optional<ParallelLoop> asRowScan(const Stmt &loop, const Nest &nest) {
+    if (parallelism_.basis != Basis::Analysis || scatterOf(loop.body, loop.variable) > 0 ||
+        scatterOf(loop.body, kernel_.counters.back()) == 0 ||
+        !std::ranges::all_of(loop.operands, isSteady))
+      return std::nullopt;
+    Block block = withCarries(loop, parallelism_.region).value_or(Block{loop});
+    ParallelLoop result{.before = {block.begin(), block.end() - 1}, .loop = block.back()};
+    const auto scan = asScan(result.loop, nest, parallelism_);
+    if (!scan) return std::nullopt;
+    const Variables carries = Effects(result.before).declared;
+    Variable *total = scan->reductions.front().variable;
+    if (!isReplicated(total) && !carries.contains(total)) return std::nullopt;
+    result.loop.form = Stmt::Form::Scan;
+    result.loop.otherwise = scan->otherwise;
+    result.loop.reductions = scan->reductions;
+    return result;
+  }
+
   std::optional<Shared> shareLoop(const Stmt &loop, const Nest &nest) {
     const Effects effects(loop);
     const bool fillsPrivate = std::ranges::any_of(effects.written, [&](Variable *variable) {
@@ -117,12 +137,14 @@ private:
     if (isShort(loop) || fillsPrivate) return std::nullopt;
     auto parallel = parallelism_.of(loop, nest, kernel_.reductions);
     if (!parallel) parallel = parallelism_.byInterchange(loop, nest, kernel_.reductions);
+    if (!parallel) parallel = asRowScan(loop, nest);
     if (!parallel || parallel->readsPartials) return std::nullopt;
     Stmt &shared = parallel->loop;
     shared.shared = true;
     // The partial results of all threads go into those of the grid.
-    std::erase_if(shared.reductions,
-                  [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
+    if (shared.form != Stmt::Form::Scan)
+      std::erase_if(shared.reductions,
+                    [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
     Shared result{.block = parallel->before,
                   .inRows = scatterOf(shared.body, shared.variable),
                   .inColumns =
@@ -161,6 +183,27 @@ bool isLight(const Block &block) {
          std::ranges::none_of(Effects(block).declared, &Variable::isArray);
 }
 
+/// Null if threads cannot share the deepest loops.
+std::optional<Shared> sharedBody(const Stmt &kernel, const Nest &context,
+                                 Parallelism &parallelism) {
+  if (loopDepth(kernel.body) == 0 || mayRace(kernel)) return std::nullopt;
+  Shared shared = TeamBuilder(kernel, parallelism).share(kernel.body, context);
+  if (!shared.width || shared.serialDepth >= shared.sharedDepth) return std::nullopt;
+  return shared;
+}
+
+void giveTeams(Stmt &kernel, const Shared &shared) {
+  const bool scans =
+      contains(shared.block, [](const Stmt &loop) { return loop.form == Stmt::Form::Scan; });
+  kernel.uniform = isUniform(shared.block, Effects(kernel));
+  kernel.light = isLight(shared.block);
+  const bool inColumns =
+      shared.inColumns < shared.inRows && kernel.reductions.empty() && kernel.uniform && !scans;
+  kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
+  kernel.body = shared.block;
+  kernel.operands.push_back(shared.width);
+}
+
 } // namespace
 
 bool mayRace(const Stmt &kernel) {
@@ -174,18 +217,34 @@ bool mayRace(const Stmt &kernel) {
 }
 
 void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
-  if (loopDepth(kernel.body) == 0 || mayRace(kernel)) return;
-  Shared shared = TeamBuilder(kernel, parallelism).share(kernel.body, context);
-  if (!shared.width || shared.serialDepth >= shared.sharedDepth) return;
+  const auto shared = sharedBody(kernel, context, parallelism);
   const bool isWide = kernel.counters.size() > 1;
-  if (isWide && shared.inColumns <= shared.inRows) return;
-  kernel.uniform = isUniform(shared.block, Effects(kernel));
-  const bool inColumns =
-      shared.inColumns < shared.inRows && kernel.reductions.empty() && kernel.uniform;
-  kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
-  kernel.light = isLight(shared.block);
-  kernel.body = std::move(shared.block);
-  kernel.operands.push_back(shared.width);
+  if (shared && (!isWide || shared->inColumns > shared->inRows)) giveTeams(kernel, *shared);
+}
+
+Stmt withTeamsIfFew(Stmt map, const Nest &context, Parallelism &parallelism) {
+  // A thread for each of fewer points leaves too few loads in flight.
+  constexpr double mostPoints = 1 << 16;
+  constexpr double leastWidth = 256;
+  const auto shared = sharedBody(map, context, parallelism);
+  if (!shared || std::ranges::any_of(map.operands, readsMemory)) return map;
+  Expr points = real(1, doubleType);
+  for (std::size_t axis = 0; axis < map.counters.size(); ++axis)
+    points = points * cast(simplify(map.end(axis) - map.first(axis)), doubleType);
+  const auto atMost = [](const Expr &lesser, const Expr &greater) {
+    return lesser.is(Op::Real) && greater.is(Op::Real) ? boolean(lesser->real <= greater->real)
+                                                       : binary(Op::LessEqual, lesser, greater);
+  };
+  const Expr isFew = binary(Op::And, atMost(real(leastWidth, doubleType), shared->width),
+                            atMost(points, real(mostPoints, doubleType)));
+  if (isFew.constant() == 0) return map;
+  Stmt teams = map;
+  giveTeams(teams, *shared);
+  if (isFew.constant()) return teams;
+  const Location location = map.location;
+  Stmt choice = branch(isFew, {std::move(teams)}, {std::move(map)}, location);
+  choice.seldom = true;
+  return choice;
 }
 
 } // namespace looplift::transforms

@@ -455,6 +455,23 @@ void Region::launched(int status) {
 
 void *Region::workspace() const { return state_->mirrors().workspace(); }
 
+Dimension Region::reach(const void *array, long elementBytes) const {
+  const auto holdsArray = [&](const void *variable) {
+    return std::memcmp(variable, static_cast<const void *>(&array), sizeof array) == 0;
+  };
+  for (const auto &[variable, bytes] : state_->wantedScratch)
+    if (holdsArray(variable)) return {1, 0, bytes / elementBytes};
+  Interval range;
+  long base = 0;
+  for (const ArrayUse &use : state_->uses)
+    if (use.mirror && holdsArray(use.variable)) {
+      range = range | use.range;
+      base = static_cast<long>(use.base);
+    }
+  return {1, (static_cast<long>(range.first) - base) / elementBytes,
+          (static_cast<long>(range.end) - base) / elementBytes};
+}
+
 void *Region::scalarSlot() {
   if (state_->scalarBytesUsed == Mirrors::scalarBytes) fail("the region has too many scalars");
   state_->scalarBytesUsed += scalarSlotBytes;
@@ -464,9 +481,7 @@ void *Region::scalarSlot() {
 void Region::releaseScalarSlot() { state_->scalarBytesUsed -= scalarSlotBytes; }
 
 void Region::scalarChanges(const void *slot, std::size_t bytes) {
-  const Interval own = Interval::at(slot, bytes);
-  Interval &all = state_->changedScalars;
-  all = all.empty() ? own : Interval{std::min(all.first, own.first), std::max(all.end, own.end)};
+  state_->changedScalars = state_->changedScalars | Interval::at(slot, bytes);
   state_->scalars.clear();
 }
 

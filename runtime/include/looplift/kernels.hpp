@@ -5,6 +5,7 @@
 //   reduce(region, body, grid, into...)        body(indices..., partials...)
 //   teams(region, body, grid, shape, into...)  body(team, indices..., partials...)
 //   scan(region, step, body, grid, into)       step(index, partial), then body(index, prefix)
+//   tally<&Body::bins...>(region, body, grid, into...)  as map or reduce; it only adds to the bins
 //   serial(region, body)                       body()
 //
 // More stand in detail/tiles.hpp and detail/*_rows.hpp. detail/body.hpp lists the hints that
@@ -14,6 +15,7 @@
 //
 //   team.each(first, end, body)                body(index), in parallel
 //   team.reduce<Operations...>(first, end, body, variables...)
+//   team.scan<Operation>(first, end, variable, step, body)
 //   team.once(body)                            body(), by one thread
 //
 // `eachInSlots<Slots>` and `reduceInSlots<Slots, Operations...>` also pass the body a slot. It
@@ -29,6 +31,7 @@
 #include "looplift/detail/cuda_map.cuh"
 #include "looplift/detail/cuda_reduce.cuh"
 #include "looplift/detail/cuda_scan.cuh"
+#include "looplift/detail/cuda_tally.cuh"
 #include "looplift/detail/cuda_teams.cuh"
 #else
 #include "looplift/detail/emulated.hpp"

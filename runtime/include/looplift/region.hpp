@@ -193,6 +193,8 @@ public:
   void *workspace() const;
   static constexpr std::size_t workspaceBytes = 4 << 20;
   static constexpr std::size_t workspaceHeaderBytes = 4096;
+  /// The subscripts of a device array that the region may touch. They are empty if it is unknown.
+  Dimension reach(const void *array, long elementBytes) const;
   /// Device memory for one scalar. Slots are released in the opposite order.
   void *scalarSlot();
   void releaseScalarSlot();

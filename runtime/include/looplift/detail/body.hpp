@@ -31,6 +31,9 @@ inline constexpr bool isUniform<Body, IfConstant<Body::uniform>> = Body::uniform
 template <class Body, class = void> inline constexpr bool isLight = false;
 template <class Body> inline constexpr bool isLight<Body, IfConstant<Body::light>> = Body::light;
 
+template <class Body, class = void> inline constexpr bool hasScans = false;
+template <class Body> inline constexpr bool hasScans<Body, IfConstant<Body::scans>> = Body::scans;
+
 template <class Body, class = void> inline constexpr int slotsOf = 0;
 template <class Body> inline constexpr int slotsOf<Body, IfConstant<Body::slots>> = Body::slots;
 

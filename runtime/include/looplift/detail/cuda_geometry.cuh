@@ -36,6 +36,11 @@ public:
     return {lanes, 1, lanes > warpThreads ? lanes : smallBlock()};
   }
 
+  TeamGeometry ofScans(int slots) const {
+    return {max(sharing(4, warpThreads), slots > 0 ? Team::fewestLanesWithSlots : 1), 1,
+            smallBlock()};
+  }
+
   TeamGeometry ofColumns() const {
     const int wanted = min(max(filling(TUNE("CFILL", 1024)), sharing(128, 32)), sharing(8, 1024));
     if (wanted == 1) return {1, 1, smallBlock()};

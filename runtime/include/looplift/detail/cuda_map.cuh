@@ -27,10 +27,9 @@ struct Columns {
 /// The points that a thread takes in a large grid. With one, too few bytes are in flight, and the
 /// card cannot start blocks as fast as light bodies finish.
 template <class Body>
-inline constexpr int batchOf = !loadsEarly<Body>                       ? 2
-                               : sizeof(LoadedBy<Body>) <= BATCH_SMALL ? BATCH_A
-                               : sizeof(LoadedBy<Body>) <= 64          ? BATCH_B
-                                                                       : 2;
+inline constexpr int batchOf = !loadsEarly<Body>             ? 2
+                               : sizeof(LoadedBy<Body>) <= 2 ? BATCH_A
+                                                             : BATCH_B;
 
 template <class Body>
 __global__ void __launch_bounds__(blockThreads)

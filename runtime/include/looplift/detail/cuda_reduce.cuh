@@ -32,6 +32,23 @@ __device__ T combineLanes(T value, int nearest, int width, unsigned mask) {
   return value;
 }
 
+/// The combination of the lower lanes in each group of `width`. `total` gets that of the group.
+template <class Operation, class T>
+__device__ T scanLanes(T value, int width, unsigned mask, T &total) {
+  const int lane = threadIdx.x & (width - 1);
+  const auto of = [&](int other) {
+    return shuffleWords(value,
+                        [&](unsigned word) { return __shfl_sync(mask, word, other, width); });
+  };
+  for (int distance = 1; distance < width; distance *= 2) {
+    const T other = of(lane - distance);
+    if (lane >= distance) value = Operation::combine(other, value);
+  }
+  total = of(width - 1);
+  const T below = of(lane - 1);
+  return lane == 0 ? Operation::identity() : below;
+}
+
 template <class Operation, class T> __device__ T combineBlock(T value) {
   __shared__ T ofWarp[warpThreads];
   const unsigned lane = threadIdx.x % warpThreads;
@@ -112,22 +129,29 @@ __device__ void finishReductions(Workspace workspace, Into<Operations>... into,
 template <class Body>
 inline constexpr int reducedAtOnce = loadsEarly<Body> && sizeof(LoadedBy<Body>) <= 4 ? RBATCH : 4;
 
+/// Runs this thread's share of the points, in a grid of any size.
+template <class Body, int Rank, class... Partials>
+__device__ void runShare(const Body &body, const Numbering<Rank> &numbering,
+                         Partials &...partials) {
+  constexpr int batch = reducedAtOnce<Body>;
+  constexpr int tile = batch * blockThreads;
+  long flat = static_cast<long>(blockIdx.x) * tile + threadIdx.x;
+  for (; flat + tile - blockThreads < numbering.points();
+       flat += static_cast<long>(gridDim.x) * tile)
+    runBatch<batch>(
+        body, [&](int at) { return numbering.point(flat + at * blockThreads); }, partials...);
+#pragma unroll 1
+  for (; flat < numbering.points(); flat += blockThreads)
+    runAt(body, numbering.point(flat), partials...);
+}
+
 template <class Body, int Rank, class... Operations>
 __global__ void __launch_bounds__(blockThreads)
     reduceKernel(const Body body, const Numbering<Rank> numbering, const Workspace workspace,
                  Into<Operations>... into) {
   awaitEarlierKernels();
   [&](auto... partials) {
-    constexpr int batch = reducedAtOnce<Body>;
-    constexpr int tile = batch * blockThreads;
-    long flat = static_cast<long>(blockIdx.x) * tile + threadIdx.x;
-    for (; flat + tile - blockThreads < numbering.points();
-         flat += static_cast<long>(gridDim.x) * tile)
-      runBatch<batch>(
-          body, [&](int at) { return numbering.point(flat + at * blockThreads); }, partials...);
-#pragma unroll 1
-    for (; flat < numbering.points(); flat += blockThreads)
-      runAt(body, numbering.point(flat), partials...);
+    runShare(body, numbering, partials...);
     finishReductions<Operations...>(workspace, into..., partials...);
   }(Operations::identity()...);
 }

@@ -62,18 +62,9 @@ inline constexpr int itemsPerThread = !loadsEarly<Body> || sizeof(LoadedBy<Body>
 /// The combination of the values of all lower threads. `total` gets that of the whole block.
 template <class Operation, class T> __device__ T scanBlock(T value, T &total) {
   __shared__ T ofWarp[blockThreads / warpThreads];
-  const int lane = threadIdx.x % warpThreads;
-  const auto below = [](T mine, int distance) {
-    return shuffleWords(mine, [&](unsigned word) { return __shfl_up_sync(~0U, word, distance); });
-  };
-  for (int distance = 1; distance < warpThreads; distance *= 2) {
-    const T other = below(value, distance);
-    if (lane >= distance) value = Operation::combine(other, value);
-  }
-  if (lane == warpThreads - 1) ofWarp[threadIdx.x / warpThreads] = value;
+  T prefix = scanLanes<Operation>(value, warpThreads, ~0U, total);
+  if (threadIdx.x % warpThreads == 0) ofWarp[threadIdx.x / warpThreads] = total;
   __syncthreads();
-  T prefix = below(value, 1);
-  if (lane == 0) prefix = Operation::identity();
   total = Operation::identity();
   for (int warp = 0; warp < blockThreads / warpThreads; ++warp) {
     if (warp == threadIdx.x / warpThreads) prefix = Operation::combine(total, prefix);

@@ -72,6 +72,31 @@ public:
         variables...);
   }
 
+  /// Only for a team within a warp.
+  template <class Operation, class T, class Step, class Body>
+  __device__ void scan(long first, long end, T &total, Step step, Body body) const {
+    constexpr int batch = 4;
+    // Teams of one warp may have rows of different lengths.
+    const unsigned mask = maskOf(lanes_, lane_);
+    synchronise();
+    for (long index = first + lane_; index - lane_ < end; index += batch * lanes_) {
+      T terms[batch];
+#pragma unroll
+      for (int at = 0; at < batch; ++at) {
+        terms[at] = Operation::identity();
+        if (index + at * lanes_ < end) step(index + at * lanes_, terms[at]);
+      }
+#pragma unroll
+      for (int at = 0; at < batch; ++at) {
+        T all;
+        const T below = detail::scanLanes<Operation>(terms[at], lanes_, mask, all);
+        if (index + at * lanes_ < end) body(index + at * lanes_, Operation::combine(total, below));
+        total = Operation::combine(total, all);
+      }
+    }
+    synchronise();
+  }
+
   template <class Body> __device__ void once(Body body) const {
     synchronise();
     if (place() == 0) body();

@@ -71,14 +71,15 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   const long points = numbering.points();
   if (points == 0 && reductions == 0) return;
   constexpr auto small = teamsKernel<Body, Rank, true, Operations...>;
-  constexpr auto large = teamsKernel<Body, Rank, false, Operations...>;
+  constexpr auto large = teamsKernel<Body, Rank, hasScans<Body>, Operations...>;
   const int multiprocessors = region.multiprocessors();
   // Reductions over the grid need rows: only there do idle teams miss no barrier.
   const Layout layout = reductions > 0 ? Layout::Rows : shape.layout;
   const GeometryChoice choice(shape.width, points, multiprocessors,
                               min(largestBlock<small>(), largestBlock<large>()));
   const TeamGeometry geometry =
-      choice.wantsCrews(layout)
+      hasScans<Body> ? choice.ofScans(slotsOf<Body>)
+      : choice.wantsCrews(layout)
           ? inCrews<large>(choice.ofCrews(layout), points, shape.width, multiprocessors)
       : layout == Layout::Rows ? choice.ofRows(slotsOf<Body>)
                                : choice.ofColumns();

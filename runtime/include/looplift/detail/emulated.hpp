@@ -5,6 +5,7 @@
 #include "looplift/detail/scalars.hpp"
 
 #include <numeric>
+#include <vector>
 
 namespace looplift {
 namespace detail {
@@ -42,6 +43,20 @@ void fold(Iterate iterate, Finish finish) {
   }(Operations::identity()...);
 }
 
+/// The running total before each iteration, and after the last.
+template <class Operation, class T, class Step> auto prefixesOf(Range range, T start, Step step) {
+  struct Prefix {
+    T value;
+  };
+  std::vector<Prefix> prefixes = {{start}};
+  for (long offset = 0; offset < range.count; ++offset) {
+    T partial = Operation::identity();
+    step(range.first + offset, partial);
+    prefixes.push_back({Operation::combine(prefixes.back().value, partial)});
+  }
+  return prefixes;
+}
+
 } // namespace detail
 
 struct Team {
@@ -72,6 +87,13 @@ struct Team {
           body(index, min<long>(index - first, Slots), partials...);
         },
         variables...);
+  }
+
+  template <class Operation, class T, class Step, class Body>
+  void scan(long first, long end, T &total, Step step, Body body) const {
+    const auto prefixes = detail::prefixesOf<Operation>({first, end}, total, step);
+    each(first, end, [&](long index) { body(index, prefixes[index - first].value); });
+    total = prefixes.back().value;
   }
 
   template <class Body> void once(Body body) const { body(); }
@@ -121,23 +143,27 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape /*shape*/,
 
 template <class Step, class Body, class Operation>
 void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> into) {
-  using T = typename Operation::Value;
+  using namespace detail;
   const Range range = grid.ranges[0];
   region.launching(Step::name);
-  T *prefixes = new T[range.count + 1]{into.cell.get()};
-  for (long offset = 0; offset < range.count; ++offset) {
-    T partial = Operation::identity();
-    detail::resume(step, detail::load(body, range.first + offset), range.first + offset, partial);
-    prefixes[offset + 1] = Operation::combine(prefixes[offset], partial);
-  }
+  const auto prefixes =
+      prefixesOf<Operation>(range, into.cell.get(), [&](long index, auto &partial) {
+        resume(step, load(body, index), index, partial);
+      });
   region.launched();
   region.launching(Body::name);
-  detail::eachPoint(grid, [&](long index) {
-    detail::runAt(body, detail::Point<1>{index}, prefixes[index - range.first]);
-  });
-  into.cell.set(prefixes[range.count]);
-  delete[] prefixes;
+  eachPoint(grid,
+            [&](long index) { runAt(body, Point<1>{index}, prefixes[index - range.first].value); });
+  into.cell.set(prefixes.back().value);
   region.launched();
+}
+
+template <auto... Arrays, class Body, int Rank, class... Operations>
+void tally(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
+  if constexpr (sizeof...(Operations) == 0)
+    map(region, body, grid);
+  else
+    reduce(region, body, grid, into...);
 }
 
 template <class Body> void serial(Region &region, Body body) {

@@ -9,7 +9,7 @@
 #define BATCH_SMALL 0
 #endif
 #ifndef BATCH_A
-#define BATCH_A 4
+#define BATCH_A 16
 #endif
 #ifndef BATCH_B
 #define BATCH_B 4
