@@ -63,22 +63,24 @@ public:
   }
 
 private:
-  /// The block runs if `guard` holds.
+  /// The block runs if `guard` holds. If that is null, it may only use what is loaded already.
   void gatherIn(Block &block, const Expr &guard) {
     const auto outside = held_;
     for (Stmt &statement : block) {
       if (stopped_) break;
       for (const Access &access : accessesOf(statement))
-        if (!access.writes && access.statement == &statement && access.nest.empty())
+        if (guard && !access.writes && access.statement == &statement && access.nest.empty())
           load(withLoaded(access.element), guard, statement.location);
       for (Expr &operand : statement.operands)
         operand = statement.is(Kind::Assign) && &operand == &statement.target()
                       ? inSubscripts(operand)
                       : withLoaded(operand);
-      if (statement.is(Kind::If) && isKnown(statement.condition())) {
-        gatherIn(statement.body, binary(Op::And, guard, statement.condition()));
+      if (statement.is(Kind::If)) {
+        const Expr &condition = statement.condition();
+        const bool known = guard && isKnown(condition);
+        gatherIn(statement.body, known ? binary(Op::And, guard, condition) : Expr());
         gatherIn(statement.otherwise,
-                 binary(Op::And, guard, unary(Op::Not, statement.condition())));
+                 known ? binary(Op::And, guard, unary(Op::Not, condition)) : Expr());
       }
       noteEffects(Effects(statement));
     }

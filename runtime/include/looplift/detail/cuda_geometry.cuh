@@ -25,10 +25,8 @@ public:
   /// Each thread can keep the values of `slots` iterations.
   TeamGeometry ofRows(int slots) const {
     // Long rows get a block each, so that a second pass over one finds it in the cache.
-    const int forLength =
-        slots > 0 ? max(Team::fewestLanesWithSlots, sharing(TUNE("SLOTS", 16), 1024))
-                  : max(max(sharing(TUNE("NARROW", 8), 8), sharing(16, TUNE("MID", 64))),
-                        sharing(32, 256));
+    const int forLength = slots > 0 ? max(Team::fewestLanesWithSlots, sharing(slots, 1024))
+                                    : max(max(sharing(8, 8), sharing(16, 64)), sharing(32, 256));
     // Few rows get more threads, though barriers slow down as teams grow.
     const int forFewRows = min(filling(512), max(sharing(1, 256), sharing(4, 1024)));
     const int forFewLongRows = min(filling(1024), sharing(32, 1024));
@@ -42,11 +40,11 @@ public:
   }
 
   TeamGeometry ofColumns() const {
-    const int wanted = min(max(filling(TUNE("CFILL", 1024)), sharing(128, 32)), sharing(8, 1024));
+    const int wanted = min(max(filling(1024), sharing(128, 32)), sharing(8, 1024));
     if (wanted == 1) return {1, 1, smallBlock()};
     // Neighbours fill cache lines, but few columns must spread over the card.
-    const int neighbours = max(powerOfTwoAtLeast(pointsEach_, TUNE("NEIGH", 32)),
-                               powerOfTwoAtLeast(4 * pointsEach_, 4));
+    const int neighbours =
+        max(powerOfTwoAtLeast(pointsEach_, 32), powerOfTwoAtLeast(4 * pointsEach_, 4));
     const int spacing = min(max(neighbours, smallBlock() / wanted),
                             powerOfTwoAtLeast(static_cast<double>(points_), mostThreads_));
     const int lanes = min(wanted, mostThreads_ / spacing);
@@ -55,23 +53,25 @@ public:
 
   /// Too few points to fill the card a block each, and work enough to pay for barriers across it.
   bool wantsCrews(Layout layout) const {
-    const double leastWidth = TUNE("LEASTW", 1 << 13);
+    constexpr double leastWidth = 1 << 13;
     constexpr double leastWork = 1 << 21;
-    const double blocksEach = pointsEach_ / (layout == Layout::Rows ? 1 : widestCrew());
+    const double blocksEach = pointsEach_ / (layout == Layout::Rows ? 1 : widestCrew);
     return blocksEach <= 1 && width_ >= leastWidth &&
            width_ * static_cast<double>(points_) >= leastWork && mostThreads_ >= blockThreads;
   }
 
   /// One block of a crew.
   TeamGeometry ofCrews(Layout layout) const {
-    const int threads = min(TUNE("CREW", 1024), mostThreads_);
+
     const int spacing =
-        layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), widestCrew());
+        layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), widestCrew);
+    const int threads = min(spacing > warpThreads ? 1024 : 512, mostThreads_);
     return {threads / spacing, spacing, threads};
   }
 
 private:
-  static int widestCrew() { return TUNE("CWIDE", 128); }
+  /// Wide enough that rows which start anywhere waste little of the memory's bursts.
+  static constexpr int widestCrew = 128;
 
   /// Lanes that take about `iterations` each, up to a limit.
   int sharing(int iterations, int limit) const {
@@ -79,7 +79,7 @@ private:
   }
   /// Lanes that give each multiprocessor this many threads.
   int filling(int threads) const { return powerOfTwoAtLeast(threads / pointsEach_, mostThreads_); }
-  int smallBlock() const { return min(TUNE("SMALL", 128), mostThreads_); }
+  int smallBlock() const { return min(128, mostThreads_); }
 
   double width_;
   double pointsEach_;

@@ -3,7 +3,6 @@
 
 #include "looplift/detail/body.hpp"
 #include "looplift/detail/cuda_launch.cuh"
-#include "looplift/detail/tune.h"
 
 namespace looplift::detail {
 
@@ -76,6 +75,25 @@ __device__ void runBatch(const Body &body, PointAt pointAt, Partials &...partial
   for (int at = 0; at < Count; ++at)
     spread(pointAt(at).indices,
            [&](auto... indices) { resume(body, loaded[at], indices..., partials...); });
+}
+
+template <class Body>
+inline constexpr int sharedAtOnce = loadsEarly<Body> && sizeof(LoadedBy<Body>) <= 4 ? 8 : 4;
+
+/// Runs this thread's share of the points, in a grid of any size.
+template <class Body, int Rank, class... Partials>
+__device__ void runShare(const Body &body, const Numbering<Rank> &numbering,
+                         Partials &...partials) {
+  constexpr int batch = sharedAtOnce<Body>;
+  constexpr int tile = batch * blockThreads;
+  long flat = static_cast<long>(blockIdx.x) * tile + threadIdx.x;
+  for (; flat + tile - blockThreads < numbering.points();
+       flat += static_cast<long>(gridDim.x) * tile)
+    runBatch<batch>(
+        body, [&](int at) { return numbering.point(flat + at * blockThreads); }, partials...);
+#pragma unroll 1
+  for (; flat < numbering.points(); flat += blockThreads)
+    runAt(body, numbering.point(flat), partials...);
 }
 
 } // namespace looplift::detail

@@ -1,7 +1,7 @@
 // Reductions. The order of combination depends only on the sizes and the card, so bits repeat.
 #pragma once
 
-#include "looplift/detail/cuda_grid.cuh"
+#include "looplift/detail/cuda_patches.cuh"
 #include "looplift/detail/scalars.hpp"
 
 #include <string.h>
@@ -40,7 +40,9 @@ __device__ T scanLanes(T value, int width, unsigned mask, T &total) {
     return shuffleWords(value,
                         [&](unsigned word) { return __shfl_sync(mask, word, other, width); });
   };
-  for (int distance = 1; distance < width; distance *= 2) {
+#pragma unroll
+  for (int distance = 1; distance < warpThreads; distance *= 2) {
+    if (distance >= width) break;
     const T other = of(lane - distance);
     if (lane >= distance) value = Operation::combine(other, value);
   }
@@ -126,25 +128,6 @@ __device__ void finishReductions(Workspace workspace, Into<Operations>... into,
   if (threadIdx.x == 0) (into.finish(partials), ...);
 }
 
-template <class Body>
-inline constexpr int reducedAtOnce = loadsEarly<Body> && sizeof(LoadedBy<Body>) <= 4 ? RBATCH : 4;
-
-/// Runs this thread's share of the points, in a grid of any size.
-template <class Body, int Rank, class... Partials>
-__device__ void runShare(const Body &body, const Numbering<Rank> &numbering,
-                         Partials &...partials) {
-  constexpr int batch = reducedAtOnce<Body>;
-  constexpr int tile = batch * blockThreads;
-  long flat = static_cast<long>(blockIdx.x) * tile + threadIdx.x;
-  for (; flat + tile - blockThreads < numbering.points();
-       flat += static_cast<long>(gridDim.x) * tile)
-    runBatch<batch>(
-        body, [&](int at) { return numbering.point(flat + at * blockThreads); }, partials...);
-#pragma unroll 1
-  for (; flat < numbering.points(); flat += blockThreads)
-    runAt(body, numbering.point(flat), partials...);
-}
-
 template <class Body, int Rank, class... Operations>
 __global__ void __launch_bounds__(blockThreads)
     reduceKernel(const Body body, const Numbering<Rank> numbering, const Workspace workspace,
@@ -156,19 +139,44 @@ __global__ void __launch_bounds__(blockThreads)
   }(Operations::identity()...);
 }
 
+template <class Body, int Rank, class... Operations>
+__global__ void __launch_bounds__(blockThreads)
+    reducePatchesKernel(const Body body, const Patches<Rank> patches, const Numbering<2> corners,
+                        const Workspace workspace, Into<Operations>... into) {
+  awaitEarlierKernels();
+  const unsigned y = threadIdx.x / patches.width;
+  const unsigned x = threadIdx.x - y * patches.width;
+  [&](auto... partials) {
+#pragma unroll 1
+    for (long patch = blockIdx.x; patch < corners.points(); patch += gridDim.x)
+      corners.at(patch,
+                 [&](long top, long left) { patches.run(body, left, top, x, y, partials...); });
+    finishReductions<Operations...>(workspace, into..., partials...);
+  }(Operations::identity()...);
+}
+
 } // namespace detail
 
 template <class Body, int Rank, class... Operations>
 void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
   using namespace detail;
-  const Numbering<Rank> numbering(grid);
-  const long most = min(Workspace::mostBlocks(sizeof...(Operations)),
-                        TUNE("RBLOCKS", 8) * 1L * region.multiprocessors());
-  const long blocks =
-      max(min(ceilDiv(numbering.points(), reducedAtOnce<Body> * blockThreads), most), 1L);
+  const int multiprocessors = region.multiprocessors();
+  const Workspace workspace{static_cast<char *>(region.workspace())};
+  const auto blocksFor = [&](long parts, long onEach) {
+    const long most = min(Workspace::mostBlocks(sizeof...(Operations)), onEach * multiprocessors);
+    return inOneRow(max(min(parts, most), 1L), blockThreads);
+  };
+  if constexpr (Rank > 1 && loadsEarly<Body> && sizeof(LoadedBy<Body>) > 8)
+    if (!hasShortRows(grid) && takesBatches<Body>(grid, multiprocessors)) {
+      const Patches<Rank> patches(grid, batchOf<Body, Rank>);
+      const Numbering<2> corners({{{0, patches.down()}, {0, patches.across()}}});
+      return launch<reducePatchesKernel<Body, Rank, Operations...>>(
+          region, Body::name, blocksFor(corners.points(), 64), body, patches, corners, workspace,
+          into...);
+    }
   launch<reduceKernel<Body, Rank, Operations...>>(
-      region, Body::name, inOneRow(blocks, blockThreads), body, numbering,
-      Workspace{static_cast<char *>(region.workspace())}, into...);
+      region, Body::name, blocksFor(ceilDiv(grid.points(), sharedAtOnce<Body> * blockThreads), 8),
+      body, Numbering<Rank>(grid), workspace, into...);
 }
 
 } // namespace looplift

@@ -30,7 +30,6 @@ public:
         words[at] = static_cast<unsigned>(half);
         marks &= half;
       }
-      if (SLEEP > 0 && marks < mark) __nanosleep(SLEEP);
     }
     T value;
     memcpy(&value, words, sizeof value);
@@ -56,8 +55,8 @@ template <class T> struct Board {
 template <class Body, class T>
 inline constexpr int itemsPerThread = !loadsEarly<Body> || sizeof(LoadedBy<Body>) > 32 ? 4
                                       : sizeof(LoadedBy<Body>) > 8                     ? 8
-                                      : sizeof(LoadedBy<Body>) > 4 || sizeof(T) > 4    ? SCAN_D
-                                                                                       : SCAN_F;
+                                      : sizeof(LoadedBy<Body>) > 4 || sizeof(T) > 4    ? 16
+                                                                                       : 24;
 
 /// The combination of the values of all lower threads. `total` gets that of the whole block.
 template <class Operation, class T> __device__ T scanBlock(T value, T &total) {
@@ -144,7 +143,7 @@ __device__ void scanTile(const Step &step, const Body &body, long first, int cou
 }
 
 template <class Operation, class Step, class Body, class T>
-__global__ void __launch_bounds__(blockThreads, SMIN)
+__global__ void __launch_bounds__(blockThreads)
     scanKernel(const Step step, const Body body, const Range range, const Board<T> board,
                const Into<Operation> into) {
   constexpr int tileItems = itemsPerThread<Body, T> * blockThreads;

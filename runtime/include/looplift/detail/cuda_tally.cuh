@@ -90,7 +90,7 @@ void tally(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into)
 
   constexpr auto kernel = tallyKernel<Arrays<Members...>, Body, Rank, Operations...>;
   const long busy =
-      grid.points() / max(pointsForBin * count, long{reducedAtOnce<Body> * blockThreads});
+      grid.points() / max(pointsForBin * count, long{sharedAtOnce<Body> * blockThreads});
   if (bytes <= mostBytes && busy >= region.multiprocessors() / 4) {
     const int shared = static_cast<int>(bytes);
     const long resident =

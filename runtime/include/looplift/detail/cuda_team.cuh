@@ -17,7 +17,7 @@ __device__ inline unsigned shiftOut(unsigned dividend, int divisor) {
 /// spans warps waits at the block's barrier, so all teams of its block must reach the same calls.
 class Team {
 public:
-  static constexpr int fewestLanesWithSlots = GROUP;
+  static constexpr int fewestLanesWithSlots = 8;
 
   __device__ Team(int lanes, int spacing)
       : lanes_(lanes), spacing_(spacing),
@@ -125,7 +125,7 @@ private:
         for (int at = 0; at < count.value; ++at) body(index + at * step);
       }
     };
-    if (light_) wholeBatches(std::integral_constant<int, SHARE>());
+    if (light_) wholeBatches(std::integral_constant<int, 8>());
     wholeBatches(std::integral_constant<int, batch>());
     if (index >= end) return;
     const int left = static_cast<int>(end - index);
@@ -146,8 +146,15 @@ private:
 #pragma unroll
     for (int slot = 0; slot < Slots; ++slot)
       if (slot * group < left) body(first + own + slot * group, slot);
+    constexpr int batch = 4;
+    long index = first + held + place();
 #pragma unroll 1
-    for (long index = first + held + place(); index < end; index += size()) body(index, Slots);
+    for (; !withinWarp_ && index + (batch - 1) * size() < end; index += batch * size()) {
+#pragma unroll
+      for (int at = 0; at < batch; ++at) body(index + at * size(), Slots);
+    }
+#pragma unroll 1
+    for (; index < end; index += size()) body(index, Slots);
   }
 
   template <class... Operations, class Share>

@@ -87,7 +87,7 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   long crews = max(ceilDiv(points, geometry.teamsInBlock()), 1L);
   // The card cannot start blocks as fast as short rows finish.
   if (shape.width <= 16 * geometry.lanes && geometry.isWithinWarp())
-    crews = max(min(crews, 64L * multiprocessors), crews / TUNE("ROUNDS", 4));
+    crews = max(min(crews, 64L * multiprocessors), crews / 4);
   crews = min(crews, (1L << 31) - 1);
   if (reductions > 0 && geometry.blocks == 1)
     crews = min(crews, min(Workspace::mostBlocks(max(reductions, 1)), 16L * multiprocessors));

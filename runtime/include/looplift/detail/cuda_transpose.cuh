@@ -6,7 +6,7 @@
 
 namespace looplift::detail {
 
-template <class Body> inline constexpr int sideOf = sizeof(LoadedBy<Body>) <= SIDE_BYTES ? 64 : 32;
+template <class Body> inline constexpr int sideOf = sizeof(LoadedBy<Body>) <= 8 ? 64 : 32;
 
 template <class Body, int Rank>
 __global__ void __launch_bounds__(blockThreads)

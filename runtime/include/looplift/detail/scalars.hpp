@@ -102,7 +102,11 @@ template <class T, class Key, bool Greatest> struct Best {
     bool offered;
 
     LOOPLIFT_ANYWHERE void offer(Key newKey, long newRank, T newValue) {
-      *this = combine(*this, {newKey, newRank, newValue, true});
+      const bool stays = offered & (key == newKey ? rank < newRank : (key > newKey) == Greatest);
+      key = stays ? key : newKey;
+      rank = stays ? rank : newRank;
+      value = stays ? value : newValue;
+      offered = true;
     }
   };
 
