@@ -91,6 +91,69 @@ def stencil(nest: Nest) -> list[str]:
     return braced(nest.up("step", "0", "steps"), lines) if nest.chance(0.5) else lines
 
 
+def passes(nest: Nest) -> list[str]:
+    """Several loops over a row, which may change what an earlier one read."""
+    def row(array: str) -> str:
+        return nest.cell(array, "i", "j + 1" if nest.chance(0.1) else "j")
+
+    def statement() -> str:
+        source, target = row(nest.pick("x", "x", "a", "b")), row(nest.pick("a", "b"))
+        return nest.pick(f"t += {source} > 1;", f"t = {source} > t ? {source} : t;",
+                         f"{target} = {source} - t;", f"{target} = 1 - {source};",
+                         f"if ({row('y')} > 0) {target} = {source};")
+
+    body = ["t = 0;"]
+    for _ in range(nest.random.randint(2, 4)):
+        header = nest.up("j", nest.pick("0", "0", "0", "0", "1"), "m")
+        body += braced(header, [statement() for _ in range(nest.random.randint(1, 2))])
+        if nest.chance(0.25):
+            body.append(nest.pick(f"{nest.cell('a', 'i', '1')} = t;", "t += 1;", "c[i] = t;"))
+    return braced(nest.up("i", "0", "n"), body)
+
+
+def row_scan(nest: Nest) -> list[str]:
+    here, term = nest.cell("a", "i", "j"), nest.cell(nest.pick("x", "x", "a"), "i", "j")
+    body = [nest.pick(f"t += {term};", f"t = {term} > t ? {term} : t;", f"t = {term} - t;"),
+            f"{here} = t;"]
+    nest.random.shuffle(body)
+    if nest.chance(0.3):
+        body = [f"{here} = {nest.cell('a', 'i', nest.pick('j - 1', 'j + 1'))} + {term};"]
+    return braced(nest.up("i", "0", "n"),
+                  ["t = 1;", *braced(nest.up("j", "1", "m"), body), "c[i] = t;"])
+
+
+def checkerboard(nest: Nest) -> list[str]:
+    """Sweeps over one colour, whose neighbours may or may not have the other."""
+    near = [("i - 1", "j"), ("i + 1", "j"), ("i", "j - 1"), ("i", "j + 1"), ("i - 1", "j + 1")]
+    one, two = (nest.cell("a", *nest.random.choice(near)) for _ in range(2))
+    update = [f"{nest.cell('a', 'i', 'j')} = ({one} > {two} ? {one} : {two}) + 1;"]
+    colour = nest.pick("(i + j) % 2", "(i + j + steps) % 2", "((i + j) & 1)", "(i - j) % 2",
+                       "(i + j) % 3", "j % 2", "((i + j) & 2)")
+    inner = braced(nest.up("j", "1", "m"), braced(f"if ({colour} == {nest.pick('0', '1')})", update))
+    if nest.chance(0.5):
+        start = nest.pick("i % 2", "(i + steps) % 2", "(i & 1)", "i % 3", "(steps - i) % 2 + 1")
+        inner = braced(f"for (int j = 1 + {start}; j < m; j += {nest.pick('2', '2', '3')})", update)
+    return braced(nest.up("i", "1", "n"), inner)
+
+
+def pointwise(nest: Nest) -> list[str]:
+    """Reads before and after stores, under conditions, across the rows and in short loops."""
+    def read() -> str:
+        return nest.cell(nest.pick("x", "y", "a", "b"), *(("j", "i") if nest.chance(0.2) else "ij"))
+
+    def statement() -> list[str]:
+        store = [f"{nest.cell(nest.pick('a', 'b'), 'i', 'j')} = {read()} > 1 ? {read()} : 2;"]
+        if nest.chance(0.25):
+            store = ["t = 0;", f"for (int d = 0; d < 3; d++) t += {nest.cell('x', 'i + d', 'j')};",
+                     f"{nest.cell('b', 'i', 'j')} = t;"]
+        if nest.chance(0.4):
+            store = braced(f"if ({nest.pick('j < i', f'{read()} > 0', 't > 1')})", store)
+        return store
+
+    body = [line for _ in range(nest.random.randint(1, 3)) for line in statement()]
+    return braced(nest.up("i", "0", "n"), braced(nest.up("j", "0", "m"), ["t = 2;", *body]))
+
+
 def product(nest: Nest) -> list[str]:
     def operand(array: str, row: str, column: str) -> str:
         if nest.chance(0.12):
@@ -125,5 +188,5 @@ def product(nest: Nest) -> list[str]:
 
 SHAPES: dict[Callable[[Nest], list[str]], int] = {
     anything: 16, product: 7, stencil: 4, reduction: 4, scratch: 2, histogram: 2, scan: 2,
-    argmax: 2, sparse_rows: 1, chase: 1,
+    argmax: 2, sparse_rows: 1, chase: 1, passes: 3, row_scan: 2, checkerboard: 3, pointwise: 3,
 }

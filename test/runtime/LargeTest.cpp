@@ -43,6 +43,19 @@ struct CheckSquare {
   }
 };
 
+struct AddOne {
+  static constexpr const char *name = "add one";
+  __device__ void operator()(long /*index*/, long &count) const { ++count; }
+};
+
+struct CheckCount {
+  static constexpr const char *name = "check count";
+  Cell<long> wrongAt;
+  __device__ void operator()(long index, long count) const {
+    if (count != index + 7) wrongAt.set(index);
+  }
+};
+
 } // namespace
 
 TEST(Large, indexesPast32Bits) {
@@ -90,6 +103,20 @@ TEST(Large, multipliesIntegersInLargeTiles) {
   reduce(region, CheckSquare{inputs, result, side}, grid({{0, side}, {0, side}}),
          Into<Sum<long>>{wrong.inOut()});
   CHECK(wrong.get() == 0);
+}
+
+TEST(Large, scansInSeveralLaunches) {
+  constexpr long length = 600'000'001;
+  Region region(site);
+  CHECK(region.start({1}));
+  Scalar<long> wrongAt(region);
+  Scalar<long> count(region, 7);
+  const CheckCount check{wrongAt.inOut()};
+  // Stores the -1 that means no fault.
+  scan(region, AddOne{}, check, grid({{-1, 0}}), Into<Sum<long>>{Scalar<long>(region).inOut()});
+  takeCounts();
+  scan(region, AddOne{}, check, grid({{0, length}}), Into<Sum<long>>{count.inOut()});
+  CHECK(takeCounts().kernels > 2 && count.get() == length + 7 && wrongAt.get() == -1);
 }
 
 } // namespace looplift::test

@@ -1,0 +1,40 @@
+// What one pass over a row keeps for the next.
+// RUN: looplift %s --print-after=keep-rows 2>/dev/null | FileCheck %s
+#include <math.h>
+
+// CHECK-LABEL: region softmax
+// CHECK: x_kept[slot] = x[i][j]
+// CHECK: exp_kept[slot] = exp(
+// CHECK: y[i][j] = (slot < 16 ? exp_kept[slot] : exp(x[i][j] - most)) / sum
+void softmax(int rows, int n, const double *x, double *y) {
+#pragma looplift
+  for (int i = 0; i < rows; i++) {
+    double most = -INFINITY, sum = 0;
+    for (int j = 0; j < n; j++) most = fmax(most, x[i * n + j]);
+    for (int j = 0; j < n; j++) sum += exp(x[i * n + j] - most);
+    for (int j = 0; j < n; j++) y[i * n + j] = exp(x[i * n + j] - most) / sum;
+  }
+}
+
+// CHECK-LABEL: region changed_between
+// CHECK-NOT: kept
+void changed_between(int rows, int n, double *x, double *y) {
+#pragma looplift
+  for (int i = 0; i < rows; i++) {
+    double sum = 0;
+    for (int j = 0; j < n; j++) sum += x[i * n + j];
+    x[i * n] = sum;
+    for (int j = 0; j < n; j++) y[i * n + j] = x[i * n + j] / sum;
+  }
+}
+
+// CHECK-LABEL: region other_bounds
+// CHECK-NOT: kept
+void other_bounds(int rows, int n, const double *x, double *y) {
+#pragma looplift
+  for (int i = 0; i < rows; i++) {
+    double sum = 0;
+    for (int j = 0; j < n; j++) sum += x[i * n + j];
+    for (int j = 1; j < n; j++) y[i * n + j] = x[i * n + j] / sum;
+  }
+}
