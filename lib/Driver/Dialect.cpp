@@ -139,6 +139,8 @@ Dialect dialectOf(const std::string &hostCompiler, const CompilerArguments &argu
   // GCC's omp.h gives the malloc attribute an argument that Clang rejects.
   flags = {"-x", languageName(language), standardOf(facts, language), "-Wno-everything",
            "-D__malloc__(...)=__malloc__"};
+  // GCC lets a program name a variable after these functions, which ISO C lacks.
+  append(flags, {"-fno-builtin-index", "-fno-builtin-rindex", "-fno-builtin-finite"});
   for (const char *macro :
        {"_OPENMP", "_OPENACC", "_REENTRANT", "__SANITIZE_ADDRESS__", "__SANITIZE_THREAD__"})
     if (facts.defines(macro))

@@ -95,6 +95,10 @@ bool contains(const Block &block, Kind kind) {
   return contains(block, [&](const Stmt &part) { return part.is(kind); });
 }
 
+bool assigns(const Stmt &statement, const Variable *variable) {
+  return statement.is(Kind::Assign) && statement.target()->variable == variable;
+}
+
 bool mentions(const Stmt &statement, const Variable *variable) {
   return contains(statement, [&](const Stmt &part) {
     return part.variable == variable ||

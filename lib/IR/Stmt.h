@@ -191,6 +191,8 @@ bool contains(const Stmt &statement, const std::function<bool(const Stmt &)> &te
 bool contains(const Block &block, const std::function<bool(const Stmt &)> &test);
 bool contains(const Stmt &statement, Kind kind);
 bool contains(const Block &block, Kind kind);
+/// It is an Assign to the scalar, or to an element of the array.
+bool assigns(const Stmt &statement, const Variable *variable);
 bool mentions(const Stmt &statement, const Variable *variable);
 bool mentions(const Block &block, const Variable *variable);
 void rewrite(Stmt &statement, const Rewriter &rewriter);

@@ -45,6 +45,8 @@ std::string describeKernel(const Stmt &kernel) {
   if (!reduced.empty()) text += "; it reduces into " + quoted(reduced);
   if (contains(kernel.body, [](const Stmt &statement) { return statement.atomic; }))
     text += "; it updates atomically";
+  if (!kernel.bins.empty())
+    text += ", in shared memory if there is room for " + quoted(kernel.bins);
   return text;
 }
 

@@ -12,10 +12,6 @@ using namespace ir;
 
 namespace {
 
-bool raises(const Stmt &statement, const Variable *alarm) {
-  return statement.is(Kind::Assign) && statement.target().is(alarm);
-}
-
 /// Keeps what decides the variables in `needed`, and adds to those what it reads.
 void slice(Block &block, Variables &needed) {
   for (Stmt &statement : block) {
@@ -43,7 +39,7 @@ void slice(Block &block, Variables &needed) {
 void stopAtAlarms(Block &block, Variable *label, Region &region) {
   for (std::size_t at = 0; at < block.size(); ++at) {
     Stmt &statement = block[at];
-    if (raises(statement, region.alarm)) {
+    if (assigns(statement, region.alarm)) {
       block.resize(at + 1);
       block.push_back({.kind = Kind::Leave, .location = block.back().location, .variable = label});
       return;
@@ -64,7 +60,7 @@ void stopAtAlarms(Block &block, Variable *label, Region &region) {
 void checkGuardsFirst(Region &region) {
   Variable *alarm = region.alarm;
   if (!alarm) return;
-  const auto isAlarm = [&](const Stmt &statement) { return raises(statement, alarm); };
+  const auto isAlarm = [&](const Stmt &statement) { return assigns(statement, alarm); };
   Location cause;
   visit(region.body, [&](const Stmt &statement) {
     if (isAlarm(statement)) cause = statement.location;

@@ -25,10 +25,6 @@ Stmt offer(Variable *variable, Expr key, Expr rank, Expr value, Location locatio
           .operands = {std::move(key), std::move(rank), std::move(value)}};
 }
 
-bool assigns(const Stmt &statement, const Variable *variable) {
-  return statement.is(Kind::Assign) && statement.target()->variable == variable;
-}
-
 /// The number of the iteration that runs a statement, through loops whose bounds stay the same.
 Expr turnOf(const Stmt &loop, const Stmt *target) {
   const Effects effects(loop);

@@ -43,6 +43,25 @@ struct CheckSquare {
   }
 };
 
+struct Mark {
+  static constexpr const char *name = "mark";
+  char *marks;
+  long width;
+  __device__ void operator()(long i, long j) const { ++marks[i * width + j]; }
+};
+
+struct Clear {
+  static constexpr const char *name = "clear";
+  char *marks;
+  __device__ void operator()(long at) const { marks[at] = 0; }
+};
+
+struct CountMarked {
+  static constexpr const char *name = "count marked";
+  const char *marks;
+  __device__ void operator()(long at, long &count) const { count += marks[at] == 1; }
+};
+
 struct AddOne {
   static constexpr const char *name = "add one";
   __device__ void operator()(long /*index*/, long &count) const { ++count; }
@@ -103,6 +122,21 @@ TEST(Large, multipliesIntegersInLargeTiles) {
   reduce(region, CheckSquare{inputs, result, side}, grid({{0, side}, {0, side}}),
          Into<Sum<long>>{wrong.inOut()});
   CHECK(wrong.get() == 0);
+}
+
+TEST(Large, mapsVeryLongAxes) {
+  constexpr long length = (1L << 31) + 3;
+  for (const long width : {2L, length}) {
+    Region region(site);
+    char *marks = nullptr;
+    region.scratch(marks, 2 * length);
+    CHECK(region.start({1}));
+    map(region, Clear{marks}, grid({{0, 2 * length}}));
+    map(region, Mark{marks, width}, grid({{0, 2 * length / width}, {0, width}}));
+    Scalar<long> count(region);
+    reduce(region, CountMarked{marks}, grid({{0, 2 * length}}), Into<Sum<long>>{count.inOut()});
+    CHECK(count.get() == 2 * length);
+  }
 }
 
 TEST(Large, scansInSeveralLaunches) {

@@ -38,19 +38,27 @@ public:
   }
 
   __device__ Point<Rank> point(long flat) const {
+    if (Rank > 1 && narrow_) return narrowPoint(static_cast<unsigned>(flat));
     Point<Rank> point;
 #pragma unroll
     for (int axis = Rank - 1; axis > 0; --axis) {
       const Range range = grid_.ranges[axis];
-      if (narrow_) {
-        const auto number = static_cast<unsigned>(flat);
-        const unsigned outer = (__umulhi(number, multipliers_[axis]) + number) >> shifts_[axis];
-        point.indices[axis] = range.first + (number - outer * static_cast<unsigned>(range.count));
-        flat = outer;
-      } else {
-        point.indices[axis] = range.first + flat % range.count;
-        flat /= range.count;
-      }
+      point.indices[axis] = range.first + flat % range.count;
+      flat /= range.count;
+    }
+    point.indices[0] = grid_.ranges[0].first + flat;
+    return point;
+  }
+
+  /// Only for a grid of under 2^31 points.
+  __device__ Point<Rank> narrowPoint(unsigned flat) const {
+    Point<Rank> point;
+#pragma unroll
+    for (int axis = Rank - 1; axis > 0; --axis) {
+      const Range range = grid_.ranges[axis];
+      const unsigned outer = (__umulhi(flat, multipliers_[axis]) + flat) >> shifts_[axis];
+      point.indices[axis] = range.first + (flat - outer * static_cast<unsigned>(range.count));
+      flat = outer;
     }
     point.indices[0] = grid_.ranges[0].first + flat;
     return point;

@@ -55,6 +55,20 @@ void mapLine(Region &region, const Body &body, Range range, int pointsPerThread)
 
 template <class Body, int Rank>
 void mapPatches(Region &region, const Body &body, const Grid<Rank> &grid, int pointsPerThread) {
+  if (!Patches<Rank>::canNumber(grid)) {
+    int longest = 0;
+    for (int axis = 1; axis < Rank; ++axis)
+      if (grid.ranges[axis].count > grid.ranges[longest].count) longest = axis;
+    const Range whole = grid.ranges[longest];
+    const long middle = whole.first + whole.count / 2;
+    for (const Range half :
+         {Range(whole.first, middle), Range(middle, whole.first + whole.count)}) {
+      Grid<Rank> part = grid;
+      part.ranges[longest] = half;
+      mapPatches(region, body, part, pointsPerThread);
+    }
+    return;
+  }
   const Patches<Rank> patches(grid, hasShortRows(grid) ? 1 : pointsPerThread);
   constexpr long mostInLayer = 65535;
   const long layers = ceilDiv(patches.down(), mostInLayer);

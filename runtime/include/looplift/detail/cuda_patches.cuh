@@ -17,9 +17,6 @@ struct Columns {
   static Columns aligned(Range range) {
     return {range.first & -warpThreads, range.first, range.first + range.count};
   }
-  static Columns tight(Range range) {
-    return {range.first, range.first, range.first + range.count};
-  }
 
   __device__ bool has(long column) const { return first <= column && column < end; }
 };
@@ -34,6 +31,7 @@ inline constexpr int batchOf = [] {
   return !loadsEarly<Body> ? 2 : bytes <= 2 || sharesMuch ? 8 : 4;
 }();
 
+/// It counts in 32 bits, since in a stencil these sums take as long as the body.
 template <int Rank> class Patches {
 public:
   /// A thread takes several points along this axis. With three, a patch then spans them all.
@@ -48,32 +46,40 @@ public:
     const int usualWidth =
         last.count < 2 * blockThreads - warpThreads ? warpThreads : 2 * warpThreads;
     const int tallest = powerOfTwoAtLeast(static_cast<double>(rows_.points()), blockThreads);
-    columns_ = isShort ? Columns::tight(last) : Columns::aligned(last);
+    origin_ = isShort ? last.first : Columns::aligned(last).origin;
+    margin_ = last.first - origin_;
+    columnCount_ = last.count;
     width = isShort ? last.count : max(usualWidth, blockThreads / tallest);
     height = blockThreads / width;
   }
 
-  long across() const { return ceilDiv(columns_.end - columns_.origin, width); }
+  static bool canNumber(const Grid<Rank> &grid) {
+    constexpr long most = 1L << 30;
+    const long columns = grid.ranges[Rank - 1].count;
+    return columns < most && grid.points() / columns < most;
+  }
+
+  long across() const { return ceilDiv(margin_ + columnCount_, width); }
   long down() const { return ceilDiv(rows_.points(), height); }
 
   /// Runs the points of the thread at `x` and `y` in the patch at `left` and `top`.
   template <class Body, class... Partials>
   __device__ void run(const Body &body, unsigned left, unsigned top, unsigned x, unsigned y,
                       Partials &...partials) const {
-    const long column = columns_.origin + static_cast<long>(left) * width + x;
-    const long row = static_cast<long>(top) * height + y;
-    if (!columns_.has(column) || row >= rows_.points() || y >= height) return;
-    const Point<Rank - 1> outer = rows_.point(row);
-    const long done = outer.indices[walkedAxis] * each_;
+    const unsigned across = left * width + x;
+    const unsigned row = top * height + y;
+    if (across - margin_ >= columnCount_ || row >= static_cast<unsigned>(rows_.points())) return;
+    const Point<Rank - 1> outer = rows_.narrowPoint(row);
+    const unsigned done = static_cast<unsigned>(outer.indices[walkedAxis]) * each_;
     const auto pointAt = [&](int step) {
       Point<Rank> point;
 #pragma unroll
       for (int axis = 0; axis + 1 < Rank; ++axis) point.indices[axis] = outer.indices[axis];
       point.indices[walkedAxis] = walked_.first + done + step;
-      point.indices[Rank - 1] = column;
+      point.indices[Rank - 1] = origin_ + across;
       return point;
     };
-    const int count = static_cast<int>(min<long>(walked_.count - done, each_));
+    const int count = min(static_cast<int>(walked_.count - done), each_);
     if constexpr (loadsEarly<Body>)
       if (count == batchOf<Body, Rank>)
         return runBatch<batchOf<Body, Rank>>(body, pointAt, partials...);
@@ -96,7 +102,10 @@ private:
   Range walked_;
   int each_;
   Numbering<Rank - 1> rows_;
-  Columns columns_{};
+  /// The first patch starts this many columns before the grid does.
+  unsigned margin_;
+  unsigned columnCount_;
+  long origin_;
 };
 
 /// Such rows are best numbered end to end, or a warp would not touch neighbouring elements.

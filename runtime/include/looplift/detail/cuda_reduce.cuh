@@ -148,7 +148,8 @@ __global__ void __launch_bounds__(blockThreads)
   const unsigned x = threadIdx.x - y * patches.width;
   [&](auto... partials) {
 #pragma unroll 1
-    for (long patch = blockIdx.x; patch < corners.points(); patch += gridDim.x)
+    for (long patch = blockIdx.x; y < patches.height && patch < corners.points();
+         patch += gridDim.x)
       corners.at(patch,
                  [&](long top, long left) { patches.run(body, left, top, x, y, partials...); });
     finishReductions<Operations...>(workspace, into..., partials...);
@@ -167,7 +168,8 @@ void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into
     return inOneRow(max(min(parts, most), 1L), blockThreads);
   };
   if constexpr (Rank > 1 && loadsEarly<Body> && sizeof(LoadedBy<Body>) > 8)
-    if (!hasShortRows(grid) && takesBatches<Body>(grid, multiprocessors)) {
+    if (!hasShortRows(grid) && takesBatches<Body>(grid, multiprocessors) &&
+        Patches<Rank>::canNumber(grid)) {
       const Patches<Rank> patches(grid, batchOf<Body, Rank>);
       const Numbering<2> corners({{{0, patches.down()}, {0, patches.across()}}});
       return launch<reducePatchesKernel<Body, Rank, Operations...>>(
