@@ -124,6 +124,16 @@ private:
       code.line("{} = {};", loaded_.at(read.variable), text(read.value()));
     code.line("return {};", loaded);
     code.close();
+    if (const auto leader = std::ranges::find(reads, true, &Stmt::leads); leader != reads.end()) {
+      const Expr &read = leader->value();
+      code.open(fmt::format("__device__ void prefetch({}) const",
+                            fmt::join(countersOf({*leader}), ", ")));
+      if (read.is(Op::Select))
+        code.line("if ({}) looplift::prefetch({});", text(read[0]), text(read[1]));
+      else
+        code.line("looplift::prefetch({});", text(read));
+      code.close();
+    }
     return code;
   }
 

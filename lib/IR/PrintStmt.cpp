@@ -40,8 +40,11 @@ std::string printHead(const Stmt &statement) {
   const Variable *variable = statement.variable;
   switch (statement.kind) {
   case Kind::Declare:
-    return fmt::format("{}{} {}{}", statement.early ? "early " : "", print(variable->type),
-                       variable->name,
+    return fmt::format("{}{} {}{}",
+                       statement.leads   ? "leading "
+                       : statement.early ? "early "
+                                         : "",
+                       print(variable->type), variable->name,
                        variable->isArray()          ? "[" + print(variable->count) + "]"
                        : statement.operands.empty() ? ""
                                                     : " = " + print(statement.value()));

@@ -129,6 +129,8 @@ struct Stmt {
   bool seldom = false;
   /// This Declare starts a kernel with a read that may run ahead of other points' stores.
   bool early = false;
+  /// This early read is the first to reach its element, so it pays to prefetch it.
+  bool leads = false;
   /// This Declare of an array starts it as zeros.
   bool cleared = false;
   /// The early reads of this kernel are contiguous along its last axis but one.

@@ -186,15 +186,52 @@ void shareWithStep(Stmt &scan) {
   scan.otherwise.insert(scan.otherwise.begin(), loads.begin(), loads.end());
 }
 
-/// A thread takes four points along the last axis but two, or else the first. They may share reads.
+/// A thread takes several points along this axis.
+Variable *walkedIn(const Stmt &kernel) {
+  return kernel.counters[std::max<std::size_t>(kernel.counters.size(), 3) - 3];
+}
+
+/// A stencil over one array of small elements has too few new bytes in flight, unless it
+/// prefetches.
+void markLeader(Stmt &kernel) {
+  constexpr long mostBytes = 4;
+  constexpr int fewestReads = 3;
+  if (kernel.counters.size() < 2 || kernel.crossed) return;
+  const auto elementOf = [](const Stmt &load) {
+    return load.value().is(Op::Select) ? load.value()[1] : load.value();
+  };
+  std::vector<Stmt *> streamed;
+  for (Stmt &load : kernel.body)
+    if (load.early && std::ranges::all_of(kernel.counters, [&](Variable *counter) {
+          return mentions(elementOf(load), counter);
+        }))
+      streamed.push_back(&load);
+  const auto isPlain = [&](const Stmt *load) {
+    const Expr read = elementOf(*load);
+    return read.is(Op::Element) && read->variable == elementOf(*streamed.front())->variable &&
+           !read->field && read->type.bytes <= mostBytes &&
+           std::ranges::all_of(read->operands, isSteady) &&
+           (read == load->value() || isSteady(load->value()[0]));
+  };
+  if (streamed.size() < fewestReads || !std::ranges::all_of(streamed, isPlain)) return;
+  const auto reach = [&](const Stmt *load) {
+    const Expr read = elementOf(*load);
+    for (const Expr &subscript : read->operands)
+      if (const auto offset = constantDifference(subscript, use(walkedIn(kernel)))) return *offset;
+    return 0L;
+  };
+  (*std::ranges::max_element(streamed, {}, reach))->leads = true;
+}
+
+/// The four points of a thread may share reads.
 bool fitsInRegisters(const Stmt &kernel) {
   constexpr long batch = 4;
   constexpr long alwaysFits = 72;
   constexpr long mostShared = 560;
   const long bytes = earlyBytes(kernel.body);
-  const std::size_t rank = kernel.counters.size();
-  if (bytes <= alwaysFits || rank == 1 || !kernel.reductions.empty()) return bytes <= alwaysFits;
-  Variable *walked = kernel.counters[rank < 3 ? 0 : rank - 3];
+  if (bytes <= alwaysFits || kernel.counters.size() == 1 || !kernel.reductions.empty())
+    return bytes <= alwaysFits;
+  Variable *walked = walkedIn(kernel);
   std::set<Expr> reads;
   long shared = 0;
   for (const Stmt &load : kernel.body)
@@ -216,6 +253,7 @@ Block withEarlyLoads(Block body, Region &region, bool independent) {
       result.body = Gatherer(region, independent).gather(std::move(result.body));
     if (earlyBytes(result.body) == 0 || !fitsInRegisters(result)) return;
     if (result.form == Stmt::Form::Scan) shareWithStep(result);
+    markLeader(result);
     kernel = std::move(result);
   });
   return body;

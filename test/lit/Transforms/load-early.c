@@ -65,3 +65,22 @@ void straight(int n, const float *x, const float *z, float *y) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++) y[j * n + i] = x[j * n + i] + z[j];
 }
+
+// CHECK-LABEL: region smooth
+// CHECK: early float x = x[i - 1L][j]
+// CHECK: leading float x = x[i + 1L][j]
+// CHECK: early float x = x[i][j]
+void smooth(int n, const float *x, float *y) {
+#pragma looplift
+  for (int i = 1; i < n - 1; i++)
+    for (int j = 0; j < n; j++) y[i * n + j] = x[(i - 1) * n + j] + x[(i + 1) * n + j] + x[i * n + j];
+}
+
+// Doubles keep the memory busy as they are.
+// CHECK-LABEL: region smooth_doubles
+// CHECK-NOT: leading
+void smooth_doubles(int n, const double *x, double *y) {
+#pragma looplift
+  for (int i = 1; i < n - 1; i++)
+    for (int j = 0; j < n; j++) y[i * n + j] = x[(i - 1) * n + j] + x[(i + 1) * n + j] + x[i * n + j];
+}

@@ -2,6 +2,7 @@
 //
 //   Loaded, load(indices...)  Reads that need not wait for any store. Their values come back as the
 //                             body's first argument, so a thread can load for several points first.
+//   prefetch(indices...)      Asks for the one element that no earlier point has read.
 //   crossed                   Those reads are contiguous along the last axis but one.
 //   uniform                   All teams reach the same calls.
 //   light                     A team needs few registers, so it may spend them on more loads in
@@ -16,6 +17,11 @@ namespace looplift::detail {
 template <class Body, class = void> inline constexpr bool loadsEarly = false;
 template <class Body>
 inline constexpr bool loadsEarly<Body, std::void_t<typename Body::Loaded>> = true;
+
+template <class Body, class = void> inline constexpr bool prefetches = false;
+template <class Body>
+inline constexpr bool prefetches<Body, std::void_t<decltype(&Body::prefetch)>> =
+    std::is_member_function_pointer_v<decltype(&Body::prefetch)>;
 
 /// A captured variable of the same name is no hint.
 template <int Value> using IfConstant = std::void_t<char[Value + 1]>;

@@ -50,6 +50,12 @@ LOOPLIFT_ANYWHERE int countOnes(unsigned long bits) {
 #endif
 }
 
+template <class T> __device__ inline void prefetch([[maybe_unused]] const T &element) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(&element)));
+#endif
+}
+
 /// The iterations `first` to `end - 1` of one loop.
 struct Range {
   Range() = default;

@@ -49,6 +49,9 @@ public:
     origin_ = isShort ? last.first : Columns::aligned(last).origin;
     margin_ = last.first - origin_;
     columnCount_ = last.count;
+    // Far enough to hide the memory's latency, and near enough to stay in the cache.
+    constexpr long leadPoints = 700'000;
+    lead_ = ceilDiv(leadPoints, each_ * last.count);
     width = isShort ? last.count : max(usualWidth, blockThreads / tallest);
     height = blockThreads / width;
   }
@@ -69,22 +72,19 @@ public:
     const unsigned across = left * width + x;
     const unsigned row = top * height + y;
     if (across - margin_ >= columnCount_ || row >= static_cast<unsigned>(rows_.points())) return;
-    const Point<Rank - 1> outer = rows_.narrowPoint(row);
-    const unsigned done = static_cast<unsigned>(outer.indices[walkedAxis]) * each_;
-    const auto pointAt = [&](int step) {
-      Point<Rank> point;
+    constexpr int batch = batchOf<Body, Rank>;
+    if constexpr (prefetches<Body>)
+      if (row + lead_ < static_cast<unsigned>(rows_.points()))
+        if (const Walk later = walkAt(row + lead_, across); later.count == batch) {
 #pragma unroll
-      for (int axis = 0; axis + 1 < Rank; ++axis) point.indices[axis] = outer.indices[axis];
-      point.indices[walkedAxis] = walked_.first + done + step;
-      point.indices[Rank - 1] = origin_ + across;
-      return point;
-    };
-    const int count = min(static_cast<int>(walked_.count - done), each_);
+          for (int step = 0; step < batch; ++step)
+            spread(later(step).indices, [&](auto... indices) { body.prefetch(indices...); });
+        }
+    const Walk walk = walkAt(row, across);
     if constexpr (loadsEarly<Body>)
-      if (count == batchOf<Body, Rank>)
-        return runBatch<batchOf<Body, Rank>>(body, pointAt, partials...);
+      if (walk.count == batch) return runBatch<batch>(body, walk, partials...);
 #pragma unroll 1
-    for (int step = 0; step < count; ++step) runAt(body, pointAt(step), partials...);
+    for (int step = 0; step < walk.count; ++step) runAt(body, walk(step), partials...);
   }
 
   /// In threads.
@@ -92,6 +92,29 @@ public:
   unsigned height;
 
 private:
+  /// The points of one thread.
+  struct Walk {
+    Point<Rank> start;
+    int count;
+
+    __device__ Point<Rank> operator()(int step) const {
+      Point<Rank> point = start;
+      point.indices[walkedAxis] += step;
+      return point;
+    }
+  };
+
+  __device__ Walk walkAt(unsigned row, unsigned across) const {
+    const Point<Rank - 1> outer = rows_.narrowPoint(row);
+    const unsigned done = static_cast<unsigned>(outer.indices[walkedAxis]) * each_;
+    Point<Rank> start;
+#pragma unroll
+    for (int axis = 0; axis + 1 < Rank; ++axis) start.indices[axis] = outer.indices[axis];
+    start.indices[walkedAxis] = walked_.first + done;
+    start.indices[Rank - 1] = origin_ + across;
+    return {start, min(static_cast<int>(walked_.count - done), each_)};
+  }
+
   Grid<Rank - 1> walksOf(const Grid<Rank> &grid) const {
     Grid<Rank - 1> outer;
     for (int axis = 0; axis + 1 < Rank; ++axis) outer.ranges[axis] = grid.ranges[axis];
@@ -105,6 +128,8 @@ private:
   /// The first patch starts this many columns before the grid does.
   unsigned margin_;
   unsigned columnCount_;
+  /// The rows from a thread's own to the one that it prefetches.
+  unsigned lead_;
   long origin_;
 };
 
