@@ -146,15 +146,9 @@ private:
 #pragma unroll
     for (int slot = 0; slot < Slots; ++slot)
       if (slot * group < left) body(first + own + slot * group, slot);
-    constexpr int batch = 4;
-    long index = first + held + place();
+    // Unrolling this would push the slots out of the registers.
 #pragma unroll 1
-    for (; !withinWarp_ && index + (batch - 1) * size() < end; index += batch * size()) {
-#pragma unroll
-      for (int at = 0; at < batch; ++at) body(index + at * size(), Slots);
-    }
-#pragma unroll 1
-    for (; index < end; index += size()) body(index, Slots);
+    for (long index = first + held + place(); index < end; index += size()) body(index, Slots);
   }
 
   template <class... Operations, class Share>
