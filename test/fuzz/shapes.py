@@ -129,7 +129,8 @@ def checkerboard(nest: Nest) -> list[str]:
     update = [f"{nest.cell('a', 'i', 'j')} = ({one} > {two} ? {one} : {two}) + 1;"]
     colour = nest.pick("(i + j) % 2", "(i + j + steps) % 2", "((i + j) & 1)", "(i - j) % 2",
                        "(i + j) % 3", "j % 2", "((i + j) & 2)")
-    inner = braced(nest.up("j", "1", "m"), braced(f"if ({colour} == {nest.pick('0', '1')})", update))
+    guarded = braced(f"if ({colour} == {nest.pick('0', '1')})", update)
+    inner = braced(nest.up("j", "1", "m"), guarded)
     if nest.chance(0.5):
         start = nest.pick("i % 2", "(i + steps) % 2", "(i & 1)", "i % 3", "(steps - i) % 2 + 1")
         inner = braced(f"for (int j = 1 + {start}; j < m; j += {nest.pick('2', '2', '3')})", update)

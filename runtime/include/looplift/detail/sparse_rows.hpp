@@ -285,6 +285,7 @@ template <Entries Kind, class Length, class Body, int Rank>
 void sparseRows(Region &region, [[maybe_unused]] Length length, Body body, Grid<Rank> grid,
                 SparseShape shape) {
 #ifdef __CUDACC__
+  static_cast<void>(Length::name); // Else nvcc warns that it is unused.
   shape.entries = max(shape.entries, 0L);
   if (grid.points() > 0) detail::launchRows<Kind>(region, length, body, grid, shape);
 #else
