@@ -21,8 +21,8 @@ public:
 
   void collect(const Stmt &statement, bool uncertain) {
     for (const Expr &operand : statement.operands) {
-      const bool isTarget = statement.is(Kind::Assign) && &operand == &statement.target();
-      for (const Expr &read : isTarget ? operand->operands : std::vector{operand})
+      for (const Expr &read :
+           statement.isTarget(operand) ? operand->operands : std::vector{operand})
         collect(read, statement, uncertain);
     }
     if (statement.is(Kind::Assign) && statement.target().is(Op::Element))

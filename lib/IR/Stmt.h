@@ -107,8 +107,7 @@ struct Stmt {
     /// The same, where the shared loop only reduces terms that depend on nothing but the entry.
     SparseTerms,
     /// The same, but the Once ends the shared loop's body, after shared reductions. The last
-    /// operand
-    /// but one is their typical trip count.
+    /// operand but one is their typical trip count.
     SparseNests,
     /// A map that ends by declaring a place and a term, and adds the term there atomically.
     ScatteredRows,
@@ -162,6 +161,8 @@ struct Stmt {
   }
   bool isLoop() const { return is(Kind::For) || is(Kind::Repeat); }
   const Expr &target() const { return operands.front(); }
+  /// The operand, which must be one of its own, is written and not read.
+  bool isTarget(const Expr &operand) const { return is(Kind::Assign) && &operand == &target(); }
   const Expr &value() const { return operands.back(); }
   const Expr &condition() const { return operands.front(); }
   const Expr &first(std::size_t axis = 0) const { return operands[2 * axis]; }

@@ -19,10 +19,6 @@ bool isPass(const Stmt &loop) {
          !contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.atomic; });
 }
 
-bool isTarget(const Stmt &statement, const Expr &operand) {
-  return statement.is(Kind::Assign) && &operand == &statement.target();
-}
-
 /// A value that an iteration has in hand, before or after one of its statements.
 struct Source {
   Expr value;
@@ -75,7 +71,7 @@ private:
         const bool fills = body[at].is(Kind::If) && body[at].condition() == isKept();
         const Stmt &statement = fills ? body[at].body.front() : body[at];
         for (const Expr &operand : statement.operands)
-          if (!isTarget(statement, operand))
+          if (!statement.isTarget(operand))
             addParts(operand);
           else if (!fills)
             add(operand, true);
@@ -123,8 +119,8 @@ private:
       Stmt &statement = body[at];
       const bool isLast = changes(statement, value);
       for (Expr &operand : statement.operands)
-        operand = isTarget(statement, operand) ? inOperands(operand, value, kept)
-                                               : replaced(operand, value, kept);
+        operand = statement.isTarget(operand) ? inOperands(operand, value, kept)
+                                              : replaced(operand, value, kept);
       replaceIn(statement.body, 0, value, kept);
       replaceIn(statement.otherwise, 0, value, kept);
       if (isLast) return false;

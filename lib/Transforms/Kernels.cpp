@@ -109,9 +109,7 @@ Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &paralle
       return std::move(parallel.before);
     }
   if (!parallel.readsPartials && !(analysed && formTiles(kernel, region)))
-    formTeams(kernel, nest, parallelism);
-  if (analysed && kernel.form == Stmt::Form::Map && axes.size() > 1 && !parallel.readsPartials)
-    kernel = withTeamsIfFew(std::move(kernel), nest, parallelism);
+    kernel = withTeams(std::move(kernel), nest, parallelism);
   if (Stmt &usual = kernel.seldom ? kernel.otherwise.front() : kernel;
       analysed && usual.form == Stmt::Form::Map)
     rewriteLoops(usual.body, nest,

@@ -12,8 +12,8 @@ bool widensGrid(const ir::Stmt &loop, const analysis::Nest &context, Parallelism
 
 /// Lets a team of threads share the inner loops of each point of a map, if that pays.
 void formTeams(ir::Stmt &kernel, const analysis::Nest &context, Parallelism &parallelism);
-/// A map of several axes, or teams in its place where it has too few points to fill the card.
-ir::Stmt withTeamsIfFew(ir::Stmt map, const analysis::Nest &context, Parallelism &parallelism);
+/// The same, or a choice that gives it teams where it has too few points to fill the card.
+ir::Stmt withTeams(ir::Stmt map, const analysis::Nest &context, Parallelism &parallelism);
 /// Authors let iterations race on flags. Threads of one team could then see different values.
 bool mayRace(const ir::Stmt &kernel);
 

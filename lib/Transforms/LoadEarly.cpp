@@ -72,9 +72,7 @@ private:
         if (guard && !access.writes && access.statement == &statement && access.nest.empty())
           load(withLoaded(access.element), guard, statement.location);
       for (Expr &operand : statement.operands)
-        operand = statement.is(Kind::Assign) && &operand == &statement.target()
-                      ? inSubscripts(operand)
-                      : withLoaded(operand);
+        operand = statement.isTarget(operand) ? inSubscripts(operand) : withLoaded(operand);
       if (statement.is(Kind::If)) {
         const Expr &condition = statement.condition();
         const bool known = guard && isKnown(condition);

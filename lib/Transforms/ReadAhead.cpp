@@ -41,7 +41,7 @@ std::set<Expr> earlyReads(const Stmt &loop, const Nest &context) {
 void replaceReads(Block &block, const Expr &read, const Expr &value) {
   edit(block, [&](Stmt &statement) {
     for (Expr &operand : statement.operands)
-      if (!statement.is(Kind::Assign) || &operand != &statement.target() || operand != read)
+      if (!statement.isTarget(operand) || operand != read)
         operand = rewrite(operand, replacing(read, value));
   });
 }

@@ -192,6 +192,11 @@ std::optional<Shared> sharedBody(const Stmt &kernel, const Nest &context,
   return shared;
 }
 
+/// A grid of several axes usually has threads enough, so only strides can call for teams.
+bool alwaysPays(const Stmt &kernel, const Shared &shared) {
+  return kernel.counters.size() <= 1 || shared.inColumns > shared.inRows;
+}
+
 void giveTeams(Stmt &kernel, const Shared &shared) {
   const bool scans =
       contains(shared.block, [](const Stmt &loop) { return loop.form == Stmt::Form::Scan; });
@@ -218,16 +223,21 @@ bool mayRace(const Stmt &kernel) {
 
 void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
   const auto shared = sharedBody(kernel, context, parallelism);
-  const bool isWide = kernel.counters.size() > 1;
-  if (shared && (!isWide || shared->inColumns > shared->inRows)) giveTeams(kernel, *shared);
+  if (shared && alwaysPays(kernel, *shared)) giveTeams(kernel, *shared);
 }
 
-Stmt withTeamsIfFew(Stmt map, const Nest &context, Parallelism &parallelism) {
+Stmt withTeams(Stmt map, const Nest &context, Parallelism &parallelism) {
   // A thread for each of fewer points leaves too few loads in flight.
   constexpr double mostPoints = 1 << 16;
   constexpr double leastWidth = 256;
   const auto shared = sharedBody(map, context, parallelism);
-  if (!shared || std::ranges::any_of(map.operands, readsMemory)) return map;
+  if (!shared) return map;
+  if (alwaysPays(map, *shared)) {
+    giveTeams(map, *shared);
+    return map;
+  }
+  if (parallelism.basis != Basis::Analysis || std::ranges::any_of(map.operands, readsMemory))
+    return map;
   Expr points = real(1, doubleType);
   for (std::size_t axis = 0; axis < map.counters.size(); ++axis)
     points = points * cast(simplify(map.end(axis) - map.first(axis)), doubleType);

@@ -18,7 +18,7 @@ void Origin::record(Region &region, std::span<const Interval> loads) {
     if (near == latest.end())
       ranges_.push_back(load);
     else
-      *near = {std::min(near->first, load.first), std::max(near->end, load.end)};
+      *near = *near | load;
   }
   for (const Interval range : ranges_) {
     bytes_.resize(bytes_.size() + range.size());

@@ -62,7 +62,6 @@ public:
 
   /// One block of a crew.
   TeamGeometry ofCrews(Layout layout) const {
-
     const int spacing =
         layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), widestCrew);
     const int threads = min(spacing > warpThreads ? 1024 : 512, mostThreads_);

@@ -91,8 +91,7 @@ void longRows(Region &region, Pick pick, Body body, Grid<Rank> grid) {
 #ifdef __CUDACC__
   if (grid.points() == 0) return;
   constexpr auto kernel = longRowsKernel<Pick, Body, Rank>;
-  const int allowed = max(attributesOf<kernel>().maxThreadsPerBlock, warpThreads);
-  const int threads = powerOfTwoAtLeast(allowed / 2 + 1, mostBlockThreads);
+  const int threads = largestBlock<kernel>();
   const long columns = grid.points() / grid.ranges[0].count;
   const int spacing = powerOfTwoAtLeast(static_cast<double>(columns), warpThreads);
   const RowSearch search(grid.ranges[0], threads, region.multiprocessors());
