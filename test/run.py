@@ -15,7 +15,9 @@ from benchmarks.figures import PEERS, Figures
 from benchmarks.pack import pack_library, pack_suite
 from benchmarks.programs import Target, build_programs
 from fuzz import campaign, mutations, products
+from fuzz.programs import campaign as whole_programs
 from harness import cases
+from harness.build import lacks_mpi
 from harness.pack import pack
 from harness.program import Failure, Program, exit_with
 
@@ -36,7 +38,12 @@ def run_cases(options: argparse.Namespace) -> int:
         print("Skipped: no GPU")
         return SKIPPED
     programs = [p for p in load_cases(options.paths)
-                if options.device == "cuda" or not p.name.startswith("large/")]
+                if options.device == "cuda" or not p.name.startswith(cases.GPU_GROUPS)]
+    if skipped := [p for p in programs if lacks_mpi(p)]:
+        print(f"Skipped: no Open MPI for {', '.join(p.name for p in skipped)}")
+        programs = [p for p in programs if p not in skipped]
+        if not programs:
+            return SKIPPED
 
     def passes(program: Program) -> bool:
         try:
@@ -68,6 +75,15 @@ def run_fuzz(options: argparse.Namespace) -> int:
     return 0
 
 
+def run_programs(options: argparse.Namespace) -> int:
+    seeds = range(options.seed, options.seed + options.count)
+    if options.originals:
+        whole_programs.check_originals(seeds)
+    else:
+        whole_programs.fuzz(seeds, options.bin, options.reproducers, options.min_share)
+    return 0
+
+
 def run_products(options: argparse.Namespace) -> int:
     products.fuzz(range(options.seed, options.seed + options.count), options.bin)
     return 0
@@ -87,8 +103,9 @@ def run_pack(options: argparse.Namespace) -> int:
             programs.append(campaign.write_program(seeds, Path(work)))
         if options.products:
             programs.append(products.write_program(range(options.products), Path(work)))
-        return 0 if pack(programs, options.bin, options.output,
-                         TEST / "programs/run_packed.py") else 1
+        programs += whole_programs.to_pack(range(options.programs), Path(work))
+        return 0 if pack(programs, options.bin, options.output, TEST / "programs/run_packed.py",
+                         variants=True) else 1
 
 
 def run_pack_benchmarks(options: argparse.Namespace) -> int:
@@ -149,6 +166,16 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("--reproducers", type=absolute, default=TEST.parent / "build/reproducers")
     command.set_defaults(action=run_fuzz)
 
+    command = commands.add_parser("programs", help="the same, for random whole programs")
+    command.add_argument("--seed", type=int, default=0, help="of the first program")
+    command.add_argument("--count", type=int, default=200)
+    command.add_argument("--min-share", type=float, default=0.9,
+                         help="the least share of loops that must run on the device")
+    command.add_argument("--originals", action="store_true",
+                         help="test the generator instead: run the originals under sanitizers")
+    command.add_argument("--reproducers", type=absolute, default=TEST.parent / "build/reproducers")
+    command.set_defaults(action=run_programs)
+
     command = commands.add_parser("products", help="the same, for spellings of matrix products")
     command.add_argument("--seed", type=int, default=0, help="of the first product")
     command.add_argument("--count", type=int, default=200)
@@ -163,6 +190,7 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("-o", "--output", type=absolute, required=True)
     command.add_argument("--nests", type=int, default=0, help="add this many random nests")
     command.add_argument("--products", type=int, default=0, help="add this many random products")
+    command.add_argument("--programs", type=int, default=0, help="add this many random programs")
     command.add_argument("--list", type=absolute,
                          help="add a JSON list of harness.program.Program objects")
     command.set_defaults(action=run_pack)

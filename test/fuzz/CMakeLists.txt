@@ -1,4 +1,5 @@
 looplift_add_run_test(fuzz/nests fuzz --count=48 --sanitize)
-looplift_add_run_test(fuzz/missing-transition mutate transitions)
+looplift_add_run_test(fuzz/programs programs --count=120)
+looplift_add_run_test(fuzz/missing-guard mutate guards)
 looplift_add_run_test(fuzz/missing-dependence mutate dependences)
 looplift_add_run_test(fuzz/products products --count=54)

@@ -6,17 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.cases import SANITIZERS
-from harness.program import (
-    Failure,
-    Program,
-    build_original,
-    build_translated,
-    check_output,
-    launches,
-    run,
-    run_translated,
-)
+from harness.build import SANITIZERS, build_original, build_translated
+from harness.program import Failure, Program, check_output, launches, run, run_translated
 
 from .generator import Shape, program_source
 

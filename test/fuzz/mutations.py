@@ -1,59 +1,56 @@
 """Plants the faults that the fuzzer exists to find, and checks that it finds them."""
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-from harness.pack import RUNTIME
-from harness.program import (
-    Failure,
-    Program,
-    build_translated,
-    run,
-    translate,
-    translated_files,
-)
+from harness.build import build_translated
+from harness.program import Failure, run
 
 from .campaign import Tally, compare, write_program
 from .generator import program_source
-from .shapes import chase, reduction
+from .programs import campaign as programs
+from .shapes import chase
 
-SEEDS = list(range(8))
+WEAK_GUARDS = Path(__file__).resolve().parent / "weak_guards.c"
+GUARD_SEEDS = range(16)
+# Each protection that the runtime asks for, and what the host gets away with if it is not applied.
+PROTECTIONS = {"PROT_NONE": "reads of stale pages", "PROT_READ": "writes to mirrored pages"}
 # OpenMP would make a counter that outlives its loop private, which is not the fault to plant.
 CHASE_SEEDS = [seed for seed in range(16) if "i = 7" not in program_source([seed], chase)]
 
 
-def expect_detection(program: Program, build: Callable[[], Path], file: Path,
-                     mutate: Callable[[str], str]) -> None:
-    before, after = Tally(), Tally()
-    compare(program, build(), before)
-    if before.failures:
-        raise Failure(f"nests fail even without the mutation: {before.failures}")
-    file.write_text(mutate(file.read_text()))
-    compare(program, build(), after)
-    wrong = [seed for seed, message in after.failures.items() if "WRONG RESULT" in message]
+def expect_none(failures: dict[int, str]) -> None:
+    if failures:
+        raise Failure(f"seeds fail even without the mutation: {failures}")
+
+
+def expect_detection(fault: str, failures: dict[int, str], count: int) -> None:
+    wrong = [seed for seed, message in failures.items() if "WRONG RESULT" in message]
     if not wrong:
-        raise Failure(f"the mutation changed no result; other failures: {after.failures}")
-    print(f"The mutation changed the results of {len(wrong)} of {len(before.passed)} nests")
+        raise Failure(f"{fault} changed no result; other failures: {failures}")
+    print(f"{len(wrong)} of {count} seeds gave a wrong result with {fault}")
 
 
-def drop_transitions(bin_dir: Path) -> None:
-    """Host code that no longer fetches what the device wrote must read stale values."""
-    with tempfile.TemporaryDirectory() as work:
-        program = write_program(SEEDS, Path(work), reduction)
-        translate(program, bin_dir)
-        kernels, host = translated_files(Path(work, program.sources[0]))
-        include = f"-I{RUNTIME / 'include'}"
-        run("compiling kernels",
-            ["c++", "-std=c++17", include, "-x", "c++", "-c", kernels, "-o", "kernels.o"], work)
+def weaken_guards(bin_dir: Path) -> None:
+    """A runtime whose pages let some accesses through must leave one side with stale values."""
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        batch = programs.Batch(list(GUARD_SEEDS), transitions=True)
+        builder = programs.Builder(bin_dir, work, [batch])
+        original, objects = builder.compile(batch, work)
 
-        def build() -> Path:
-            run("compiling host code", ["cc", include, "-c", host, "-o", "host.o"], work)
-            objects = Program(program.name, work, ["host.o", "kernels.o"])
-            return build_translated(objects, bin_dir, Path(work, "lifted"))
+        def failures(*extra: str | Path) -> dict[int, str]:
+            tally = programs.Tally()
+            lifted = builder.link([*objects, *extra], work)
+            programs.compare({seed: {} for seed in batch.seeds}, lifted, original, tally)
+            return tally.failures
 
-        expect_detection(program, build, host, lambda code: "#define DROPPED(...) ((void)0)\n" +
-                         code.replace("LOOPLIFT_HOST(", "DROPPED("))
+        expect_none(failures())
+        for protection, missed in PROTECTIONS.items():
+            run("compiling the fault",
+                ["cc", f"-DDROPPED={protection}", "-c", WEAK_GUARDS, "-o", "fault.o"], work)
+            expect_detection(f"unseen {missed}", failures(work / "fault.o", "-Wl,--wrap=syscall"),
+                             len(batch.seeds))
 
 
 def drop_dependences(bin_dir: Path) -> None:
@@ -68,8 +65,16 @@ def drop_dependences(bin_dir: Path) -> None:
 
     with tempfile.TemporaryDirectory() as work:
         program = write_program(CHASE_SEEDS, Path(work), chase)
-        expect_detection(program, lambda: build_translated(program, bin_dir, Path(work, "lifted")),
-                         Path(work, program.sources[0]), promise)
+
+        def failures() -> dict[int, str]:
+            tally = Tally()
+            compare(program, build_translated(program, bin_dir, Path(work, "lifted")), tally)
+            return tally.failures
+
+        expect_none(failures())
+        source = Path(work, program.sources[0])
+        source.write_text(promise(source.read_text()))
+        expect_detection("a false promise", failures(), len(CHASE_SEEDS))
 
 
-MUTATIONS = {"transitions": drop_transitions, "dependences": drop_dependences}
+MUTATIONS = {"guards": weaken_guards, "dependences": drop_dependences}

@@ -9,16 +9,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
-from harness.cases import SANITIZERS
-from harness.program import (
-    Failure,
-    Program,
-    build_original,
-    build_translated,
-    check_output,
-    run,
-    run_translated,
-)
+from harness.build import SANITIZERS, build_original, build_translated
+from harness.program import Failure, Program, check_output, run, run_translated
 
 ELEMENTS = 1 << 15
 PRELUDE = f"""// expect: blas

@@ -5,28 +5,24 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
-from .pack import RUNTIME, copy_program
+from .build import SANITIZERS, build_original, build_translated, with_foreign_built
+from .pack import RUNTIME
 from .packed import NVCC_FLAGS
-from .program import (
-    Failure,
-    Program,
-    build_original,
-    build_translated,
-    check_counters,
-    check_output,
-    describe,
-    run,
-    run_translated,
-    translate,
-    translated_files,
-)
+from .program import Program, describe, during, run
+from .runs import MEMORY_LIMITS, Comparison, memory_limit
+from .translation import copy_program, has_transitions, translate, translated_files
 
 SUFFIXES = (".c", ".cpp")
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-MEMORY_LIMITS = (0, 64 << 10, 1 << 20)
-SETTING = re.compile(r"^// (expect|flags|verify|m(?:in|ax)-[a-z-]+): (.+?)\s*$", re.MULTILINE)
+GPU_GROUPS = ("large/", "cuda/")
+# These test guards, which a sanitizer turns off.
+UNSANITISED_GROUPS = ("memory/", "guards/", "mpi/")
+TIMEOUT = 120
+SETTING = re.compile(r"^// (expect|flags|verify|offload|mirrors|output|mpi|ranks|cuda|"
+                     r"untranslatable|skip-limits|skip-verify|m(?:in|ax)-[a-z-]+): (.+?)\s*$",
+                     re.MULTILINE)
 
 
 def find_cases(path: Path) -> list[Path]:
@@ -53,31 +49,28 @@ def have_gpu() -> bool:
         ["nvidia-smi", "-L"], capture_output=True, check=False).stdout.startswith(b"GPU")
 
 
-def check_settings(lifted: Path, expected: str, differs: bool) -> None:
-    """The answer holds when memory is short, and LOOPLIFT_VERIFY says what it should."""
-    for limit in MEMORY_LIMITS:
-        try:
-            output, _ = run_translated([lifted], env={"LOOPLIFT_MEMORY_LIMIT": str(limit)})
-            check_output(output, expected)
-        except Failure as failure:
-            raise Failure(f"with LOOPLIFT_MEMORY_LIMIT={limit}: {failure}") from failure
-    output, _ = run_translated(["sh", "-c", 'exec "$0" 2>&1', lifted], env={"LOOPLIFT_VERIFY": "1"})
-    reports = [line for line in output.splitlines() if line.startswith("looplift: ")]
-    if bool(reports) != differs:
-        raise Failure(f"with LOOPLIFT_VERIFY=1: {reports[0] if reports else 'no difference'}")
-
-
 def check(program: Program, bin_dir: Path, device: str) -> str:
+    emulated = device == "emulated"
     with tempfile.TemporaryDirectory() as work:
-        original = build_original(program, Path(work, "original"))
-        lifted = build_translated(program, bin_dir, Path(work, "lifted"), device,
-                                  SANITIZERS if device == "emulated" else [])
-        actual, counters = run_translated([lifted])
-        expected = run("original", [original], work)
-        check_output(actual, expected)
-        if device == "emulated":
-            check_settings(lifted, expected, program.wanted.get("verify") == "differs")
-    check_counters(program.wanted, counters)
+        linked = with_foreign_built(program, Path(work))
+        original = (None if "output" in program.wanted
+                    else build_original(linked, Path(work, "original")))
+        comparison = Comparison(program, original, TIMEOUT)
+        if emulated and "-fsanitize=address" in program.flags:
+            # A case that asks for the sanitizer gets its check for leaks too.
+            comparison.variables["ASAN_OPTIONS"] = "detect_leaks=1"
+        lifted = build_translated(linked, bin_dir, Path(work, "lifted"), device)
+        counters = comparison.check_default(lifted)
+        comparison.check_settings(lifted, MEMORY_LIMITS if emulated else [memory_limit(64 << 10)],
+                                  verify=emulated)
+        with during("with transitions off"):
+            if has_transitions(program, bin_dir):
+                build_translated(replace(linked, transitions=False), bin_dir, lifted, device)
+                comparison.check_guarded(lifted)
+        if emulated and not program.name.startswith(UNSANITISED_GROUPS):
+            with during("under sanitizers"):
+                build_translated(linked, bin_dir, lifted, device, SANITIZERS)
+                comparison.check_output([lifted], {})
     return describe(counters)
 
 

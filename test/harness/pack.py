@@ -7,22 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from .program import Failure, Program, translate
+from .program import Failure, Program
+from .translation import copy_program, translate
 
 HARNESS = Path(__file__).resolve().parent
 RUNTIME = HARNESS.parent.parent / "runtime"
-HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inc")
 MANIFEST = "programs.json"
-
-
-def copy_program(program: Program, target: Path) -> Program:
-    """Copies a program's sources, and every header in its folder."""
-    folder = Path(program.folder)
-    headers = [f.relative_to(folder) for f in folder.rglob("*") if f.suffix in HEADER_SUFFIXES]
-    for file in [*map(Path, program.sources + program.untranslated), *headers]:
-        (target / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(folder / file, target / file)
-    return replace(program, folder=str(target))
 
 
 def start_pack(output: Path, runner: Path) -> None:
@@ -36,23 +26,40 @@ def start_pack(output: Path, runner: Path) -> None:
     (output / MANIFEST).write_text("[]")
 
 
-def pack(programs: list[Program], bin_dir: Path, output: Path, runner: Path) -> bool:
-    """Returns whether everything translated."""
+def pack(programs: list[Program], bin_dir: Path, output: Path, runner: Path,
+         variants: bool = False) -> bool:
+    """Returns whether everything translated.
+
+    With `variants`, a program is packed again without transitions, if it has any.
+    """
     start_pack(output, runner)
     shutil.copytree(RUNTIME, output / "runtime")
 
-    def add(program: Program) -> dict[str, object]:
+    def add(program: Program) -> tuple[dict[str, object], list[bytes]]:
         folder = Path("programs", program.name)
-        error = ""
+        copy = copy_program(program, output / folder)
+        error, hosts = "", []
         try:
-            translate(copy_program(program, output / folder), bin_dir)
+            hosts = translate(copy, bin_dir)
         except Failure as failure:
             error = str(failure)
             print(f"FAIL {program.name}: {error.splitlines()[0]}", flush=True)
-        return {"program": asdict(replace(program, folder=str(folder))), "error": error}
+        return {"program": asdict(replace(copy, folder=str(folder))), "error": error}, hosts
+
+    def add_variants(program: Program) -> list[dict[str, object]]:
+        entry, hosts = add(program)
+        # Generated programs take turns with transitions already.
+        if not variants or entry["error"] or program.members:
+            return [entry]
+        name = f"{program.name}-no-transitions"
+        variant, plain_hosts = add(replace(program, name=name, transitions=False))
+        if plain_hosts != hosts:
+            return [entry, variant]
+        shutil.rmtree(output / "programs" / name)
+        return [entry]
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        entries = list(pool.map(add, programs))
+        entries = [entry for added in pool.map(add_variants, programs) for entry in added]
     (output / MANIFEST).write_text(json.dumps(entries, indent=1))
     print(f"Packed {len(entries)} programs. On the GPU machine: python3 {output / 'run.py'}")
     return not any(entry["error"] for entry in entries)

@@ -2,12 +2,13 @@
 
 import json
 import os
-import shutil
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from .program import Command, Failure, Program, compiler_for, run, translated_files
+from .build import compile_flags, compile_untranslated, compiler_for, cuda_toolkit, libraries_of
+from .program import Command, Failure, Program, run
+from .translation import translated_files
 
 # As looplift-cc passes them.
 NVCC_FLAGS = ["-std=c++17", "-O3", "-diag-error=20011,20208"]
@@ -15,7 +16,7 @@ JOBS = len(os.sched_getaffinity(0))
 
 
 def cuda_libraries() -> Path:
-    return Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parents[1] / "lib64"
+    return cuda_toolkit() / "lib64"
 
 
 class Pack:
@@ -62,35 +63,43 @@ class Pack:
                                         source, "-o", f"{source}.o"], program.folder)
             return Path(program.folder, f"{source}.o")
 
+        def compile_host(host: Path) -> Path:
+            return compile_file([compiler_for([host.name]), *compile_flags(program)], host)
+
         nvcc = ["nvcc", *NVCC_FLAGS, "-lineinfo", f"-arch={self.arch}"]
         objects = []
-        others = [Path(source) for source in program.untranslated]
         for source in program.sources:
             kernels, host = translated_files(Path(source))
-            others.append(host)
             # Kernels include none of the user's headers, so equal text means equal objects.
             code = Path(program.folder, kernels).read_bytes()
             if code not in self._compiled_kernels:
                 self._compiled_kernels[code] = pool.submit(compile_file, nvcc, kernels)
-            objects.append(self._compiled_kernels[code])
-        for file in others:
-            if file.suffix == ".cu":
+            objects += [self._compiled_kernels[code], pool.submit(compile_host, host)]
+        foreign = []
+        for file in program.untranslated:
+            if file.endswith(".cu"):
                 preprocessor = [flag for flag in program.flags if flag[:2] in ("-D", "-I")]
-                compiler = [*nvcc, "--extended-lambda", *preprocessor]
+                foreign.append(pool.submit(compile_file,
+                                           [*nvcc, "--extended-lambda", *preprocessor], Path(file)))
             else:
-                compiler = [compiler_for([file.name]), *program.flags]
-            objects.append(pool.submit(compile_file, compiler, file))
-        return objects
+                foreign.append(
+                    pool.submit(compile_untranslated, program, file, Path(program.folder)))
+        # The linker keeps the first copy of an inline function: let that be an untranslated one.
+        return foreign + objects
 
     def _link(self, program: Program, objects: list[Future[Path]]) -> None:
         cuda = cuda_libraries()
         lib = self.root / "build/lib"
-        runtime: Command = [f"-Wl,@{lib}/looplift-wrap.rsp", "-Wl,--whole-archive",
+        is_static = bool({"-static", "-static-pie"} & set(program.flags))
+        wraps = ["looplift-wrap.rsp", *(["looplift-wrap-static.rsp"] if is_static else [])]
+        runtime: Command = [*(f"-Wl,@{lib / file}" for file in wraps), "-Wl,--whole-archive",
                             lib / "liblooplift-cuda.a", "-Wl,--no-whole-archive"]
+        shared = [] if is_static else [f"-Wl,-rpath,{cuda}", "-Wl,--as-needed", "-lcublas"]
         try:
-            run("link", ["c++", *program.flags, *(file.result() for file in objects),
-                         *(runtime if program.sources else []), f"-L{cuda}", f"-L{cuda}/stubs",
-                         f"-Wl,-rpath,{cuda}", *program.libraries, "-Wl,--as-needed", "-lcublas",
+            # A shared library must follow the objects that need it.
+            files = sorted((file.result() for file in objects), key=lambda f: f.suffix == ".so")
+            run("link", ["c++", *program.flags, *files, *(runtime if program.sources else []),
+                         f"-L{cuda}", f"-L{cuda}/stubs", *libraries_of(program), *shared,
                          "-lcudart_static", "-ldl", "-lrt", "-pthread", "-o", "program"],
                 program.folder)
         except Failure as failure:

@@ -2,11 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -30,14 +31,15 @@ class Program:
     folder: str
     sources: list[str]
     flags: list[str] = field(default_factory=list)
-    # C, C++ or CUDA files that are linked in without being translated.
+    # C, C++ or CUDA files that are linked in without being translated. One that is named
+    # foreign-shared* becomes a shared library.
     untranslated: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     # The comments at the top of a case, such as {"expect": "device"}.
     wanted: dict[str, str] = field(default_factory=dict)
-
-    def linker(self) -> str:
-        return compiler_for(self.sources + self.untranslated)
+    transitions: bool = True
+    # For a file of many programs: the argument that picks each, and the variables to run it with.
+    members: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def exit_with(action: Callable[[], int]) -> NoReturn:
@@ -52,21 +54,45 @@ def environment(settings: dict[str, str]) -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if not k.startswith(PRECISION_VARIABLES)} | settings
 
 
-def run(what: str, command: Command, cwd: str | Path | None = None, timeout: float = 600,
-        env: dict[str, str] | None = None) -> str:
-    """Returns the standard output of a command that must succeed."""
+def execute(what: str, command: Command, cwd: str | Path | None = None, timeout: float = 600,
+            env: dict[str, str] | None = None) -> tuple[str, str]:
+    """Returns the standard output and standard error of a command that must succeed."""
     try:
-        done = subprocess.run(command, cwd=cwd, env=environment(env or {}), capture_output=True,
-                              text=True, errors="replace", timeout=timeout, check=False)
-    except subprocess.TimeoutExpired as error:
-        raise Failure(f"{what} took over {timeout:g} s") from error
+        # In a group of its own, so that a hang leaves no child or rank behind.
+        process = subprocess.Popen(command, cwd=cwd, env=environment(env or {}), text=True,
+                                   errors="replace", stdin=subprocess.DEVNULL,
+                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                   start_new_session=True)
     except OSError as error:
         raise Failure(f"{what}: {error}") from error
-    if done.returncode:
-        lines = (done.stderr.strip() or done.stdout.strip() or "no message").splitlines()
+    with process:
+        try:
+            output, messages = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired as error:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise Failure(f"{what} took over {timeout:g} s") from error
+    if process.returncode:
+        lines = (messages.strip() or output.strip() or "no message").splitlines()
         cause = next((line for line in lines if "error" in line.lower()), lines[0])
-        raise Failure("\n".join([f"{what} exited {done.returncode}: {cause}", *lines[:40]]))
-    return done.stdout
+        raise Failure("\n".join([f"{what} exited {process.returncode}: {cause}", *lines[:40]]))
+    return output, messages
+
+
+def run(what: str, command: Command, cwd: str | Path | None = None, timeout: float = 600,
+        env: dict[str, str] | None = None) -> str:
+    return execute(what, command, cwd, timeout, env)[0]
+
+
+@contextmanager
+def during(circumstance: str) -> Iterator[None]:
+    """Starts the message of a failure with its circumstance, if that is not empty."""
+    try:
+        yield
+    except Failure as failure:
+        if not circumstance:
+            raise
+        raise Failure(f"{circumstance}: {failure}") from failure
 
 
 @contextmanager
@@ -88,47 +114,6 @@ def run_translated(command: Command, offload: str = "always", timeout: float = 6
     with tempfile.TemporaryDirectory() as work, recording_counters(offload) as (settings, counters):
         output = run("run", command, work, timeout, settings | (env or {}))
     return output, counters
-
-
-def compiler_for(sources: Sequence[str]) -> str:
-    return "cc" if all(source.endswith(".c") for source in sources) else "c++"
-
-
-def build(program: Program, compiler: Command, output: Path) -> Path:
-    objects = [f"{output}.{Path(source).name}.o" for source in program.untranslated]
-    for source, target in zip(program.untranslated, objects, strict=True):
-        run(f"compiling {source}",
-            [compiler_for([source]), *program.flags, "-c", source, "-o", target], program.folder)
-    run(f"{Path(compiler[0]).name} build",
-        [*compiler, *program.flags, *program.sources, *objects, *program.libraries, "-lm", "-o",
-         output], program.folder)
-    return output
-
-
-def build_original(program: Program, output: Path) -> Path:
-    # Where GCC has offload compilers, it would otherwise run them on `omp target` and OpenACC.
-    directives = {"-fopenmp", "-fopenacc"} & set(program.flags)
-    host_only = ["-foffload=disable"] if directives else []
-    return build(program, [program.linker(), *host_only], output)
-
-
-def build_translated(program: Program, bin_dir: Path, output: Path, device: str = "emulated",
-                     flags: Sequence[str] = ()) -> Path:
-    driver = bin_dir / f"looplift-{program.linker()}"
-    return build(program, [driver, f"--looplift-device={device}", *flags], output)
-
-
-def translated_files(source: Path) -> tuple[Path, Path]:
-    """The kernels and the host code that `translate` writes beside a source."""
-    host_suffix = ".c" if source.suffix == ".c" else ".cpp"
-    return source.with_suffix(".lifted.cu"), source.with_suffix(".lifted.host" + host_suffix)
-
-
-def translate(program: Program, bin_dir: Path) -> None:
-    for source in program.sources:
-        kernels, _ = translated_files(Path(source))
-        run("translation", [bin_dir / "looplift", source, "-o", kernels, "--", *program.flags],
-            program.folder)
 
 
 def check_output(actual: str, expected: str) -> None:

@@ -1,4 +1,4 @@
-// Launches and hooks fit around pragmas, conditionals and macros when OpenMP is on.
+// Launches and transitions fit around pragmas, conditionals and macros when OpenMP is on.
 // expect: device
 // min-kernels: 5
 // flags: -fopenmp -Wall -Wextra -Werror

@@ -1,4 +1,4 @@
-// Functions that a target region calls have hooks too.
+// Functions that a target region calls see results too.
 // expect: device
 // min-kernels: 2
 // flags: -fopenmp -foffload=disable

@@ -3,6 +3,7 @@
 // min-kernels: 3
 // max-host-fallbacks: 0
 // max-bytes-moved: 50000000
+// skip-limits: it would only repeat the original's slow run on the host
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,18 +1,11 @@
-// Ranks exchange their edges, and nothing else leaves the device.
-// REQUIRES: mpi
-// DEFINE: %{mpirun} = env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
-// DEFINE:   mpirun --oversubscribe --mca btl self,vader
-// RUN: rm -f %t.json* && mpicc %s -o %t.original
-// RUN: env OMPI_CC=looplift-cc mpicc --looplift-device=emulated %s -o %t
-// RUN: %{mpirun} -n 1 %t.original > %t.expected
-// RUN: %offload %{mpirun} -n 2 %t | cmp - %t.expected
-// RUN: FileCheck %s < %t.json.1
-// RUN: %offload %{mpirun} -n 4 %t | cmp - %t.expected
-// RUN: FileCheck %s < %t.json.3
-// CHECK: "kernels": 22,
-// CHECK-SAME: "bytes_to_device": {{[0-9]?[0-9]?[0-9]}},
-// CHECK-SAME: "bytes_to_host": {{[0-9]?[0-9]?[0-9]}},
-// CHECK-SAME: "host_fallbacks": 0
+// Ranks exchange one element at each end, and nothing else leaves the device.
+// expect: device
+// mpi: yes
+// ranks: 2 4
+// max-host-fallbacks: 0
+// min-kernels: 22
+// max-kernels: 22
+// max-bytes-moved: 1998
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,1 @@
+"""Random whole programs: host code of many kinds between kernels."""

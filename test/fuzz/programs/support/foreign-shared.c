@@ -1,0 +1,2 @@
+#define OWN(name) library_##name
+#include "foreign.inc"

@@ -1,0 +1,2 @@
+#define OWN(name) object_##name
+#include "foreign.inc"
