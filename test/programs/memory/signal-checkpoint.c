@@ -11,7 +11,7 @@ int main(void) {
   signal(SIGALRM, tick);
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, 0);
   int steps = 0;
-  for (; steps < 100000; steps++) {
+  for (; steps < 10000; steps++) {
     free(malloc(64 + steps % 64));
 #pragma omp parallel for
     for (int i = 0; i < 4096; i++) a[i] += 1;

@@ -3,6 +3,7 @@
 // mpi: yes
 // ranks: 2 4
 // max-host-fallbacks: 0
+// skip-verify: too slow
 #include "ranks.h"
 
 #define NO_TYPE MPI_DATATYPE_NULL

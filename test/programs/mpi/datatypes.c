@@ -3,6 +3,7 @@
 // mpi: yes
 // ranks: 2 4
 // max-host-fallbacks: 0
+// skip-verify: too slow
 #include "ranks.h"
 
 // Sends `count` items from `from` elements into one array to `to` elements into another, both

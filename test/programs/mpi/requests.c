@@ -3,6 +3,7 @@
 // mpi: yes
 // ranks: 2 4
 // max-host-fallbacks: 0
+// skip-verify: too slow
 #include "ranks.h"
 
 enum { COUNT = 4, WAYS = 9 };

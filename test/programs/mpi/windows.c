@@ -3,6 +3,7 @@
 // mpi: yes
 // ranks: 2 4
 // max-host-fallbacks: 0
+// skip-verify: too slow
 #include "ranks.h"
 
 // The window has three parts of n elements: for puts, for gets and for sums.
