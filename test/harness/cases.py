@@ -76,7 +76,7 @@ def check(program: Program, bin_dir: Path, device: str) -> str:
 
 def check_nvcc(programs: list[Program], bin_dir: Path) -> None:
     """Compiles all the kernels as one file: nvcc spends most of its time on the headers."""
-    include = re.compile(r"^#include .*$", re.MULTILINE)
+    include = re.compile(r"^#(?:include|define LOOPLIFT_ABI) .*$", re.MULTILINE)
     headers: list[str] = []
     parts: list[str] = []
     with tempfile.TemporaryDirectory() as work:
