@@ -11,19 +11,31 @@ find_package(CUDAToolkit QUIET GLOBAL)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/looplift ${PROJECT_BINARY_DIR}/include/looplift
      SYMBOLIC)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS wrapped-symbols.txt)
-file(STRINGS wrapped-symbols.txt wrapped)
-list(JOIN wrapped "\n--wrap=" wrapped)
-set(wrapFile ${PROJECT_BINARY_DIR}/lib/looplift-wrap.rsp)
 # The undefined symbol pulls the runtime into a program with no kernels, which has statistics too.
-file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--wrap=${wrapped}\n--undefined=looplift_enabled\n")
+set(wrapFile ${PROJECT_BINARY_DIR}/lib/looplift-wrap.rsp)
+file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_offloads\n")
+# A program that holds its allocator, as a static link does, needs these as well.
+set(wrapped malloc calloc realloc aligned_alloc memalign posix_memalign free)
+list(JOIN wrapped "\n--wrap=" wrapped)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/looplift-wrap-static.rsp
+     CONTENT "--wrap=${wrapped}\n--undefined=__libc_malloc\n")
+
+# The numbers of the system calls, by the kernel's names for them.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -E -dM -include sys/syscall.h -x c++ /dev/null
+                OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "#define SYS_[a-z0-9_]+" systemCalls "${macros}")
+list(TRANSFORM systemCalls REPLACE "#define SYS_(.*)" "{SYS_\\1, \"\\1\"},\n")
+list(JOIN systemCalls "" systemCalls)
+file(CONFIGURE OUTPUT generated/SystemCallNumbers.inc CONTENT "${systemCalls}")
 
 # Users' programs run this code, so it is optimised whatever the build type.
 function(looplift_runtime_library name kind)
   add_library(${name} ${kind} ${ARGN})
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_compile_options(${name} PRIVATE -O2 -Wall -Wextra)
-  target_include_directories(${name} PUBLIC include)
+  target_compile_definitions(${name} PUBLIC LOOPLIFT_ABI=2)
+  target_include_directories(${name} PUBLIC include
+                             PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
                                            ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   if(kind STREQUAL STATIC)
@@ -35,23 +47,67 @@ endfunction()
 
 looplift_runtime_library(looplift-runtime-core OBJECT
   src/Activity.cpp
-  src/Allocations.cpp
-  src/Bulk.cpp
   src/CostModel.cpp
   src/Footprints.cpp
-  src/Guards.cpp
-  src/HostHooks.cpp
   src/HostLoop.cpp
+  src/Install.cpp
   src/Interface.cpp
-  src/Mirrors.cpp
-  src/Pool.cpp
+  src/Locate.cpp
+  src/Picks.cpp
   src/Profile.cpp
   src/Region.cpp
-  src/Picks.cpp src/Report.cpp src/RowTables.cpp
+  src/Report.cpp
+  src/RowTables.cpp
   src/Settings.cpp
   src/Startup.cpp
+  src/Transfers.cpp
+  src/Transitions.cpp
   src/Verify.cpp
-  src/Wrappers.cpp
+  src/support/LoadedObjects.cpp
+  src/support/PrivateHeap.cpp
+  src/support/SourceLines.cpp
+  src/memory/Allocations.cpp
+  src/memory/DeviceAccess.cpp
+  src/memory/Faults.cpp
+  src/memory/HeapBlocks.cpp
+  src/memory/HostAccess.cpp
+  src/memory/Lock.cpp
+  src/memory/Mappings.cpp
+  src/memory/Mirror.cpp
+  src/memory/Mirrors.cpp
+  src/memory/Padding.cpp
+  src/memory/Pages.cpp
+  src/memory/Pins.cpp
+  src/memory/Pool.cpp
+  src/memory/Redzones.cpp
+  src/memory/Server.cpp
+  src/memory/StackArrays.cpp
+  src/memory/SymbolTables.cpp
+  src/memory/Temporaries.cpp
+  src/memory/ThreadState.cpp
+  src/boundary/Allocator.cpp
+  src/boundary/AsynchronousIo.cpp
+  src/boundary/Clocks.cpp
+  src/boundary/CudaDriver.cpp
+  src/boundary/EarlierThreads.cpp
+  src/boundary/Guarding.cpp
+  src/boundary/Install.cpp
+  src/boundary/Libraries.cpp
+  src/boundary/MemoryMaps.cpp
+  src/boundary/Patch.cpp
+  src/boundary/Process.cpp
+  src/boundary/RawSystemCalls.cpp
+  src/boundary/Signals.cpp
+  src/boundary/Stacks.cpp
+  src/boundary/StaticLink.cpp
+  src/boundary/SystemCallTable.cpp
+  src/boundary/SystemCalls.cpp
+  src/boundary/mpi/Calls.cpp
+  src/boundary/mpi/Datatypes.cpp
+  src/boundary/mpi/InFlight.cpp
+  src/boundary/mpi/Library.cpp
+  src/boundary/mpi/Operations.cpp
+  src/boundary/mpi/Transfer.cpp
   src/contract/Contract.cpp
   src/contract/List.cpp
   src/contract/Loan.cpp
@@ -83,7 +139,9 @@ if(CUDAToolkit_FOUND)
       add_custom_command(OUTPUT ${object}
         COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -std=c++20 -O2 ${LOOPLIFT_CUDA_CODE}
                 -Xcompiler=-fPIC -diag-error 20011,20208
-                -I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include -MD -MF ${object}.d
+                -DLOOPLIFT_ABI=2
+                -I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include -I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/src
+                -MD -MF ${object}.d
                 -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
         DEPENDS ${source}
         DEPFILE ${object}.d
@@ -98,6 +156,7 @@ if(CUDAToolkit_FOUND)
     src/CudaLaunches.cpp
     src/CudaOrdering.cpp
     src/CudaStaging.cpp
+    src/CudaSubmit.cpp
     src/contract/CudaBlas.cpp)
   looplift_add_cuda_sources(looplift-cuda
     src/contract/IntegerGemm.cpp src/contract/Kernels.cpp src/contract/Solve.cpp)

@@ -126,6 +126,7 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
   flag(footprint.overwrites, "Overwrites");
   flag(footprint.reads && !footprint.overwrites, "Reads");
   flag(footprint.writes && !footprint.overwrites, "Writes");
+  flag(footprint.fills && !footprint.overwrites, "Fills");
   flag(footprint.perhaps, "Perhaps");
   flag(footprint.inPlace, "InPlace");
   flag(region_.speculates, "Whole");

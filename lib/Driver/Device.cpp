@@ -75,13 +75,18 @@ Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &
   Words words = {"-Wl,--push-state"};
   // A process must have one runtime. Shared libraries all use the shared one, and a program that
   // holds the whole static one exports it, so that it stands in for the shared one.
+  const bool isStatic = arguments.has({"-static", "--static", "-static-pie"});
   if (isShared) {
     append(words, {library, "-Xlinker", "-rpath", "-Xlinker", folder});
   } else {
-    append(words, {"-Wl,--whole-archive", library, "-Wl,--no-whole-archive", "-Xlinker",
-                   "--dynamic-list=" + (folder / "looplift-exports.list").string()});
+    append(words, {"-Wl,--whole-archive", library, "-Wl,--no-whole-archive"});
+    if (!isStatic)
+      append(words, {"-Xlinker", "--dynamic-list=" + (folder / "looplift-exports.list").string()});
   }
-  std::istringstream wraps(readFile(folder / "looplift-wrap.rsp"));
+  // Clang links a sanitizer's allocator into the program.
+  const bool mayHoldAllocator = !isShared && (isStatic || arguments.has({"-fsanitize=*"}));
+  std::istringstream wraps(readFile(folder / "looplift-wrap.rsp") +
+                           (mayHoldAllocator ? readFile(folder / "looplift-wrap-static.rsp") : ""));
   for (std::string wrap; wraps >> wrap;) words.push_back("-Wl," + wrap);
   words.emplace_back("-Wl,--as-needed");
   if (!options.isEmulated()) {

@@ -61,6 +61,8 @@ struct Footprint {
   std::vector<Span> spans;
   bool reads = false;
   bool writes = false;
+  /// The whole box is written.
+  bool fills = false;
   /// The whole box is written before any of the array is read.
   bool overwrites = false;
   /// The corners of the box may never be touched.

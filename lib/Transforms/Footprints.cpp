@@ -96,7 +96,8 @@ Box boxOf(const Access &access, const std::vector<Access> &all) {
         footprint.perhaps |= mentions(access.element[other], counters[at]);
     }
   }
-  footprint.overwrites = fillsBox(access) && precedesReads(access, all);
+  footprint.fills = fillsBox(access);
+  footprint.overwrites = footprint.fills && precedesReads(access, all);
   return box;
 }
 
@@ -111,6 +112,7 @@ bool absorb(Box &box, const Box &other) {
       (!added.overwrites || (sameLoops && !own.perhaps))) {
     own.reads |= added.reads;
     own.writes |= added.writes;
+    own.fills |= added.fills && sameLoops && !own.perhaps;
     own.overwrites |= added.overwrites;
     return true;
   }

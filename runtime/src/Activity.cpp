@@ -5,6 +5,9 @@
 #include "Report.h"
 #include "Settings.h"
 
+#include <array>
+#include <cstdio>
+
 namespace looplift {
 namespace {
 
@@ -43,10 +46,12 @@ Activity::Activity(Kind kind, const char *name, std::size_t bytes)
     lastSite = currentSite;
     lastKernel = name;
   }
-  if (computes(kind) || !currentPlace().file)
-    device::beginRange(name);
-  else
-    device::beginRange((name + (" at " + currentPlace().text())).c_str());
+  std::array<char, 256> range;
+  const bool hasPlace = !computes(kind) && currentSite;
+  if (hasPlace)
+    std::snprintf(range.data(), range.size(), "%s at %s:%d", name, currentSite->file,
+                  currentSite->line);
+  device::beginRange(hasPlace ? range.data() : name);
   if (settings().profiling()) start_ = std::chrono::steady_clock::now();
 }
 
@@ -56,8 +61,7 @@ Activity::~Activity() {
     device::wait();
   }
   if (settings().profiling())
-    profile::record(
-        {kind_, name_, currentPlace(), bytes_, start_, std::chrono::steady_clock::now()});
+    profile::record({kind_, name_, bytes_, start_, std::chrono::steady_clock::now()});
   device::endRange();
 }
 
@@ -69,6 +73,16 @@ void copyToDevice(void *device, const void *host, std::size_t bytes, const char 
 void copyToHost(void *host, const void *device, std::size_t bytes, const char *name) {
   const Activity activity(Activity::ToHost, name, bytes);
   device::download(host, device, bytes);
+}
+
+void copyRowsToDevice(void *device, const void *host, device::Rows rows, const char *name) {
+  const Activity activity(Activity::ToDevice, name, rows.count * rows.bytes);
+  device::upload(device, host, rows);
+}
+
+void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name) {
+  const Activity activity(Activity::ToHost, name, rows.count * rows.bytes);
+  device::download(host, device, rows);
 }
 
 void failOnDevice(const char *call, const char *reason) {

@@ -1,6 +1,8 @@
 // Each piece of work that the runtime gives the device is counted, traced and timed here.
 #pragma once
 
+#include "Device.h"
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +28,8 @@ private:
 
 void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name);
 void copyToHost(void *host, const void *device, std::size_t bytes, const char *name);
+void copyRowsToDevice(void *device, const void *host, device::Rows rows, const char *name);
+void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name);
 
 /// Ends the program because a call to the device failed. Kernels run later than they are issued,
 /// so the message also names the last one.

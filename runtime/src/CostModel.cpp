@@ -54,8 +54,8 @@ void forgo(Site &site, double seconds) {
 bool fasterOnDevice(const Cost &cost) { return deviceSeconds(cost) < estimateOnHost(cost); }
 
 bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
-  const double gain =
-      hostSeconds(site, cost) + copySeconds(placement.bytesToHost) - deviceSeconds(cost);
+  const double gain = hostSeconds(site, cost) + copySeconds(placement.bytesToHost) -
+                      deviceSeconds(cost) - copySeconds(placement.bytesEachRun);
   if (gain <= 0) return false;
   forgo(site, gain);
 

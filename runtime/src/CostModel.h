@@ -10,6 +10,8 @@ struct Placement {
   double bytesToDevice = 0;
   double bytesToHost = 0;
   bool deviceStarted = false;
+  /// Bytes that no guard can cover, and that so must move at every run on the device.
+  double bytesEachRun = 0;
 };
 
 /// True if the device would win when neither side had to wait for data. It needs no lock.

@@ -6,6 +6,7 @@
 #include "Report.h"
 #include "Settings.h"
 
+#include <cuda.h>
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
@@ -23,6 +24,26 @@ constexpr std::size_t mailboxBytes = 4096;
 Staging *staging = nullptr;
 /// Smaller copies do not pay for the threads.
 constexpr std::size_t smallestStagedCopy = 1 << 20;
+
+/// CUDA's runtime shuts down among the program's destructors, but its driver goes on.
+struct LateDownloads {
+  CUcontext context = nullptr;
+  decltype(&cuCtxSetCurrent) setContext = nullptr;
+  decltype(&cuMemcpyDtoH) copy = nullptr;
+} late;
+
+template <class Function> Function *driverFunction(const char *name) {
+  void *function = nullptr;
+  LOOPLIFT_CUDA(
+      cudaGetDriverEntryPointByVersion(name, &function, CUDART_VERSION, cudaEnableLegacyStream));
+  return reinterpret_cast<Function *>(function);
+}
+
+void downloadLate(void *host, const void *device, std::size_t bytes) {
+  if (late.setContext(late.context) != CUDA_SUCCESS ||
+      late.copy(host, reinterpret_cast<CUdeviceptr>(device), bytes) != CUDA_SUCCESS)
+    failOnDevice("a copy during the program's exit", "CUDA has shut down");
+}
 
 const char *explain(cudaError_t error) {
   if (error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary)
@@ -59,6 +80,15 @@ bool startsOnAnyThread() {
   void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (driver) dlclose(driver);
   return !driver;
+}
+
+void prepareForExit() {
+  attachThread();
+  if (driverFunction<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(
+          &late.context, card) != CUDA_SUCCESS)
+    failOnDevice("cuDevicePrimaryCtxRetain", "CUDA has shut down");
+  late.setContext = driverFunction<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+  late.copy = driverFunction<decltype(cuMemcpyDtoH)>("cuMemcpyDtoH");
 }
 
 const char *checkMemory(const void *memory) {
@@ -102,6 +132,7 @@ void upload(void *device, const void *host, std::size_t bytes) {
 }
 
 void download(void *host, const void *device, std::size_t bytes) {
+  if (late.copy) return downloadLate(host, device, bytes);
   flush();
   if (bytes >= smallestStagedCopy) {
     staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
@@ -111,6 +142,21 @@ void download(void *host, const void *device, std::size_t bytes) {
   LOOPLIFT_CUDA(cudaMemcpyAsync(target, device, bytes, cudaMemcpyDeviceToHost, theStream));
   wait();
   if (target != host) std::memcpy(host, target, bytes);
+}
+
+void upload(void *device, const void *host, Rows rows) {
+  if (rows.count == 1) return upload(device, host, rows.bytes);
+  flush();
+  LOOPLIFT_CUDA(cudaMemcpy2DAsync(device, rows.pitch, host, rows.bytes, rows.bytes, rows.count,
+                                  cudaMemcpyHostToDevice, theStream));
+}
+
+void download(void *host, const void *device, Rows rows) {
+  if (rows.count == 1) return download(host, device, rows.bytes);
+  flush();
+  LOOPLIFT_CUDA(cudaMemcpy2DAsync(host, rows.bytes, device, rows.pitch, rows.bytes, rows.count,
+                                  cudaMemcpyDeviceToHost, theStream));
+  wait();
 }
 
 void fill(void *device, char byte, std::size_t bytes) {
@@ -129,6 +175,7 @@ void flush() {
 }
 
 void wait() {
+  if (late.copy) return;
   flush();
   LOOPLIFT_CUDA(cudaStreamSynchronize(theStream));
 }

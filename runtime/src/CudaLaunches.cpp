@@ -2,11 +2,12 @@
 
 #include "CudaCheck.h"
 #include "CudaStream.h"
-#include "RegionState.h"
 #include "Report.h"
-#include "looplift/detail/cuda_submit.hpp"
 
 #include <cstring>
+#include <map>
+#include <optional>
+#include <vector>
 
 namespace looplift::launches {
 namespace {
@@ -210,23 +211,8 @@ Queue &queue() {
 
 } // namespace
 
+void add(const detail::Launch &launch, double work) { queue().add(launch, work <= mostHeldWork); }
 void flush() { queue().flush(); }
+void forget() { queue().forget(); }
 
 } // namespace looplift::launches
-
-namespace looplift::detail {
-
-void submit(Region &region, const char *name, const Launch &launch) {
-  region.launching(name);
-  if (launch.handle.status == cudaSuccess)
-    launches::queue().add(launch, region.state().workPerLaunch <= launches::mostHeldWork);
-  region.launched(launch.handle.status);
-}
-
-void forgetKernels() {
-  const LockedMirrors mirrors;
-  const NoThrow noThrow;
-  if (mirrors->deviceRunning()) launches::queue().forget();
-}
-
-} // namespace looplift::detail

@@ -1,7 +1,7 @@
 #include "CudaStaging.h"
 
 #include "CudaCheck.h"
-#include "Threads.h"
+#include "support/Threads.h"
 
 #include <algorithm>
 #include <cstring>

@@ -11,6 +11,9 @@ const char *start();
 /// False if the program may have chosen a card, which CUDA remembers for each thread.
 bool startsOnAnyThread();
 
+/// The program is exiting. From now on only plain downloads are asked for.
+void prepareForExit();
+
 /// Null if there is no room.
 void *allocate(std::size_t bytes);
 void release(void *memory);
@@ -20,6 +23,14 @@ void recycle(void *memory, std::size_t bytes);
 /// Both copies have finished with the host's memory when they return.
 void upload(void *device, const void *host, std::size_t bytes);
 void download(void *host, const void *device, std::size_t bytes);
+/// Rows that lie `pitch` bytes apart on the device, and end to end on the host.
+struct Rows {
+  std::size_t count;
+  std::size_t bytes;
+  std::size_t pitch;
+};
+void upload(void *device, const void *host, Rows rows);
+void download(void *host, const void *device, Rows rows);
 /// Within the device's memory. The two sides of a copy do not overlap.
 void fill(void *device, char byte, std::size_t bytes);
 void copy(void *to, const void *from, std::size_t bytes);

@@ -7,6 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 
+// LeakSanitizer does not search the runtime's private heap, which holds the pointers to buffers.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void *block);
+
 namespace looplift::device {
 
 long operationsBeforeFault = -1;
@@ -26,10 +30,12 @@ void check(const char *operation) {
 
 const char *start() { return nullptr; }
 bool startsOnAnyThread() { return true; }
+void prepareForExit() {}
 
 void *allocate(std::size_t bytes) {
   void *memory = faults() ? nullptr : std::malloc(bytes);
   if (memory) recycle(memory, bytes);
+  if (memory && __lsan_ignore_object) __lsan_ignore_object(memory);
   return memory;
 }
 
@@ -46,6 +52,18 @@ void upload(void *device, const void *host, std::size_t bytes) {
 void download(void *host, const void *device, std::size_t bytes) {
   check("a copy to the host");
   std::memcpy(host, device, bytes);
+}
+
+void upload(void *device, const void *host, Rows rows) {
+  for (std::size_t row = 0; row < rows.count; ++row)
+    upload(static_cast<char *>(device) + row * rows.pitch,
+           static_cast<const char *>(host) + row * rows.bytes, rows.bytes);
+}
+
+void download(void *host, const void *device, Rows rows) {
+  for (std::size_t row = 0; row < rows.count; ++row)
+    download(static_cast<char *>(host) + row * rows.bytes,
+             static_cast<const char *>(device) + row * rows.pitch, rows.bytes);
 }
 
 void fill(void *device, char byte, std::size_t bytes) {

@@ -59,6 +59,10 @@ bool isDense(const ArrayUse &use) {
   return true;
 }
 
+bool sharesBytes(const ArrayUse &use, const ArrayUse &other) {
+  return use.variable != other.variable && use.range.overlaps(other.range);
+}
+
 bool interleave(const ArrayUse &one, const ArrayUse &other) {
   return std::ranges::any_of(one.dimensions, [&](const Dimension &row) {
     const Wide pitch = Wide{std::labs(row.stride)} * one.unit;

@@ -10,6 +10,8 @@ bool isEmpty(const ArrayUse &use);
 std::optional<Interval> hull(const ArrayUse &use);
 /// True if the footprint leaves no gap in its hull.
 bool isDense(const ArrayUse &use);
+/// True if uses of two arrays have been located on the same bytes.
+bool sharesBytes(const ArrayUse &use, const ArrayUse &other);
 /// True if the two keep to different columns of rows that they share.
 bool interleave(const ArrayUse &one, const ArrayUse &other);
 /// True if different subscripts always give different elements.

@@ -1,16 +1,13 @@
 #include "HostLoop.h"
 
 #include "CostModel.h"
-#include "KeepErrno.h"
-#include "Mirrors.h"
 #include "Report.h"
 #include "looplift/host.h"
+#include "memory/Lock.h"
 
 #include <chrono>
 #include <memory>
 #include <utility>
-
-__thread int looplift_watched = 0;
 
 namespace looplift::hostloop {
 namespace {
@@ -26,34 +23,37 @@ struct Watch {
   std::vector<DeviceResult> *results = nullptr;
 };
 thread_local Watch watch;
+/// What looplift_watched_address gives.
+thread_local int watched = 0;
 
-bool insideWatchedLoop() { return looplift_watched > 1; }
+bool insideWatchedLoop() { return watched > 1; }
 
 } // namespace
 
 void time(Site &site, const Cost &cost) {
   if (insideWatchedLoop()) return;
   watch = {&site, cost, Clock::now(), counters.bytesToHost};
-  looplift_watched = 1;
+  watched = 1;
 }
 
 void compare(Site &site, std::vector<DeviceResult> results) {
   watch = {};
   watch.site = &site;
   watch.results = new std::vector(std::move(results));
-  looplift_watched = 1;
+  watched = 1;
 }
 
-bool verifying() { return looplift_watched != 0 && watch.results; }
+bool verifying() { return watched != 0 && watch.results; }
 
 } // namespace looplift::hostloop
 
 using namespace looplift;
 using hostloop::watch;
 
+int *looplift_watched_address() { return &hostloop::watched; }
+
 void looplift_compare(int index, const char *name, const void *value, int bytes, int category) {
   if (!watch.results) return;
-  const KeepErrno keep;
   const LockedMirrors lock;
   const auto *device = static_cast<const char *>(looplift_result(index));
   // Integers, enumerations and pointers come before the real numbers, and aggregates after.
@@ -65,8 +65,7 @@ void looplift_compare(int index, const char *name, const void *value, int bytes,
 
 void looplift_end_loop() {
   const std::chrono::duration<double> taken = hostloop::Clock::now() - watch.start;
-  looplift_watched = 0;
-  const KeepErrno keep;
+  hostloop::watched = 0;
   const LockedMirrors lock;
   if (const std::unique_ptr<std::vector<DeviceResult>> results{std::exchange(watch.results, {})}) {
     for (const DeviceResult &result : *results) verify(*watch.site, result);

@@ -2,11 +2,13 @@
 #include "Interface.h"
 
 #include "Device.h"
-#include "Mirrors.h"
 #include "Report.h"
 #include "Settings.h"
-#include "looplift/host.h"
+#include "boundary/Process.h"
 #include "looplift/runtime.h"
+#include "memory/DeviceAccess.h"
+#include "memory/Lock.h"
+#include "memory/Pins.h"
 
 #include <thread>
 #include <utility>
@@ -17,12 +19,22 @@ thread_local void *userStream = nullptr;
 
 namespace {
 
+constexpr const char *borrowedArray = "a borrowed array";
 std::atomic<long> adoptedBlocks = 0;
 
 void needDevice(const LockedMirrors &mirrors, const char *function) {
-  const char *reason =
-      settings().offload == Offload::Never ? "LOOPLIFT_OFFLOAD is never" : mirrors->startDevice();
+  const char *reason = settings().offload == Offload::Never ? "LOOPLIFT_OFFLOAD is never"
+                                                            : boundary::readyDevice(*mirrors);
   if (reason) fail(looplift_device_error, "%s needs the device, but %s", function, reason);
+}
+
+/// Whole pages would be uploaded for the neighbours of the bytes that the program's kernels write.
+void pinSharedPages(Mirrors &mirrors, const Mirror &mirror, Interval range) {
+  for (const Address edge : {range.first, range.end - 1}) {
+    const Interval page = pagesAround(Interval::at(edge, 1));
+    if (!range.contains(page & mirror.host))
+      mirrors.pin(mirror.deviceAddress(range.first), page, HostAccess::Write);
+  }
 }
 
 } // namespace
@@ -32,6 +44,8 @@ bool hasAdoptedMemory() { return adoptedBlocks.load(std::memory_order_relaxed) !
 } // namespace looplift
 
 using namespace looplift;
+
+void looplift_wait() { LockedMirrors()->wait(); }
 
 void *looplift_use_stream(void *stream) { return std::exchange(userStream, stream); }
 
@@ -58,7 +72,10 @@ void looplift_event_free(looplift_event *event) {
 void looplift_add_callback(void (*function)(void *), void *data) {
   {
     const LockedMirrors mirrors;
-    if (mirrors->deviceRunning() && device::addCallback(function, data)) return mirrors->issued();
+    if (mirrors->deviceRunning() && device::addCallback(function, data)) {
+      deviceMayBeBusy = true;
+      return;
+    }
   }
   function(data);
 }
@@ -67,20 +84,18 @@ void *looplift_borrow(const void *host, size_t bytes, looplift_access access) {
   const LockedMirrors mirrors;
   needDevice(mirrors, "looplift_borrow");
   const Interval range = Interval::at(host, bytes);
-  Mirror *mirror = mirrors->find(range.first);
-  const std::optional<Interval> object = mirror ? mirror->host : allocations::find(range.first);
-  if (!object || !object->contains(range) || object->size() < smallestResident)
-    fail("looplift_borrow: the %zu bytes at %p are not within one known allocation of %zu bytes "
-         "or more",
-         bytes, host, smallestResident);
+  std::optional<Allocation> object = mirrors->allocationAt(range.first);
+  if (!object) object = allocations::bound(range.first, __builtin_frame_address(0));
+  if (!object || !object->extent.contains(range))
+    fail("looplift_borrow: the %zu bytes at %p are not within one known allocation", bytes, host);
   mirrors->beginRegion();
-  mirror = mirrors->obtain(*object);
+  Mirror *mirror = mirrors->obtain(object->extent, *object);
   if (!mirror)
     fail(looplift_out_of_memory, "looplift_borrow: the device has no room for %zu bytes",
-         object->size());
-  if (access != looplift_overwrites) mirrors->toDevice(*mirror, range, "a borrowed array");
-  // The program's launch is a foreign call, which would fetch bytes that are about to change.
-  if (access != looplift_reads) mirrors->overwriteOnHost(range);
+         object->extent.size());
+  if (access != looplift_reads) pinSharedPages(*mirrors, *mirror, range);
+  if (access != looplift_overwrites)
+    DeviceAccess::bracket({{mirror, range, DeviceUse::Reads, borrowedArray}}, [] {});
   ++mirror->borrowers;
   device::precede(userStream);
   return mirror->deviceAddress(range.first);
@@ -94,11 +109,15 @@ void looplift_give_back(const void *host, size_t bytes, looplift_access access) 
   if (!mirror || mirror->borrowers == 0 || !mirror->host.contains(range))
     fail("looplift_give_back: the %zu bytes at %p were not borrowed", bytes, host);
   --mirror->borrowers;
-  if (access != looplift_reads) mirrors->wroteOnDevice(*mirror, range);
+  if (access != looplift_reads) pins::remove(mirror->deviceAddress(range.first));
   if (!mirrors->deviceRunning()) return;
   device::follow(userStream);
-  mirrors->issued();
-  if (!looplift_lazy) mirrors->toHost(*mirror, range, HostAccess::Write);
+  deviceMayBeBusy = true;
+  if (access != looplift_reads) {
+    eraseShadows(mirror->shadows, range);
+    DeviceAccess::bracket({{mirror, range, DeviceUse::Overwrites, borrowedArray}}, [] {});
+  }
+  mirrors->dropIfUnguarded(range.first);
 }
 
 void looplift_adopt(void *device, size_t bytes) {
@@ -114,26 +133,9 @@ void looplift_adopt(void *device, size_t bytes) {
 void looplift_disown(void *device) {
   const NoThrow noThrow;
   const LockedMirrors mirrors;
-  const Mirror *mirror = mirrors->find(addressOf(device));
+  Mirror *mirror = mirrors->find(addressOf(device));
   if (!mirror || !mirror->adopted) fail("looplift_disown: %p was not adopted", device);
   mirrors->wait();
-  mirrors->drop(mirror->host);
+  mirrors->disown(*mirror);
   --adoptedBlocks;
 }
-
-// Translated code then calls these without bringing its data home.
-#define LOOPLIFT_MARK(name)                                                                        \
-  LOOPLIFT_DECLARE(looplift_##name);                                                               \
-  LOOPLIFT_DEFINE(looplift_##name)
-LOOPLIFT_MARK(wait)
-LOOPLIFT_MARK(use_stream)
-LOOPLIFT_MARK(event_record)
-LOOPLIFT_MARK(event_reached)
-LOOPLIFT_MARK(event_wait)
-LOOPLIFT_MARK(event_free)
-LOOPLIFT_MARK(add_callback)
-LOOPLIFT_MARK(borrow)
-LOOPLIFT_MARK(give_back)
-LOOPLIFT_MARK(adopt)
-LOOPLIFT_MARK(disown)
-LOOPLIFT_MARK(on_error)

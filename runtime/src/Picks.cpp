@@ -1,5 +1,5 @@
 // Subscripts that an index array picks. They count as unknown unless that makes arrays overlap.
-#include "RegionState.h"
+#include "Locate.h"
 
 #include <climits>
 
@@ -14,8 +14,8 @@ bool narrowByPicks(Region::State &state) {
   for (const auto &[index, pick] : state.picks) {
     const Interval bytes{addressOf(pick.indices) + pick.first * pick.unit,
                          addressOf(pick.indices) + pick.end * pick.unit};
-    const std::optional<Interval> object = allocations::find(bytes.first);
-    if (pick.first >= pick.end || !object || !object->contains(bytes)) continue;
+    const Interval object = extentAround(bytes.first);
+    if (pick.first >= pick.end || !object.contains(bytes)) continue;
     // What the region writes under another name would change the indices.
     if (std::ranges::any_of(state.uses, [&](const ArrayUse &use) {
           return use.writes() && use.range.overlaps(bytes);

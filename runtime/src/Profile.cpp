@@ -1,6 +1,7 @@
 #include "Profile.h"
 
 #include "Report.h"
+#include "support/SourceLines.h"
 
 #include <unistd.h>
 
@@ -21,7 +22,9 @@ constexpr std::size_t mostEvents = 1'000'000;
 
 /// Holds copies of the names, since a library that has them may be unloaded before exit.
 struct Row {
+  /// Until the report, host code has only a call stack.
   std::string place;
+  CallStack stack;
   std::string name;
   Activity::Kind kind;
   auto operator<=>(const Row &) const = default;
@@ -31,6 +34,12 @@ struct Totals {
   double microseconds = 0;
   unsigned long count = 0;
   std::size_t bytes = 0;
+
+  void operator+=(const Totals &other) {
+    microseconds += other.microseconds;
+    count += other.count;
+    bytes += other.bytes;
+  }
 };
 
 struct Span {
@@ -104,6 +113,24 @@ std::string timelineJson() {
   return json.str();
 }
 
+/// Turns call stacks into places, and merges the rows that then agree.
+void nameHostCode() {
+  Recording &all = recording();
+  std::vector<CallStack> stacks;
+  for (const auto &[row, totals] : all.table) stacks.push_back(row.stack);
+  const SourceLines lines(stacks);
+  std::map<Row, Totals> named;
+  std::map<const Row *, const Row *> renamed;
+  for (const auto &[row, totals] : all.table) {
+    const Row key{row.place.empty() ? lines.placeOf(row.stack) : row.place, {}, row.name, row.kind};
+    auto &[merged, sum] = *named.try_emplace(key).first;
+    sum += totals;
+    renamed[&row] = &merged;
+  }
+  for (Span &span : all.timeline) span.row = renamed.at(span.row);
+  all.table = std::move(named);
+}
+
 void printTable() {
   std::vector<std::pair<Row, Totals>> rows(recording().table.begin(), recording().table.end());
   std::ranges::sort(rows, std::greater(), [](auto &row) { return row.second.microseconds; });
@@ -120,16 +147,20 @@ void record(const Event &event) {
   using Microseconds = std::chrono::duration<double, std::micro>;
   Recording &all = recording();
   if (all.table.empty()) all.origin = event.start;
-  const std::string place = event.place.file ? event.place.text() : "host code";
-  auto &[row, totals] = *all.table.try_emplace({place, event.name, event.kind}).first;
+  const CallStack stack = currentSite    ? CallStack{}
+                          : servedCaller ? *servedCaller
+                                         : CallStack::here();
+  const Row key{currentSite ? placeOf(*currentSite) : "", stack, event.name, event.kind};
+  auto &[row, totals] = *all.table.try_emplace(key).first;
   const double microseconds = Microseconds(event.end - event.start).count();
-  totals = {totals.microseconds + microseconds, totals.count + 1, totals.bytes + event.bytes};
+  totals += {microseconds, 1, event.bytes};
   if (all.timeline.size() < mostEvents)
     all.timeline.push_back({&row, gettid(), event.bytes,
                             Microseconds(event.start - all.origin).count(), microseconds});
 }
 
 void report(const char *path) {
+  nameHostCode();
   printTable();
   writeReport("LOOPLIFT_PROFILE", path, timelineJson());
 }

@@ -9,12 +9,12 @@ namespace looplift::profile {
 struct Event {
   Activity::Kind kind;
   const char *name;
-  Place place;
   std::size_t bytes;
   std::chrono::steady_clock::time_point start;
   std::chrono::steady_clock::time_point end;
 };
 
+/// It stands under this thread's region, or else under the host code that caused it.
 /// The runtime's lock is held.
 void record(const Event &event);
 /// Writes the timeline to `path` and the table to stderr.

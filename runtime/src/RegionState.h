@@ -2,12 +2,12 @@
 #pragma once
 
 #include "Activity.h"
-#include "Mirrors.h"
 #include "Verify.h"
 #include "looplift/region.hpp"
+#include "memory/DeviceAccess.h"
+#include "memory/Lock.h"
 
 #include <array>
-#include <list>
 #include <memory_resource>
 #include <span>
 
@@ -23,10 +23,10 @@ struct ArrayUse {
   long unit;
   std::span<Dimension> dimensions;
   ValueType type{};
-  /// The bytes that may be touched, and the object that holds them. Both are empty for no access.
+  /// The bytes that may be touched, and what is known of their allocation. Both are empty for no
+  /// access.
   Interval range{};
-  Interval object{};
-  bool resident = false;
+  Allocation allocation{};
   Mirror *mirror = nullptr;
 
   bool writes() const { return (use & (Writes | Overwrites)) != 0; }
@@ -39,11 +39,10 @@ struct Region::State {
   /// Takes the runtime's lock on first use, and holds it until the region ends.
   Mirrors &mirrors() {
     if (!lock) lock.emplace();
-    return *lock->operator->();
+    return **lock;
   }
 
   Site &site;
-  Untracked untracked;
   std::optional<LockedMirrors> lock;
   std::array<std::byte, 4096> storage;
   std::pmr::monotonic_buffer_resource arena{storage.data(), storage.size(),
@@ -59,8 +58,9 @@ struct Region::State {
   std::pmr::vector<Interval> extents{&arena};
   std::pmr::vector<std::pair<void *, std::size_t>> wantedScratch{&arena};
   std::pmr::vector<Pool::Buffer> scratch{&arena};
-  /// Mirrors of small or untracked memory, which go home when the region ends.
-  std::pmr::list<Mirror> transients{&arena};
+  /// Rows that were packed for this region alone.
+  std::pmr::vector<Interval> packedCopies{&arena};
+  DeviceAccess access;
   /// Numbers of pages that loads have found readable, each in the place that it hashes to.
   std::array<Address, 16> readablePages{};
   std::optional<Activity> launch;
@@ -76,6 +76,7 @@ struct Region::State {
   Interval changedScalars;
   std::pmr::vector<char> scalars{&arena};
   bool located = false;
+  bool obtained = false;
   bool running = false;
   bool finished = false;
   /// It uses device memory of the program's, so the host cannot run it.

@@ -2,7 +2,7 @@
 
 #include "Profile.h"
 #include "Settings.h"
-#include "looplift/host.h"
+#include "support/KernelCall.h"
 
 #include <execinfo.h>
 
@@ -13,13 +13,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
-
-__thread const char *looplift_file = nullptr;
-__thread int looplift_line = 0;
+#include <utility>
 
 namespace looplift {
 
 thread_local const Site *currentSite = nullptr;
+thread_local const CallStack *servedCaller = nullptr;
 Counters counters;
 
 namespace {
@@ -29,37 +28,40 @@ std::atomic<bool> lost = false;
 /// A bad variable fails while the settings are being read, when they cannot be asked for.
 std::atomic<bool> settingsRead = false;
 
-void print(const char *severity, const char *format, std::va_list arguments) {
-  flockfile(stderr);
-  std::fputs("looplift: ", stderr);
-  if (const Place place = currentPlace(); place.file)
-    std::fprintf(stderr, "%s:%d: ", place.file, place.line);
-  std::fputs(severity, stderr);
-  std::vfprintf(stderr, format, arguments);
-  std::fputc('\n', stderr);
-  funlockfile(stderr);
-}
-
 using Message = std::array<char, 2048>;
 
+Message formatted(const char *format, std::va_list arguments) {
+  Message message{};
+  std::vsnprintf(message.data(), message.size(), format, arguments);
+  return message;
+}
+
+/// Not through stdio, whose lock a thread that waits for the runtime may hold.
+void print(const char *severity, const Message &message) {
+  std::array<char, 2 * sizeof message> line{};
+  const int bytes =
+      currentSite
+          ? std::snprintf(line.data(), line.size(), "looplift: %s:%d: %s%s\n", currentSite->file,
+                          currentSite->line, severity, message.data())
+          : std::snprintf(line.data(), line.size(), "looplift: %s%s\n", severity, message.data());
+  kernelCall(SYS_write, STDERR_FILENO, line.data(), std::min<std::size_t>(bytes, line.size() - 1));
+}
+
 [[noreturn]] void failWith(looplift_error kind, const Message &message) {
-  const Place place = currentPlace();
-  const std::string where = place.file ? place.text() + ": " : "";
-  looplift_file = nullptr;
   // Work that was issued in part leaves arrays that are neither old nor new.
   if (kind == looplift_library_error) loseDevice();
   if (const auto handle = handler.load();
       handle && !NoThrow::inside() && std::uncaught_exceptions() == 0) {
     const NoThrow once;
-    handle(kind, (where + message.data()).c_str());
+    handle(kind, ((currentSite ? placeOf(*currentSite) + ": " : "") + message.data()).c_str());
   }
-  std::fprintf(stderr, "looplift: %serror: %s\n", where.c_str(), message.data());
+  print("error: ", message);
   if (settingsRead && settings().debug) {
     std::array<void *, 64> frames{};
     backtrace_symbols_fd(frames.data(), backtrace(frames.data(), frames.size()), STDERR_FILENO);
   }
   // Exit handlers are skipped: they could print results that never left the device.
-  std::fflush(nullptr);
+  servedCaller ? fflush_unlocked(stdout) : std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }
 
@@ -89,28 +91,23 @@ std::string countersJson() {
 
 } // namespace
 
-Place currentPlace() {
-  return currentSite ? Place{currentSite->file, currentSite->line}
-                     : Place{looplift_file, looplift_line};
-}
+std::string placeOf(const Site &site) { return site.file + (":" + std::to_string(site.line)); }
 
 void loseDevice() { lost = true; }
 bool deviceLost() { return lost; }
 
 void fail(looplift_error kind, const char *format, ...) {
-  Message message{};
   std::va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(message.data(), message.size(), format, arguments);
+  const Message message = formatted(format, arguments);
   va_end(arguments);
   failWith(kind, message);
 }
 
 void fail(const char *format, ...) {
-  Message message{};
   std::va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(message.data(), message.size(), format, arguments);
+  const Message message = formatted(format, arguments);
   va_end(arguments);
   failWith(looplift_broken_precondition, message);
 }
@@ -118,8 +115,17 @@ void fail(const char *format, ...) {
 void warn(const char *format, ...) {
   std::va_list arguments;
   va_start(arguments, format);
-  print("warning: ", format, arguments);
+  print("warning: ", formatted(format, arguments));
   va_end(arguments);
+}
+
+void note(const char *format, ...) {
+  const Site *site = std::exchange(currentSite, nullptr);
+  std::va_list arguments;
+  va_start(arguments, format);
+  print("note: ", formatted(format, arguments));
+  va_end(arguments);
+  currentSite = site;
 }
 
 void writeReport(const char *variable, const char *path, const std::string &text) {
@@ -132,7 +138,7 @@ void trace(const char *format, ...) {
   if (!settings().debug) return;
   std::va_list arguments;
   va_start(arguments, format);
-  print("", format, arguments);
+  print("", formatted(format, arguments));
   va_end(arguments);
 }
 

@@ -3,6 +3,7 @@
 
 #include "looplift/region.hpp"
 #include "looplift/runtime.h"
+#include "support/CallStack.h"
 
 #include <atomic>
 #include <string>
@@ -12,14 +13,12 @@ namespace looplift {
 /// The region that this thread is running, which messages name.
 extern thread_local const Site *currentSite;
 
-struct Place {
-  const char *file;
-  int line;
+/// The host code that this thread works for, if it serves another. The stack is empty unless a
+/// profile is wanted.
+extern thread_local const CallStack *servedCaller;
 
-  std::string text() const { return file + (":" + std::to_string(line)); }
-};
-/// That region, else the host statement whose hooks are running. The file is null for neither.
-Place currentPlace();
+/// As in `file.c:12`.
+std::string placeOf(const Site &site);
 
 /// While one lives, errors on this thread skip the program's handler, which might throw.
 class NoThrow {
@@ -44,6 +43,7 @@ bool deviceLost();
 /// The same, for a broken precondition.
 [[noreturn, gnu::format(printf, 1, 2)]] void fail(const char *format, ...);
 [[gnu::format(printf, 1, 2)]] void warn(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void note(const char *format, ...);
 /// Writes the file that an environment variable asked for.
 void writeReport(const char *variable, const char *path, const std::string &text);
 /// Prints a line under LOOPLIFT_DEBUG.

@@ -1,5 +1,5 @@
 #include "CostModel.h"
-#include "RegionState.h"
+#include "Locate.h"
 #include "Settings.h"
 #include "looplift/rows.hpp"
 
@@ -15,12 +15,10 @@ struct PackedRow {
   bool writes;
 };
 
-Interval objectAt(Address inside) { return allocations::find(inside).value_or(Interval{}); }
-
 } // namespace
 
 Addresses allocationOf(const void *inside) {
-  const Interval object = objectAt(addressOf(inside));
+  const Interval object = extentAround(addressOf(inside));
   return {static_cast<long>(object.first), static_cast<long>(object.end)};
 }
 
@@ -40,14 +38,13 @@ RowTables::~RowTables() {
     if (state_->filled && row.writes &&
         std::memcmp(pointerTo(row.home.first), row.copy, row.home.size()) != 0)
       std::memcpy(pointerTo(row.home.first), row.copy, row.home.size());
-  const Untracked untracked;
   delete state_;
 }
 
 void *RowTables::lay(Region &region, const void *table, long pitch, Dimension rows,
                      Dimension columns, bool writes, long unit, long &stride) {
   // The box may name rows that the program never reaches.
-  const Interval known = objectAt(addressOf(table));
+  const Interval known = extentAround(addressOf(table));
   const auto rowAt = [&](long row) {
     const bool exists = known.empty() || known.contains(addressOf(table) + row * pitch);
     return exists ? region.load<Address>(table, row * pitch) : 0;
@@ -64,7 +61,7 @@ void *RowTables::lay(Region &region, const void *table, long pitch, Dimension ro
   const bool isEven = std::ranges::adjacent_find(starts, [&](Address a, Address b) {
                         return b != a + step;
                       }) == starts.end();
-  if (isEven && step % unit == 0 && objectAt(starts.front()).contains(starts.back())) {
+  if (isEven && step % unit == 0 && extentAround(starts.front()).contains(starts.back())) {
     stride = step / unit;
     return pointerTo(starts.front() - rows.first * step);
   }
@@ -72,14 +69,14 @@ void *RowTables::lay(Region &region, const void *table, long pitch, Dimension ro
   if (!state_) state_ = new State;
   const std::size_t bytes = starts.size() * stride * unit;
   char *copy = state_->copies.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
-  region.extent(copy, static_cast<long>(bytes));
+  region.state().packedCopies.push_back(Interval::at(copy, bytes));
   state_->bytes += static_cast<double>(bytes) * (writes ? 2 : 1);
   for (std::size_t row = 0; row < starts.size(); ++row) {
     const Interval box{starts[row] + columns.first * unit, starts[row] + columns.end * unit};
     // A row that is indexed from one starts before its allocation.
-    Interval object = objectAt(starts[row]);
-    if (!object.overlaps(box) && columns.first > 0 && !objectAt(box.first).empty())
-      object = objectAt(box.first);
+    Interval object = extentAround(starts[row]);
+    if (!object.overlaps(box) && columns.first > 0 && !extentAround(box.first).empty())
+      object = extentAround(box.first);
     state_->hasUnknownRow |= starts[row] != 0 && object.empty();
     if (const Interval home = box & object; !home.empty())
       state_->rows.push_back({home, copy + row * stride * unit + (home.first - box.first), writes});

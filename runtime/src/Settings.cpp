@@ -29,6 +29,13 @@ Offload readOffload() {
   reject("LOOPLIFT_OFFLOAD", "auto, always or never");
 }
 
+bool readEager() {
+  const std::string_view value = variable("LOOPLIFT_MIRRORS");
+  if (!value.empty() && value != "guarded" && value != "eager")
+    reject("LOOPLIFT_MIRRORS", "guarded or eager");
+  return value == "eager";
+}
+
 bool readSwitch(const char *name) {
   const std::string_view value = variable(name);
   if (!value.empty() && value != "0" && value != "1") reject(name, "0 or 1");
@@ -83,6 +90,7 @@ const Settings *readSettings() {
   const int savedError = errno;
   auto *read = new Settings;
   read->offload = readOffload();
+  read->eager = readEager();
   read->debug = readSwitch("LOOPLIFT_DEBUG");
   read->verify = readSwitch("LOOPLIFT_VERIFY");
   read->tf32 = readSwitch("LOOPLIFT_TF32");

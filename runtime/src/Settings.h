@@ -13,6 +13,8 @@ enum class Offload { Auto, Always, Never };
 
 struct Settings {
   Offload offload = Offload::Auto;
+  /// No page is guarded, and every region brings its results home.
+  bool eager = false;
   bool debug = false;
   bool verify = false;
   /// Products of floats may round their inputs to TF32.

@@ -1,9 +1,8 @@
 #include "Startup.h"
 
-#include "Allocations.h"
 #include "Device.h"
 #include "Report.h"
-#include "Threads.h"
+#include "support/Threads.h"
 
 #include <unistd.h>
 
@@ -32,16 +31,20 @@ struct AwaitAtExit {
 
 } // namespace
 
+bool ownsDevice() {
+  static const bool owns = device::startsOnAnyThread();
+  return owns;
+}
+
 bool poll() {
   if (owner != 0) return done || owner != getpid();
-  if (!device::startsOnAnyThread()) return true;
+  if (!ownsDevice()) return true;
   trace("start the device in the background");
   static thread_local const AwaitAtExit awaitAtExit;
   std::atexit(await);
   pthread_atfork(await, nullptr, nullptr);
   owner = getpid();
   startHelper([] {
-    const Untracked untracked;
     const NoThrow noThrow;
     obstacle = device::start();
     done = true;
@@ -51,6 +54,7 @@ bool poll() {
 }
 
 const char *finish() {
+  ownsDevice();
   if (owner == 0) return device::start();
   if (owner != getpid()) return "a forked process cannot use its parent's device";
   await();

@@ -5,6 +5,8 @@ namespace looplift::startup {
 
 // Callers hold the runtime's lock.
 
+/// False if the program had started the device itself by the time that it was first wanted.
+bool ownsDevice();
 /// Begins to start the device, unless that has begun. False while `finish` would have to wait for
 /// the other thread.
 bool poll();

@@ -1,8 +1,8 @@
 #include "Verify.h"
 
-#include "Allocations.h"
 #include "Report.h"
 #include "looplift/detail/half.hpp"
+#include "support/Unchecked.h"
 
 #include <array>
 #include <cmath>
@@ -88,7 +88,7 @@ void verify(Site &site, const DeviceResult &result) {
   const long offset = static_cast<long>(result.first - result.base);
   const long start = result.step != 0 ? (step - offset % step) % step : 0;
   std::vector<char> host(size);
-  allocations::readUnchecked(host.data(), result.first, size);
+  copyUnchecked(host.data(), pointerTo(result.first), size);
 
   double scale = 0;
   for (long at = start; at + type.bytes <= size && type.isReal(); at += step)

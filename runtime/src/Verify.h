@@ -1,10 +1,11 @@
 // LOOPLIFT_VERIFY: compares what the device made with what the host's loop made.
 #pragma once
 
-#include "IntervalSet.h"
 #include "looplift/region.hpp"
+#include "support/Interval.h"
 
 #include <string>
+#include <vector>
 
 namespace looplift {
 

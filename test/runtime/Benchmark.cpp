@@ -152,7 +152,7 @@ void launches() {
   });
 }
 
-/// One hook that must look its allocation up, among many.
+/// A region that must look its allocation up, among many.
 void lookups() {
   for (const int live : {100, 100000}) {
     std::vector<std::vector<double>> arrays(live, std::vector<double>(64));
@@ -169,6 +169,38 @@ void lookups() {
   }
 }
 
+/// The host reads a resident array with no transition, beside one download of it all.
+void faults() {
+  constexpr long count = 1 << 27;
+  std::vector<double> array(count, 1);
+  const auto time = [&](int rounds, auto read) {
+    std::vector<double> times;
+    for (int round = 0; round < rounds; ++round) {
+      microseconds([&] { triadInPlace(array.data(), count, 1); });
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      const auto start = std::chrono::steady_clock::now();
+      read(round);
+      times.push_back(
+          std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+              .count());
+    }
+    return median(times);
+  };
+  const volatile double *values = array.data();
+  const auto readEachPage = [&](int /*round*/) {
+    for (long index = 0; index < count; index += 512) static_cast<void>(values[index]);
+  };
+  const double explicitly = time(7, [&](int round) {
+    looplift_host_reads(array.data(), 8, 0, count);
+    readEachPage(round);
+  });
+  const double byFaults = time(7, readEachPage);
+  const double oneElement =
+      time(51, [&](int round) { static_cast<void>(values[(round + 1) * (count / 53)]); });
+  std::printf("1 GiB: one element %.1f us; all by faults %.1f ms, by one download %.1f ms\n",
+              oneElement, byFaults / 1e3, explicitly / 1e3);
+}
+
 void copies() {
   for (const long mebibytes : {4, 32, 200, 1024}) {
     std::vector<double> array(mebibytes << 17, 1);
@@ -177,7 +209,8 @@ void copies() {
     for (int round = 0; round < 5; ++round) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       ups.push_back(microseconds([&] { triadInPlace(array.data(), std::ssize(array), 0); }));
-      downs.push_back(microseconds(looplift_write_everything));
+      downs.push_back(
+          microseconds([&] { looplift_host_writes(array.data(), 8, 0, std::ssize(array)); }));
     }
     const auto rate = [&](double time) {
       return static_cast<double>(mebibytes << 20) / time / 1e3;
@@ -198,6 +231,8 @@ int run(std::string_view only) {
   if (only == "launches") return 0;
   lookups();
   copies();
+  faults();
+  if (only == "memory") return 0;
 
   Region region(site);
   double *arrays[3] = {};

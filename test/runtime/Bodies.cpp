@@ -28,10 +28,7 @@ bool tryAdd(long *to, const long *from, long amount, long first, long end, Cost 
 
 void add(long *to, const long *from, long amount, long first, long end) {
   if (tryAdd(to, from, amount, first, end)) return;
-  const long bytes = (end - first) * static_cast<long>(sizeof(long));
   LOOPLIFT_BEGIN;
-  looplift_read(from + first, bytes);
-  looplift_write(to + first, bytes);
   for (long i = first; i < end; ++i) to[i] = from[i] + amount;
   LOOPLIFT_END;
 }

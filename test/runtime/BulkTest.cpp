@@ -14,14 +14,12 @@ TEST(Bulk, leavesDataOnTheDevice) {
   std::vector<long> second(1000);
   add(first.data(), first.data(), 1, 0, 1000);
   takeCounts();
-  looplift_be_lazy();
   looplift_memset(&first[500], 0, 4000);
   looplift_fill_n(&first[100], 77, 5);
   looplift_memmove(second.data(), first.data(), 8000);
   add(second.data(), second.data(), 1, 0, 1000);
   const Counts counts = takeCounts();
   CHECK(counts.bytesToDevice == sizeof(long) && counts.bytesToHost == 0);
-  looplift_read_all(second.data());
   CHECK(second[99] == 2 && second[100] == 6 && second[176] == 6 && second[177] == 2 &&
         second[500] == 1);
 }
@@ -29,15 +27,13 @@ TEST(Bulk, leavesDataOnTheDevice) {
 TEST(Bulk, fetchesNothingThatItReplaces) {
   std::vector<long> array(1000);
   add(array.data(), array.data(), 1, 0, 1000);
-  looplift_be_eager();
-  looplift_fill_n(array.data(), 1000, 3);
-  CHECK(array[999] == 3);
-  looplift_read_all(array.data());
+  looplift_host_overwrites(array.data(), sizeof(long), 0, 1000);
+  std::fill_n(array.data(), 1000, 3);
   CHECK(array[999] == 3 && takeCounts().bytesToHost == 0);
 }
 
 TEST(Bulk, agreesWithTheLibrary) {
-  constexpr long size = 300;
+  constexpr long size = 3000;
   for (int seed = 0; seed < 20; ++seed) {
     Random random(seed);
     std::array<std::vector<long>, 2> arrays{std::vector<long>(size), std::vector<long>(size)};
@@ -50,7 +46,6 @@ TEST(Bulk, agreesWithTheLibrary) {
       const long source = random.between(0, 1);
       long *real = &arrays[target][to];
       long *expected = &model[target][to];
-      looplift_lazy = !random.oneIn(5);
       switch (random.between(0, 3)) {
       case 0:
         looplift_fill_n(real, count, step % 3);
@@ -64,12 +59,9 @@ TEST(Bulk, agreesWithTheLibrary) {
         CHECK(tryAdd(real, real, step, 0, count));
         std::for_each(expected, expected + count, [&](long &value) { value += step; });
         break;
-      default:
-        looplift_read(real, count * static_cast<long>(sizeof(long)));
-        CHECK(std::equal(real, real + count, expected));
+      default: CHECK(std::equal(real, real + count, expected));
       }
     }
-    looplift_read_everything();
     CHECK(arrays == model);
   }
 }

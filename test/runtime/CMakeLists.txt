@@ -1,11 +1,15 @@
+include_directories(../../runtime/src)
+
 # One program for each device. Sources with kernels are built for each; the others are shared.
 set(kernelSources Bodies.cpp HalfTest.cpp SkeletonTest.cpp TeamTest.cpp)
 add_library(runtime-test-cases OBJECT
+  BoundaryTest.cpp
   BulkTest.cpp
   ContractListTest.cpp
   ContractTest.cpp
   FootprintTest.cpp
   Harness.cpp
+  HeapBlocksTest.cpp
   InterfaceTest.cpp
   IntervalSetTest.cpp
   MirrorTest.cpp
@@ -35,7 +39,7 @@ function(add_runtime_tests device)
 endfunction()
 
 add_runtime_tests(emulated ${kernelSources} FaultTest.cpp LongRunTest.cpp)
-foreach(suite Fault Footprint IntervalSet LongRun)
+foreach(suite Boundary Fault Footprint HeapBlocks IntervalSet LongRun)
   add_runtime_test(emulated ${suite} ${suite})
 endforeach()
 
@@ -51,7 +55,9 @@ if(LOOPLIFT_HAS_TSAN)
   list(TRANSFORM sources PREPEND ${folder}/)
   add_executable(runtime-test-tsan ${sources} ${folder}/src/EmulatedDevice.cpp Bodies.cpp Harness.cpp
                                    ThreadTest.cpp)
-  target_include_directories(runtime-test-tsan PRIVATE ${folder}/include)
+  target_include_directories(runtime-test-tsan PRIVATE
+                             $<TARGET_PROPERTY:looplift-runtime-core,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(runtime-test-tsan PRIVATE LOOPLIFT_ABI=2)
   target_compile_features(runtime-test-tsan PRIVATE cxx_std_20)
   target_compile_options(runtime-test-tsan PRIVATE -fsanitize=thread -O0)
   target_link_options(runtime-test-tsan PRIVATE -fsanitize=thread

@@ -1,6 +1,5 @@
 #include "Products.h"
 #include "looplift/detail/half.hpp"
-#include "looplift/host.h"
 
 #include <numeric>
 
@@ -38,7 +37,6 @@ template <class In, class Out> Counts check(const std::vector<Product> &products
     list.run();
     list.run();
   }
-  looplift_read_everything();
   CHECK(outputs == expected);
   return takeCounts();
 }
@@ -95,7 +93,6 @@ TEST(ContractList, keepsItsScheduleUntilTheListChanges) {
   CHECK(uploadsFor(20) > 0);
   CHECK(uploadsFor(20) == 0);
   CHECK(uploadsFor(40) > 0);
-  looplift_read_everything();
   CHECK(std::accumulate(outputs.begin(), outputs.end(), 0.0) == 6 * 9 * 9 * 9);
 }
 
@@ -120,7 +117,6 @@ TEST(ContractList, isFilledAgainOnlyIfItsOriginChanges) {
   CHECK(!recalls(9) && recalls(9) && !recalls(10) && recalls(9));
   rows[1] = 40;
   CHECK(!recalls(9) && recalls(9));
-  looplift_read_everything();
   CHECK(std::accumulate(outputs.begin(), outputs.end(), 0.0) == 2 * 9 * 9 * (5 * 9 + 10));
 }
 

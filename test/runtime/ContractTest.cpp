@@ -1,7 +1,6 @@
 // Compares contract with plain loops. Values are small whole numbers, so no sum is rounded.
 #include "Products.h"
 #include "looplift/detail/half.hpp"
-#include "looplift/host.h"
 
 #include <algorithm>
 #include <cstring>
@@ -48,7 +47,6 @@ template <class In, class Out> Counts check(const Product &product, Random &rand
     product.with(reinterpret_cast<In *>(first), reinterpret_cast<Out *>(first),
                  [&](const auto &contraction) { contract(region, contraction); });
   }
-  looplift_read_everything();
   product.eachPoint(true, [&](long, long, long c) {
     CHECK(out[c] == wanted[c] || (std::isnan(out[c]) && std::isnan(wanted[c])));
     out[c] = wanted[c];

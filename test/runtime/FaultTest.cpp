@@ -1,6 +1,6 @@
 // Fails each allocation, copy and launch of the emulated device in turn.
-#include "../../runtime/src/EmulatedDevice.h"
 #include "Bodies.h"
+#include "EmulatedDevice.h"
 #include "Harness.h"
 #include "looplift/contract.hpp"
 #include "looplift/host.h"
@@ -22,7 +22,6 @@ TEST(Child, meetsFault) {
   add(first.data(), first.data(), 1, 0, 100);
   add(second.data(), first.data(), 1, 0, 100);
   add(small, second.data(), 1, 0, 4);
-  looplift_be_lazy();
   looplift_fill(&second[50], second.data() + 200, 7);
   looplift_copy(&second[0], &second[50], &second[150]);
   bool squared = false;
@@ -33,7 +32,6 @@ TEST(Child, meetsFault) {
     if ((squared = region.start({1e12})))
       contract<long, long>(region, {array, Output::Replace, 1, array, array, {{100, 1, 1, 1}}});
   }
-  looplift_read_everything();
   CHECK(first[99] == 2 && small[3] == 4 && second[99] == (squared ? 49 : 7));
   CHECK(second[149] == 7 && second[199] == 3);
   if (device::operationsBeforeFault >= 0) std::fputs("no fault\n", stderr);
@@ -79,13 +77,15 @@ TEST(Child, catches) {
   device::operationsBeforeFault = 0;
   CHECK(throws<DeviceError>(".c:12: a launch failed",
                             [&] { add(lost.data(), lost.data(), 1, 0, 100); }));
-  CHECK(throws<DeviceError>("the device has failed", [&] { looplift_read_all(lost.data()); }));
   add(spared.data(), spared.data(), 1, 0, 100);
   CHECK(spared[99] == 1 && takeCounts().hostFallbacks == 1);
+  std::fputs("goes on\n", stderr);
+  CHECK(lost[99] == -1);
 }
 
 TEST(Fault, throwsAndNeverPassesLostData) {
-  CHECK(runProcess("Child.catches", {"LOOPLIFT_MEMORY_LIMIT=4000"}).status == 0);
+  const Outcome outcome = runProcess("Child.catches", {"LOOPLIFT_MEMORY_LIMIT=4000"});
+  CHECK(outcome.status == 1 && outcome.says("goes on") && outcome.says("device, which has failed"));
 }
 
 TEST(Child, handles) {

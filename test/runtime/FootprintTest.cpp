@@ -1,4 +1,4 @@
-#include "../../runtime/src/Footprints.h"
+#include "Footprints.h"
 #include "Harness.h"
 
 #include <set>

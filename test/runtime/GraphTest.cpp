@@ -22,10 +22,7 @@ public:
     for (long i = first; i < end; ++i) model[to][i] = model[from][i] + amount;
   }
 
-  void check() {
-    looplift_read_everything();
-    CHECK(real == model && takeCounts().graphLaunches > 10);
-  }
+  void check() { CHECK(real == model && takeCounts().graphLaunches > 10); }
 
   std::array<std::vector<long>, 3> real{std::vector<long>(size), std::vector<long>(size),
                                         std::vector<long>(size)};
@@ -54,17 +51,13 @@ TEST(Graph, followsScalarsAndGrids) {
 TEST(Graph, letsTheHostAndTheLibraryBreakIn) {
   Twins twins;
   Random random(2);
-  looplift_be_lazy();
   for (long step = 0; step < 4 * steps; ++step) {
     twins.add(step % 2, (step + 1) % 2, step % 7);
     const long at = random.between(0, size - 1);
     long *array = twins.real[step % 2].data();
     std::vector<long> &model = twins.model[step % 2];
     switch (random.between(0, 1000)) {
-    case 0:
-      looplift_write(array + at, sizeof(long));
-      CHECK(array[at]++ == model[at]++);
-      break;
+    case 0: CHECK(array[at]++ == model[at]++); break;
     case 1:
       looplift_fill_n(array, at, step);
       std::fill_n(model.begin(), at, step);
@@ -89,7 +82,6 @@ TEST(Graph, changesWhileEarlierReplaysAreInFlight) {
   std::vector<long> array(1 << 22);
   for (long step = 0; step < steps; ++step)
     CHECK(tryAdd(array.data(), array.data(), step, 0, std::ssize(array), {size}));
-  looplift_read_everything();
   CHECK(array.front() == steps * (steps - 1) / 2 && array.back() == array.front());
   CHECK(takeCounts().graphLaunches > 10);
 }

@@ -1,5 +1,4 @@
 #include "Harness.h"
-#include "looplift/host.h"
 #include "looplift/kernels.hpp"
 
 namespace looplift::test {
@@ -44,7 +43,6 @@ template <class T> void checkRounding() {
     CHECK(region.start({1}));
     map(region, Round<T>{in, out}, grid({{0, infinityBits<T>}}));
   }
-  looplift_read_everything();
   for (int bits = 0; bits < infinityBits<T>; ++bits) {
     const T *result = &rounded[bits * Round<T>::results];
     const int even = bits + bits % 2;

@@ -1,7 +1,8 @@
 #include "Harness.h"
 
-#include "../../runtime/src/Mirrors.h"
-#include "../../runtime/src/Report.h"
+#include "Report.h"
+#include "boundary/Process.h"
+#include "memory/Lock.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -44,6 +45,8 @@ void failCheck(const char *file, int line, const char *condition) {
 void setContext(const std::string &context) { currentContext = context; }
 
 Counts takeCounts() {
+  // Reads before this point may fault, and so count.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   return {counters.kernels.exchange(0),       counters.libraryCalls.exchange(0),
           counters.bytesToDevice.exchange(0), counters.bytesToHost.exchange(0),
           counters.hostFallbacks.exchange(0), counters.graphLaunches.exchange(0)};
@@ -87,7 +90,7 @@ int main(int count, char **arguments) {
   const std::string wanted = count == 2 ? arguments[1] : "";
   // Cases of the suite Child are run by other cases, and start the device only if they use it.
   const bool child = wanted.starts_with("Child.");
-  if (const char *reason = child ? nullptr : LockedMirrors()->startDevice()) {
+  if (const char *reason = child ? nullptr : boundary::readyDevice(*LockedMirrors())) {
     std::printf("skipped: %s\n", reason);
     return 77;
   }

@@ -16,16 +16,26 @@ TEST(Interface, lendsAMirrorThatCanBeUsedInPlace) {
   {
     const Borrowed borrowed(&array[500], 500);
     CHECK(borrowed.get() != &array[500]);
-    looplift_foreign();
-    CHECK(takeCounts().bytesToHost == 4000);
+    // The page that it shares with other elements stays on the host meanwhile.
+    CHECK(takeCounts().bytesToHost == 4096);
     const Adopted adopted(borrowed.get(), 4000);
     CHECK(tryAdd(borrowed.get(), borrowed.get(), 2, 0, 500, {1, 1, false, true}));
-    looplift_be_lazy();
   }
   const Counts counts = takeCounts();
-  CHECK(counts.kernels == 1 && counts.bytesToDevice == 0 && counts.bytesToHost == 0);
-  looplift_read_all(array.data());
+  CHECK(counts.kernels == 1 && counts.bytesToDevice == 4000 && counts.bytesToHost == 0);
   CHECK(array[499] == 1 && array[500] == 3 && array[999] == 3);
+}
+
+TEST(Interface, keepsWhatIsBorrowedApartFromItsNeighbours) {
+  std::vector<long> array(1000);
+  {
+    const Borrowed borrowed(&array[500], 500);
+    const Adopted adopted(borrowed.get(), 4000);
+    CHECK(tryAdd(borrowed.get(), borrowed.get(), 2, 0, 500));
+    array[499] = 7;
+    CHECK(tryAdd(array.data(), array.data(), 1, 0, 500));
+  }
+  CHECK(array[0] == 1 && array[499] == 8 && array[500] == 2 && array[999] == 2);
 }
 
 TEST(Child, borrowsWhenMemoryIsShort) {

@@ -1,4 +1,4 @@
-#include "../../runtime/src/IntervalSet.h"
+#include "support/IntervalSet.h"
 #include "Harness.h"
 
 using namespace looplift;
@@ -6,8 +6,8 @@ using namespace looplift;
 namespace {
 
 /// The longest runs within `range` whose bits have this value.
-std::vector<Interval> runs(const std::vector<bool> &bits, Interval range, bool value) {
-  std::vector<Interval> found;
+Intervals runs(const std::vector<bool> &bits, Interval range, bool value) {
+  Intervals found;
   for (Address at = range.first; at < range.end; ++at) {
     if (bits[at] != value) continue;
     if (found.empty() || found.back().end != at) found.push_back({at, at});

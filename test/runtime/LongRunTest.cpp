@@ -1,10 +1,11 @@
 // The emulated device's memory comes from malloc, so one figure covers both sides.
 #include "Bodies.h"
 #include "Harness.h"
-#include "looplift/host.h"
 
 #include <malloc.h>
 
+#include <algorithm>
+#include <fstream>
 #include <memory>
 
 using namespace looplift::test;
@@ -21,18 +22,25 @@ TEST(LongRun, leavesMemoryFlat) {
     if (step == 5000) early = inUse();
   }
   CHECK(early > 0 && inUse() < early + 65536);
-  looplift_read_all(total.data());
   CHECK(total[1] == launches / 2 && takeCounts().kernels == launches);
+}
+
+TEST(LongRun, leavesMostMappingsToTheProgram) {
+  // Every other page is written by a kernel of its own.
+  constexpr long pages = 80'000;
+  constexpr long inPage = 512;
+  std::vector<long> array(pages * inPage);
+  for (long page = 0; page < pages; page += 2)
+    add(array.data(), array.data(), page, page * inPage + 8, page * inPage + 9);
+  std::ifstream maps("/proc/self/maps");
+  CHECK(std::count(std::istreambuf_iterator<char>(maps), {}, '\n') < 20'000);
+  for (long page = 0; page < pages; page += 2) CHECK(array[page * inPage + 8] == page);
 }
 
 TEST(LongRun, findsEachOfManyAllocations) {
   std::vector<std::vector<long>> arrays(100'000, std::vector<long>(32));
   for (long index = 0; index < std::ssize(arrays); ++index)
     add(arrays[index].data(), arrays[index].data(), index, 31, 32);
-  CHECK(takeCounts().bytesToHost == 0);
-  for (long index = 0; index < std::ssize(arrays); ++index) {
-    looplift_read_all(arrays[index].data());
-    CHECK(arrays[index][31] == index);
-  }
-  CHECK(takeCounts().bytesToHost == arrays.size() * sizeof(long));
+  for (long index = 0; index < std::ssize(arrays); ++index) CHECK(arrays[index][31] == index);
+  CHECK(takeCounts().kernels == arrays.size());
 }

@@ -1,7 +1,8 @@
-#include "../../runtime/src/Mirrors.h"
 #include "Bodies.h"
 #include "Harness.h"
 #include "looplift/host.h"
+#include "memory/Lock.h"
+#include "support/KernelCall.h"
 
 #include <cstdlib>
 #include <numeric>
@@ -13,6 +14,7 @@ namespace {
 
 constexpr long length = 2000;
 constexpr long word = sizeof(long);
+constexpr long page = 4096;
 
 /// Mixes kernels, host accesses and new allocations, and repeats each in arrays that stay at home.
 void followModel(int seed) {
@@ -24,23 +26,21 @@ void followModel(int seed) {
     const long from = random.between(0, 3);
     const long first = random.between(0, length - 1);
     const long end = random.oneIn(2) ? first + 1 : random.between(first, length);
-    const long bytes = (end - first) * word;
     const long action = random.between(0, 9);
     if (action < 5) {
       add(arrays[to].data(), arrays[from].data(), step, first, end);
       for (long i = first; i < end; ++i) model[to][i] = model[from][i] + step;
     } else if (action < 7) {
-      looplift_read(&arrays[to][first], bytes);
+      if (random.oneIn(2)) looplift_host_reads(arrays[to].data(), word, first, end);
       for (long i = first; i < end; ++i) CHECK(arrays[to][i] == model[to][i]);
     } else if (action < 9) {
-      looplift_write(&arrays[to][first], bytes);
+      if (random.oneIn(2)) looplift_host_writes(arrays[to].data(), word, first, end);
       for (long i = first; i < end; ++i) arrays[to][i] += i, model[to][i] += i;
     } else {
       arrays[to] = std::vector<long>();
       arrays[to] = model[to] = std::vector<long>(length, step);
     }
   }
-  for (const std::vector<long> &array : arrays) looplift_read_all(array.data());
   CHECK(arrays == model);
 }
 
@@ -69,22 +69,18 @@ TEST(Mirror, movesDataOnlyWhenNeeded) {
   Counts counts = takeCounts();
   CHECK(counts.kernels == 5 && counts.bytesToDevice == length * word && counts.bytesToHost == 0);
 
-  looplift_read(&out[700], word);
-  CHECK(out[700] == 5 && takeCounts().bytesToHost == word);
-  looplift_write(&in[3], word);
+  CHECK(out[700] == 5 && takeCounts().bytesToHost == page);
   in[3] = 10;
   add(out.data(), in.data(), 0, 0, length);
-  looplift_read_all(out.data());
-  looplift_read_all(out.data());
+  CHECK(std::accumulate(out.begin(), out.end(), 0L) == length + 9 && out[3] == 10);
   counts = takeCounts();
-  CHECK(out[3] == 10 && counts.bytesToDevice == word && counts.bytesToHost == length * word);
+  CHECK(counts.bytesToDevice == page && counts.bytesToHost == length * word);
 }
 
 TEST(Mirror, dropsFreedMemoryUnread) {
   auto *array = static_cast<long *>(std::calloc(length, word));
   add(array, array, 1, 0, length);
   std::free(array);
-  looplift_read_everything();
   CHECK(takeCounts().bytesToHost == 0);
 }
 
@@ -102,12 +98,44 @@ TEST(Mirror, returnsUntrackedMemoryAtOnce) {
   CHECK(local[99] == 4 && takeCounts().kernels == 1);
 }
 
+TEST(Mirror, uploadsUnguardedInputOnlyIfItHasChanged) {
+  long weights[100] = {};
+  std::vector<long> out(100);
+  for (int step = 0; step < 10; ++step) {
+    if (step == 5) weights[99] = 7;
+    add(out.data(), weights, step, 0, 100);
+  }
+  CHECK(takeCounts().bytesToDevice == 2 * sizeof weights && out[99] == 16);
+}
+
+TEST(Mirror, walksALargeArrayInFewFaults) {
+  std::vector<long> array(1 << 22);
+  add(array.data(), array.data(), 1, 0, std::ssize(array));
+  const unsigned long before = looplift::pages::generation();
+  CHECK(std::accumulate(array.rbegin(), array.rend(), 0L) == std::ssize(array));
+  CHECK(looplift::pages::generation() - before < 30);
+  CHECK(takeCounts().bytesToHost == array.size() * word);
+}
+
+TEST(Mirror, isVoidOnceItsMemoryIsReplacedUnseen) {
+  constexpr long bytes = 4 * page;
+  const auto map = [](void *at, int flags) {
+    return looplift::kernelCall(SYS_mmap, at, bytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  };
+  auto *array = reinterpret_cast<long *>(map(nullptr, 0));
+  add(array, array, 5, 0, bytes / word);
+  map(array, MAP_FIXED);
+  add(array, array, 1, 0, bytes / word);
+  CHECK(array[0] == 1 && array[bytes / word - 1] == 1 && takeCounts().kernels == 2);
+  munmap(array, bytes);
+}
+
 TEST(Mirror, copiesLargeArraysOfAwkwardSizes) {
   for (const long count : {131'071L, 131'073L, 262'144L, 1'000'003L, 5'000'011L}) {
     std::vector<long> array(count);
     std::iota(array.begin(), array.end(), count);
     add(array.data(), array.data(), 1, 1, count);
-    looplift_read_all(array.data());
     for (long i = 0; i < count; ++i) CHECK(array[i] == count + i + (i > 0));
   }
 }
@@ -133,7 +161,9 @@ TEST(Eviction, keepsTheAnswers) {
 TEST(Eviction, takesTheOldestMirror) {
   std::vector<std::vector<long>> arrays(3, std::vector<long>(length));
   for (std::vector<long> &array : arrays) add(array.data(), array.data(), 1, 0, length);
-  CHECK(arrays[0][5] == 1 && arrays[1][5] == 0 && takeCounts().bytesToHost == length * word);
+  CHECK(takeCounts().bytesToHost == length * word);
+  CHECK(arrays[0][5] == 1 && takeCounts().bytesToHost == 0);
+  CHECK(arrays[1][5] == 1 && takeCounts().bytesToHost == page);
 }
 
 TEST(Eviction, leavesWhatCannotFitOnTheHost) {

@@ -38,7 +38,6 @@ TEST(Child, addsTwice) {
   std::vector<long> array(1000);
   add(array.data(), array.data(), 1, 0, 1000);
   add(array.data(), array.data(), 1, 0, 1000);
-  looplift_read_all(array.data());
   CHECK(array[999] == 2);
 }
 
@@ -48,7 +47,7 @@ TEST(Child, weighsWork) {
     return tryAdd(array.data(), array.data(), 1, 0, 1000, {work});
   };
   for (int repeat = 0; repeat < 1000; ++repeat) CHECK(!run(1000));
-  CHECK(looplift_active == 0);
+  CHECK(looplift_started == 0);
   // Work that is too little for start-up pays for it by being repeated.
   int onHost = 0;
   for (; !run(1e8); usleep(1000)) CHECK(++onHost < 20000);
@@ -96,7 +95,6 @@ TEST(Child, forks) {
   add(array.data(), array.data(), 1, 0, 1000);
   const pid_t child = fork();
   add(array.data(), array.data(), 1, 0, 1000);
-  looplift_read_all(array.data());
   CHECK(array[999] == 2);
   if (child == 0) std::exit(0);
   int status = -1;
@@ -112,9 +110,14 @@ TEST(Process, writesStatisticsWithNoLaunch) {
 
 TEST(Process, countsWhereLoopsRan) {
   CHECK(has(report("Child.addsTwice", "LOOPLIFT_STATS", {}),
-            R"(2, "library_calls": 0, "bytes_to_device": 8000, "bytes_to_host": 8000)"));
+            R"(2, "library_calls": 0, "bytes_to_device": 8000, "bytes_to_host": 3904)"));
   for (const char *keepsHome : {"LOOPLIFT_OFFLOAD=never", "LOOPLIFT_MEMORY_LIMIT=0"})
     CHECK(has(report("Child.addsTwice", "LOOPLIFT_STATS", {keepsHome}), R"("host_fallbacks": 2)"));
+}
+
+TEST(Process, bringsResultsHomeAtOnceIfEager) {
+  CHECK(has(report("Child.addsTwice", "LOOPLIFT_STATS", {"LOOPLIFT_MIRRORS=eager"}),
+            R"(2, "library_calls": 0, "bytes_to_device": 8000, "bytes_to_host": 16000)"));
 }
 
 TEST(Process, offloadsOnlyWhatPays) {
@@ -150,10 +153,11 @@ TEST(Process, leavesAForkedChildOnTheHost) {
 }
 
 TEST(Process, namesBadVariables) {
-  for (const std::string bad : {"LOOPLIFT_OFFLOAD=yes", "LOOPLIFT_DEBUG=2", "LOOPLIFT_VERIFY=on",
-                                "LOOPLIFT_MEMORY_LIMIT=1G", "LOOPLIFT_MEMORY_LIMIT=-1",
-                                "LOOPLIFT_MEMORY_LIMIT=99999999999999999999",
-                                "LOOPLIFT_STATS=no such folder/stats.json", "LOOPLIFT_PROFILE=."}) {
+  for (const std::string bad :
+       {"LOOPLIFT_OFFLOAD=yes", "LOOPLIFT_DEBUG=2", "LOOPLIFT_VERIFY=on", "LOOPLIFT_MIRRORS=lazy",
+        "LOOPLIFT_MEMORY_LIMIT=1G", "LOOPLIFT_MEMORY_LIMIT=-1",
+        "LOOPLIFT_MEMORY_LIMIT=99999999999999999999", "LOOPLIFT_STATS=no such folder/stats.json",
+        "LOOPLIFT_PROFILE=."}) {
     const Outcome outcome = runProcess("Child.changesDirectory", {bad});
     CHECK(outcome.status == 1 && outcome.says(bad.substr(0, bad.find('=')).c_str()));
   }
@@ -170,5 +174,5 @@ TEST(Process, profiles) {
                                       " 2              0  kernel        add \"\xe9\".c:12: add\n");
   CHECK(has(timeline, R"({"ph": "X", "name": "add", "cat": "kernel")"));
   CHECK(has(timeline, R"({"source": "add \u0022\u00e9\u0022.c:12", "bytes": 8000})"));
-  CHECK(has(timeline, R"({"source": "host code", "bytes": 8000})"));
+  CHECK(has(timeline, R"({"source": "in addsTwice", "bytes": 3904})"));
 }

@@ -14,21 +14,49 @@ TEST(Region, refusesOverlapButNotWorkInPlace) {
   CHECK(!tryAdd(&array[1], array.data(), 1, 0, 500));
   CHECK(tryAdd(&array[500], array.data(), 1, 0, 500));
   CHECK(tryAdd(array.data(), array.data(), 1, 0, 1000));
-  looplift_read_all(array.data());
   CHECK(array[0] == 1 && array[999] == 2 && takeCounts().hostFallbacks == 1);
 }
 
 TEST(Region, needsTheSizeOfUntrackedMemory) {
-  long local[10] = {};
+  static thread_local long unseen[10];
   for (const bool stated : {false, true}) {
     Region region(site);
-    long *pointer = local;
-    region.uses(pointer, "local", Reads | Writes, {Dimension(1)});
-    if (stated) region.extent(local, sizeof local);
+    long *pointer = unseen;
+    region.uses(pointer, "unseen", Reads | Writes, {Dimension(1)});
+    if (stated) region.extent(unseen, sizeof unseen);
     CHECK(region.start({1}) == stated);
     if (stated) increase(region, pointer, 3, 0, 10);
   }
-  CHECK(local[9] == 3);
+  CHECK(unseen[9] == 3);
+}
+
+namespace {
+
+long unlisted[5000];
+
+[[gnu::noinline]] bool increaseAnywhere(long *array, long count) {
+  Region region(site);
+  region.uses(array, "array", Reads | Writes, {Dimension(1)});
+  if (!region.start({1})) return false;
+  increase(region, array, 3, 0, count);
+  return region.finish();
+}
+
+} // namespace
+
+TEST(Region, boundsUnlistedArraysBySymbolsAndTheStack) {
+  long local[10] = {};
+  CHECK(increaseAnywhere(local, 10) && local[9] == 3);
+  takeCounts();
+  CHECK(increaseAnywhere(&unlisted[1], 4999) && unlisted[0] == 0 && unlisted[4999] == 3);
+  CHECK(takeCounts().bytesToDevice == sizeof unlisted);
+}
+
+TEST(Region, isNeverClippedToTheSizeOnRecord) {
+  // The C library lets the program use the rest of the block's last page.
+  std::vector<long> array(100'000);
+  add(array.data(), array.data(), 1, 0, 100'010);
+  CHECK(static_cast<volatile long *>(array.data())[100'009] == 1 && takeCounts().kernels == 1);
 }
 
 TEST(Region, refusesToWriteWhatItLoaded) {
@@ -62,7 +90,6 @@ TEST(Region, loadsBesideItsOwnWrites) {
       increase(region, pointer, region.load<long>(&array[step]), 500, 1000);
     CHECK(region.fetch(pointer + 999) == 1000 + 500 * 501 / 2);
   }
-  looplift_read_all(array.data());
   for (long i = 500; i < 1000; ++i) CHECK(array[i] == i + 1 + 500 * 501 / 2);
 }
 
@@ -74,7 +101,7 @@ TEST(Region, liftsUnannotatedLoopsOnlyNearTheirData) {
   add(array.data(), array.data(), 1, 0, 1000);
   CHECK(!tryAdd(other.data(), other.data(), 1, 0, 1000, unannotated));
   CHECK(tryAdd(other.data(), array.data(), 1, 0, 1000, unannotated));
-  looplift_read_everything();
+  CHECK(array[0] + array[999] + other[0] + other[999] == 6);
   CHECK(!tryAdd(other.data(), array.data(), 1, 0, 1000, unannotated));
   const Counts counts = takeCounts();
   CHECK(other[999] == 2 && counts.kernels == 2 && counts.hostFallbacks == 0);

@@ -1,5 +1,4 @@
 #include "Harness.h"
-#include "looplift/host.h"
 #include "looplift/kernels.hpp"
 
 #include <algorithm>
@@ -124,7 +123,6 @@ TEST(Skeleton, mapVisitsEachPointOnce) {
       map(region, Visit{device, rows, columns},
           grid({{-2, planes - 2}, {5, rows + 5}, {-37, columns - 37}}));
     }
-    looplift_read_everything();
     for (long i = 0; i < std::ssize(visits); ++i) CHECK(visits[i] == (i < planes * rows * columns));
   }
 }
@@ -144,7 +142,6 @@ TEST(Skeleton, ordersDependentKernels) {
         map(region, Reflect{first, second, length + 9}, grid({{5, length + 5}}));
       }
     }
-    looplift_read_everything();
     for (long i = 0; i < length + 9; ++i)
       CHECK(even[i] == (5 <= i && i < length + 5 ? 2 * steps : 0));
   }
@@ -231,7 +228,6 @@ TEST(Skeleton, scansInPlace) {
            Into<Sum<long>>{total.inOut()});
       CHECK(total.get() == running);
     }
-    looplift_read_everything();
     CHECK(values == expected);
   }
 }

@@ -1,5 +1,4 @@
 #include "Harness.h"
-#include "looplift/host.h"
 #include "looplift/kernels.hpp"
 
 namespace looplift::test {
@@ -79,7 +78,6 @@ void checkNormalise(long lines, long width, Layout layout, double statedWidth) {
     teams(region, Normalise{deviceMatrix, deviceNotes, lineStep, elementStep, width},
           grid({{0, lines}}), {layout, statedWidth});
   }
-  looplift_read_everything();
   CHECK(matrix == expected && notes == expectedNotes);
 }
 

@@ -21,19 +21,16 @@ void work() {
   std::vector<std::thread> team;
   for (long thread = 0; thread < threads; ++thread)
     team.emplace_back([&, thread] {
-      looplift_be_lazy();
       long *part = &output[thread * size];
       for (long round = 0; round < rounds; ++round) {
         std::vector<long> own(size + round);
         add(own.data(), input.data(), round + thread, 0, size);
         looplift_copy_n(own.data(), size, part);
         add(part, part, 1, 0, size);
-        looplift_read(part + round, sizeof(long));
         CHECK(part[round] == round + thread + 2);
       }
     });
   for (std::thread &thread : team) thread.join();
-  looplift_read_all(output.data());
   for (long index = 0; index < threads * size; ++index)
     CHECK(output[index] == rounds + index / size + 1);
 }
@@ -49,10 +46,10 @@ TEST(Thread, shareTheDevice) {
 TEST(Child, worksInThreads) { work(); }
 
 TEST(Thread, holdUnderEachSetting) {
-  for (const char *setting :
-       {"LOOPLIFT_OFFLOAD=auto", "LOOPLIFT_MEMORY_LIMIT=20000", "LOOPLIFT_VERIFY=1"}) {
+  for (const char *setting : {"LOOPLIFT_OFFLOAD=auto", "LOOPLIFT_MEMORY_LIMIT=20000",
+                              "LOOPLIFT_VERIFY=1", "LOOPLIFT_MIRRORS=eager"}) {
     const Outcome outcome = runProcess("Child.worksInThreads", {setting});
-    CHECK(outcome.status == 0 && outcome.errors.empty());
+    CHECK(outcome.status == 0 && !outcome.says("warning"));
   }
 }
 
@@ -62,7 +59,6 @@ TEST(Child, startsTheDeviceFromThreads) {
     team.emplace_back([] {
       std::vector<long> array(size);
       while (!tryAdd(array.data(), array.data(), 1, 0, size, {1e8})) std::this_thread::yield();
-      looplift_read_all(array.data());
       CHECK(array[size - 1] == 1);
     });
 }

@@ -27,8 +27,8 @@ endif()
 
 install(TARGETS ${programs} ${runtimes} RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         ARCHIVE DESTINATION lib)
-install(FILES ${libraryFolder}/looplift-wrap.rsp ${libraryFolder}/looplift-exports.list
-        DESTINATION lib)
+install(FILES ${libraryFolder}/looplift-wrap.rsp ${libraryFolder}/looplift-wrap-static.rsp
+              ${libraryFolder}/looplift-exports.list DESTINATION lib)
 install(DIRECTORY ${libraryFolder}/cmake ${libraryFolder}/pkgconfig DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/include/ DESTINATION include)
 file(REAL_PATH ${libraryFolder}/looplift/clang/include clangHeaders)

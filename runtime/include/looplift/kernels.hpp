@@ -45,6 +45,6 @@
 namespace looplift::detail {
 
 // Ahead of the user's static initialisers, whose allocations must be tracked too.
-[[gnu::constructor(101)]] static void enableHooks() { enable(); }
+[[gnu::constructor(101)]] static void installRuntime() { install(); }
 
 } // namespace looplift::detail

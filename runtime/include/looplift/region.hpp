@@ -1,6 +1,8 @@
 // The host side of a lifted region: which memory it touches, and whether it runs on the device.
 #pragma once
 
+#include "looplift/detail/version.h"
+
 #include <cstddef>
 #include <initializer_list>
 #include <type_traits>
@@ -73,6 +75,8 @@ enum Use : unsigned {
   Bytes = 32,
   /// Kernels may touch all of it though the program would not, so all of it must exist.
   Whole = 64,
+  /// Every element is written, though perhaps after it is read.
+  Fills = 128,
 };
 
 struct Cost {
@@ -216,9 +220,10 @@ private:
   static void setResult(int index, const void *value, std::size_t bytes);
 
   State *state_;
+  alignas(16) char storage_[5120];
 };
 
-/// Turns the hooks in host code on. Every file with kernels calls it before main.
-void enable();
+/// Every file with kernels calls this before main.
+void install();
 
 } // namespace looplift

@@ -1,8 +1,8 @@
 // All that the code which filled a list could see. Given the same, it would list the same.
 #pragma once
 
-#include "../IntervalSet.h"
 #include "looplift/region.hpp"
+#include "support/IntervalSet.h"
 
 #include <span>
 #include <vector>

@@ -1,8 +1,8 @@
 // A contraction with its types erased, so that one planner serves them all.
 #pragma once
 
-#include "../IntervalSet.h"
 #include "looplift/contract.hpp"
+#include "support/IntervalSet.h"
 
 #include <cstdint>
 #include <span>

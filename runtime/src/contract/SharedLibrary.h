@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../Report.h"
+#include "support/LoadedObjects.h"
 
 #include <dlfcn.h>
 
@@ -13,6 +14,11 @@ class SharedLibrary {
 public:
   /// Takes the first of `files` that loads.
   SharedLibrary(std::initializer_list<const char *> files) {
+    // Such a library would bring a second C library along, and crash in it.
+    if (isLinkedStatically()) {
+      warn("matrix products run slowly without their library, which a static link cannot load");
+      return;
+    }
     for (const char *file : files)
       if (!handle_) handle_ = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
     if (!handle_) warn("matrix products run slowly without their library: %s", dlerror());

@@ -1,7 +1,7 @@
 // Orders a list of products into waves, within which no two write the same element.
 #pragma once
 
-#include "../IntervalSet.h"
+#include "support/IntervalSet.h"
 
 #include <span>
 

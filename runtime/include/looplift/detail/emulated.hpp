@@ -15,16 +15,20 @@ template <class Visit> void scrambled(long count, Visit visit) {
   if (count <= 0) return;
   long step = count * 5 / 8 + 1;
   while (std::gcd(step, count) != 1) ++step;
-  for (long done = 0, at = count - 1; done < count; ++done, at = (at + step) % count) visit(at);
+  step %= count;
+  for (long done = 0, at = count - 1; done < count;
+       ++done, at += at + step < count ? step : step - count)
+    visit(at);
 }
 
 template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Visit visit) {
   scrambled(grid.points(), [&](long flat) {
     long point[Rank];
-    for (int axis = Rank - 1; axis >= 0; --axis) {
+    for (int axis = Rank - 1; axis > 0; --axis) {
       point[axis] = grid.ranges[axis].first + flat % grid.ranges[axis].count;
       flat /= grid.ranges[axis].count;
     }
+    point[0] = grid.ranges[0].first + flat;
     spread(point, visit);
   });
 }

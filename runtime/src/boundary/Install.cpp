@@ -1,0 +1,124 @@
+#include "boundary/Install.h"
+
+#include "Settings.h"
+#include "boundary/Allocator.h"
+#include "boundary/AsynchronousIo.h"
+#include "boundary/Clocks.h"
+#include "boundary/EarlierThreads.h"
+#include "boundary/Guarding.h"
+#include "boundary/Libraries.h"
+#include "boundary/MemoryMaps.h"
+#include "boundary/Process.h"
+#include "boundary/Signals.h"
+#include "boundary/Stacks.h"
+#include "boundary/SystemCalls.h"
+#include "boundary/mpi/Calls.h"
+#include "memory/Lock.h"
+#include "memory/Padding.h"
+#include "memory/Pins.h"
+
+namespace looplift::boundary {
+namespace {
+
+using Objects = std::span<const LoadedObject>;
+
+bool programHasAllocator = false;
+
+/// The patches that leave symbols alone, and so must be made in each object as it comes.
+struct ReferencePatches {
+  std::optional<Patch> memoryMaps;
+  std::optional<Patch> clocks;
+};
+
+bool holdsTranslatedCode(const LoadedObject &object) {
+  return (object.isProgram() && object.contains(addressOf(&programHasAllocator))) ||
+         std::ranges::any_of(object.needed(), [](std::string_view name) {
+           return name.starts_with("liblooplift-");
+         });
+}
+
+void welcome(const LoadedObject &object, bool isLate) {
+  auto &patches = immortal<ReferencePatches>();
+  patches.memoryMaps->redirectReferences(object);
+  if (holdsTranslatedCode(object)) patches.clocks->redirectReferences(object);
+  mpi::checkUser(object, isLate);
+}
+
+/// False if the system forbids it.
+bool redirectEverywhere(Patch &patch, Objects objects) {
+  patch.redirectSymbols();
+  for (const LoadedObject &object : objects) patch.redirectReferences(object);
+  return !patch.failed();
+}
+
+const LoadedObject *definerOf(std::string_view function, Objects objects) {
+  const auto found = std::ranges::find_if(
+      objects, [&](const LoadedObject &object) { return object.find(function) != 0; });
+  return found == objects.end() ? nullptr : &*found;
+}
+
+/// Returns whether it is glibc's.
+bool wrapAllocator(Objects objects) {
+  const LoadedObject *allocator = definerOf("malloc", objects);
+  programHasAllocator = !allocator || allocator->isProgram();
+  if (programHasAllocator) return false;
+  Patch patch(allocatorHooks(allocator->find("_Znwm") != 0), {allocator, 1});
+  if (!redirectEverywhere(patch, objects)) stopGuarding("the system forbids wrapping malloc");
+  return isPartOfGlibc(*allocator);
+}
+
+void wrapCLibrary(Objects objects) {
+  Hooks hooks;
+  for (const Hooks &some : {systemCallHooks(), signalHooks(), stackHooks(), asynchronousIoHooks(),
+                            libraryHooks(), exitHooks()})
+    hooks.insert(hooks.end(), some.begin(), some.end());
+  // A function of the program's that has such a name is called directly, or calls ours in turn.
+  const Objects libraries = objects.subspan(1);
+  Patch calls(std::move(hooks), libraries);
+  // It may have looked up the C library's functions already.
+  for (const LoadedObject &definer : calls.definers())
+    if (!isPartOfGlibc(definer))
+      return stopGuarding("%s stands in for functions of the C library", definer.name());
+
+  Patch stdio(stdioHooks(), libraries);
+  Patch exceptions(exceptionHooks(), libraries);
+  constexpr int stdioFunctions = 2;
+  if (stdio.definers().empty() || stdio.redirectOwnPointers(stdio.definers()[0]) < stdioFunctions)
+    return stopGuarding("this C library hides the system calls of stdio");
+  takeOverFaults();
+  if (!redirectEverywhere(calls, objects) || !redirectEverywhere(exceptions, objects) ||
+      stdio.failed())
+    return stopGuarding("the system forbids wrapping the C library");
+  if (std::optional<Patch> messages = mpi::patch(objects)) redirectEverywhere(*messages, objects);
+  checkEarlierThreads();
+  // This takes milliseconds once there are threads.
+  pins::start();
+}
+
+} // namespace
+
+void install() {
+  const LockedMirrors lock;
+  static bool installed = false;
+  if (std::exchange(installed, true)) return listLibraries();
+  const std::vector<LoadedObject> objects = loadedObjects();
+  if (settings().eager) neverGuard();
+#ifndef __x86_64__
+  stopGuarding("pages are guarded only on x86-64");
+#endif
+  if (isLinkedStatically()) {
+    programHasAllocator = true;
+    return stopGuarding("the program is linked statically");
+  }
+  const bool canPad = wrapAllocator(objects);
+  if (mayGuard()) wrapCLibrary(objects);
+  auto &patches = immortal<ReferencePatches>();
+  patches.memoryMaps.emplace(memoryMapHooks(), Objects(objects).subspan(1));
+  patches.clocks.emplace(clockHooks(), Objects(objects).subspan(1));
+  watchLibraries(welcome);
+  if (canPad && mayGuard()) padding::start();
+}
+
+bool allocatorIsInProgram() { return programHasAllocator; }
+
+} // namespace looplift::boundary

@@ -1,0 +1,24 @@
+// Finds the user's source lines in call stacks, with addr2line.
+#pragma once
+
+#include "support/CallStack.h"
+
+#include <map>
+#include <span>
+#include <string>
+
+namespace looplift {
+
+class SourceLines {
+public:
+  explicit SourceLines(std::span<const CallStack> stacks);
+
+  /// The innermost line that is neither the system's nor looplift's. With no line tables, it is the
+  /// innermost such function.
+  std::string placeOf(const CallStack &stack) const;
+
+private:
+  std::map<Address, std::string> places_;
+};
+
+} // namespace looplift
