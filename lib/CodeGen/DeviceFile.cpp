@@ -41,7 +41,8 @@ std::string DeviceFile::text(const std::string &source) const {
   std::string heading =
       fmt::format("// Kernels that looplift generated from {}.\n", literal(source));
   if (regions_.empty()) return heading;
-  return heading + (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") +
+  return heading + "#define LOOPLIFT_ABI 2\n" +
+         (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") +
          "#include <looplift/kernels.hpp>\n" + regions_;
 }
 

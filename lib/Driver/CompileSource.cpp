@@ -7,6 +7,8 @@
 #include "Driver/Translate.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <unistd.h>
 
@@ -19,6 +21,15 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Argument::Kind;
 using Outcome = Translation::Outcome;
+
+/// Whether a line of `cc -E -dD` can lead to a launch. With OpenMP on, unannotated loops do.
+bool mayCauseLaunch(llvm::StringRef line) {
+  if (line.starts_with("#define _OPENMP ")) return true;
+  line = line.ltrim();
+  if (!line.consume_front("#pragma")) return false;
+  const llvm::StringRef family = line.ltrim().take_while(llvm::isAlnum);
+  return llvm::is_contained({"omp", "acc", "looplift", "scop"}, family);
+}
 
 class Compilation {
 public:
@@ -39,7 +50,8 @@ public:
   }
 
   bool run(const Path &target) {
-    if (!(isSelected() ? translateAndCompile() : compileAsWritten())) return false;
+    if (!(isSelected() && needsParsing() ? translateAndCompile() : compileAsWritten()))
+      return false;
     UnfinishedFile object(object_);
     if (arguments_.has({"-MD", "-MMD"}) && !wasPiped_ && !writeDependencies(target)) return false;
     object.keep();
@@ -63,26 +75,38 @@ private:
     return command;
   }
 
-  bool compileAsWritten() const {
-    return driver::run(hostCommand(source_, {"-c", "-o", object_})) == 0;
+  /// Most files of a program have no launch, and the preprocessor shows that at a fraction of the
+  /// cost of a parse. It also writes out each `_Pragma`, wherever that came from.
+  bool needsParsing() const {
+    if (options_.requireOffload || !options_.explain.empty() || !options_.keepFolder.empty())
+      return true;
+    const Path text = folder_.path() / "preprocessed";
+    if (driver::run(hostCommand(source_, {"-E", "-dD", "-w", "-o", text}), "/dev/null") != 0)
+      return true;
+    return llvm::any_of(llvm::split(readFile(text), '\n'), mayCauseLaunch);
+  }
+
+  bool compileAsWritten(Words flags = {}) const {
+    append(flags, {"-c", "-o", object_});
+    return driver::run(hostCommand(source_, flags)) == 0;
   }
 
   bool translateAndCompile() const {
     Dialect dialect = dialectOf(options_.hostCompiler, arguments_, language_);
     if (wasPiped_) dialect.clangFlags.insert(dialect.clangFlags.begin(), {"-iquote", "."});
     const Translation translation = translate(source_, dialect, options_);
-    if (translation.outcome != Outcome::Translated) return compileDespite(translation);
+    if (translation.outcome != Outcome::Translated) return compileDespite(translation, dialect);
     if (!reportRemarks(source_, translation.remarks, options_)) return false;
     if (!options_.keepFolder.empty()) keep(translation);
+    if (!translation.hasLaunches) return compileAsWritten(dialect.hostFlags);
     fs::create_directory(headers());
     fs::create_directory_symlink(runtimeHeaders() / "looplift", headers() / "looplift");
-    if (translation.hasLaunches) return compileAndJoin(translation, dialect);
-    return compileRewritten(translation, dialect) || compileInsteadOfRewritten();
+    return compileAndJoin(translation, dialect);
   }
 
   /// The host compiler decides what is valid source. What it alone accepts is safe as it stands,
-  /// because translated code brings data home before it calls code that is not.
-  bool compileDespite(const Translation &failure) const {
+  /// because page faults serve any code.
+  bool compileDespite(const Translation &failure, const Dialect &dialect) const {
     const bool mayGoOn = failure.outcome != Outcome::BadDirective && !options_.requireOffload &&
                          driver::run(hostCommand(source_, {"-fsyntax-only"}), "/dev/null") == 0;
     if (!mayGoOn) {
@@ -90,13 +114,13 @@ private:
       return false;
     }
     warnUntranslated("the translator failed on it", failure.diagnostics);
-    return compileAsWritten();
+    return compileAsWritten(dialect.hostFlags);
   }
 
   /// If the source fails too, its errors are the ones that the user can act on.
-  bool compileInsteadOfRewritten() const {
+  bool compileInsteadOfRewritten(const Dialect &dialect) const {
     UnfinishedFile object(object_);
-    if (!compileAsWritten()) return false;
+    if (!compileAsWritten(dialect.hostFlags)) return false;
     if (options_.requireOffload) {
       fmt::print(stderr, "{}", readFile(hostLog()));
       throw Error(fmt::format("the translation of '{}' did not compile", source_.string()));
@@ -138,10 +162,14 @@ private:
         "-isystem", headers(), "-c", "-o", object_,
         // The object must not depend on the temporary folder's name.
         fmt::format("-ffile-prefix-map={}=", root.string()),
+        // addr2line gives the name of the file compiled, in spite of `#line`.
+        fmt::format("-ffile-prefix-map={}={}", file.string(), source_.string()),
         fmt::format("-ffile-prefix-map={}={}", headers().string(), runtimeHeaders().string())};
     append(last, dialect.hostFlags);
     // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
-    if (translation.hasLaunches) last.emplace_back("-fno-lto");
+    last.emplace_back("-fno-lto");
+    // The profile finds the line behind a page fault in the line tables.
+    if (!arguments_.has({"-g*"})) last.emplace_back("-g1");
     if (isatty(STDERR_FILENO) &&
         !arguments_.has({"-fdiagnostics-color*", "-fno-diagnostics-color"}))
       last.emplace_back("-fdiagnostics-color");
@@ -164,7 +192,7 @@ private:
     Process kernelCompiler(command, log);
 
     // The host's half goes to the real name, which coverage notes and split debug files follow.
-    if (!compileRewritten(translation, dialect)) return compileInsteadOfRewritten();
+    if (!compileRewritten(translation, dialect)) return compileInsteadOfRewritten(dialect);
     UnfinishedFile object(object_);
     const bool isDiscarded = !fs::is_regular_file(object_);
     const Path hostObject = folder_.path() / "host.o";

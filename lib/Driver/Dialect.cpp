@@ -131,7 +131,11 @@ Dialect dialectOf(const std::string &hostCompiler, const CompilerArguments &argu
   const HostFacts facts = askCompiler(hostCompiler, arguments, language);
   Dialect dialect;
   dialect.openmp = facts.defines("_OPENMP");
-  // GCC's own offloading would give the host path a memory of its own, where hooks cannot run.
+  const Words common = arguments.matching({"-fcommon", "-fno-common"});
+  const bool wasDefault = facts.defines("__clang__") ? facts.number("__clang_major__") < 11
+                                                     : facts.number("__GNUC__") < 10;
+  dialect.commonSymbols = common.empty() ? wasDefault : common.back() == "-fcommon";
+  // GCC's own offloading would give the host path a memory of its own, which no mirror follows.
   if ((dialect.openmp || facts.defines("_OPENACC")) && !facts.defines("__clang__"))
     dialect.hostFlags = {"-foffload=disable"};
   Words &flags = dialect.clangFlags;

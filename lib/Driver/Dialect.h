@@ -10,7 +10,9 @@ struct Dialect {
   /// Headers of the host compiler that Clang's own would include next, and cannot parse.
   std::vector<Path> hiddenHeaders;
   bool openmp = false;
-  /// What the host compiler needs, beside the user's flags, for rewritten code.
+  /// The tentative definitions of different files are merged, as under `-fcommon`.
+  bool commonSymbols = false;
+  /// What the host compiler needs beside the user's flags.
   Words hostFlags;
 };
 

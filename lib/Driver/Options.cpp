@@ -39,6 +39,8 @@ void addTranslationOptions(CLI::App &app, const std::string &prefix, Translation
                "Make it an error for an annotated loop to stay on the host");
   app.add_flag(prefix + "exact-arithmetic", options.exactArithmetic,
                "Keep the order of floating-point sums, and fuse no multiplies and adds");
+  app.add_flag(prefix + "no-transitions", options.noTransitions,
+               "Leave host loops, fills and copies as they are; page faults fetch their data");
   app.add_option(prefix + "print-after", options.printAfter, "Print the IR after this pass")
       ->check(CLI::IsMember(passNames()));
   app.add_option(prefix + "host-compiler", options.hostCompiler,

@@ -11,6 +11,7 @@ struct TranslationOptions {
   bool requireOffload = false;
   /// Floating-point sums keep their order, and kernels fuse no multiplies and adds.
   bool exactArithmetic = false;
+  bool noTransitions = false;
   std::string printAfter;
   /// Empty for the default of the source's language.
   std::string hostCompiler;

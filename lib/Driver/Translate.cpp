@@ -25,6 +25,7 @@ constexpr unsigned stackBytes = 1U << 30;
 /// What one run of Clang reads and fills.
 struct Job {
   frontend::LiftOptions options;
+  host::RewriteOptions rewriting;
   frontend::Directives directives;
   host::Includes includes;
   clang::DependencyCollector dependencies;
@@ -41,10 +42,11 @@ public:
     // Clang is built without exceptions, so none may pass through it.
     try {
       frontend::LiftedFile lifted = frontend::lift(context, job_.directives, job_.options);
-      result.hostCode =
-          host::rewrite(context, job_.includes, job_.directives, lifted.launches, lifted.remarks);
+      host::HostFile host = host::rewrite(context, job_.includes, job_.directives, lifted.launches,
+                                          job_.rewriting, lifted.remarks);
+      result.hostCode = std::move(host.text);
       result.deviceCode = std::move(lifted.deviceCode);
-      result.hasLaunches = !lifted.launches.empty();
+      result.hasLaunches = host.hasLaunches;
       result.remarks = std::move(lifted.remarks);
     } catch (const std::exception &error) {
       result.outcome = Outcome::InternalError;
@@ -145,6 +147,7 @@ Translation translate(const Path &source, const Dialect &dialect,
   job->options = {.openmp = dialect.openmp,
                   .printAfter = options.printAfter,
                   .keepsOrder = options.exactArithmetic};
+  job->rewriting = {.transitions = !options.noTransitions, .commonSymbols = dialect.commonSymbols};
   llvm::CrashRecoveryContext::Enable();
   const bool survived = llvm::CrashRecoveryContext().RunSafelyOnThread(
       [&] { runClang(source, dialect, *job); }, stackBytes);

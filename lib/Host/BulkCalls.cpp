@@ -1,27 +1,24 @@
-#include "Host/BulkCalls.h"
+// Sends fills and copies of arrays to the runtime, which does them where the data is.
+#include "Host/Declarations.h"
+#include "Host/Passes.h"
 
-#include <clang/AST/DeclTemplate.h>
 #include <fmt/format.h>
-#include <llvm/ADT/MapVector.h>
 
 using namespace clang;
 
 namespace looplift::host {
 namespace {
 
-/// The host's copy of a pointer must stay current, and bytes of no type may hold pointers.
+/// Smaller calls are better left for the compiler to expand.
+constexpr long fewestBytes = 256;
+
+/// Kernels store no pointers, and bytes of no type are mostly text.
 bool isPlainData(QualType type, const ASTContext &context) {
   if (type.isNull()) return false;
   type = context.getBaseElementType(type);
-  return !type->isVoidType() && !type->isCharType() && !type->isStdByteType() &&
-         !type.isVolatileQualified() && !holdsPointers(type) && !isHostOnly(type) &&
+  return !type->isIncompleteType() && !isByte(type) && !type.isVolatileQualified() &&
+         !anyPart(type, [](QualType part) { return part->isPointerOrReferenceType(); }) &&
          type.isTriviallyCopyableType(context);
-}
-
-QualType templateArgument(QualType type, unsigned index) {
-  return cast<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())
-      ->getTemplateArgs()[index]
-      .getAsType();
 }
 
 /// What a pointer, or an iterator over contiguous memory, leads to. Null for other types.
@@ -34,137 +31,108 @@ QualType elementOf(const Expr *handle) {
 
 class Matcher {
 public:
-  Matcher(const Program &program, const Function &function, const CallSite &call)
-      : program_(program), function_(function), body_(function.uses.body),
-        context_(body_.context()), call_(call) {}
+  Matcher(const Program &program, const Function &function)
+      : program_(program), function_(function), body_(function.body), context_(body_.context()) {}
 
-  std::optional<Insertion> match() const {
-    if (!call_.modelled || call_.destroys || call_.arguments.empty() ||
-        body_.isBorrowed(call_.at) || !standsAlone())
-      return std::nullopt;
-    if (copiesVector())
-      return call_.object ? around(call_.object, " LOOPLIFT_ASSIGNED(")
-                          : around(call_.arguments[0], " LOOPLIFT_COPY_OF(");
-    const auto *call = body_.as<CallExpr>(call_.at);
-    if (!call || call_.object || call_.arguments.size() != 3 || !(movesBytes() || movesElements()))
-      return std::nullopt;
-    return around(call->getCallee(),
-                  fmt::format(" LOOPLIFT_INSTEAD(looplift_{}, ", call_.name().str()));
+  std::optional<Insertion> match(Node node) const {
+    if (!isa<CallExpr, CXXConstructExpr>(body_[node]) || !standsAlone(node)) return std::nullopt;
+    if (const auto *construction = body_.as<CXXConstructExpr>(node)) {
+      const bool copies = construction->getConstructor()->isCopyConstructor() &&
+                          body_.as<DeclStmt>(body_.parent(node)) &&
+                          isPlainVector(construction->getArg(0));
+      return copies ? around(construction->getArg(0), " LOOPLIFT_COPY_OF(") : std::nullopt;
+    }
+    const auto *call = body_.as<CallExpr>(node);
+    const FunctionDecl *callee = call->getDirectCallee();
+    if (!callee) return std::nullopt;
+    if (const auto *method = dyn_cast<CXXMethodDecl>(callee)) {
+      const bool assigns = method->isCopyAssignmentOperator() && isa<CXXOperatorCallExpr>(call) &&
+                           isPlainVector(call->getArg(0)) && isPlainVector(call->getArg(1));
+      return assigns ? around(call->getArg(0), " LOOPLIFT_ASSIGNED(") : std::nullopt;
+    }
+    if (!callee->getIdentifier() || call->getNumArgs() != 3) return std::nullopt;
+    StringRef name = callee->getName();
+    name.consume_front("__builtin_");
+    if (!movesBytes(*call, name) && !movesElements(*call, name)) return std::nullopt;
+    return around(call->getCallee(), fmt::format(" LOOPLIFT_INSTEAD(looplift_{}, ", name.str()));
   }
 
 private:
-  /// Hooks cannot leave a loop that may launch, which would cost a host loop more than it gains.
-  bool standsAlone() const {
-    Node node = body_.parent(call_.at);
-    if (body_.as<ExprWithCleanups>(node)) node = body_.parent(node);
-    if (node == noNode || body_.as<Expr>(node) || body_.as<ReturnStmt>(node)) return false;
-    while (node != noNode && !body_.isLoop(node)) node = body_.parent(node);
-    if (node == noNode) return true;
-    const auto isInside = [&](Node inner) { return node < inner && inner < body_.end(node); };
-    return llvm::any_of(function_.launches,
-                        [&](const frontend::Launch *launch) {
-                          return isInside(body_.find(launch->statements.front()));
-                        }) ||
-           llvm::any_of(function_.uses.calls, [&](const CallSite &call) {
-             return isInside(call.at) && program_.summarise(call).mayLaunch;
-           });
+  /// In a loop that cannot launch, asking the runtime each time would cost more than it gains.
+  bool standsAlone(Node call) const {
+    Node above = body_.parent(call);
+    if (body_.as<ExprWithCleanups>(above)) above = body_.parent(above);
+    if (above == noNode || isa<Expr, ReturnStmt>(body_[above])) return false;
+    const Node loop = body_.enclosingLoop(call);
+    return loop == noNode ||
+           (!function_.isLifted(call) && program_.launchingIn(function_, loop) != Launching::No);
   }
 
-  bool pointsToPlainData(unsigned argument) const {
-    const QualType type = call_.arguments[argument]->IgnoreParenCasts()->getType();
+  bool pointsToPlainData(const Expr *argument) const {
+    const QualType type = argument->IgnoreParenCasts()->getType();
     return (type->isPointerType() || type->isArrayType()) &&
            isPlainData(QualType(type->getPointeeOrArrayElementType(), 0), context_);
   }
 
-  bool movesBytes() const {
-    const StringRef name = call_.name();
+  bool movesBytes(const CallExpr &call, StringRef name) const {
     if (name != "memset" && name != "memcpy" && name != "memmove") return false;
-    const auto bytes = call_.arguments[2]->getIntegerConstantExpr(context_);
-    return (!bytes || *bytes >= smallestResident) &&
-           (pointsToPlainData(0) || (name != "memset" && pointsToPlainData(1)));
+    const FunctionDecl &callee = *call.getDirectCallee();
+    if (!isInSystemHeader(callee) && (callee.getBuiltinID() == 0 || callee.hasBody())) return false;
+    const auto bytes = call.getArg(2)->getIntegerConstantExpr(context_);
+    return (!bytes || *bytes >= fewestBytes) &&
+           (pointsToPlainData(call.getArg(0)) ||
+            (name != "memset" && pointsToPlainData(call.getArg(1))));
   }
 
-  bool movesElements() const {
-    const StringRef name = call_.name();
+  bool movesElements(const CallExpr &call, StringRef name) const {
     const bool fills = name == "fill" || name == "fill_n";
-    if (!call_.callee->isInStdNamespace() || (!fills && name != "copy" && name != "copy_n"))
+    if (!call.getDirectCallee()->isInStdNamespace() ||
+        (!fills && name != "copy" && name != "copy_n"))
       return false;
-    const QualType element = elementOf(call_.arguments[0]);
-    const QualType other = fills ? call_.arguments[2]->getType() : elementOf(call_.arguments[2]);
+    const QualType element = elementOf(call.getArg(0));
+    const QualType other = fills ? call.getArg(2)->getType() : elementOf(call.getArg(2));
     if (!isPlainData(element, context_) || !isPlainData(other, context_) ||
-        (name.ends_with("_n") && !call_.arguments[1]->getType()->isIntegerType()))
+        (name.ends_with("_n") && !call.getArg(1)->getType()->isIntegerType()))
       return false;
     return context_.hasSameUnqualifiedType(element, other) ||
            (fills && element->isBuiltinType() && other->isBuiltinType());
   }
 
-  bool copiesVector() const {
-    const auto *method = dyn_cast<CXXMethodDecl>(call_.callee);
-    const auto *constructor = dyn_cast<CXXConstructorDecl>(call_.callee);
-    const bool assigns =
-        method && method->isCopyAssignmentOperator() && body_.as<CXXOperatorCallExpr>(call_.at);
-    const bool constructs = constructor && constructor->isCopyConstructor() &&
-                            body_.as<DeclStmt>(body_.parent(call_.at));
-    const auto isVector = [&](const Expr *operand) {
-      operand = operand->IgnoreParenImpCasts();
-      const QualType type = operand->getType();
-      return operand->isLValue() && libraryClass(type) == "vector" && !isHostOnly(type) &&
-             libraryClass(templateArgument(type, 1)) == "allocator" &&
-             isPlainData(templateArgument(type, 0), context_);
-    };
-    return (constructs || (assigns && isVector(call_.object))) && isVector(call_.arguments[0]);
+  bool isPlainVector(const Expr *operand) const {
+    operand = operand->IgnoreParenImpCasts();
+    return operand->isLValue() && isVector(operand->getType()) &&
+           isPlainData(templateArgument(operand->getType(), 0), context_);
   }
 
   std::optional<Insertion> around(const Expr *part, std::string opening) const {
     if (part->getBeginLoc().isMacroID() || part->getEndLoc().isMacroID()) return std::nullopt;
-    const auto begin = program_.source().before(part->getBeginLoc());
-    const auto end = program_.source().after(part->getEndLoc());
-    if (!begin || !end || program_.source().hasConditional(*begin, *end)) return std::nullopt;
-    return Insertion{*begin, *end, Layer::Expression, std::move(opening), ")"};
+    return program_.source().around(part->getSourceRange(), std::move(opening));
   }
 
   const Program &program_;
   const Function &function_;
   const Body &body_;
   const ASTContext &context_;
-  const CallSite &call_;
-};
-
-/// One piece of text, and the call that it is in each instantiation that matches.
-struct Candidate {
-  Insertion insertion;
-  llvm::MapVector<Function *, CallSite *> calls;
 };
 
 } // namespace
 
-std::vector<Insertion> redirectBulkCalls(const Program &program, std::deque<Function> &functions) {
-  const auto textOf = [](const Function &function) {
-    return function.definition().getBody()->getBeginLoc();
-  };
-  llvm::DenseMap<SourceLocation, std::size_t> instances;
-  std::map<std::pair<Position, std::string>, Candidate> candidates;
-  for (Function &function : functions) {
-    ++instances[textOf(function)];
-    if (!function.isHooked || function.definition().isConstexprSpecified()) continue;
-    for (CallSite &call : function.uses.calls)
-      if (const auto insertion = Matcher(program, function, call).match()) {
-        Candidate &candidate = candidates[{insertion->begin, insertion->opening}];
-        candidate.insertion = *insertion;
-        candidate.calls[&function] = &call;
-      }
-  }
-  std::vector<Insertion> insertions;
-  for (const auto &[place, candidate] : candidates) {
-    if (candidate.calls.size() != instances[textOf(*candidate.calls.front().first)]) continue;
-    insertions.push_back(candidate.insertion);
-    for (const auto &[function, call] : candidate.calls) {
-      call->redirected = true;
-      const Node node = call->at;
-      std::erase_if(function->uses.accesses, [&](const Access &each) { return each.at == node; });
+void redirectBulkCalls(const Program &program, Output &output) {
+  for (const auto &[text, instances] : program.texts()) {
+    // A text is redirected once every instantiation has asked for that.
+    std::map<std::pair<Position, std::string>, std::set<const Function *>> askers;
+    for (const Function *function : instances) {
+      const FunctionDecl &definition = function->definition();
+      if (definition.isConstexprSpecified() || definition.isDefaulted()) continue;
+      const Matcher matcher(program, *function);
+      for (Node node = 0; node < function->body.size(); ++node)
+        if (const auto insertion = matcher.match(node)) {
+          auto &asked = askers[{insertion->begin, insertion->opening}];
+          if (asked.insert(function).second && asked.size() == instances.size())
+            output.insertions.push_back(*insertion);
+        }
     }
   }
-  return insertions;
 }
 
 } // namespace looplift::host

@@ -1,6 +1,6 @@
-#include "Host/Instances.h"
-
-#include "Host/Spelling.h"
+// Tells the instantiations of a template apart at run time.
+#include "Host/Declarations.h"
+#include "Host/Passes.h"
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/QualTypeNames.h>
@@ -95,6 +95,20 @@ bool isNameable(QualType type) {
   return true;
 }
 
+/// The text of a lambda in a function, if a call can be written around it.
+std::optional<Insertion> findLambda(const CXXRecordDecl &closure, const Program &program) {
+  const Function *owner = program.find(dyn_cast<FunctionDecl>(closure.getDeclContext()));
+  if (!owner || owner->definition().isConstexprSpecified()) return std::nullopt;
+  // The lambdas of a template's instantiations, or of a pack, would all get the same number.
+  const Body &body = owner->body;
+  if (program.texts().lookup(body[0]->getBeginLoc()).size() != 1) return std::nullopt;
+  for (Node node = 0; node < body.size(); ++node)
+    if (const auto *lambda = body.as<LambdaExpr>(node);
+        lambda && lambda->getLambdaClass() == &closure && !body.isBorrowed(node))
+      return program.source().around(lambda->getSourceRange(), "");
+  return std::nullopt;
+}
+
 /// Gives a type its number, which the program stores in the type's tag before any use.
 std::optional<int> tag(QualType type, const Program &program, const ASTContext &context,
                        Output &output) {
@@ -103,16 +117,9 @@ std::optional<int> tag(QualType type, const Program &program, const ASTContext &
   const int number = static_cast<int>(output.numbers.size()) + 1;
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (record && record->isLambda()) {
-    // The lambdas of a template's instantiations would all get the same number.
-    const auto *owner = dyn_cast<FunctionDecl>(record->getDeclContext());
-    auto place = program.findLambda(*record);
-    if (!place || llvm::count_if(program.functions(), [&](const Function &function) {
-                    return function.definition().getBody()->getBeginLoc() ==
-                           owner->getBody()->getBeginLoc();
-                  }) > 1)
-      return std::nullopt;
+    auto place = findLambda(*record, program);
+    if (!place) return std::nullopt;
     place->opening = fmt::format(" ::looplift::tagged({}, ", number);
-    place->closing = ")";
     output.insertions.push_back(*place);
   } else if (isNameable(type)) {
     PrintingPolicy policy = context.getPrintingPolicy();
@@ -129,8 +136,7 @@ std::optional<int> tag(QualType type, const Program &program, const ASTContext &
 } // namespace
 
 std::optional<std::string> selectInstance(const Program &program, const Function &instance,
-                                          llvm::ArrayRef<const Function *> instances,
-                                          Output &output) {
+                                          const Instances &instances, Output &output) {
   std::vector<Traits> others;
   for (const Function *other : instances)
     if (other != &instance) others.push_back(traitsOf(other->definition()));
@@ -142,10 +148,10 @@ std::optional<std::string> selectInstance(const Program &program, const Function
     };
     if (llvm::none_of(others, differs)) continue;
     if (value.getKind() == TemplateArgument::Integral) {
-      condition += fmt::format("static_cast<long long>({}) == {} && ", words,
+      condition += fmt::format("LOOPLIFT_LONG({}) == {} && ", words,
                                value.getAsIntegral().extOrTrunc(64).getSExtValue());
     } else if (const auto number =
-                   tag(plain(value.getAsType()), program, instance.uses.body.context(), output)) {
+                   tag(plain(value.getAsType()), program, instance.body.context(), output)) {
       condition += fmt::format("::looplift::hasTag<{}>({}) && ", words, *number);
     } else {
       continue;

@@ -1,7 +1,6 @@
-#include "Host/Launches.h"
-
-#include "Host/Instances.h"
-#include "Host/Spelling.h"
+// Puts the calls of launchers in front of the statements that they stand in for.
+#include "Host/Declarations.h"
+#include "Host/Passes.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,60 +19,44 @@ class LaunchWriter {
 public:
   LaunchWriter(const Function &function, const Launch &launch, bool generic, const Source &source,
                Output &output)
-      : body_(function.uses.body), launch_(launch), generic_(generic), source_(source),
-        output_(output), first_(body_.find(launch.statements.front())),
-        end_(body_.end(body_.find(launch.statements.back()))),
-        isCxx_(body_.context().getLangOpts().CPlusPlus) {}
+      : body_(function.body), launch_(launch), generic_(generic), source_(source), output_(output),
+        first_(body_.find(launch.statements.front())),
+        end_(body_.end(body_.find(launch.statements.back()))) {}
 
-  Text write(const std::string &selector, bool settles) {
+  Text write(const std::string &selector) {
     std::vector<std::string> types;
     std::vector<std::string> values;
-    std::string before;
     for (const LaunchArgument &argument : launch_.arguments) {
       const Text value = valueOf(argument);
       if (!value) return std::nullopt;
       types.push_back(argument.type);
       values.push_back(*value);
-      if (argument.kind == LaunchArgument::Kind::Value) before += fetch("read", *argument.variable);
     }
-    for (const frontend::StatedExtent &extent : launch_.extents) {
+    for (const auto &[pointer, first, count] : launch_.extents) {
       types.insert(types.end(), {"looplift_address", "long"});
-      const std::string first = extent.first.empty() ? "0" : extent.first;
-      values.push_back(fmt::format("(looplift_address)(({}) + ({}))", extent.pointer, first));
-      values.push_back(
-          fmt::format("(long)({}) * (long)sizeof *({})", extent.count, extent.pointer));
+      values.push_back(fmt::format("LOOPLIFT_EXTENT(({}), ({}), ({}))", pointer, first, count));
     }
     std::string after;
     for (const auto [index, variable] : llvm::enumerate(launch_.results)) {
       const Text place = placeOf(*variable);
       if (!place) return std::nullopt;
-      after += fmt::format("{}LOOPLIFT_RESULT({}, {}); ", fetch("write", *variable), *place, index);
+      after += fmt::format("LOOPLIFT_RESULT({}, {}); ", *place, index);
       comparisons_.push_back(fmt::format("LOOPLIFT_COMPARE({}, {})", *place, index));
     }
-    if (settles) after += "looplift_settle(); ";
 
     if (types.empty()) types.emplace_back("void");
     output_.prelude.insert(
         fmt::format("LOOPLIFT_C_LINKAGE int {}({});", launch_.launcher, fmt::join(types, ", ")));
-    std::string call = fmt::format("{}({})", launch_.launcher, fmt::join(values, ", "));
-    if (!before.empty()) call = fmt::format("({}{})", before, call);
+    const std::string call = fmt::format("{}({})", launch_.launcher, fmt::join(values, ", "));
     const std::string clause = launch_.condition.empty() ? "" : "(" + launch_.condition + ") && ";
-    return fmt::format("if ({}{}{}{}) {{ {}}} else ", isCxx_ ? "looplift_is_enabled() && " : "",
-                       selector, clause, call, after);
+    const char *flag = body_.context().getLangOpts().CPlusPlus ? "looplift_is_enabled() && " : "";
+    return fmt::format("if ({}{}{}{}) {{ {}}} else ", flag, selector, clause, call, after);
   }
 
   /// What LOOPLIFT_VERIFY compares after the host's loop, beside the arrays.
   std::string comparisons() const { return llvm::join(comparisons_, ", "); }
 
 private:
-  /// A scalar behind a reference may be part of an array.
-  std::string fetch(const char *verb, const VarDecl &variable) {
-    const Text name = nameOf(variable);
-    if (!variable.getType()->isReferenceType() || !name) return "";
-    return fmt::format("LOOPLIFT_HOST(looplift_{0}(LOOPLIFT_ADDRESS({1}), sizeof({1}))), ", verb,
-                       *name);
-  }
-
   /// The variable's name where the launch stands, if it is in scope there.
   Text nameOf(const VarDecl &variable) const {
     for (Node node = first_; node < end_; ++node) {
@@ -105,7 +88,7 @@ private:
     const std::string accessor = fmt::format("looplift_global_{}", entry->second);
     if (isNew) {
       const std::string head = fmt::format("static looplift_address {}(void)", accessor);
-      output_.prelude.insert(head + ";");
+      output_.prelude.insert(head + " LOOPLIFT_UNUSED;");
       output_.epilogue.push_back(fmt::format("{} {{ return LOOPLIFT_ADDRESS({}); }}", head, *name));
     }
     return accessor + "()";
@@ -116,18 +99,18 @@ private:
     const QualType type = variable.getType().getNonReferenceType().getCanonicalType();
     const Text address = addressOfGlobal(variable);
     if (!address) return std::nullopt;
-    if (type->isArrayType()) return fmt::format("*(char(*)[1]){}", *address);
-    if (type->isPointerType()) return fmt::format("*(looplift_address *){}", *address);
+    if (type->isArrayType()) return fmt::format("LOOPLIFT_AT(char, {})", *address);
+    if (type->isPointerType()) return fmt::format("LOOPLIFT_AT(looplift_address, {})", *address);
     const EnumDecl *enumeration = type->getAsEnumDecl();
     const QualType scalar = enumeration ? enumeration->getIntegerType().getCanonicalType() : type;
     if (!scalar->isBuiltinType()) return std::nullopt;
-    return fmt::format("*({} *){}", scalar.getAsString(body_.context().getPrintingPolicy()),
-                       *address);
+    return fmt::format("LOOPLIFT_AT({}, {})",
+                       scalar.getAsString(body_.context().getPrintingPolicy()), *address);
   }
 
   Text valueOf(const LaunchArgument &argument) {
     using Kind = LaunchArgument::Kind;
-    if (!argument.variable) return "this";
+    if (!argument.variable) return "LOOPLIFT_POINTER(this)";
     const VarDecl &variable = *argument.variable;
     if (argument.kind == Kind::Address && !nameOf(variable)) return addressOfGlobal(variable);
     if (argument.kind == Kind::Value && !nameOf(variable))
@@ -139,11 +122,11 @@ private:
       // Binding a reference to a constant would need its definition, or its capture.
       if (generic_ && !variable.isUsableInConstantExpressions(body_.context()))
         return fmt::format("::looplift::valueIn<{}>({}, 0)", argument.type, *place);
-      return fmt::format("({}){}", argument.type, *place);
+      return fmt::format("LOOPLIFT_VALUE({}, {})", argument.type, *place);
     case Kind::Pointer: return fmt::format("LOOPLIFT_POINTER({})", *place);
     case Kind::Address: return fmt::format("LOOPLIFT_ADDRESS({})", *place);
     case Kind::RowBytes:
-      return fmt::format("(long)sizeof({}{})", std::string(argument.depth, '*'), *place);
+      return fmt::format("LOOPLIFT_LONG(sizeof({}{}))", std::string(argument.depth, '*'), *place);
     }
     return std::nullopt;
   }
@@ -163,9 +146,18 @@ private:
   Output &output_;
   Node first_;
   Node end_;
-  bool isCxx_;
   std::vector<std::string> comparisons_;
 };
+
+/// The launch hands over, or compares, a scalar that may have no value yet.
+bool mayReadUnset(const Launch &launch) {
+  const auto mayBeUnset = [](const VarDecl *variable) {
+    return variable && variable->isLocalVarDecl() && variable->hasLocalStorage() &&
+           !variable->hasInit() && variable->getType()->isScalarType();
+  };
+  return llvm::any_of(launch.results, mayBeUnset) ||
+         llvm::any_of(launch.arguments, [&](auto &each) { return mayBeUnset(each.variable); });
+}
 
 /// The launches that the instantiations of a function have for one piece of text.
 struct Chain {
@@ -173,18 +165,22 @@ struct Chain {
   std::set<std::string> comparisons;
   bool inTeam = false;
   bool implicit = false;
+  bool readsUnset = false;
 
-  /// The runtime may want to time the host's loop, or to compare its results.
+  /// The runtime may want to time the host's loop, or to compare its results. The braces keep
+  /// compilers from warning of a dangling `else` or of misleading indentation.
   std::string opening() const {
+    const std::string attempt = inTeam ? "LOOPLIFT_FOR_TEAM(" + launches + ") " : launches;
     // An unannotated loop may be tiny and hot, so it just tests a flag.
-    const char *begin = implicit ? "{ LOOPLIFT_CALLS(LOOPLIFT_BEGIN); " : "{ LOOPLIFT_BEGIN; ";
-    return (inTeam ? "{ LOOPLIFT_FOR_TEAM(" + launches + ") " : launches) + begin;
+    const char *begin = implicit ? "LOOPLIFT_BEGIN_IF_ENABLED" : "LOOPLIFT_BEGIN";
+    return fmt::format("{{ {}{}; {{ ", allowingUnset(attempt + "{ "), begin);
   }
   std::string closing() const {
-    const bool agree = comparisons.size() == 1 && !comparisons.begin()->empty();
-    const std::string end =
-        agree ? "LOOPLIFT_END_WITH(" + *comparisons.begin() + ")" : "LOOPLIFT_END";
-    return " " + end + (inTeam ? "; } }" : "; }");
+    if (comparisons.size() != 1 || comparisons.begin()->empty()) return " } LOOPLIFT_END; } }";
+    return " } " + allowingUnset("LOOPLIFT_END_WITH(" + *comparisons.begin() + "); ") + "} }";
+  }
+  std::string allowingUnset(const std::string &code) const {
+    return readsUnset ? "LOOPLIFT_ALLOW_UNSET " + code + "LOOPLIFT_WARN_AGAIN " : code;
   }
 };
 
@@ -193,8 +189,8 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
                                                       const Source &source) {
   const Node first = body.find(launch.statements.front());
   const Node last = body.find(launch.statements.back());
-  if (first == noNode || last == noNode || first == body.block()) return std::nullopt;
-  const auto begin = source.beforeStatement(*body[first], true);
+  if (first == noNode || last == noNode || first == 0) return std::nullopt;
+  const auto begin = source.beforeStatement(*body[first]);
   const auto end = source.afterStatement(*body[last]);
   if (!begin || !end || begin->file != end->file) return std::nullopt;
   const auto isInside = [&](SourceLocation token) {
@@ -210,52 +206,52 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
   return std::pair(*begin, *end);
 }
 
+using Chains = std::map<std::pair<Position, Position>, Chain>;
+
+void addLaunch(const Launch &launch, const Function &function, const Instances &instances,
+               const Program &program, Chains &chains, Output &output) {
+  const auto refuse = [&](const char *name, const char *reason, const char *fix) {
+    const Location place = program.source().locate(launch.statements.front()->getBeginLoc());
+    if (!launch.implicit)
+      output.remarks.push_back({Remark::Kind::Host, name, place, reason, {}, fix});
+  };
+  const auto extent = extentOf(function.body, launch, program.source());
+  if (!extent)
+    return refuse("inside-macro",
+                  "the loop is inside a macro or a forced include, where no launch can be written",
+                  "write the loop out, or let the macro hold just the loop and its pragma");
+  const Text selector = selectInstance(program, function, instances, output);
+  if (!selector)
+    return refuse(
+        "unnamed-instantiation",
+        "the instantiations of this template differ only in types that have no name outside it",
+        "declare those types at namespace scope");
+  LaunchWriter writer(function, launch, instances.size() > 1, program.source(), output);
+  const Text text = writer.write(*selector);
+  if (!text)
+    return refuse("hidden-variable",
+                  "a function that the loop calls uses a variable that is out of reach here",
+                  "declare the variable outside the function or class, or pass it as an argument");
+  Chain &chain = chains[*extent];
+  chain.launches += *text;
+  chain.inTeam |= launch.inTeam;
+  chain.implicit |= launch.implicit;
+  chain.readsUnset |= mayReadUnset(launch);
+  chain.comparisons.insert(writer.comparisons());
+}
+
 } // namespace
 
-void writeLaunches(const Program &program, llvm::ArrayRef<const Function *> instances, bool settles,
-                   const Source &source, Output &output) {
-  std::map<std::pair<Position, Position>, Chain> chains;
-  for (const Function *instance : instances)
-    for (const Launch *launch : instance->launches) {
-      const auto refuse = [&](const char *name, const char *reason, const char *fix) {
-        if (launch->implicit) return;
-        output.remarks.push_back(
-            {.kind = Remark::Kind::Host,
-             .name = name,
-             .location = source.locate(launch->statements.front()->getBeginLoc()),
-             .message = reason,
-             .fix = fix});
-      };
-      const auto extent = extentOf(instance->uses.body, *launch, source);
-      if (!instance->isHooked || !extent) {
-        refuse("inside-macro",
-               "the loop is inside a macro or a forced include, where no launch can be written",
-               "write the loop out, or let the macro hold just the loop and its pragma");
-        continue;
-      }
-      const Text selector = selectInstance(program, *instance, instances, output);
-      if (!selector) {
-        refuse(
-            "unnamed-instantiation",
-            "the instantiations of this template differ only in types that have no name outside it",
-            "declare those types at namespace scope");
-        continue;
-      }
-      LaunchWriter writer(*instance, *launch, instances.size() > 1, source, output);
-      if (const Text text = writer.write(*selector, settles)) {
-        chains[*extent].launches += *text;
-        chains[*extent].inTeam |= launch->inTeam;
-        chains[*extent].implicit |= launch->implicit;
-        chains[*extent].comparisons.insert(writer.comparisons());
-      } else {
-        refuse("hidden-variable",
-               "a function that the loop calls uses a variable that is out of reach here",
-               "declare the variable outside the function or class, or pass it as an argument");
-      }
-    }
+bool writeLaunches(const Program &program, Output &output) {
+  Chains chains;
+  for (const auto &[text, instances] : program.texts())
+    for (const Function *function : instances)
+      for (const Launch *launch : function->launches)
+        addLaunch(*launch, *function, instances, program, chains, output);
   for (const auto &[extent, chain] : chains)
     output.insertions.push_back(
         {extent.first, extent.second, Layer::Launch, chain.opening(), chain.closing()});
+  return !chains.empty();
 }
 
 } // namespace looplift::host

@@ -1,13 +1,11 @@
-// The rewrite of the user's source: launches in place of lifted statements, and hooks before
-// host accesses to memory that may be on the device.
+// The rewrite of the user's source: launches in place of lifted statements, the extents of arrays,
+// and transitions before host loops.
 #pragma once
 
 #include "Frontend/Directives.h"
 #include "IR/Remark.h"
 
-namespace clang {
-class ASTContext;
-} // namespace clang
+#include <clang/AST/ASTContext.h>
 
 namespace looplift::host {
 
@@ -27,10 +25,23 @@ using Includes = std::vector<Include>;
 /// Fills `includes` as the preprocessor runs.
 void recordIncludes(clang::Preprocessor &preprocessor, Includes &includes);
 
-/// The text of the host file, in the source's own language. It includes <looplift/host.h>, and
-/// must be compiled with the user's flags and `-iquote` for the folder of the source.
-std::string rewrite(clang::ASTContext &context, const Includes &includes,
-                    const frontend::Directives &directives,
-                    const std::vector<frontend::Launch> &launches, Remarks &remarks);
+struct RewriteOptions {
+  bool transitions = true;
+  /// The host compiler merges the tentative definitions of different files.
+  bool commonSymbols = false;
+};
+
+struct HostFile {
+  /// In the source's own language. It must be compiled with the user's flags, and `-iquote` for the
+  /// folder of the source.
+  std::string text;
+  /// Otherwise the text is the source's own.
+  bool hasLaunches = false;
+};
+
+HostFile rewrite(clang::ASTContext &context, const Includes &includes,
+                 const frontend::Directives &directives,
+                 const std::vector<frontend::Launch> &launches, const RewriteOptions &options,
+                 Remarks &remarks);
 
 } // namespace looplift::host

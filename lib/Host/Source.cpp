@@ -1,7 +1,5 @@
 #include "Host/Source.h"
 
-#include "Host/Writer.h"
-
 #include <clang/AST/StmtCXX.h>
 #include <clang/Lex/Lexer.h>
 #include <llvm/Support/Regex.h>
@@ -13,12 +11,8 @@ namespace {
 
 using frontend::Directive;
 
-StringRef nameOf(const Directive &directive) {
-  return directive.clauses.empty() ? "" : StringRef(directive.clauses.front().name);
-}
-
 bool isStandalone(const Directive &directive) {
-  const StringRef name = nameOf(directive);
+  const std::string name = directive.clauses.empty() ? "" : directive.clauses.front().name;
   if (directive.family == "omp")
     return llvm::is_contained({"barrier", "flush", "taskwait", "taskyield", "cancel", "scan",
                                "cancellation", "threadprivate", "declare", "end", "section"},
@@ -80,6 +74,13 @@ Position Source::endOfExpansion(SourceLocation token) const {
   return {file, offset + Lexer::MeasureTokenLength(last, sources_, language_)};
 }
 
+std::optional<Insertion> Source::around(SourceRange range, std::string opening) const {
+  const auto begin = before(range.getBegin());
+  const auto end = after(range.getEnd());
+  if (!begin || !end) return std::nullopt;
+  return Insertion{*begin, *end, Layer::Expression, std::move(opening), ")"};
+}
+
 bool Source::hasConditional(Position begin, Position end) const {
   if (begin.file != end.file) return true;
   const StringRef text = sources_.getBufferData(begin.file).slice(begin.offset, end.offset);
@@ -97,32 +98,10 @@ llvm::ArrayRef<Directive> Source::pragmasOf(const Stmt &statement) const {
   return llvm::ArrayRef(all).take_back(lastStandalone - all.rbegin());
 }
 
-bool Source::isUnderPragma(const Stmt &statement, Position place) const {
-  const auto found = directives_.find(statement.getBeginLoc());
-  return found != directives_.end() && llvm::any_of(found->second, [&](const Directive &directive) {
-           return (directive.family == "omp" || directive.family == "acc") &&
-                  (!isStandalone(directive) || nameOf(directive) == "section") &&
-                  sources_.getFileOffset(sources_.getExpansionLoc(directive.location)) <
-                      place.offset;
-         });
-}
-
-bool Source::followsBarrier(const Stmt &statement) const {
-  const auto found = directives_.find(statement.getBeginLoc());
-  return found != directives_.end() && llvm::any_of(found->second, [](const Directive &directive) {
-           return directive.family == "omp" && nameOf(directive) == "barrier";
-         });
-}
-
-std::optional<Position> Source::beforeStatement(const Stmt &statement, bool all) const {
-  const bool isLoop = isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(statement);
+std::optional<Position> Source::beforeStatement(const Stmt &statement) const {
   const auto pragmas = pragmasOf(statement);
-  const bool bound = all || isLoop || llvm::any_of(pragmas, [](const Directive &each) {
-                       return each.has("atomic");
-                     });
-  const auto start =
-      before(bound && !pragmas.empty() ? pragmas.front().location : statement.getBeginLoc());
-  if (!start || !(bound || isLoop)) return start;
+  const auto start = before(pragmas.empty() ? statement.getBeginLoc() : pragmas.front().location);
+  if (!start) return start;
   const auto [file, offset] = sources_.getDecomposedExpansionLoc(statement.getBeginLoc());
   return file == start->file ? beforePragmaLines(*start, {file, offset}) : start;
 }
@@ -186,10 +165,6 @@ Location Source::locate(SourceLocation place) const {
   const PresumedLoc presumed = sources_.getPresumedLoc(sources_.getExpansionLoc(place));
   if (presumed.isInvalid()) return {};
   return {presumed.getFilename(), presumed.getLine(), presumed.getColumn()};
-}
-
-std::string Source::write(std::vector<Insertion> insertions) const {
-  return writeSource(sources_, includes_, editable_, std::move(insertions));
 }
 
 } // namespace looplift::host

@@ -3,10 +3,8 @@
 
 #include "Host/Rewrite.h"
 
-#include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 
-#include <optional>
 #include <set>
 
 namespace looplift::host {
@@ -22,7 +20,7 @@ struct Position {
 };
 
 /// Insertions around the same text nest in this order, the outermost first.
-enum class Layer { Declaration, Iteration, Launch, Statement, Expression, Operand, Call };
+enum class Layer { Declaration, Launch, Statement, Expression };
 
 /// Text around a range of the source. Neither part holds a line break.
 struct Insertion {
@@ -41,23 +39,20 @@ public:
   /// The gap before or after a token. Nothing inside a macro, or in a file that cannot be edited.
   std::optional<Position> before(clang::SourceLocation token) const;
   std::optional<Position> after(clang::SourceLocation token) const;
-  /// The gap before a statement. With `all`, or for a loop, it comes before the statement's
-  /// pragmas.
-  std::optional<Position> beforeStatement(const clang::Stmt &statement, bool all = false) const;
+  /// The gap before a statement and its pragmas.
+  std::optional<Position> beforeStatement(const clang::Stmt &statement) const;
   /// The gap after a statement and its semicolon, or after the macro in which it ends.
   std::optional<Position> afterStatement(const clang::Stmt &statement) const;
   /// The end of the outermost macro around a token, or of the token.
   Position endOfExpansion(clang::SourceLocation token) const;
 
+  /// Makes an expression the last argument of a call that starts with `opening`.
+  std::optional<Insertion> around(clang::SourceRange range, std::string opening) const;
   /// The user's compiler might see only one of the two places.
   bool hasConditional(Position begin, Position end) const;
 
   /// The pragmas that apply to a statement, as opposed to those that just stand before it.
   llvm::ArrayRef<frontend::Directive> pragmasOf(const clang::Stmt &statement) const;
-  /// What is inserted at this place before the statement becomes the subject of a pragma.
-  bool isUnderPragma(const clang::Stmt &statement, Position place) const;
-  /// A pragma at which threads meet stands before the statement.
-  bool followsBarrier(const clang::Stmt &statement) const;
 
   /// The tokens as the user wrote them, if they fill a range of one line of a file.
   std::optional<std::string> text(clang::SourceRange range) const;

@@ -1,4 +1,5 @@
-#include "Host/Writer.h"
+// Prints the user's files as one, with insertions made and line numbers kept.
+#include "Host/Source.h"
 
 #include <clang/Lex/PPCallbacks.h>
 #include <clang/Lex/Preprocessor.h>
@@ -62,9 +63,7 @@ public:
 
   std::string write(std::vector<Insertion> insertions) {
     std::ranges::stable_sort(insertions, {}, [](const Insertion &insertion) {
-      const bool wraps = insertion.layer >= Layer::Expression;
-      return std::tuple(wraps ? Layer::Expression : insertion.layer, ~insertion.end.offset,
-                        insertion.layer);
+      return std::pair(insertion.layer, ~insertion.end.offset);
     });
     for (const Insertion &insertion : insertions) {
       inlined_.insert({insertion.begin.file, insertion.end.file});
@@ -192,9 +191,8 @@ void recordIncludes(Preprocessor &preprocessor, Includes &includes) {
       std::make_unique<IncludeRecorder>(preprocessor.getSourceManager(), includes));
 }
 
-std::string writeSource(const SourceManager &sources, const Includes &includes,
-                        const std::set<FileID> &editable, std::vector<Insertion> insertions) {
-  return Writer(sources, includes, editable).write(std::move(insertions));
+std::string Source::write(std::vector<Insertion> insertions) const {
+  return Writer(sources_, includes_, editable_).write(std::move(insertions));
 }
 
 } // namespace looplift::host

@@ -1,4 +1,5 @@
 // RUN: looplift %s -o %t.cu --explain 2>&1 | FileCheck %s --implicit-check-not=copy-in-loop
+#include <stdio.h>
 #include <string.h>
 
 #define TIMED(statement) do { ticks++; statement } while (0)
@@ -17,7 +18,8 @@ double steps(double *v, double *saved, int n) {
     probes += v[0];
     memcpy(saved, v, n * sizeof *v);
     // CHECK-DAG: remarks.c:[[@LINE+1]]:5: {{.*}} [copy-in-loop]
-    probes += memcmp(saved, v, n * sizeof *v);
+    for (int i = 0; i < n; i++) printf("%g\n", v[i]);
   }
+  for (int i = 0; i < n; i++) printf("%g\n", v[i]);
   return probes;
 }
