@@ -1,7 +1,10 @@
 """Tests of the tools' output. `RUN:` lines find looplift's and LLVM's programs on the PATH."""
 
+import ctypes.util
 import os
+import platform
 import shutil
+import subprocess
 
 import lit.formats
 
@@ -27,5 +30,13 @@ if config.has_nvcc:
     config.available_features.add("nvcc")
 if shutil.which("clang", path=config.llvm_tools_dir):
     config.available_features.add("clang")
-if shutil.which("mpirun"):
-    config.available_features.add("mpi")
+for tool in ("gdb", "valgrind"):
+    if shutil.which(tool):
+        config.available_features.add(tool)
+if ctypes.util.find_library("jemalloc"):
+    config.available_features.add("jemalloc")
+if subprocess.run(["/usr/bin/python3", "-c", "import numpy"], capture_output=True,
+                  check=False).returncode == 0:
+    config.available_features.add("numpy")
+if platform.machine() == "x86_64":
+    config.available_features.add("guards")

@@ -4,6 +4,8 @@
 #include "looplift/kernels.hpp"
 #include "looplift/runtime.hpp"
 
+#include <chrono>
+
 namespace looplift::test {
 namespace {
 
@@ -47,7 +49,7 @@ cudaStream_t newStream() {
 } // namespace
 
 // Both run twice, since loading a kernel at its first launch waits for the device.
-TEST(Cuda, ordersAdoptedMemoryWithTheUsersStream) {
+TEST(Child, copiesAdoptedMemory) {
   long *device = nullptr;
   std::vector<long> host(100);
   CHECK(cudaMalloc(&device, 800) == cudaSuccess);
@@ -65,6 +67,12 @@ TEST(Cuda, ordersAdoptedMemoryWithTheUsersStream) {
     CHECK(host[0] == 7 && host[99] == 7 && takeCounts().bytesToDevice == 0);
   }
   cudaFree(device);
+}
+
+TEST(Cuda, ordersAdoptedMemoryWithTheUsersStream) {
+  // The driver may finish such a copy after it returns.
+  const Outcome outcome = runProcess("Child.copiesAdoptedMemory", {});
+  CHECK(outcome.status == 0 && outcome.says("own CUDA code calls cuMemcpyDtoHAsync"));
 }
 
 TEST(Cuda, ordersBorrowedMemoryWithTheUsersStream) {
@@ -89,6 +97,18 @@ TEST(Cuda, recordsEventsWithoutWaiting) {
   CHECK(!event.reached());
   event.wait();
   CHECK(event.reached());
+}
+
+TEST(Child, readsAClock) {
+  std::vector<long> array(100);
+  for (int repeat = 0; repeat < 5; ++repeat) addLate(array.data());
+  const Event event;
+  CHECK(!event.reached());
+  CHECK(std::chrono::steady_clock::now().time_since_epoch().count() != 0 && event.reached());
+}
+
+TEST(Cuda, waitsBeforeTheProgramReadsAClock) {
+  CHECK(runProcess("Child.readsAClock", {}).status == 0);
 }
 
 TEST(Child, adoptsHostMemory) {

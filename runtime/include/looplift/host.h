@@ -1,8 +1,10 @@
-/* What rewritten host code calls, to keep host memory and its device mirrors in step.
-   This header comes before the user's first line, so it must include nothing. */
+/* What the host half of a translated file calls: launches, transitions, and the extents of arrays.
+   This header comes before the user's first line, so it must include no header of the system's. */
 #ifndef LOOPLIFT_HOST_H
 #define LOOPLIFT_HOST_H
 #pragma GCC system_header
+
+#include "detail/version.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -10,70 +12,34 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 typedef const volatile void *looplift_address;
-typedef void (*looplift_function)(void);
 
 /* Nonzero if the program has kernels that it may run. */
-extern int looplift_enabled;
+extern int looplift_offloads;
 /* Nonzero under LOOPLIFT_VERIFY. */
 extern int looplift_verifies;
-/* Nonzero once anything has been on the device. */
-extern int looplift_active;
-/* Nonzero while every frame that this thread returns to fetches data before it reads. */
-extern __thread int looplift_lazy;
-/* One if the runtime wants to know when the next lifted loop on the host ends; more inside it. */
-extern __thread int looplift_watched;
-/* The statement whose hooks this thread is running, for traces and profiles. */
-extern __thread const char *looplift_file;
-extern __thread int looplift_line;
-/* OpenMP forbids thread-local variables in what a target region calls, so hooks go through these.
- */
-__attribute__((__const__)) int *looplift_lazy_address(void);
+/* Nonzero once the device has started. */
+extern int looplift_started;
+/* One if the runtime wants to know when this thread's next lifted loop on the host ends; more
+   inside it. OpenMP forbids thread-local variables in what a target region calls. */
 __attribute__((__const__)) int *looplift_watched_address(void);
-__attribute__((__cold__)) void looplift_stand(const char *file, int line);
 
-/* The host is about to read, or to read and write, these bytes. */
-void looplift_read(looplift_address first, long bytes);
-void looplift_write(looplift_address first, long bytes);
-/* The same, for the elements of an array from `first` up to `end`. */
-void looplift_read_range(looplift_address array, long unit, long first, long end);
-void looplift_write_range(looplift_address array, long unit, long first, long end);
-/* The same, for the whole allocation that holds an address. */
-void looplift_read_all(looplift_address inside);
-void looplift_write_all(looplift_address inside);
-/* The same, for all memory. */
-void looplift_read_everything(void);
-void looplift_write_everything(void);
-/* The block that this thread has just allocated holds no values yet. */
-void looplift_fresh(void);
-/* The pointer stored `offset` bytes into an object, or null if that memory cannot be read. */
-looplift_address looplift_peek(looplift_address object, long offset);
-/* Waits for the device. */
-void looplift_wait(void);
-
-/* These return nonzero if the device has done the work. Otherwise the host may now do it. */
+/* Transitions. They only save faults and copies: no answer depends on them.
+   The host is about to read, to read and write, or to replace these elements of an array. */
+void looplift_host_reads(looplift_address array, long unit, long first, long end);
+void looplift_host_writes(looplift_address array, long unit, long first, long end);
+void looplift_host_overwrites(looplift_address array, long unit, long first, long end);
+/* These return nonzero if the device has done the work. Otherwise the host must now do it. */
 int looplift_try_fill(void *to, const void *value, unsigned long unit, unsigned long count);
 int looplift_try_copy(void *to, const void *from, unsigned long bytes);
 int looplift_may_be_stale(const void *first, unsigned long bytes);
 
-/* A message will arrive in a buffer at any time until its request is complete. With no count of
-   bytes it may fill the whole allocation, and with no buffer any memory. */
-void looplift_receive(looplift_address buffer, long bytes, looplift_address request);
-/* Any receive may be about to finish, and those with requests in these bytes surely are. */
-void looplift_complete(looplift_address requests, long bytes);
-
-/* Untranslated code is about to run. */
-void looplift_foreign(void);
-/* A call through a pointer or a virtual table follows, which may be foreign. */
-void looplift_call(looplift_function callee);
-void looplift_call_virtual(looplift_address object, long slot);
-/* A longjmp follows, which skips the clean-up of stack arrays. */
-void looplift_jump(void);
-
-void looplift_add_function(looplift_function translated);
-void looplift_add_global(looplift_address first, unsigned long bytes);
-/* Code that runs after main may read arrays. */
-void looplift_add_exit_code(void);
-long looplift_push_stack(looplift_address first, unsigned long bytes);
+/* With `own_pages`, it starts a page, and nothing else lies on its last one. */
+void looplift_add_global(looplift_address first, unsigned long bytes, int own_pages);
+/* A destructor may read the array after its scope has been left. */
+#define LOOPLIFT_HAS_DESTRUCTOR 1
+/* An exception that passes through its scope calls looplift_pop_stack. */
+#define LOOPLIFT_SEES_EXCEPTIONS 2
+long looplift_push_stack(looplift_address first, unsigned long bytes, int traits);
 void looplift_pop_stack(long depth);
 
 /* The value that the last region on this thread left in one of the scalars it assigns. */
@@ -85,8 +51,8 @@ void looplift_end_loop(void);
 
 #pragma GCC visibility pop
 
-/* Hooks name the runtime's variables only through functions, or OpenMP's default(none) would
-   reject them. C forbids an inline function to call a static one. */
+/* Generated code names the runtime's variables only through functions, or OpenMP's default(none)
+   would reject them. C forbids an inline function to call a static one. */
 #ifdef __cplusplus
 #define LOOPLIFT_INLINE inline __attribute__((__always_inline__))
 #define LOOPLIFT_TEST constexpr __attribute__((__always_inline__)) bool
@@ -97,35 +63,25 @@ void looplift_end_loop(void);
 #define LOOPLIFT_AT_RUN_TIME(test) ((test) != 0)
 #endif
 
+#ifdef __has_feature
+#define LOOPLIFT_HAS_FEATURE(name) __has_feature(name)
+#else
+#define LOOPLIFT_HAS_FEATURE(name) 0
+#endif
+
 /* The flag matters to another thread only after they synchronise, and a plain load lets the
    compiler merge neighbouring tests. ThreadSanitizer would report that load. */
-#ifdef __SANITIZE_THREAD__
-#define LOOPLIFT_ACTIVE_FLAG __atomic_load_n(&looplift_active, __ATOMIC_RELAXED)
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define LOOPLIFT_ACTIVE_FLAG __atomic_load_n(&looplift_active, __ATOMIC_RELAXED)
-#endif
-#endif
-#ifndef LOOPLIFT_ACTIVE_FLAG
-#define LOOPLIFT_ACTIVE_FLAG looplift_active
+#if defined(__SANITIZE_THREAD__) || LOOPLIFT_HAS_FEATURE(thread_sanitizer)
+#define LOOPLIFT_ACTIVE_FLAG __atomic_load_n(&looplift_started, __ATOMIC_RELAXED)
+#else
+#define LOOPLIFT_ACTIVE_FLAG looplift_started
 #endif
 
 LOOPLIFT_TEST looplift_is_active(void) { return LOOPLIFT_AT_RUN_TIME(LOOPLIFT_ACTIVE_FLAG); }
 
-LOOPLIFT_TEST looplift_is_enabled(void) { return LOOPLIFT_AT_RUN_TIME(looplift_enabled); }
+LOOPLIFT_TEST looplift_is_enabled(void) { return LOOPLIFT_AT_RUN_TIME(looplift_offloads); }
 
 LOOPLIFT_TEST looplift_is_verifying(void) { return LOOPLIFT_AT_RUN_TIME(looplift_verifies); }
-
-/* The calls that follow may leave their results on the device. */
-LOOPLIFT_INLINE void looplift_be_lazy(void) { *looplift_lazy_address() = 1; }
-
-/* The calls that follow must bring their results home. */
-LOOPLIFT_INLINE void looplift_be_eager(void) { *looplift_lazy_address() = 0; }
-
-/* Follows a launch in a function that cannot have a frame. */
-LOOPLIFT_INLINE void looplift_settle(void) {
-  if (!*looplift_lazy_address()) looplift_write_everything();
-}
 
 /* With a branch here, GCC has been seen to keep a constant of the loop out of its registers. */
 LOOPLIFT_INLINE void looplift_enter_loop(void) {
@@ -152,42 +108,45 @@ LOOPLIFT_INLINE void *looplift_memmove(void *looplift_to, const void *looplift_f
 }
 #define looplift_memcpy looplift_memmove
 
-LOOPLIFT_INLINE looplift_address looplift_offset(looplift_address object, long bytes) {
-  return (looplift_address)((__UINTPTR_TYPE__)object + bytes);
+/* Compilers warn when a pointer to const leads to memory that has no value yet. */
+LOOPLIFT_INLINE looplift_address looplift_opaque(__UINTPTR_TYPE__ looplift_number) {
+  looplift_address looplift_pointer = (looplift_address)looplift_number;
+  __asm__("" : "+r"(looplift_pointer));
+  return looplift_pointer;
 }
 
-LOOPLIFT_INLINE int looplift_enter_frame(void) {
-  return looplift_is_enabled() && !*looplift_lazy_address() ? *looplift_lazy_address() = 1 : 0;
+/* A shorter range costs at most two faults. */
+LOOPLIFT_INLINE int looplift_fills_page(long looplift_count, long looplift_unit) {
+  return looplift_count >= 4096 || looplift_count * looplift_unit >= 4096;
 }
 
-LOOPLIFT_INLINE void looplift_leave_frame(const int *looplift_was_eager) {
-  if (*looplift_was_eager) looplift_foreign();
+LOOPLIFT_INLINE int looplift_is_first_pass(int *looplift_passed) {
+  return !__atomic_load_n(looplift_passed, __ATOMIC_RELAXED) &&
+         !__atomic_exchange_n(looplift_passed, 1, __ATOMIC_RELAXED);
 }
 
 LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
   if (*looplift_depth >= 0) looplift_pop_stack(*looplift_depth);
 }
 
-LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplift_marker) {
-  if (!*looplift_marker && looplift_is_enabled()) looplift_foreign();
-}
-
 #ifdef __cplusplus
 }
 #endif
 
+/* Casts stand in these macros because compilers do not warn of what a system header spells. */
+#define LOOPLIFT_VALUE(type, ...) ((type)(__VA_ARGS__))
+#define LOOPLIFT_LONG(...) ((long)(__VA_ARGS__))
+#define LOOPLIFT_AT(type, address) (*(type *)(__UINTPTR_TYPE__)(address))
+#define LOOPLIFT_EXTENT(pointer, first, count)                                                     \
+  looplift_opaque((__UINTPTR_TYPE__)(pointer + first)),                                            \
+      LOOPLIFT_LONG(count) * LOOPLIFT_LONG(sizeof *pointer)
+#define LOOPLIFT_UNUSED __attribute__((__unused__))
 #define LOOPLIFT_IS_ACTIVE __builtin_expect(looplift_is_active(), 0)
-/* Hooks for accesses, and hooks for calls, which matter even before the first launch. */
-#define LOOPLIFT_HOST(...)                                                                         \
-  (LOOPLIFT_IS_ACTIVE                                                                              \
-       ? (looplift_stand(__FILE__, __LINE__), (void)(__VA_ARGS__), looplift_stand(0, 0))           \
-       : (void)0)
-#define LOOPLIFT_CALLS(...)                                                                        \
+#define LOOPLIFT_IF_ENABLED(...)                                                                   \
   (__builtin_expect(looplift_is_enabled(), 0) ? (void)(__VA_ARGS__) : (void)0)
-/* Runs its arguments before the statement that follows, and makes one statement of the two. */
-#define LOOPLIFT_BEFORE(...)                                                                       \
-  if (__VA_ARGS__, 0) {                                                                            \
-  } else
+
+/* Launches. */
+
 /* One thread tries the launches for its whole team. The statement that follows runs if none did.
    Each thread's own variables would differ on the two sides, so LOOPLIFT_VERIFY cannot compare. */
 #define LOOPLIFT_FOR_TEAM(...)                                                                     \
@@ -198,41 +157,97 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
     }                                                                                              \
   }                                                                                                \
   if (!looplift_launched)
-#define LOOPLIFT_READ(...) looplift_read(&(__VA_ARGS__), sizeof(__VA_ARGS__))
-#define LOOPLIFT_WRITE(...) looplift_write(&(__VA_ARGS__), sizeof(__VA_ARGS__))
-/* Stands around the name of a function whose work the runtime may do on the device. */
-#define LOOPLIFT_INSTEAD(ours, ...) ours
 
 /* These bracket a lifted loop's path on the host. */
 #define LOOPLIFT_BEGIN (LOOPLIFT_AT_RUN_TIME(1) ? looplift_enter_loop() : (void)0)
+#define LOOPLIFT_BEGIN_IF_ENABLED LOOPLIFT_IF_ENABLED(LOOPLIFT_BEGIN)
 #define LOOPLIFT_END LOOPLIFT_END_WITH((void)0)
 #define LOOPLIFT_END_WITH(...)                                                                     \
-  LOOPLIFT_CALLS(looplift_leave_loop() ? (__VA_ARGS__, looplift_end_loop()) : (void)0)
+  LOOPLIFT_IF_ENABLED(looplift_leave_loop() ? (__VA_ARGS__, looplift_end_loop()) : (void)0)
 
-/* Each translated function has a marker, which its callers in other files refer to weakly. */
-#define LOOPLIFT_DECLARE(symbol)                                                                   \
-  LOOPLIFT_C_LINKAGE __attribute__((__weak__, __visibility__("default"))) void                     \
-  looplift_translated_##symbol(void)
-#define LOOPLIFT_DEFINE(symbol)                                                                    \
-  void looplift_translated_##symbol(void) {}
-#define LOOPLIFT_EXTERNAL(symbol) (&looplift_translated_##symbol ? (void)0 : looplift_foreign())
-/* A name for any function, even a private or a virtual one. Null if the program lacks it. */
-#define LOOPLIFT_ALIAS(alias, symbol) static void alias(void) __attribute__((__weakref__(symbol)))
+/* These bracket a launch that copies a scalar which may have no value yet. */
+#ifdef __clang__
+#define LOOPLIFT_IGNORE_MAYBE_UNSET                                                                \
+  _Pragma("GCC diagnostic ignored \"-Wconditional-uninitialized\"")
+#else
+#define LOOPLIFT_IGNORE_MAYBE_UNSET _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+#endif
+#define LOOPLIFT_ALLOW_UNSET                                                                       \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"")             \
+      LOOPLIFT_IGNORE_MAYBE_UNSET
+#define LOOPLIFT_WARN_AGAIN _Pragma("GCC diagnostic pop")
 
-#define LOOPLIFT_ON_EXIT(function) __attribute__((__cleanup__(function), __unused__))
-#define LOOPLIFT_FRAME                                                                             \
-  LOOPLIFT_ON_EXIT(looplift_leave_frame) const int looplift_frame = looplift_enter_frame()
+/* Transitions: (array, first, end) stands for array[i], where i runs from first up to end.
+   (array, first, end, least, most) stands for array[i + least] to array[i + most]. */
+
+#define LOOPLIFT_READS(...) LOOPLIFT_TRANSITION(looplift_host_reads, __VA_ARGS__, 0, 0, 0)
+#define LOOPLIFT_WRITES(...) LOOPLIFT_TRANSITION(looplift_host_writes, __VA_ARGS__, 0, 0, 0)
+#define LOOPLIFT_OVERWRITES(...) LOOPLIFT_TRANSITION(looplift_host_overwrites, __VA_ARGS__, 0, 0, 0)
+/* Bounds that pass the test are in the same order in any integer type, so the loop will run. Only
+   then is it safe to evaluate the array and the offsets. */
+#define LOOPLIFT_TRANSITION(function, array, first, end, least, most, ...)                         \
+  do {                                                                                             \
+    if (LOOPLIFT_IS_ACTIVE) {                                                                      \
+      const long looplift_first = (long)(first), looplift_end = (long)(end);                       \
+      if (0 <= looplift_first && looplift_first < looplift_end &&                                  \
+          looplift_fills_page(looplift_end - looplift_first, (long)sizeof((array)[0])))            \
+        function(LOOPLIFT_ADDRESS((array)[0]), (long)sizeof((array)[0]),                           \
+                 looplift_first + (long)(least), looplift_end + (long)(most));                     \
+    }                                                                                              \
+  } while (0)
+/* Stands around the name of a function whose work the runtime may do on the device. */
+#define LOOPLIFT_INSTEAD(ours, ...) ours
+
+/* Extents. */
+
+/* Sanitizers lay out globals in their own way, and larger code models have other sections. */
+#if defined(__code_model_small__) && !defined(__SANITIZE_ADDRESS__) &&                             \
+    !defined(__SANITIZE_THREAD__) && !LOOPLIFT_HAS_FEATURE(address_sanitizer) &&                   \
+    !LOOPLIFT_HAS_FEATURE(thread_sanitizer) && !LOOPLIFT_HAS_FEATURE(memory_sanitizer)
+#define LOOPLIFT_PAGED 1
+#define LOOPLIFT_IN_SECTION(name) __attribute__((__aligned__(4096), __section__(name)))
+/* Subsection 1 follows all the variables, whatever the order in which the compiler writes them. */
+#define LOOPLIFT_PAD_SECTION(name, type)                                                           \
+  __asm__(".pushsection " name ",\"aw\",@" type "\n.subsection 1\n.balign 4096\n.popsection");
+#else
+#define LOOPLIFT_PAGED 0
+#define LOOPLIFT_IN_SECTION(name)
+#define LOOPLIFT_PAD_SECTION(name, type)
+#endif
+#define LOOPLIFT_IN_BSS LOOPLIFT_IN_SECTION(".bss.looplift")
+#define LOOPLIFT_IN_DATA LOOPLIFT_IN_SECTION(".data.looplift")
+#define LOOPLIFT_PAD_BSS LOOPLIFT_PAD_SECTION(".bss.looplift", "nobits")
+#define LOOPLIFT_PAD_DATA LOOPLIFT_PAD_SECTION(".data.looplift", "progbits")
+/* The loader may move what a shared library exports into the program, among other variables. */
+#if defined(__PIC__) && !defined(__PIE__)
+#define LOOPLIFT_PAGED_UNLESS_PIC 0
+#else
+#define LOOPLIFT_PAGED_UNLESS_PIC LOOPLIFT_PAGED
+#endif
+
+#ifdef __EXCEPTIONS
+#define LOOPLIFT_UNWINDING LOOPLIFT_SEES_EXCEPTIONS
+#else
+#define LOOPLIFT_UNWINDING 0
+#endif
+
+/* The alignment shows that the compiler saw the declaration that has the section. */
+#define LOOPLIFT_GLOBAL(array, paged)                                                              \
+  looplift_add_global(LOOPLIFT_ADDRESS(array), sizeof(array), paged &&__alignof__(array) == 4096)
+/* These two are declarations, so that others may follow them in C89. */
+#define LOOPLIFT_STATIC(array, paged)                                                              \
+  static int looplift_passed_##array;                                                              \
+  LOOPLIFT_UNUSED int looplift_static_##array =                                                    \
+      looplift_is_enabled() && looplift_is_first_pass(&looplift_passed_##array)                    \
+          ? (LOOPLIFT_GLOBAL(array, paged), 1)                                                     \
+          : 0
 /* Not const, or C++ would work it out at compile time, where nothing is enabled. */
-#define LOOPLIFT_STACK(array)                                                                      \
-  LOOPLIFT_ON_EXIT(looplift_leave_scope)                                                           \
-  long looplift_stack_##array =                                                                    \
-      looplift_is_enabled() ? looplift_push_stack(LOOPLIFT_ADDRESS(array), sizeof(array)) : -1
-#define LOOPLIFT_GLOBAL(array)                                                                     \
-  LOOPLIFT_CALLS(looplift_add_global(LOOPLIFT_ADDRESS(array), sizeof(array)))
-#define LOOPLIFT_DESTRUCTOR(object, symbol)                                                        \
-  LOOPLIFT_ON_EXIT(looplift_before_destructor)                                                     \
-  const looplift_function looplift_destructor_##object##_##symbol = looplift_translated_##symbol
-/* After kernels.hpp has enabled the hooks, and before the user's static initialisers. */
+#define LOOPLIFT_STACK(array, traits)                                                              \
+  __attribute__((__cleanup__(looplift_leave_scope), __unused__)) long looplift_stack_##array =     \
+      looplift_is_enabled() ? looplift_push_stack(LOOPLIFT_ADDRESS(array), sizeof(array),          \
+                                                  traits | LOOPLIFT_UNWINDING)                     \
+                            : -1
+/* After kernels.hpp has enabled the runtime, and before the user's static initialisers. */
 #define LOOPLIFT_AT_START                                                                          \
   __attribute__((__constructor__(102))) static void looplift_register_file(void)
 
@@ -240,8 +255,10 @@ LOOPLIFT_INLINE void looplift_before_destructor(const looplift_function *looplif
 
 namespace looplift {
 
-/* Hooks and launches in a template must compile for every instantiation, whatever the types. */
-template <class T> looplift_address pointerIn(T *pointer, int) { return (looplift_address)pointer; }
+/* Launches in a template must compile for every instantiation, whatever the types. */
+template <class T> looplift_address pointerIn(T *pointer, int) {
+  return looplift_opaque((__UINTPTR_TYPE__)pointer);
+}
 template <class T> looplift_address pointerIn(const T &, long) { return nullptr; }
 
 template <class To, class T> auto valueIn(const T &value, int) -> decltype(static_cast<To>(value)) {
@@ -257,45 +274,45 @@ template <class T> void compareResult(T scalar, int index, const char *name) {
   looplift_compare(index, name, &scalar, sizeof scalar, __builtin_classify_type(scalar));
 }
 
-template <class T, class Hooks> constexpr T then(T &&result, Hooks hooks) {
-  return hooks(), static_cast<T &&>(result);
-}
+/* Gives a vector a size without running code for its elements, if their type allows that. */
+template <class Vector, bool = __is_trivially_constructible(typename Vector::value_type)>
+struct Sizer {
+  static bool resize(Vector &, __SIZE_TYPE__) { return false; }
+};
+template <class Vector> struct Sizer<Vector, true> {
+  static bool resize(Vector &vector, __SIZE_TYPE__ size) {
+    if (size > vector.capacity()) vector.clear();
+    vector.resize(size);
+    return true;
+  }
+};
 
-template <bool Writes, class T> constexpr T touching(T &&place) {
-  return LOOPLIFT_HOST((Writes ? looplift_write : looplift_read)(
-             (looplift_address)__builtin_addressof(place), sizeof place)),
-         static_cast<T &&>(place);
-}
-
-template <bool Writes, class T> constexpr T touchingAll(T &&pointer) {
-  return LOOPLIFT_HOST((Writes ? looplift_write_all : looplift_read_all)(pointerIn(pointer, 0))),
-         static_cast<T &&>(pointer);
-}
-
-/* std::vector's copies. The host's copy of stale elements is harmless, as it is then replaced. */
-template <class Vector> void copyElements(Vector &to, const Vector &from) {
-  if (!from.empty()) looplift_memmove(to.data(), from.data(), from.size() * sizeof from[0]);
+/* std::vector's own copies would read stale elements, and so download them. */
+template <class Vector> bool tryCopy(Vector &to, const Vector &from) {
+  if (!LOOPLIFT_IS_ACTIVE || from.empty() || &to == &from) return false;
+  const __SIZE_TYPE__ bytes = from.size() * sizeof from[0];
+  if (to.size() != from.size() &&
+      !(looplift_may_be_stale(from.data(), bytes) && Sizer<Vector>::resize(to, from.size())))
+    return false;
+  looplift_memmove(to.data(), from.data(), bytes);
+  return true;
 }
 
 template <class Vector> Vector copyOf(const Vector &from) {
-  Vector copy(from);
-  if (LOOPLIFT_IS_ACTIVE && looplift_may_be_stale(from.data(), from.size() * sizeof from[0]))
-    copyElements(copy, from);
-  return copy;
+  Vector copy;
+  if (tryCopy(copy, from)) return copy;
+  return from;
 }
 
 template <class Vector> struct Assigned {
   Vector &to;
   void operator=(const Vector &from) const {
-    if (!LOOPLIFT_IS_ACTIVE) return void(to = from);
-    if (to.size() != from.size()) looplift_write(&to, sizeof to), to = from;
-    copyElements(to, from);
+    if (!tryCopy(to, from)) to = from;
   }
 };
 template <class Vector> Assigned<Vector> assigned(Vector &to) { return {to}; }
 
 template <class T, class Value> void fillElements(T *to, long count, const Value &value) {
-  if (LOOPLIFT_IS_ACTIVE) looplift_read(__builtin_addressof(value), sizeof value);
   const T each = value;
   if (LOOPLIFT_IS_ACTIVE && looplift_try_fill(to, __builtin_addressof(each), sizeof each, count))
     return;
@@ -317,13 +334,6 @@ template <class Lambda> Lambda tagged(int number, Lambda lambda) {
   return lambda;
 }
 
-/* Defined at the end of the file, where <typeinfo> is known. */
-template <class Lambda> void announce();
-
-template <class Lambda> constexpr Lambda announced(Lambda lambda) {
-  return looplift_is_enabled() ? announce<Lambda>() : (void)0, static_cast<Lambda &&>(lambda);
-}
-
 template <class T> bool hasTag(int number) {
   return __atomic_load_n(&Tag<T>::number, __ATOMIC_RELAXED) == number;
 }
@@ -332,13 +342,14 @@ template <class T> bool hasTag(int number) {
 } // namespace looplift
 
 /* The algorithms of the same names, for contiguous elements that hold no pointers. */
-template <class To, class Value> void looplift_fill_n(To to, long count, const Value &value) {
+template <class To, class Count, class Value>
+void looplift_fill_n(To to, Count count, const Value &value) {
   if (count > 0) looplift::fillElements(__builtin_addressof(*to), count, value);
 }
 template <class To, class Value> void looplift_fill(To first, To end, const Value &value) {
   looplift_fill_n(first, end - first, value);
 }
-template <class From, class To> void looplift_copy_n(From from, long count, To to) {
+template <class From, class Count, class To> void looplift_copy_n(From from, Count count, To to) {
   if (count > 0)
     looplift_memmove(__builtin_addressof(*to), __builtin_addressof(*from), count * sizeof *to);
 }
@@ -348,37 +359,15 @@ template <class From, class To> void looplift_copy(From first, From end, To to) 
 #define LOOPLIFT_ASSIGNED(...) ::looplift::assigned(__VA_ARGS__)
 #define LOOPLIFT_COPY_OF(...) ::looplift::copyOf(__VA_ARGS__)
 
-#ifdef __GXX_RTTI
-#define LOOPLIFT_CALL_STORED(...) looplift_call((looplift_function) & (__VA_ARGS__).target_type())
-#define LOOPLIFT_TYPE(type) (looplift_function) & typeid(type)
-#else
-#define LOOPLIFT_CALL_STORED(...) looplift_foreign()
-#define LOOPLIFT_TYPE(type) nullptr
-#endif
-#define LOOPLIFT_DEFINE_ANNOUNCE                                                                   \
-  namespace looplift {                                                                             \
-  namespace {                                                                                      \
-  template <class LoopliftLambda> void announce() {                                                \
-    static const int looplift_once __attribute__((__unused__)) =                                   \
-        (looplift_add_function(LOOPLIFT_TYPE(LoopliftLambda)), 0);                                 \
-  }                                                                                                \
-  }                                                                                                \
-  }
-
 #define LOOPLIFT_C_LINKAGE extern "C"
 #define LOOPLIFT_RESULT(scalar, index) ::looplift::assignResult(scalar, index)
 #define LOOPLIFT_COMPARE(scalar, index) ::looplift::compareResult(scalar, index, #scalar)
-#define LOOPLIFT_ADDRESS(...) ((looplift_address)__builtin_addressof(__VA_ARGS__))
+#define LOOPLIFT_ADDRESS(...) looplift_opaque((__UINTPTR_TYPE__)__builtin_addressof(__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) ::looplift::pointerIn(variable, 0)
-#define LOOPLIFT_THEN(call, ...) ::looplift::then(call, [&] { __VA_ARGS__; })
-#define LOOPLIFT_READING(place) ::looplift::touching<false>(place)
-#define LOOPLIFT_WRITING(place) ::looplift::touching<true>(place)
-#define LOOPLIFT_READING_ALL(pointer) ::looplift::touchingAll<false>(pointer)
-#define LOOPLIFT_WRITING_ALL(pointer) ::looplift::touchingAll<true>(pointer)
 
 #else
 
-#define LOOPLIFT_C_LINKAGE extern
+#define LOOPLIFT_C_LINKAGE __extension__ extern
 #define LOOPLIFT_RESULT(scalar, index)                                                             \
   ((scalar) = *(const __typeof__(scalar) *)looplift_result(index))
 #define LOOPLIFT_COMPARE(scalar, index)                                                            \
@@ -387,22 +376,8 @@ template <class From, class To> void looplift_copy(From first, From end, To to) 
     looplift_compare(index, #scalar, &looplift_value, sizeof looplift_value,                       \
                      __builtin_classify_type(looplift_value));                                     \
   })
-#define LOOPLIFT_ADDRESS(...) ((looplift_address) & (__VA_ARGS__))
-#define LOOPLIFT_POINTER(variable) ((looplift_address)(variable))
-#define LOOPLIFT_THEN(call, ...)                                                                   \
-  __extension__({                                                                                  \
-    __auto_type looplift_returned = call;                                                          \
-    __VA_ARGS__;                                                                                   \
-    looplift_returned;                                                                             \
-  })
-#define LOOPLIFT_READING(place)                                                                    \
-  (*LOOPLIFT_THEN(&place, LOOPLIFT_HOST(LOOPLIFT_READ(*looplift_returned))))
-#define LOOPLIFT_WRITING(place)                                                                    \
-  (*LOOPLIFT_THEN(&place, LOOPLIFT_HOST(LOOPLIFT_WRITE(*looplift_returned))))
-#define LOOPLIFT_READING_ALL(pointer)                                                              \
-  LOOPLIFT_THEN(pointer, LOOPLIFT_HOST(looplift_read_all(looplift_returned)))
-#define LOOPLIFT_WRITING_ALL(pointer)                                                              \
-  LOOPLIFT_THEN(pointer, LOOPLIFT_HOST(looplift_write_all(looplift_returned)))
+#define LOOPLIFT_ADDRESS(...) looplift_opaque((__UINTPTR_TYPE__) & (__VA_ARGS__))
+#define LOOPLIFT_POINTER(variable) looplift_opaque((__UINTPTR_TYPE__)(variable))
 
 #endif
 

@@ -1,9 +1,9 @@
-// The runtime's own functions are no foreign code, so calling them brings no data home.
+// Calling the runtime's own functions brings no data home.
 // RUN: %cxx -I%{build}/include %s -o %t
 // RUN: %offload LOOPLIFT_PROFILE=%t.trace %t 2> %t.table | FileCheck %s
 // RUN: FileCheck %s --check-prefix=RAN < %t.json
 // RUN: FileCheck %s --check-prefix=TABLE < %t.table
-// RAN: "kernels": 3, "library_calls": 0, "bytes_to_device": 0, "bytes_to_host": 8,
+// RAN: "kernels": 3, "library_calls": 0, "bytes_to_device": 0, "bytes_to_host": 4096,
 #include <looplift/runtime.hpp>
 
 #include <cstdio>
@@ -27,7 +27,7 @@ int main() {
   }
   increase(values.data(), 1000);
   // CHECK: 9
-  // TABLE: 8 to host {{.*}}interface.cpp:[[@LINE+1]]: values
+  // TABLE: 4096 to host {{.*}}interface.cpp:[[@LINE+1]]: values
   std::printf("%g\n", values[7]);
   try {
     looplift_borrow(values.data(), 9000, looplift_reads);

@@ -8,6 +8,10 @@
 
 #include <numeric>
 
+// A program that holds MPI need not export it.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int PMPI_Wait();
+
 namespace looplift::boundary::mpi {
 namespace {
 
@@ -234,6 +238,7 @@ int Call::run() const {
 std::optional<Patch> patch(std::span<const LoadedObject> objects) {
   const auto found =
       std::ranges::find_if(objects, [](auto &object) { return object.find("PMPI_Send"); });
+  if (found == objects.end() && PMPI_Wait) stopGuarding("MPI is linked statically");
   if (found == objects.end()) return std::nullopt;
   libraryBase = found->base;
   int isRunning = 0;
