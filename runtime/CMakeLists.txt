@@ -11,14 +11,15 @@ find_package(CUDAToolkit QUIET GLOBAL)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/looplift ${PROJECT_BINARY_DIR}/include/looplift
      SYMBOLIC)
-# The undefined symbol pulls the runtime into a program with no kernels, which has statistics too.
+# A program with no kernels takes only these from the runtime: its reports, and its messages for
+# objects of other versions.
 set(wrapFile ${PROJECT_BINARY_DIR}/lib/looplift-wrap.rsp)
-file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_offloads\n")
+file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_on_error\n--undefined=looplift_abi\n")
 # A program that holds its allocator, as a static link does, needs these as well.
 set(wrapped malloc calloc realloc aligned_alloc memalign posix_memalign free)
 list(JOIN wrapped "\n--wrap=" wrapped)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/looplift-wrap-static.rsp
-     CONTENT "--wrap=${wrapped}\n--undefined=__libc_malloc\n")
+     CONTENT "--wrap=${wrapped}\n--undefined=__wrap_malloc\n--undefined=__libc_malloc\n")
 
 # The numbers of the system calls, by the kernel's names for them.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -E -dM -include sys/syscall.h -x c++ /dev/null
@@ -32,7 +33,8 @@ file(CONFIGURE OUTPUT generated/SystemCallNumbers.inc CONTENT "${systemCalls}")
 function(looplift_runtime_library name kind)
   add_library(${name} ${kind} ${ARGN})
   target_compile_features(${name} PUBLIC cxx_std_20)
-  target_compile_options(${name} PRIVATE -O2 -Wall -Wextra)
+  # Binding a call at its first use takes kilobytes of stack, which a fault handler may not have.
+  target_compile_options(${name} PRIVATE -O2 -Wall -Wextra -fno-plt)
   target_compile_definitions(${name} PUBLIC LOOPLIFT_ABI=2)
   target_include_directories(${name} PUBLIC include
                              PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -63,6 +65,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/Transfers.cpp
   src/Transitions.cpp
   src/Verify.cpp
+  src/Versions.cpp
   src/support/LoadedObjects.cpp
   src/support/PrivateHeap.cpp
   src/support/SourceLines.cpp
@@ -87,8 +90,10 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/memory/ThreadState.cpp
   src/boundary/Allocator.cpp
   src/boundary/AsynchronousIo.cpp
+  src/boundary/BlockCache.cpp
   src/boundary/Clocks.cpp
   src/boundary/CudaDriver.cpp
+  src/boundary/CudaNeeds.cpp
   src/boundary/EarlierThreads.cpp
   src/boundary/Guarding.cpp
   src/boundary/Install.cpp

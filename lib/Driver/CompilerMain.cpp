@@ -116,7 +116,24 @@ private:
     }
     if (!succeeded) return 1;
     append(command, runtime);
-    return driver::run(command);
+    return runtime.empty() || !linksStatically(arguments_) ? driver::run(command)
+                                                           : linkStatically(command, folder.path());
+  }
+
+  /// Only the linked program shows whether it has kernels.
+  int linkStatically(const Words &command, const Path &folder) const {
+    const Path log = folder / "link.log";
+    const int status = driver::run(command, log);
+    if (status != 0 ||
+        !needsNvidiaDriver(arguments_.output().empty() ? "a.out" : arguments_.output())) {
+      fmt::print(stderr, "{}", readFile(log));
+      return status;
+    }
+    fmt::print(
+        stderr,
+        "{}: warning: the C library is linked dynamically, since the NVIDIA driver needs that\n",
+        program_);
+    return driver::run(withSharedCLibrary(command));
   }
 
   std::string program_;

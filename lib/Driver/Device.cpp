@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace looplift::driver {
@@ -56,6 +57,30 @@ Words cudaLibraryFolder(const CompilerOptions &options) {
 
 } // namespace
 
+bool linksStatically(const CompilerArguments &arguments) {
+  return arguments.has({"-static", "--static", "-static-pie"});
+}
+
+bool needsNvidiaDriver(const Path &program) {
+  return fs::is_regular_file(program) && readFile(program).find(".nv_fatbin") != std::string::npos;
+}
+
+Words withSharedCLibrary(const Words &link) {
+  const Words cLibrary = {"-lc", "-lm", "-lpthread", "-ldl", "-lrt", "-lresolv", "-lutil", "-lanl"};
+  Words words;
+  for (auto word = link.begin(); word != link.end(); ++word) {
+    const std::string whole = *word == "-l" && word + 1 != link.end() ? "-l" + *++word : *word;
+    if (whole == "-static" || whole == "--static" || whole == "-static-pie")
+      append(words,
+             {whole == "-static-pie" ? "-pie" : "-no-pie", "-static-libgcc", "-static-libstdc++"});
+    else if (whole.starts_with("-l") && std::ranges::count(cLibrary, whole) == 0)
+      append(words, {"-Wl,--push-state,-Bstatic", whole, "-Wl,--pop-state"});
+    else
+      words.push_back(whole);
+  }
+  return words;
+}
+
 Words kernelCompilerCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
   return options.isEmulated() ? emulatedCommand(options, arguments)
                               : cudaCommand(options, arguments);
@@ -73,22 +98,19 @@ Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &
 
   // Paths go through -Xlinker, since -Wl would split them at commas.
   Words words = {"-Wl,--push-state"};
-  // A process must have one runtime. Shared libraries all use the shared one, and a program that
-  // holds the whole static one exports it, so that it stands in for the shared one.
-  const bool isStatic = arguments.has({"-static", "--static", "-static-pie"});
-  if (isShared) {
-    append(words, {library, "-Xlinker", "-rpath", "-Xlinker", folder});
-  } else {
-    append(words, {"-Wl,--whole-archive", library, "-Wl,--no-whole-archive"});
-    if (!isStatic)
-      append(words, {"-Xlinker", "--dynamic-list=" + (folder / "looplift-exports.list").string()});
-  }
+  // A process must have one runtime. Shared libraries all use the shared one, and a program exports
+  // what it holds of the static one, so that those parts stand in for the shared one's.
+  const bool isStatic = linksStatically(arguments);
+  if (isShared)
+    append(words, {"-Xlinker", "-rpath", "-Xlinker", folder});
+  else if (!isStatic)
+    append(words, {"-Xlinker", "--dynamic-list=" + (folder / "looplift-exports.list").string()});
   // Clang links a sanitizer's allocator into the program.
   const bool mayHoldAllocator = !isShared && (isStatic || arguments.has({"-fsanitize=*"}));
   std::istringstream wraps(readFile(folder / "looplift-wrap.rsp") +
                            (mayHoldAllocator ? readFile(folder / "looplift-wrap-static.rsp") : ""));
   for (std::string wrap; wraps >> wrap;) words.push_back("-Wl," + wrap);
-  words.emplace_back("-Wl,--as-needed");
+  append(words, {library, "-Wl,--as-needed"});
   if (!options.isEmulated()) {
     append(words, cudaLibraryFolder(options));
     append(words, {"-lcudart_static", "-lrt"});

@@ -12,4 +12,10 @@ Words kernelCompilerCommand(const CompilerOptions &options, const CompilerArgume
 Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &arguments,
                        Language linker);
 
+bool linksStatically(const CompilerArguments &arguments);
+/// True if a linked program has CUDA kernels. Only the shared C library can load their driver.
+bool needsNvidiaDriver(const Path &program);
+/// The same static link, but for the C library.
+Words withSharedCLibrary(const Words &link);
+
 } // namespace looplift::driver

@@ -5,6 +5,7 @@
 #include "Device.h"
 #include "Report.h"
 #include "Settings.h"
+#include "support/LoadedObjects.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -40,9 +41,10 @@ template <class Function> Function *driverFunction(const char *name) {
 }
 
 void downloadLate(void *host, const void *device, std::size_t bytes) {
-  if (late.setContext(late.context) != CUDA_SUCCESS ||
-      late.copy(host, reinterpret_cast<CUdeviceptr>(device), bytes) != CUDA_SUCCESS)
-    failOnDevice("a copy during the program's exit", "CUDA has shut down");
+  CUresult error = late.setContext(late.context);
+  if (error == CUDA_SUCCESS) error = late.copy(host, reinterpret_cast<CUdeviceptr>(device), bytes);
+  // The driver and the runtime number their errors alike.
+  checkCuda(static_cast<cudaError_t>(error), "a copy during the program's exit");
 }
 
 const char *explain(cudaError_t error) {
@@ -61,6 +63,7 @@ void attachThread() {
 } // namespace
 
 const char *start() {
+  if (isLinkedStatically()) return "a statically linked program cannot load the NVIDIA driver";
   int cards = 0;
   cudaError_t error = cudaGetDeviceCount(&cards);
   if (error == cudaSuccess) error = cudaGetDevice(&card);
@@ -77,6 +80,7 @@ const char *start() {
 }
 
 bool startsOnAnyThread() {
+  if (isLinkedStatically()) return false;
   void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (driver) dlclose(driver);
   return !driver;

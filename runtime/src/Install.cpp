@@ -27,12 +27,3 @@ long looplift_push_stack(looplift_address first, unsigned long bytes, int traits
 }
 
 void looplift_pop_stack(long depth) { stack::pop(depth); }
-
-// The linker prints the text of such a section for each object that wants its symbol.
-#define LOOPLIFT_OF_ANOTHER_VERSION(symbol)                                                        \
-  asm(".pushsection .gnu.warning." #symbol "\n"                                                    \
-      ".string \"another version of looplift built this object; translate its source again\"\n"    \
-      ".popsection")
-LOOPLIFT_OF_ANOTHER_VERSION(looplift_enabled);
-LOOPLIFT_OF_ANOTHER_VERSION(looplift_active);
-LOOPLIFT_OF_ANOTHER_VERSION(_ZN8looplift6enableEv);

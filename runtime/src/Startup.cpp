@@ -6,8 +6,6 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-
 namespace looplift::startup {
 namespace {
 
@@ -16,12 +14,12 @@ std::atomic<pid_t> owner = 0;
 std::atomic<bool> done = false;
 const char *obstacle = nullptr;
 
-void await() {
+[[gnu::destructor(103)]] void await() {
   if (owner == getpid()) done.wait(false);
 }
 
-/// CUDA must not shut down while it starts. The exit handlers that it adds meanwhile run before
-/// ours, but after the destructors of the exiting thread's variables.
+/// CUDA must not shut down while it starts. The exit handlers that it adds meanwhile run after the
+/// destructors of the exiting thread's variables.
 struct AwaitAtExit {
   AwaitAtExit() = default;
   AwaitAtExit(const AwaitAtExit &) = delete;
@@ -41,7 +39,6 @@ bool poll() {
   if (!ownsDevice()) return true;
   trace("start the device in the background");
   static thread_local const AwaitAtExit awaitAtExit;
-  std::atexit(await);
   pthread_atfork(await, nullptr, nullptr);
   owner = getpid();
   startHelper([] {

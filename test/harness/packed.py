@@ -90,15 +90,16 @@ class Pack:
     def _link(self, program: Program, objects: list[Future[Path]]) -> None:
         cuda = cuda_libraries()
         lib = self.root / "build/lib"
-        is_static = bool({"-static", "-static-pie"} & set(program.flags))
-        wraps = ["looplift-wrap.rsp", *(["looplift-wrap-static.rsp"] if is_static else [])]
-        runtime: Command = [*(f"-Wl,@{lib / file}" for file in wraps), "-Wl,--whole-archive",
-                            lib / "liblooplift-cuda.a", "-Wl,--no-whole-archive"]
-        shared = [] if is_static else [f"-Wl,-rpath,{cuda}", "-Wl,--as-needed", "-lcublas"]
+        # As the drivers link it: the NVIDIA driver cannot be loaded into a static program.
+        static = {"-static", "-static-pie"} & set(program.flags)
+        flags = [flag for flag in program.flags if flag not in static]
+        flags += ["-static-libgcc", "-static-libstdc++"] if static else []
+        runtime: Command = [f"-Wl,@{lib}/looplift-wrap.rsp", lib / "liblooplift-cuda.a"]
+        shared = [f"-Wl,-rpath,{cuda}", "-Wl,--as-needed", "-lcublas"]
         try:
             # A shared library must follow the objects that need it.
             files = sorted((file.result() for file in objects), key=lambda f: f.suffix == ".so")
-            run("link", ["c++", *program.flags, *files, *(runtime if program.sources else []),
+            run("link", ["c++", *flags, *files, *(runtime if program.sources else []),
                          f"-L{cuda}", f"-L{cuda}/stubs", *libraries_of(program), *shared,
                          "-lcudart_static", "-ldl", "-lrt", "-pthread", "-o", "program"],
                 program.folder)

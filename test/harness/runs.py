@@ -28,6 +28,7 @@ VARIABLES = {
     # Ranks meet through shared memory. Open MPI spends most of a short run probing for more.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_osc": "sm,pt2pt,rdma",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     # The programs leave their arrays for the system to free, and CUDA maps memory in the gap.
     "ASAN_OPTIONS": "detect_leaks=0:protect_shadow_gap=0",

@@ -1,6 +1,7 @@
 // Prints the figures of docs/runtime.md. It is not a test: it checks nothing.
 #include "looplift/host.h"
 #include "looplift/kernels.hpp"
+#include "looplift/runtime.h"
 
 #include <algorithm>
 #include <chrono>

@@ -45,6 +45,7 @@ TEST(Boundary, findsCodeThatCallsTheKernel) {
   CHECK(!finds("b8 ca 00 00 00 31 d2 0f 05"));
   CHECK(!finds("b8 01 00 00 00 b8 ba 00 00 00 0f 05"));
   CHECK(!finds("b8 01 00 00 00 e8 0f 05 ff ff"));
+  CHECK(!finds("48 8b 04 0d 0f 05 98 00") && !finds("31 c0 b8 00 00 00 e8 0f 05 fd ff"));
   CHECK(!finds("b8 01 00 00 00 bf 0f 05 01 00"));
 }
 #endif

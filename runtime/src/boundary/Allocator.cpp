@@ -1,5 +1,6 @@
 #include "boundary/Allocator.h"
 
+#include "boundary/BlockCache.h"
 #include "memory/HeapBlocks.h"
 #include "memory/HostAccess.h"
 #include "memory/Lock.h"
@@ -81,28 +82,32 @@ heap::Block unrecord(void *block, void (*dropMirrors)(Interval)) {
 }
 
 [[gnu::noinline]] void *allocateSlowly(size_t bytes) {
+  if (BlockCache::isAbsent()) BlockCache::create();
   return wantsPadding(bytes) ? allocatePadded(bytes, 0, Contents::Unset)
                              : record(original<allocate>(bytes), bytes, false, Contents::Unset);
 }
 
 void *allocate(size_t bytes) {
-  if (bytes >= padding::smallestPadded && padding::mayPad(bytes)) [[unlikely]]
+  if (bytes > heap::largestShort || padding::mayPad(bytes) || BlockCache::isAbsent()) [[unlikely]]
     return allocateSlowly(bytes);
-  void *block = original<allocate>(bytes);
+  void *block = BlockCache::take(heap::wordsOf(bytes));
+  if (!block) block = original<allocate>(bytes);
   if (block && heap::addShort(addressOf(block), bytes)) [[likely]]
     return block;
   return recordBlock(block, bytes);
 }
 
 [[gnu::noinline]] void releaseSlowly(void *block) {
-  forgetBlock(block);
+  // A block that is not on record may be in the cache. The allocator is to report that second free.
+  if (block && unrecord(block, host::forget).extent.empty()) BlockCache::flush();
   original<release>(block);
 }
 
 void release(void *block) {
-  if (!heap::removeShort(addressOf(block))) [[unlikely]]
+  const std::optional<size_t> words = heap::removeShort(addressOf(block));
+  if (!words) [[unlikely]]
     return releaseSlowly(block);
-  original<release>(block);
+  if (!BlockCache::keep(block, *words)) original<release>(block);
 }
 
 void *allocateZeros(size_t count, size_t each) {
@@ -221,6 +226,11 @@ constexpr std::array deleteNames{"_ZdlPv",
 
 void forgetBlock(void *block) {
   if (block && !heap::removeShort(addressOf(block))) unrecord(block, host::forget);
+}
+
+void tuneForGlibc() {
+  padding::start();
+  BlockCache::start(original<allocate>, original<release>);
 }
 
 Hooks allocatorHooks(bool ownsNew) {

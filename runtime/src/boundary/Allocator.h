@@ -9,6 +9,8 @@ namespace looplift::boundary {
 
 /// With `ownsNew`, the allocator has an operator new that does not call malloc.
 Hooks allocatorHooks(bool ownsNew);
+/// Starts to pad blocks and to cache them, which both rest on how glibc lays them out.
+void tuneForGlibc();
 /// For an allocator that is linked into the program, whose calls only the linker can wrap.
 void *recordBlock(void *block, std::size_t bytes);
 void forgetBlock(void *block);

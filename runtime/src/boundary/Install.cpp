@@ -4,6 +4,7 @@
 #include "boundary/Allocator.h"
 #include "boundary/AsynchronousIo.h"
 #include "boundary/Clocks.h"
+#include "boundary/CudaNeeds.h"
 #include "boundary/EarlierThreads.h"
 #include "boundary/Guarding.h"
 #include "boundary/Libraries.h"
@@ -14,7 +15,6 @@
 #include "boundary/SystemCalls.h"
 #include "boundary/mpi/Calls.h"
 #include "memory/Lock.h"
-#include "memory/Padding.h"
 #include "memory/Pins.h"
 
 namespace looplift::boundary {
@@ -110,13 +110,15 @@ void install() {
     programHasAllocator = true;
     return stopGuarding("the program is linked statically");
   }
-  const bool canPad = wrapAllocator(objects);
+  const bool isGlibc = wrapAllocator(objects);
   if (mayGuard()) wrapCLibrary(objects);
+  Patch needs(cudaNeedsHooks(), Objects(objects).subspan(1));
+  redirectEverywhere(needs, objects);
   auto &patches = immortal<ReferencePatches>();
   patches.memoryMaps.emplace(memoryMapHooks(), Objects(objects).subspan(1));
   patches.clocks.emplace(clockHooks(), Objects(objects).subspan(1));
   watchLibraries(welcome);
-  if (canPad && mayGuard()) padding::start();
+  if (isGlibc && mayGuard()) tuneForGlibc();
 }
 
 bool allocatorIsInProgram() { return programHasAllocator; }

@@ -48,6 +48,8 @@ void finaliseObject(void *object) {
       return handler.object == object && (due.push_back(handler), true);
     });
   }
+  // Those of CUDA's runtime would only free what the system is about to.
+  if (object == &__dso_handle) due.clear();
   for (auto handler = due.rbegin(); handler != due.rend(); ++handler)
     handler->function(handler->argument);
   original<finaliseObject>(object);

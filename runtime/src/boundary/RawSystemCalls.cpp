@@ -5,6 +5,7 @@
 #include "boundary/SystemCallTable.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -73,6 +74,21 @@ std::optional<long> numberAfter(Code code) {
   return number;
 }
 
+/// The bytes lie in the distance of a call, a jump or an operand that is relative to the code.
+bool isInDisplacement(Code code, std::size_t at) {
+  // No real instruction starts with a zero.
+  if (code[at + 2] == 0) return true;
+  constexpr long farthest = 1 << 27;
+  for (std::size_t first = std::max<std::size_t>(at - 1, 2); first <= at; ++first) {
+    const int before = code[first - 1];
+    const bool leads = before == 0xe8 || before == 0xe9 || (before & 0xc7) == 0x05 ||
+                       (code[first - 2] == 0x0f && (before & 0xf0) == 0x80);
+    if (leads && first + 4 <= code.size() && std::abs(immediateAt(code, first)) < farthest)
+      return true;
+  }
+  return false;
+}
+
 } // namespace
 
 bool hasRawSystemCall(Code code) {
@@ -81,8 +97,7 @@ bool hasRawSystemCall(Code code) {
     const void *found = std::memchr(&code[at + 1], 0x05, code.size() - at - 2);
     if (!found) return false;
     at = static_cast<const unsigned char *>(found) - code.data() - 1;
-    // A zero follows in a displacement, and starts no real instruction.
-    if (code[at] != 0x0f || code[at + 2] == 0) continue;
+    if (code[at] != 0x0f || isInDisplacement(code, at)) continue;
     // Longer runs are less likely to start within an instruction, so they speak first.
     for (std::size_t length = std::min(at, longestRun); length > 0; --length)
       if (const std::optional<long> number = numberAfter(code.subspan(at - length, length))) {

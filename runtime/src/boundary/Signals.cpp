@@ -86,7 +86,12 @@ int setSignalStack(const stack_t *stack, stack_t *old) {
   const stack_t copy = stack ? *stack : stack_t{};
   if (stack && (copy.ss_flags & SS_DISABLE) == 0)
     host::exclude(Interval::at(copy.ss_sp, copy.ss_size));
-  return original<setSignalStack>(stack ? &copy : nullptr, old);
+  const int result = original<setSignalStack>(stack ? &copy : nullptr, old);
+  if (result != 0 || !faults::installed() || InRuntime::inside()) return result;
+  const ThreadState &thread = ThreadState::own();
+  if (old && addressOf(old->ss_sp) == thread.signalStack().first) *old = {nullptr, SS_DISABLE, 0};
+  if (stack) thread.useSignalStack();
+  return 0;
 }
 
 } // namespace
@@ -111,10 +116,16 @@ void reclaimFaults(int signal) {
     noteAction(signal, action);
 }
 
+void adoptThread() {
+  ThreadState::own().useSignalStack();
+  reclaimFaults(0);
+}
+
 void takeOverFaults() {
   process = getpid();
   pthread_atfork(nullptr, nullptr, [] { process = getpid(); });
   faults::install(original<setAction>);
+  adoptThread();
   for (int signal = 1; signal < NSIG; ++signal) reclaimFaults(signal);
 }
 

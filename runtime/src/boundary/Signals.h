@@ -13,6 +13,8 @@ void takeOverFaults();
 /// Follows a change that bypassed the wrappers, to this thread's mask and to the action of a signal
 /// if that is not zero.
 void reclaimFaults(int signal);
+/// Readies a new thread of the program's for faults.
+void adoptThread();
 sigset_t &withoutFaults(sigset_t &mask);
 
 } // namespace looplift::boundary

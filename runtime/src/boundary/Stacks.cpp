@@ -31,9 +31,8 @@ void *startThread(void *data) {
     InRuntime::enterForGood();
     pthread_sigmask(SIG_SETMASK, &withoutFaults(all), nullptr);
   } else {
-    ThreadState::own();
     faults::setSeemsBlocked(start.seemsBlocked);
-    reclaimFaults(0);
+    adoptThread();
   }
   return start.function(start.argument);
 }
@@ -57,7 +56,7 @@ using Notify = void (*)(sigval);
 std::array<std::atomic<Notify>, 32> timerFunctions;
 
 template <std::size_t Index> void notify(sigval value) {
-  reclaimFaults(0);
+  adoptThread();
   timerFunctions[Index].load()(value);
 }
 

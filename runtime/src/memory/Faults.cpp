@@ -78,7 +78,7 @@ void handle(int /*signal*/, siginfo_t *info, void *context) {
 void setOwnAction() {
   struct sigaction own{};
   own.sa_sigaction = handle;
-  own.sa_flags = SA_SIGINFO | SA_NODEFER | (programsAction.sa_flags & (SA_ONSTACK | SA_RESTART));
+  own.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK | (programsAction.sa_flags & SA_RESTART);
   sigfillset(&own.sa_mask);
   sigdelset(&own.sa_mask, SIGSEGV);
   setRealAction.load()(SIGSEGV, &own, nullptr);

@@ -29,18 +29,23 @@ void add(Block block);
 Block remove(Address first);
 std::optional<Block> find(Address inside);
 
-/// These two do the same for most small blocks, and return false for the rest.
+constexpr std::size_t wordsOf(std::size_t bytes) { return (bytes + wordBytes - 1) / wordBytes; }
+
+/// Does the same as `add` for most small blocks, and returns false for the rest.
 [[gnu::no_sanitize("thread")]] inline bool addShort(Address first, std::size_t bytes) {
   unsigned char *entry = starts.find(first);
   if (!entry || bytes > largestShort) return false;
-  *entry = startBit | (first << 2 & oddBit) | (bytes + wordBytes - 1) / wordBytes;
+  *entry = startBit | (first << 2 & oddBit) | wordsOf(bytes);
   return true;
 }
-[[gnu::no_sanitize("thread")]] inline bool removeShort(Address first) {
+/// Does the same as `remove` for a small block, and returns its size in words.
+[[gnu::no_sanitize("thread")]] inline std::optional<std::size_t> removeShort(Address first) {
   unsigned char *entry = starts.find(first);
-  if (!entry || static_cast<unsigned char>((*entry & ~oddBit) - startBit) >= longCode) return false;
+  if (!entry) return std::nullopt;
+  const unsigned char words = (*entry & ~oddBit) - startBit;
+  if (words >= longCode) return std::nullopt;
   *entry = 0;
-  return true;
+  return words;
 }
 
 } // namespace looplift::heap

@@ -2,6 +2,7 @@
 
 #include "Report.h"
 #include "Settings.h"
+#include "memory/ThreadState.h"
 #include "support/KernelCall.h"
 
 #include <linux/futex.h>
@@ -48,15 +49,29 @@ struct Request {
 
 std::atomic<Request *> waiting = nullptr;
 Flag hasWork;
-std::atomic<bool> running = false;
+/// The process that has the thread, or zero.
+std::atomic<pid_t> process = 0;
+
+void perform(const Request &request) {
+  const NoThrow noThrow;
+  const LockedMirrors mirrors;
+  const CallStack *outer = std::exchange(servedCaller, &request.caller);
+  request.work(*mirrors, request.data);
+  servedCaller = outer;
+}
+
+/// Changing threads takes longer than most requests. With no handlers, this thread has not been
+/// interrupted inside malloc. The child of a vfork must leave CUDA alone.
+bool canServeItself() {
+  return handledSignals == 0 && ThreadState::own().canCallDevice(__builtin_frame_address(0)) &&
+         getpid() == process;
+}
 
 [[noreturn]] void serve() {
-  const NoThrow noThrow;
   while (true) {
     hasWork.waitAndLower();
     for (Request *request = waiting.exchange(nullptr); request;) {
-      servedCaller = &request->caller;
-      request->work(*LockedMirrors(), request->data);
+      perform(*request);
       // The request is gone once it is done.
       std::exchange(request, request->next)->done.raise();
     }
@@ -66,20 +81,18 @@ std::atomic<bool> running = false;
 } // namespace
 
 void start() {
-  if (!running.exchange(true)) startHelper(serve);
+  if (process.exchange(getpid()) == 0) startHelper(serve);
 }
 
-void forgetInChild() { running = false; }
+void forgetInChild() { process = 0; }
 
 void run(void (*work)(Mirrors &, const void *), const void *data, const void *faultingCode) {
-  if (!running || LockedMirrors::heldByThisThread()) {
-    const NoThrow noThrow;
-    return work(*LockedMirrors(), data);
-  }
-  // A handler that jumped out would leave the request dangling.
-  const DeferSignals defer;
   Request request{work, data};
   if (settings().profiling()) request.caller = CallStack::here(faultingCode);
+  if (process == 0 || LockedMirrors::heldByThisThread() || canServeItself())
+    return perform(request);
+  // A handler that jumped out would leave the request dangling.
+  const DeferSignals defer;
   request.next = waiting;
   while (!waiting.compare_exchange_weak(request.next, &request)) {
   }

@@ -1,5 +1,5 @@
 // The thread that works on the mirrors for others. They may be on a small stack, inside malloc, or
-// in a signal handler, and so can neither take the lock nor call CUDA.
+// in a signal handler, and so cannot always call CUDA.
 #pragma once
 
 #include "memory/Lock.h"

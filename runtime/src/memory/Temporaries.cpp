@@ -9,10 +9,12 @@ namespace {
 
 struct Size {
   std::atomic<std::size_t> bytes;
-  std::atomic<bool> pays;
+  /// How many more blocks must be freed unread, since the host last filled one.
+  std::atomic<unsigned> wait;
+  unsigned lastWait;
 };
 
-std::array<Size, 64> latest;
+constinit std::array<Size, 64> latest{};
 std::atomic<std::size_t> count = 0;
 
 Size *find(std::size_t bytes) {
@@ -26,18 +28,23 @@ Size *find(std::size_t bytes) {
 
 bool isExpected(std::size_t bytes) {
   const Size *size = find(bytes);
-  return size && size->pays;
+  return size && size->wait == 0;
 }
 
 void freedUnread(std::size_t bytes) {
-  if (find(bytes)) return;
+  if (Size *size = find(bytes)) {
+    size->wait -= size->wait > 0 ? 1 : 0;
+    return;
+  }
   Size &oldest = latest[count++ % latest.size()];
   oldest.bytes = bytes;
-  oldest.pays = true;
+  oldest.wait = oldest.lastWait = 0;
 }
 
 void filledByHost(std::size_t bytes) {
-  if (Size *size = find(bytes)) size->pays = false;
+  constexpr unsigned longestWait = 1024;
+  if (Size *size = find(bytes); size && size->wait == 0)
+    size->wait = size->lastWait = std::clamp(2 * size->lastWait, 1U, longestWait);
 }
 
 } // namespace looplift::temporaries

@@ -9,7 +9,7 @@ namespace looplift::temporaries {
 /// It needs no lock. For the others, the runtime's lock is held.
 bool isExpected(std::size_t bytes);
 void freedUnread(std::size_t bytes);
-/// The host filled a block that was guarded in vain.
+/// The host filled a block that was guarded in vain, so that size is tried half as often.
 void filledByHost(std::size_t bytes);
 
 } // namespace looplift::temporaries

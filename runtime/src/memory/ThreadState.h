@@ -29,6 +29,13 @@ struct ThreadState {
   /// The whole stack that the thread started on. Not safe in a signal handler.
   Interval ownStack();
 
+  /// Faults are handled on this stack, unless the program has given the thread one for signals.
+  Interval signalStack() const { return {addressOf(this) - signalStackBytes, addressOf(this)}; }
+  /// Makes it the thread's, if the thread has none.
+  void useSignalStack() const;
+  /// True if the thread has run loops, and this frame has room below it to call CUDA.
+  bool canCallDevice(const void *frame) const;
+
   std::array<Pin, 16> pins;
   std::atomic<unsigned> pinCount;
   /// Some address in its stack.
@@ -41,6 +48,9 @@ struct ThreadState {
   ThreadState *next;
 
 private:
+  /// The program's handlers may run on it too. Pages that are never touched cost nothing.
+  static constexpr std::size_t signalStackBytes = 1 << 20;
+
   static ThreadState &claim();
   static void release(void *state);
 

@@ -1,6 +1,7 @@
 // A -static program, which cannot safely load a matrix library, computes a product.
 // expect: any
 // mirrors: eager
+// skip-verify: it warns that the product is slow
 // flags: -static
 #include <stdio.h>
 static double a[200][200], b[200][200], c[200][200];

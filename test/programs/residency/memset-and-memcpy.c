@@ -1,7 +1,7 @@
 // expect: device
 // min-kernels: 21
-// max-bytes-moved: 100000
-// The arena is 48,000 bytes, and no step may move it.
+// max-bytes-moved: 130000
+// The arena is 48,000 bytes, and a step may move only the page that the host reads.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ int main(void) {
   memmove(weights + 1, weights, 100 * sizeof *weights);
   printf("%g %g %g %g\n", watched, weights[4], weights[N - 1], gradients[5]);
 
-  // Host code reads pointers without fetching, so these must be cleared on the host.
+  // A fill also clears the pointers beside what a loop wrote.
   struct Node {
     double value, *link;
   } *nodes = malloc(100 * sizeof *nodes);

@@ -1,0 +1,4 @@
+#include <stdio.h>
+static const int *kept;
+void watch(const int *values) { kept = values; }
+__attribute__((destructor)) static void last(void) { printf("library %d\n", kept[40000]); }
