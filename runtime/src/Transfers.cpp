@@ -4,6 +4,7 @@
 #include "boundary/Guarding.h"
 #include "memory/HostAccess.h"
 #include "memory/Redzones.h"
+#include "memory/Temporaries.h"
 
 #include <cstring>
 #include <numeric>
@@ -119,6 +120,8 @@ Placement placementOf(State &state) {
         use.writes() || rest > largestShadow)
       eachRun += static_cast<double>(rest) * (use.writes() ? 2 : 1);
     if (!mirror) {
+      if (use.writes() && use.allocation.kind == Allocation::Heap)
+        temporaries::expectMore(use.allocation.extent.size());
       up.add(guarded);
       continue;
     }

@@ -156,9 +156,12 @@ void launches() {
 /// A region that must look its allocation up, among many.
 void lookups() {
   for (const int live : {100, 100000}) {
-    std::vector<std::vector<double>> arrays(live, std::vector<double>(64));
-    for (int index = 0; index < live; index += live / 100)
-      triadInPlace(arrays[index].data(), 64, 64);
+    constexpr int used = 50;
+    std::vector<std::vector<double>> arrays(live);
+    for (int index = 0; index < live; ++index)
+      arrays[index].resize(index % (live / used) == 0 ? 1024 : 64);
+    for (int index = 0; index < live; index += live / used)
+      triadInPlace(arrays[index].data(), 1024, 1024);
     long turn = 0;
     std::printf("with %d allocations:\n", live);
     report("  malloc and free", 100000, [] {
@@ -166,7 +169,7 @@ void lookups() {
       std::free(block);
     });
     report("  a region's checks", 100000,
-           [&] { triadInPlace(arrays[++turn % 100 * (live / 100)].data(), 64, 0); });
+           [&] { triadInPlace(arrays[++turn % used * (live / used)].data(), 1024, 0); });
   }
 }
 

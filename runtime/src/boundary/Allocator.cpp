@@ -48,7 +48,7 @@ void *record(void *block, size_t bytes, bool ownsPages, Contents contents) {
   constexpr size_t smallestHuge = 32 << 20;
   if (bytes >= smallestHuge && contents == Contents::Unset) pages::adviseHuge(pagesAround(extent));
   // The caller may hold a lock that the owner of ours is waiting for.
-  if (temporaries::isExpected(bytes))
+  if (temporaries::claim(bytes))
     if (const LockedMirrors mirrors(std::try_to_lock); mirrors)
       mirrors->expect({extent, Allocation::Heap, true});
   return block;

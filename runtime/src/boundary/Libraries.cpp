@@ -29,6 +29,8 @@ bool drivesDevice(std::string_view file) {
                         "libEGL",      "libOpenGL",  "libamdhip", "libhsa-",     "libze_"});
 }
 
+bool isCudas(std::string_view file) { return drivesDevice(file) || file.starts_with("libnv"); }
+
 struct Registry {
   void (*welcome)(const LoadedObject &, bool) = nullptr;
   std::set<std::pair<Address, std::string>> known;
@@ -48,8 +50,8 @@ void list(bool arePrograms, bool areLate) {
   for (const LoadedObject &object : loadedObjects()) {
     const auto &key = *present.emplace(object.base, object.path).first;
     // CUDA may be starting in the background. The program's own use of it shows in other ways.
-    const bool isCudas = drivesDevice(object.fileName()) || object.fileName().starts_with("libnv");
-    if (all.known.contains(key) || !arePrograms || (areLate && isCudas)) continue;
+    if (all.known.contains(key) || !arePrograms || (areLate && isCudas(object.fileName())))
+      continue;
     all.hasLate |= areLate;
     all.unchecked.insert(key);
     all.welcome(object, areLate);
@@ -82,13 +84,13 @@ void beforeOpen(const long *arguments, const void *caller) {
   if (!path || (arguments[1] & RTLD_NOLOAD) != 0) return;
   const std::string_view file =
       std::string_view(path).substr(std::string_view(path).rfind('/') + 1);
-  const bool isCovered = InRuntime::inside() || inCoveredLibrary;
+  const std::optional<LoadedObject> opener = objectAround(addressOf(caller));
+  const bool isCovered =
+      InRuntime::inside() || inCoveredLibrary || (opener && isCudas(opener->fileName()));
   if (file == "libcuda.so.1") {
     wrapCudaDriver(openUnwrapped);
     // The program's own copy of CUDA's runtime is the one that looplift uses.
-    if (const auto object = isCovered ? std::nullopt : objectAround(addressOf(caller));
-        object && object->isProgram())
-      return;
+    if (opener && opener->isProgram()) return;
   }
   if (isCovered || !mayGuard()) return;
   if (drivesDevice(file)) return stopGuarding("the program has loaded %s", path);
@@ -101,15 +103,18 @@ void beforeOpen(const long *arguments, const void *caller) {
 
 int closeLibrary(void *handle) {
   if (InRuntime::inside() || inCoveredLibrary) return original<closeLibrary>(handle);
-  {
-    const LockedMirrors mirrors;
-    for (const LoadedObject &object : loadedObjects())
-      for (const ElfW(Phdr) &segment : object.segments)
-        if (segment.p_type == PT_LOAD && !object.isProgram())
-          mirrors->evict(object.rangeOf(segment));
-  }
+  std::vector<Interval> segments;
+  for (const LoadedObject &object : loadedObjects())
+    for (const ElfW(Phdr) &segment : object.segments)
+      if (segment.p_type == PT_LOAD && !object.isProgram())
+        segments.push_back(object.rangeOf(segment));
+  // CUDA closes its libraries at exit, when it can no longer copy.
+  if (const LockedMirrors mirrors; mirrors->deviceRunning())
+    for (const Interval segment : segments) mirrors->evict(segment);
   const int result = original<closeLibrary>(handle);
+  std::erase_if(segments, [](Interval segment) { return objectAround(segment.first).has_value(); });
   const LockedMirrors mirrors;
+  for (const Interval segment : segments) mirrors->forget(segment);
   allocations::removeGlobals([](Address global) { return !objectAround(global); });
   listLibraries();
   return result;

@@ -242,10 +242,7 @@ Pool::Buffer Mirrors::take(std::size_t bytes) {
 void Mirrors::toHost(Interval range, HostAccess access) {
   forEach(range, [&](Mirror &mirror) {
     const IntervalSet &inTheWay = access == HostAccess::Read ? mirror.staleOnHost : mirror.onDevice;
-    if (!inTheWay.overlaps(range)) return;
-    mirror.open(mirror.windowAround(range, access), access);
-    if (!mirror.buffer.memory && mirror.onDevice.size() <= mirror.guardable.size() / 2)
-      temporaries::filledByHost(mirror.host.size());
+    if (inTheWay.overlaps(range)) mirror.open(mirror.windowAround(range, access), access);
   });
 }
 
@@ -263,8 +260,6 @@ void Mirrors::serveFault(Address address, HostAccess access) {
 
 void Mirrors::overwriteOnHost(Interval range) {
   forEach(range, [&](Mirror &mirror) {
-    if (!mirror.buffer.memory && range.size() > mirror.host.size() / 2)
-      temporaries::filledByHost(mirror.host.size());
     // The padding around a block holds nothing.
     mirror.discard({range.first <= mirror.host.first ? mirror.span().first : range.first,
                     range.end >= mirror.host.end ? mirror.span().end : range.end});
@@ -287,7 +282,7 @@ void Mirrors::forget(Interval range) {
   forEach(range, [&](Mirror &mirror) {
     const Allocation &allocation = mirror.allocation;
     if (allocation.kind == Allocation::Heap && !mirror.staleOnHost.empty())
-      temporaries::freedUnread(allocation.extent.size());
+      temporaries::expectMore(allocation.extent.size());
     mirror.discard(range.contains(allocation.extent) ? mirror.guardable : range);
     evict(mirror);
   });

@@ -9,9 +9,8 @@ namespace {
 
 struct Size {
   std::atomic<std::size_t> bytes;
-  /// How many more blocks must be freed unread, since the host last filled one.
-  std::atomic<unsigned> wait;
-  unsigned lastWait;
+  /// How many more blocks are guarded. Threads may lose a count to one another.
+  std::atomic<int> credit;
 };
 
 constinit std::array<Size, 64> latest{};
@@ -26,25 +25,17 @@ Size *find(std::size_t bytes) {
 
 } // namespace
 
-bool isExpected(std::size_t bytes) {
-  const Size *size = find(bytes);
-  return size && size->wait == 0;
+void expectMore(std::size_t bytes) {
+  constexpr int fullCredit = 32;
+  Size *size = find(bytes);
+  if (!size) size = &latest[count++ % latest.size()];
+  size->bytes = bytes;
+  size->credit = fullCredit;
 }
 
-void freedUnread(std::size_t bytes) {
-  if (Size *size = find(bytes)) {
-    size->wait -= size->wait > 0 ? 1 : 0;
-    return;
-  }
-  Size &oldest = latest[count++ % latest.size()];
-  oldest.bytes = bytes;
-  oldest.wait = oldest.lastWait = 0;
-}
-
-void filledByHost(std::size_t bytes) {
-  constexpr unsigned longestWait = 1024;
-  if (Size *size = find(bytes); size && size->wait == 0)
-    size->wait = size->lastWait = std::clamp(2 * size->lastWait, 1U, longestWait);
+bool claim(std::size_t bytes) {
+  Size *size = find(bytes);
+  return size && size->credit > 0 && size->credit-- > 0;
 }
 
 } // namespace looplift::temporaries

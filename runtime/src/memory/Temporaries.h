@@ -1,15 +1,14 @@
-// The sizes of blocks that kernels filled and the host never read. The next block of such a size is
-// guarded as it is allocated, which shows that it needs no upload.
+// The sizes of heap blocks that loops fill. The next few blocks of such a size are guarded as they
+// are allocated, which shows that they need no upload.
 #pragma once
 
 #include <cstddef>
 
 namespace looplift::temporaries {
 
-/// It needs no lock. For the others, the runtime's lock is held.
-bool isExpected(std::size_t bytes);
-void freedUnread(std::size_t bytes);
-/// The host filled a block that was guarded in vain, so that size is tried half as often.
-void filledByHost(std::size_t bytes);
+/// The runtime's lock is held.
+void expectMore(std::size_t bytes);
+/// True if a new block is to be guarded. It needs no lock.
+bool claim(std::size_t bytes);
 
 } // namespace looplift::temporaries
