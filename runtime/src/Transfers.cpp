@@ -88,7 +88,7 @@ bool mayUseStaleData(const State &state) {
            constexpr std::size_t widestSearch = 64 << 20;
            const std::optional<Interval> range = hull(use);
            return !range || range->size() > widestSearch ||
-                  pages::mayFault(*range, HostAccess::Read);
+                  pages::mayFault(*range, use.writes() ? HostAccess::Write : HostAccess::Read);
          });
 }
 
@@ -121,12 +121,15 @@ Placement placementOf(State &state) {
       eachRun += static_cast<double>(rest) * (use.writes() ? 2 : 1);
     if (!mirror) {
       if (use.writes() && use.allocation.kind == Allocation::Heap)
-        temporaries::expectMore(use.allocation.extent.size());
+        temporaries::expectIfNew(use.allocation.extent.size());
       up.add(guarded);
       continue;
     }
     for (const Interval gap : mirror->onDevice.missing(guarded)) up.add(gap);
-    for (const Interval part : mirror->staleOnHost.within(guarded)) down.add(part);
+    // A temporary belongs to the device from its allocation on.
+    const bool isNew = !mirror->buffer.memory && use.writes();
+    for (const Interval part : (isNew ? mirror->onDevice : mirror->staleOnHost).within(guarded))
+      down.add(part);
   }
   return {static_cast<double>(up.size()), static_cast<double>(down.size()),
           state.mirrors().deviceStarted(), eachRun};

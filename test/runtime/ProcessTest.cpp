@@ -54,6 +54,23 @@ TEST(Child, weighsWork) {
   CHECK(onHost > 0 && run(1e8));
 }
 
+TEST(Child, fillsTemporaries) {
+  constexpr long length = 100000;
+  std::vector<long> total(length);
+  CHECK(tryAdd(total.data(), total.data(), 0, 0, length, {1e11}));
+  for (int step = 0; step < 100; ++step) {
+    if (step == 2) takeCounts();
+    const std::unique_ptr<long[]> temporary(new long[length]);
+    // Too little work for a launch, but for where its results are wanted.
+    if (!tryAdd(temporary.get(), temporary.get(), 0, 0, length, {1}))
+      std::fill_n(temporary.get(), length, 0);
+    CHECK(tryAdd(temporary.get(), total.data(), 1, 0, length, {1e9}));
+    CHECK(tryAdd(total.data(), temporary.get(), 0, 0, length, {1e9}));
+  }
+  const Counts counts = takeCounts();
+  CHECK(counts.hostFallbacks == 0 && counts.bytesToDevice == 0 && total[length - 1] == 100);
+}
+
 TEST(Child, timesTheHost) {
   // By its stated work the loop would need a hundred thousand runs to pay for start-up.
   std::vector<long> array(1000);
@@ -122,6 +139,7 @@ TEST(Process, bringsResultsHomeAtOnceIfEager) {
 
 TEST(Process, offloadsOnlyWhatPays) {
   CHECK(runProcess("Child.weighsWork", {"LOOPLIFT_OFFLOAD=auto"}).status == 0);
+  CHECK(runProcess("Child.fillsTemporaries", {"LOOPLIFT_OFFLOAD=auto"}).status == 0);
 }
 
 TEST(Process, learnsHowSlowTheHostIs) {

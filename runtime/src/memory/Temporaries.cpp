@@ -33,6 +33,10 @@ void expectMore(std::size_t bytes) {
   size->credit = fullCredit;
 }
 
+void expectIfNew(std::size_t bytes) {
+  if (!find(bytes)) expectMore(bytes);
+}
+
 bool claim(std::size_t bytes) {
   Size *size = find(bytes);
   return size && size->credit > 0 && size->credit-- > 0;

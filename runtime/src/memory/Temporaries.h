@@ -6,8 +6,10 @@
 
 namespace looplift::temporaries {
 
-/// The runtime's lock is held.
+/// Kernels filled a block that was freed unread. For both of these, the runtime's lock is held.
 void expectMore(std::size_t bytes);
+/// A loop writes a block that may be such a one. Each size gets one trial.
+void expectIfNew(std::size_t bytes);
 /// True if a new block is to be guarded. It needs no lock.
 bool claim(std::size_t bytes);
 

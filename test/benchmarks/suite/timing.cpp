@@ -1,4 +1,3 @@
-// looplift translates this file too, or the data would come home after each call.
 #include "timing.h"
 
 #include <unistd.h>
