@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the two builds of host.cpp in turn, and prints each workload's best time and peak memory."""
+"""Times two builds of host.cpp in turn, and prints each workload's best time and peak memory."""
 
 import argparse
 import os

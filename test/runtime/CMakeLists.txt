@@ -60,7 +60,10 @@ if(LOOPLIFT_HAS_TSAN)
   target_compile_definitions(runtime-test-tsan PRIVATE LOOPLIFT_ABI=2)
   target_compile_features(runtime-test-tsan PRIVATE cxx_std_20)
   target_compile_options(runtime-test-tsan PRIVATE -fsanitize=thread -O0)
+  # With a shared sanitizer, glibc would call our instrumented malloc before a thread is ready.
   target_link_options(runtime-test-tsan PRIVATE -fsanitize=thread
+                      $<$<CXX_COMPILER_ID:GNU>:-static-libtsan>
+                      -Wl,@${PROJECT_BINARY_DIR}/lib/looplift-wrap-static.rsp
                       $<TARGET_PROPERTY:looplift-emulated,INTERFACE_LINK_OPTIONS>)
   set_target_properties(runtime-test-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_runtime_test(tsan Thread Thread TSAN_OPTIONS=halt_on_error=1)
