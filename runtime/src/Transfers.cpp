@@ -88,7 +88,7 @@ bool mayUseStaleData(const State &state) {
            constexpr std::size_t widestSearch = 64 << 20;
            const std::optional<Interval> range = hull(use);
            return !range || range->size() > widestSearch ||
-                  pages::mayFault(*range, use.writes() ? HostAccess::Write : HostAccess::Read);
+                  pages::mayFault(*range, HostAccess::Read);
          });
 }
 
@@ -126,10 +126,7 @@ Placement placementOf(State &state) {
       continue;
     }
     for (const Interval gap : mirror->onDevice.missing(guarded)) up.add(gap);
-    // A temporary belongs to the device from its allocation on.
-    const bool isNew = !mirror->buffer.memory && use.writes();
-    for (const Interval part : (isNew ? mirror->onDevice : mirror->staleOnHost).within(guarded))
-      down.add(part);
+    for (const Interval part : mirror->staleOnHost.within(guarded)) down.add(part);
   }
   return {static_cast<double>(up.size()), static_cast<double>(down.size()),
           state.mirrors().deviceStarted(), eachRun};

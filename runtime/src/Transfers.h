@@ -6,7 +6,7 @@
 
 namespace looplift {
 
-/// A quick test without the lock. False means that running on the host would move and void nothing.
+/// A quick test without the lock. False means that the host has current values of all the data.
 bool mayUseStaleData(const Region::State &state);
 /// The host will run the loop: this saves it the faults. With `trusted`, the loop's assumptions are
 /// known to hold. It too takes no lock unless a guard is in the way.

@@ -135,12 +135,14 @@ void triadInPlace(double *array, long count, long computed) {
 /// Time loops of tiny kernels, each in a region of its own or all in one.
 void launches() {
   std::vector<double> array(8192);
+  // Such small loops run on the device only if their data is there.
+  triadInPlace(array.data(), 8192, 8192);
   const auto step = [&](long from, long to, long count) {
     Region region(site);
     double *data = array.data();
     region.uses(data, "array", Reads | Writes, {{1, 0, 8192}});
-    if (region.independent() && region.start({1024}))
-      map(region, Triad{data + to, data + from, data + from}, grid({{0, count}}));
+    if (!region.independent() || !region.start({1024})) std::abort();
+    map(region, Triad{data + to, data + from, data + from}, grid({{0, count}}));
   };
   long time = 0;
   report("time loop of regions, two arrays in turn", 20000, [&] {

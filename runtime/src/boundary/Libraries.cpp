@@ -67,7 +67,7 @@ void check(const LoadedObject &object) {
   for (const std::string_view needed : object.needed())
     if (drivesDevice(needed) ||
         (object.isProgram() && startsWithAny(needed, {"libibverbs", "libfabric", "libucp"})))
-      stopGuarding("%s uses %s", object.name(), needed.data());
+      stopGuarding("%s uses %.*s", object.name(), static_cast<int>(needed.size()), needed.data());
   // The OpenMP libraries only wait on words, and try again if that fails.
   if (isPartOfGlibc(object) || startsWithAny(file, {"libgomp", "libomp", "libiomp"})) return;
   for (const ElfW(Phdr) &segment : object.segments)

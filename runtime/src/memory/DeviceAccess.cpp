@@ -141,6 +141,7 @@ void DeviceAccess::end() {
 void readCurrent(Mirror &mirror, char *value, Interval range, Interval written) {
   if (Mirror::Shadow *known = shadowOf(mirror.loaded, range))
     return void(std::memcpy(value, known->at(range.first), range.size()));
+  if (!mirror.buffer.memory) mirror.open(range, HostAccess::Read);
   constexpr std::size_t mostRemembered = 256;
   constexpr std::size_t largestScalar = 16;
   constexpr unsigned mostSingleLoads = 8;

@@ -68,6 +68,13 @@ void Mirror::guard(Interval range, pages::State state, Interval overwritten) {
   }
 }
 
+void Mirror::guardNewBlock() {
+  if (pages::protect(guardable, pages::NoAccess))
+    record(guardable, pages::NoAccess);
+  else
+    mustProtect(guardable, pages::Open);
+}
+
 void Mirror::guardFree(Interval pages, pages::State state, Interval overwritten) {
   IntervalSet uploads;
   for (const Interval gap : onDevice.missing(pages)) uploads.add(gap & host);
@@ -76,7 +83,7 @@ void Mirror::guardFree(Interval pages, pages::State state, Interval overwritten)
   bool isGuarded = true;
   for (const Interval part : uploads.within(pages))
     isGuarded = isGuarded && (isConstant || pages::protect(pagesAround(part), pages::ReadOnly));
-  for (const Interval part : buffer.memory &&isGuarded ? uploads.within(pages) : Intervals())
+  for (const Interval part : isGuarded ? uploads.within(pages) : Intervals())
     copyToDevice(deviceAddress(part.first), pointerTo(part.first), part.size(), name.data());
   isGuarded = isGuarded && (state == pages::ReadOnly || pages::protect(pages, state));
   // With no mappings left in the process, the pages go home after each loop.
@@ -86,6 +93,10 @@ void Mirror::guardFree(Interval pages, pages::State state, Interval overwritten)
 }
 
 void Mirror::download(Interval pages, pages::State state) {
+  if (!buffer.memory) {
+    mustProtect(pages, state);
+    return record(pages, state);
+  }
   if (deviceLost())
     fail(looplift_device_error, "results are still on the device, which has failed");
   while (!pages.empty()) {

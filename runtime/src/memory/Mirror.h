@@ -68,6 +68,8 @@ struct Mirror {
   /// Makes the device's copy current in the pages around `range` and guards them, except where
   /// they are pinned. The bytes in `overwritten` are not uploaded.
   void guard(Interval range, pages::State state, Interval overwritten = {});
+  /// Gives a block to the device as it is allocated, when nothing can have pinned it.
+  void guardNewBlock();
   /// Makes pages accessible, with their current values.
   void open(Interval range, HostAccess access);
   /// Makes pages writable, with any values.

@@ -204,7 +204,7 @@ void Mirrors::expect(Allocation block) {
   if (!guarding_ || !deviceRunning() || Mirror::guardedRuns >= mostGuardedRuns) return;
   // Whatever lies there is of memory that was freed unseen, and this is no place for a copy.
   if (pages::mayBeMirrored(block.pages()) || pins::mayBeExcluded(block.pages())) return;
-  if (Mirror *mirror = replace(block.extent, block)) mirror->guard(block.extent, pages::ReadOnly);
+  if (Mirror *mirror = replace(block.extent, block)) mirror->guardNewBlock();
 }
 
 bool Mirrors::adopt(Interval memory) {
@@ -281,7 +281,7 @@ void Mirrors::evictStackArrays() {
 void Mirrors::forget(Interval range) {
   forEach(range, [&](Mirror &mirror) {
     const Allocation &allocation = mirror.allocation;
-    if (allocation.kind == Allocation::Heap && !mirror.staleOnHost.empty())
+    if (allocation.kind == Allocation::Heap && mirror.buffer.memory && !mirror.staleOnHost.empty())
       temporaries::expectMore(allocation.extent.size());
     mirror.discard(range.contains(allocation.extent) ? mirror.guardable : range);
     evict(mirror);

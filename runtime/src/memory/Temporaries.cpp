@@ -9,7 +9,7 @@ namespace {
 
 struct Size {
   std::atomic<std::size_t> bytes;
-  /// How many more blocks are guarded. Threads may lose a count to one another.
+  /// How many more blocks are guarded.
   std::atomic<int> credit;
 };
 
@@ -39,7 +39,9 @@ void expectIfNew(std::size_t bytes) {
 
 bool claim(std::size_t bytes) {
   Size *size = find(bytes);
-  return size && size->credit > 0 && size->credit-- > 0;
+  if (!size || size->credit <= 0) return false;
+  --size->credit;
+  return true;
 }
 
 } // namespace looplift::temporaries

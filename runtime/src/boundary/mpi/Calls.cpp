@@ -278,7 +278,7 @@ void checkUser(const LoadedObject &object, bool isLate) {
     const bool isWrapped =
         name.starts_with("MPI_") && std::ranges::count(wrapped, verb, &Wrapped::name) != 0;
     if (!isWrapped && !needsNoWrapper(verb))
-      stopGuarding("%s calls %s", object.name(), name.data());
+      stopGuarding("%s calls %.*s", object.name(), static_cast<int>(name.size()), name.data());
   }
 }
 
