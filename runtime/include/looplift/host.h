@@ -49,6 +49,13 @@ const void *looplift_result(int index);
 void looplift_compare(int index, const char *name, const void *value, int bytes, int category);
 void looplift_end_loop(void);
 
+/* Until the end, lifted loops use the memory at a `deviceptr` in place, if it is a card's. */
+void *looplift_begin_device_pointer(looplift_address pointer);
+void looplift_end_device_pointer(void *const *begun);
+/* Until the end, the program's own CUDA code can use the allocation at this host address. */
+void *looplift_begin_use_device(looplift_address pointer);
+void looplift_end_use_device(void *const *begun);
+
 #pragma GCC visibility pop
 
 /* Generated code names the runtime's variables only through functions, or OpenMP's default(none)
