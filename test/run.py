@@ -16,10 +16,12 @@ from benchmarks.pack import pack_library, pack_suite
 from benchmarks.programs import Target, build_programs
 from fuzz import campaign, mutations, products
 from fuzz.programs import campaign as whole_programs
-from harness import cases
+from harness import cases, pins
 from harness.build import lacks_mpi
 from harness.pack import pack
-from harness.program import Failure, Program, exit_with
+from harness.program import Failure, Program, during, exit_with
+from harness.remarks import Placement
+from harness.translation import explain
 
 TEST = Path(__file__).resolve().parent
 SKIPPED = 77
@@ -33,17 +35,39 @@ def load_cases(paths: list[Path]) -> list[Program]:
     return [cases.load(case) for path in paths for case in cases.find_cases(path)]
 
 
+def without_skipped(programs: list[Program]) -> list[Program]:
+    if skipped := [p for p in programs if lacks_mpi(p)]:
+        print(f"Skipped: no Open MPI for {', '.join(p.name for p in skipped)}")
+    return [p for p in programs if p not in skipped]
+
+
+def pin_cases(options: argparse.Namespace) -> int:
+    programs = without_skipped(load_cases(options.paths))
+    if outside := [p.name for p in programs if not pins.needs_pin(p)]:
+        raise Failure(f"only cases in test/programs have pins, not {', '.join(outside)}")
+
+    def placements(program: Program) -> list[Placement]:
+        with during(program.name):
+            return explain(program, options.bin)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for program, found in zip(programs, pool.map(placements, programs), strict=True):
+            pins.write_pin(program, found)
+    print(f"Pinned {len(programs)} cases")
+    return 0 if programs else 1
+
+
 def run_cases(options: argparse.Namespace) -> int:
+    if options.pin:
+        return pin_cases(options)
     if options.device == "cuda" and not cases.have_gpu():
         print("Skipped: no GPU")
         return SKIPPED
-    programs = [p for p in load_cases(options.paths)
-                if options.device == "cuda" or not p.name.startswith(cases.GPU_GROUPS)]
-    if skipped := [p for p in programs if lacks_mpi(p)]:
-        print(f"Skipped: no Open MPI for {', '.join(p.name for p in skipped)}")
-        programs = [p for p in programs if p not in skipped]
-        if not programs:
-            return SKIPPED
+    chosen = [p for p in load_cases(options.paths)
+              if options.device == "cuda" or not p.name.startswith(cases.GPU_GROUPS)]
+    programs = without_skipped(chosen)
+    if chosen and not programs:
+        return SKIPPED
 
     def passes(program: Program) -> bool:
         try:
@@ -151,6 +175,8 @@ def parse_arguments() -> argparse.Namespace:
     command = commands.add_parser("cases", help="compare programs with their originals")
     command.add_argument("paths", type=absolute, nargs="+")
     command.add_argument("--device", choices=["emulated", "cuda"], default="emulated")
+    command.add_argument("--pin", action="store_true",
+                         help="only translate them, and record where their loops go")
     command.set_defaults(action=run_cases)
 
     command = commands.add_parser("nvcc", help="compile the generated kernels with nvcc")

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from .program import Command, Program, run
+from .remarks import EXPLAIN, Placement, run_translator
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 BUILT = (".o", ".so")
@@ -69,19 +70,22 @@ def with_foreign_built(program: Program, folder: Path) -> Program:
         for file in program.untranslated])
 
 
-def build(program: Program, compiler: Command, output: Path) -> Path:
+def build_arguments(program: Program, output: Path) -> Command:
     foreign = with_foreign_built(program, output.parent).untranslated
-    run(f"{Path(compiler[0]).name} build",
-        [*compiler, *compile_flags(program), *program.sources, *foreign, *libraries_of(program),
-         "-lm", "-o", output], program.folder)
-    return output
+    return [*compile_flags(program), *program.sources, *foreign, *libraries_of(program), "-lm",
+            "-o", output]
+
+
+def host_only(flags: Sequence[str]) -> list[str]:
+    """Where GCC has offload compilers, it would otherwise run them on `omp target` and OpenACC."""
+    return ["-foffload=disable"] if {"-fopenmp", "-fopenacc"} & set(flags) else []
 
 
 def build_original(program: Program, output: Path) -> Path:
-    # Where GCC has offload compilers, it would otherwise run them on `omp target` and OpenACC.
-    directives = {"-fopenmp", "-fopenacc"} & set(program.flags)
-    host_only = ["-foffload=disable"] if directives else []
-    return build(program, [linker_of(program), *host_only], output)
+    compiler = linker_of(program)
+    run(f"{compiler} build",
+        [compiler, *host_only(program.flags), *build_arguments(program, output)], program.folder)
+    return output
 
 
 def driver_for(program: Program, bin_dir: Path, device: str = "emulated") -> Command:
@@ -89,6 +93,18 @@ def driver_for(program: Program, bin_dir: Path, device: str = "emulated") -> Com
             *([] if program.transitions else ["--looplift-no-transitions"])]
 
 
+def run_driver(program: Program, bin_dir: Path, output: Path, device: str,
+               flags: Sequence[str]) -> list[Placement]:
+    command = [*driver_for(program, bin_dir, device), *flags, *build_arguments(program, output)]
+    return run_translator(f"{Path(command[0]).name} build", command, program.folder,
+                          program.untranslatable)
+
+
+def build_explained(program: Program, bin_dir: Path, output: Path, device: str) -> list[Placement]:
+    return run_driver(program, bin_dir, output, device, [EXPLAIN])
+
+
 def build_translated(program: Program, bin_dir: Path, output: Path, device: str = "emulated",
                      flags: Sequence[str] = ()) -> Path:
-    return build(program, [*driver_for(program, bin_dir, device), *flags], output)
+    run_driver(program, bin_dir, output, device, flags)
+    return output

@@ -8,9 +8,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from .build import SANITIZERS, build_original, build_translated, with_foreign_built
+from .build import SANITIZERS, build_explained, build_original, build_translated, with_foreign_built
 from .pack import RUNTIME
 from .packed import NVCC_FLAGS
+from .pins import check_pin
 from .program import Program, describe, during, run
 from .runs import MEMORY_LIMITS, Comparison, memory_limit
 from .translation import copy_program, has_transitions, translate, translated_files
@@ -19,6 +20,8 @@ SUFFIXES = (".c", ".cpp")
 GPU_GROUPS = ("large/", "cuda/")
 # These test guards, which a sanitizer turns off.
 UNSANITISED_GROUPS = ("memory/", "guards/", "mpi/")
+# These test what a loop computes, so runs that only move data in other ways are left out.
+BRIEF_GROUPS = ("meaning/",)
 TIMEOUT = 120
 SETTING = re.compile(r"^// (expect|flags|verify|offload|mirrors|output|mpi|ranks|cuda|"
                      r"untranslatable|skip-limits|skip-verify|m(?:in|ax)-[a-z-]+): (.+?)\s*$",
@@ -51,6 +54,7 @@ def have_gpu() -> bool:
 
 def check(program: Program, bin_dir: Path, device: str) -> str:
     emulated = device == "emulated"
+    is_brief = program.name.startswith(BRIEF_GROUPS)
     with tempfile.TemporaryDirectory() as work:
         linked = with_foreign_built(program, Path(work))
         original = (None if "output" in program.wanted
@@ -59,12 +63,14 @@ def check(program: Program, bin_dir: Path, device: str) -> str:
         if emulated and "-fsanitize=address" in program.flags:
             # A case that asks for the sanitizer gets its check for leaks too.
             comparison.variables["ASAN_OPTIONS"] = "detect_leaks=1"
-        lifted = build_translated(linked, bin_dir, Path(work, "lifted"), device)
+        lifted = Path(work, "lifted")
+        placements = build_explained(linked, bin_dir, lifted, device)
         counters = comparison.check_default(lifted)
-        comparison.check_settings(lifted, MEMORY_LIMITS if emulated else [memory_limit(64 << 10)],
-                                  verify=emulated)
+        check_pin(program, placements)
+        limits = MEMORY_LIMITS if emulated else [memory_limit(64 << 10)]
+        comparison.check_settings(lifted, [] if is_brief else limits, verify=emulated)
         with during("with transitions off"):
-            if has_transitions(program, bin_dir):
+            if not is_brief and has_transitions(program, bin_dir):
                 build_translated(replace(linked, transitions=False), bin_dir, lifted, device)
                 comparison.check_guarded(lifted)
         if emulated and not program.name.startswith(UNSANITISED_GROUPS):

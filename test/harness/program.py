@@ -41,6 +41,11 @@ class Program:
     # For a file of many programs: the argument that picks each, and the variables to run it with.
     members: dict[str, dict[str, str]] = field(default_factory=dict)
 
+    @property
+    def untranslatable(self) -> list[str]:
+        """The sources that Clang rejects."""
+        return self.wanted.get("untranslatable", "").split()
+
 
 def exit_with(action: Callable[[], int]) -> NoReturn:
     """Ends a command with the action's status, or with the message of its failure."""

@@ -1,4 +1,4 @@
-"""Translates a copy of a program, and builds nothing."""
+"""Translates a program, and builds nothing."""
 
 import shutil
 import tempfile
@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from .build import machine_flags
-from .program import Program, run
+from .program import Program
+from .remarks import Placement, run_translator
 
 HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inc")
 
@@ -25,23 +26,34 @@ def copy_program(program: Program, target: Path) -> Program:
         (target / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(folder / file, target / file)
     # The drivers compile a file that Clang rejects as it is written.
-    rejected = program.wanted.get("untranslatable", "").split()
+    rejected = program.untranslatable
     return replace(program, folder=str(target),
                    sources=[source for source in program.sources if source not in rejected],
                    untranslated=[*rejected, *program.untranslated])
 
 
+def run_looplift(program: Program, bin_dir: Path, source: str,
+                 options: list[str]) -> list[Placement]:
+    # Only the user's headers are copied into a host file, and these must not travel in a pack.
+    headers = ["-isystem" + flag[2:] for flag in machine_flags(program) if flag.startswith("-I")]
+    return run_translator(
+        "translation", [bin_dir / "looplift", source, *options, "--", *program.flags, *headers],
+        program.folder)
+
+
+def explain(program: Program, bin_dir: Path) -> list[Placement]:
+    """Writes no file, so it needs no copy."""
+    return sorted({placement for source in program.sources if source not in program.untranslatable
+                   for placement in run_looplift(program, bin_dir, source, ["--explain=json"])})
+
+
 def translate(copy: Program, bin_dir: Path) -> list[bytes]:
     """Returns the text of the host files."""
     options = [] if copy.transitions else ["--no-transitions"]
-    # Only the user's headers are copied into a host file, and these must not travel in a pack.
-    headers = ["-isystem" + flag[2:] for flag in machine_flags(copy) if flag.startswith("-I")]
     hosts = []
     for source in copy.sources:
         kernels, host = translated_files(Path(source))
-        run("translation",
-            [bin_dir / "looplift", source, *options, "-o", kernels, "--", *copy.flags, *headers],
-            copy.folder)
+        run_looplift(copy, bin_dir, source, [*options, "-o", str(kernels)])
         hosts.append(Path(copy.folder, host).read_bytes())
     return hosts
 
