@@ -16,6 +16,7 @@ from benchmarks.pack import pack_library, pack_suite
 from benchmarks.programs import Target, build_programs
 from fuzz import campaign, mutations, products
 from fuzz.programs import campaign as whole_programs
+from fuzz.programs import originals
 from harness import cases, pins
 from harness.build import lacks_mpi
 from harness.pack import pack
@@ -102,7 +103,7 @@ def run_fuzz(options: argparse.Namespace) -> int:
 def run_programs(options: argparse.Namespace) -> int:
     seeds = range(options.seed, options.seed + options.count)
     if options.originals:
-        whole_programs.check_originals(seeds)
+        originals.check(seeds)
     else:
         whole_programs.fuzz(seeds, options.bin, options.reproducers, options.min_share)
     return 0
@@ -196,7 +197,7 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("--seed", type=int, default=0, help="of the first program")
     command.add_argument("--count", type=int, default=200)
     command.add_argument("--min-share", type=float, default=0.9,
-                         help="the least share of loops that must run on the device")
+                         help="the least share of the loops that must lift to run on the device")
     command.add_argument("--originals", action="store_true",
                          help="test the generator instead: run the originals under sanitizers")
     command.add_argument("--reproducers", type=absolute, default=TEST.parent / "build/reproducers")

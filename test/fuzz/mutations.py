@@ -9,10 +9,12 @@ from harness.program import Failure, run
 from .campaign import Tally, compare, write_program
 from .generator import program_source
 from .programs import campaign as programs
+from .programs.source import is_varied
 from .shapes import chase
 
 WEAK_GUARDS = Path(__file__).resolve().parent / "weak_guards.c"
-GUARD_SEEDS = range(16)
+# Only faults of the guards may show, so these programs have no varied loops.
+GUARD_SEEDS = [seed for seed in range(64) if not is_varied(seed)]
 # Each protection that the runtime asks for, and what the host gets away with if it is not applied.
 PROTECTIONS = {"PROT_NONE": "reads of stale pages", "PROT_READ": "writes to mirrored pages"}
 # OpenMP would make a counter that outlives its loop private, which is not the fault to plant.
@@ -35,14 +37,14 @@ def weaken_guards(bin_dir: Path) -> None:
     """A runtime whose pages let some accesses through must leave one side with stale values."""
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        batch = programs.Batch(list(GUARD_SEEDS), transitions=True)
+        batch = programs.Batch(GUARD_SEEDS, transitions=True)
         builder = programs.Builder(bin_dir, work, [batch])
-        original, objects = builder.compile(batch, work)
+        compiled = builder.compile(batch, work)
 
         def failures(*extra: str | Path) -> dict[int, str]:
             tally = programs.Tally()
-            lifted = builder.link([*objects, *extra], work)
-            programs.compare({seed: {} for seed in batch.seeds}, lifted, original, tally)
+            lifted = builder.link([*compiled.inputs, *extra], work)
+            programs.compare({seed: {} for seed in batch.seeds}, lifted, compiled.original, tally)
             return tally.failures
 
         expect_none(failures())

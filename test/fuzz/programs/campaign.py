@@ -8,11 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
-from harness.build import SANITIZERS, build_original, driver_for, with_foreign_built
-from harness.program import Command, Failure, Program, check_output, during, launches, run
-from harness.runs import EAGER, MEMORY_LIMITS, Setting, check_member, observe
+from harness.build import driver_for, host_only, with_foreign_built
+from harness.program import Failure, Program, during, launches, run
+from harness.remarks import EXPLAIN, Placement, run_translator
+from harness.runs import EAGER, MEMORY_LIMITS, Setting, check_member
 
-from .source import source
+from .flags import Flags, draw_flags
+from .model import MAY_LIFT, MUST_LIFT
+from .source import is_varied, source
 
 SUPPORT = Path(__file__).resolve().parent / "support"
 SHARED_SOURCES = ["kernels.cpp", "helpers.cpp"]
@@ -22,6 +25,10 @@ BATCH = 100
 PACKED_BATCH = 20
 MOST_FAILURES = 24
 TIMEOUT = 30
+# Of the loops that may stay on the host. A translator that refused them all would always match.
+LEAST_VARIED_SHARE = 0.4
+# The share of fewer loops says little.
+ENOUGH_VARIED = 50
 
 
 def setting_for(seed: int) -> Setting:
@@ -32,13 +39,15 @@ def setting_for(seed: int) -> Setting:
 class Batch:
     seeds: list[int]
     transitions: bool
+    flags: Flags = Flags()
 
     def write(self, folder: Path) -> Program:
         """Writes a case that needs no other file."""
         shutil.copytree(SUPPORT, folder, dirs_exist_ok=True)
-        (folder / "main.cpp").write_text(source(self.seeds))
+        (folder / "main.cpp").write_text(source(self.seeds, self.flags))
         return Program(f"fuzz/programs-{self.seeds[0]}", str(folder), ["main.cpp", *SHARED_SOURCES],
-                       ["-O0", "-pthread"], FOREIGN, wanted={"expect": "device"},
+                       [*self.flags.words, "-pthread"], FOREIGN,
+                       wanted={"expect": "any" if self.flags.may_refuse_loops else "device"},
                        transitions=self.transitions,
                        members={str(seed): setting_for(seed) for seed in self.seeds})
 
@@ -46,8 +55,34 @@ class Batch:
 def batches(seeds: range, most: int) -> list[Batch]:
     """At least two, since they take turns with transitions."""
     size = max(1, min(most, (len(seeds) + 1) // 2))
-    return [Batch(list(seeds[first:first + size]), first // size % 2 == 0)
+    return [Batch(list(seeds[first:first + size]), first // size % 2 == 0,
+                  draw_flags(seeds[first]))
             for first in range(0, len(seeds), size)]
+
+
+@dataclass
+class Compiled:
+    original: Path
+    # What to link the translated program from.
+    inputs: list[str | Path]
+    # Whether each loop that may stay on the host was lifted.
+    varied_loops: list[bool]
+
+
+def marked_lines(text: str, mark: str) -> list[int]:
+    return [number for number, line in enumerate(text.splitlines(), 1) if line.endswith(mark)]
+
+
+def check_required(text: str, placements: list[Placement]) -> None:
+    required = marked_lines(text, MUST_LIFT)
+    for loop in placements:
+        if not loop.is_lifted and loop.line in required:
+            raise Failure(f"a loop that must lift stayed on the host [{loop.name}]")
+
+
+def varied_loops(text: str, placements: list[Placement]) -> list[bool]:
+    lifted = {loop.line for loop in placements if loop.is_lifted}
+    return [line in lifted for line in marked_lines(text, MAY_LIFT)]
 
 
 class Builder:
@@ -60,41 +95,48 @@ class Builder:
         ways = [None, *{batch.transitions for batch in batches}]
 
         def compile_support(transitions: bool | None) -> list[Path]:
-            return [self._compile(SUPPORT / file, "-O2", transitions, work)
-                    for file in SHARED_SOURCES]
+            objects = [work / f"{file}-{transitions}.o" for file in SHARED_SOURCES]
+            for file, output in zip(SHARED_SOURCES, objects, strict=True):
+                arguments = ["-O2", "-c", str(SUPPORT / file), "-o", str(output)]
+                if transitions is None:
+                    run(f"compiling {file}", ["c++", *arguments])
+                else:
+                    self._translate(transitions, ["--looplift-require-offload", *arguments], work)
+            return objects
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self.objects = dict(zip(ways, pool.map(compile_support, ways), strict=True))
 
-    def compile(self, batch: Batch, folder: Path) -> tuple[Path, list[Path]]:
-        """Returns the original program, and the objects of the translated one."""
-        main = folder / "main.cpp"
-        main.write_text(source(batch.seeds))
-        run("linking", ["c++", self._compile(main, "-O0", None, folder), *self.objects[None],
-                        *self.support.untranslated, "-pthread", "-o", "original"], folder)
-        return folder / "original", [self._compile(main, "-O0", batch.transitions, folder),
-                                     *self.objects[batch.transitions]]
+    def compile(self, batch: Batch, folder: Path) -> Compiled:
+        text = source(batch.seeds, batch.flags)
+        (folder / "main.cpp").write_text(text)
+        arguments = [*batch.flags.words, "-I", str(SUPPORT), "main.cpp"]
+        run("building the original",
+            ["c++", *host_only(batch.flags.words), *arguments, *self.objects[None],
+             *self.support.untranslated, "-pthread", "-o", "original"], folder)
+        placements = self._translate(batch.transitions, [EXPLAIN, *arguments, "-c"], folder)
+        if not batch.flags.may_refuse_loops:
+            check_required(text, placements)
+        return Compiled(folder / "original",
+                        [*batch.flags.directives, folder / "main.o",
+                         *self.objects[batch.transitions]], varied_loops(text, placements))
 
     def link(self, inputs: list[str | Path], folder: Path) -> Path:
         run("linking", [*driver_for(self.support, self.bin_dir), *inputs,
                         *self.support.untranslated, "-pthread", "-o", "lifted"], folder)
         return folder / "lifted"
 
-    def _compile(self, file: Path, level: str, transitions: bool | None, folder: Path) -> Path:
-        """With `transitions` of None, looplift plays no part."""
-        compiler: Command = ["c++"] if transitions is None else [
-            *driver_for(replace(self.support, transitions=transitions), self.bin_dir),
-            "--looplift-require-offload"]
-        output = folder / f"{file.stem}-{transitions}.o"
-        run(f"compiling {file.name}", [*compiler, level, "-I", SUPPORT, "-c", file, "-o", output])
-        return output
+    def _translate(self, transitions: bool, arguments: list[str], folder: Path) -> list[Placement]:
+        driver = driver_for(replace(self.support, transitions=transitions), self.bin_dir)
+        return run_translator("translation", [*driver, *arguments], folder)
 
 
 @dataclass
 class Tally:
     passed: list[int] = field(default_factory=list)
-    # For each program that had no memory limit: its launches, and its loops that stayed behind.
-    placements: list[tuple[int, int]] = field(default_factory=list)
+    # For each program that had no cause to use the host: its launches, and its fallbacks.
+    launches: list[tuple[int, int]] = field(default_factory=list)
+    varied_loops: list[bool] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
 
 
@@ -110,8 +152,8 @@ def compare(settings: dict[int, Setting], lifted: Path, original: Path, tally: T
             tally.failures[seed] = str(failure)
             continue
         tally.passed.append(seed)
-        if setting not in MEMORY_LIMITS:
-            tally.placements.append((launches(counters), counters["host_fallbacks"]))
+        if setting not in MEMORY_LIMITS and not is_varied(seed):
+            tally.launches.append((launches(counters), counters["host_fallbacks"]))
 
 
 def check_batch(batch: Batch, builder: Builder, tally: Tally) -> None:
@@ -120,8 +162,8 @@ def check_batch(batch: Batch, builder: Builder, tally: Tally) -> None:
         return
     with tempfile.TemporaryDirectory() as work:
         try:
-            original, objects = builder.compile(batch, Path(work))
-            lifted = builder.link([*objects], Path(work))
+            compiled = builder.compile(batch, Path(work))
+            lifted = builder.link(compiled.inputs, Path(work))
         except Failure as failure:
             if len(seeds) == 1:
                 tally.failures[seeds[0]] = str(failure)
@@ -129,7 +171,8 @@ def check_batch(batch: Batch, builder: Builder, tally: Tally) -> None:
             for half in (seeds[:len(seeds) // 2], seeds[len(seeds) // 2:]):
                 check_batch(replace(batch, seeds=half), builder, tally)
             return
-        compare({seed: setting_for(seed) for seed in seeds}, lifted, original, tally,
+        tally.varied_loops.extend(compiled.varied_loops)
+        compare({seed: setting_for(seed) for seed in seeds}, lifted, compiled.original, tally,
                 "" if batch.transitions else "with transitions off")
 
 
@@ -139,40 +182,27 @@ def fuzz(seeds: range, bin_dir: Path, reproducers: Path, least_share: float) -> 
         builder = Builder(bin_dir, Path(work), todo)
         list(pool.map(lambda batch: check_batch(batch, builder, tally), todo))
     for seed, message in sorted(tally.failures.items()):
-        reproducer = Batch([seed], True).write(reproducers / f"program-{seed}").folder
+        batch = next(batch for batch in todo if seed in batch.seeds)
+        reproducer = replace(batch, seeds=[seed]).write(reproducers / f"program-{seed}").folder
         print(f"seed {seed}: {message.splitlines()[0][:200]}\n  {reproducer}")
-    kernels = sum(launched for launched, _ in tally.placements)
-    share = kernels / max(sum(map(sum, tally.placements)), 1)
+    kernels = sum(launched for launched, _ in tally.launches)
+    share = kernels / max(sum(map(sum, tally.launches)), 1)
+    varied_share = sum(tally.varied_loops) / max(len(tally.varied_loops), 1)
     print(f"Of {len(seeds)} programs, {len(tally.passed)} matched and {len(tally.failures)} "
-          f"failed. Where memory had no limit, {share:.0%} of their loops ran on the device, in "
-          f"{kernels} launches.")
+          f"failed. Of the loops that must run on the device, {share:.0%} did, in {kernels} "
+          f"launches. Of the {len(tally.varied_loops)} that may, {varied_share:.0%} were lifted.")
     if tally.failures:
         stopped = len(tally.failures) >= MOST_FAILURES
         raise Failure("stopped after too many failures" if stopped else "some programs differ")
-    if tally.placements and share < least_share:
+    if tally.launches and share < least_share:
         raise Failure(f"under {least_share:.0%} of the loops ran on the device")
+    if len(tally.varied_loops) >= ENOUGH_VARIED and varied_share < LEAST_VARIED_SHARE:
+        raise Failure(f"under {LEAST_VARIED_SHARE:.0%} of the loops that may lift were lifted")
 
 
 def to_pack(seeds: range, folder: Path) -> list[Program]:
-    return [batch.write(folder / f"programs-{batch.seeds[0]}")
-            for batch in batches(seeds, PACKED_BATCH)]
-
-
-def check_originals(seeds: range) -> None:
-    """The generator's own test: its programs have no undefined behaviour, and no races."""
-    with tempfile.TemporaryDirectory() as work:
-        program = Batch(list(seeds), True).write(Path(work))
-
-        def outputs(flags: list[str]) -> list[str]:
-            with tempfile.TemporaryDirectory() as folder:
-                original = build_original(replace(program, flags=program.flags + flags),
-                                          Path(folder, "original"))
-                return [observe([original, str(seed)], {"TSAN_OPTIONS": "atexit_sleep_ms=0"},
-                                TIMEOUT, f"seed {seed}").output for seed in seeds]
-
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            first, second = pool.map(outputs, [SANITIZERS, ["-fsanitize=thread"]])
-    for seed, one, other in zip(seeds, first, second, strict=True):
-        with during(f"seed {seed}"):
-            check_output(one, other)
-    print(f"All {len(seeds)} originals are clean, and print the same under both sanitizers.")
+    programs = [batch.write(folder / f"programs-{batch.seeds[0]}")
+                for batch in batches(seeds, PACKED_BATCH)]
+    # A pack compiles its host files with no driver to add this.
+    return [replace(program, flags=[*program.flags, *host_only(program.flags)])
+            for program in programs]

@@ -1,10 +1,22 @@
 """Steps that hold other steps: loops, threads, handlers, processes, jumps and foreign code."""
 
-from . import host, kernels, storage
+from . import clauses, dialects, directives, host, integers, kernels, names, storage
 from .model import SHORTEST, Lines, Scope, Span, Step, braced, draw
 
 
+def varied_loop(scope: Scope) -> Lines:
+    """Its arrays may all be too short for one."""
+    family = scope.random.choices(
+        [directives.STEPS, clauses.STEPS, integers.STEPS, names.STEPS, dialects.STEPS],
+        [27, 30, 21, 11, 11])[0]
+    chosen = scope.weighted(family)
+    return chosen(scope) or chosen(scope) or chosen(scope)
+
+
 def step(scope: Scope) -> Lines:
+    # Each is a new loop to translate and compile, so they are few.
+    if scope.is_varied and scope.chance(0.14) and (lines := varied_loop(scope)):
+        return lines
     families = [kernels.STEPS, host.STEPS, storage.STEPS | {kernels.whole_array: 1}, STEPS]
     weights = [40, 32, 10, (18, 8, 0)[scope.depth]]
     return draw(scope, scope.random.choices(families, weights)[0])
@@ -79,7 +91,7 @@ def handler(scope: Scope) -> Lines:
 
 
 def child(scope: Scope) -> Lines:
-    return task(block(scope.inner()), "in_child(", ");") if scope.is_alone else []
+    return task(block(scope.inner()), "end_idle_threads(), in_child(", ");") if scope.is_alone else []
 
 
 def left_abruptly(scope: Scope) -> Lines:

@@ -2,7 +2,7 @@
 
 from math import gcd, isqrt
 
-from .model import Lines, Scope, Step, braced
+from .model import MUST_LIFT, Lines, Scope, Step, braced
 
 
 def elementwise(scope: Scope) -> Lines:
@@ -68,10 +68,10 @@ def in_place(scope: Scope) -> Lines:
     head, k = f"for (long i = 0; i < {a.length}; i++)", scope.constant()
     if scope.chance(0.25):
         return braced("", ["u32 sum = 0;", "#pragma omp parallel for reduction(+ : sum)",
-                           f"{head} sum += {a.at('i')} ^ {k};", "mix(sum);"])
-    return ["#pragma omp parallel for", f"{head} " + scope.pick(
-        f"{a.at('i')} = {b.at('i')} + {k};", f"{a.at('i')} += (u32)i * {k};",
-        f"if ({b.at('i')} & 4) {a.at('i')} = {k};")]
+                           f"{head} sum += {a.at('i')} ^ {k}; {MUST_LIFT}", "mix(sum);"])
+    body = scope.pick(f"{a.at('i')} = {b.at('i')} + {k};", f"{a.at('i')} += (u32)i * {k};",
+                      f"if ({b.at('i')} & 4) {a.at('i')} = {k};")
+    return ["#pragma omp parallel for", f"{head} {body} {MUST_LIFT}"]
 
 
 STEPS: dict[Step, int] = {elementwise: 14, whole_array: 20, partial: 12, bytewise: 4, binary: 16,

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import TypeVar
 
+from .flags import Flags
+
 T = TypeVar("T")
 Lines = list[str]
 
@@ -12,6 +14,9 @@ Lines = list[str]
 PAGE = 1024
 # Each half of an array can still give a kernel three parts.
 SHORTEST = 6
+# These end the line of an annotated loop.
+MUST_LIFT = "// must lift"
+MAY_LIFT = "// may lift"
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,9 @@ class Scope:
     numbers: Iterator[int]
     globals: Lines
     prefix: str
+    flags: Flags
+    # Whether its steps may draw loops that rightly stay on the host.
+    is_varied: bool
     # Only these may be freed or resized here, as the scope's code may run many times or never.
     owned: list[Array] = field(default_factory=list)
     borrowed: list[Span] = field(default_factory=list)

@@ -37,6 +37,8 @@ int ascending(const void *a, const void *b) {
   return (x > y) - (x < y);
 }
 
+void dawdle() { usleep(2000); }
+
 void in_thread(Task task, bool block_signals) {
   unsigned long theirs;
   std::thread([&] {

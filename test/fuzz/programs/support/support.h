@@ -29,6 +29,13 @@ void mix_all(const u32 *a, long n);
 void report(int step);
 int ascending(const void *a, const void *b);
 
+struct Slots {
+  u32 slot[8];
+};
+
+// Long enough for a task that does not wait to overtake this one.
+void dawdle();
+
 // A lambda by reference. It compiles far faster than std::function.
 class Task {
 public:
