@@ -199,7 +199,7 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("--min-share", type=float, default=0.9,
                          help="the least share of the loops that must lift to run on the device")
     command.add_argument("--originals", action="store_true",
-                         help="test the generator instead: run the originals under sanitizers")
+                         help="test the generator instead: check the originals alone")
     command.add_argument("--reproducers", type=absolute, default=TEST.parent / "build/reproducers")
     command.set_defaults(action=run_programs)
 

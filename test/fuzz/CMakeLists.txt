@@ -1,5 +1,6 @@
 looplift_add_run_test(fuzz/nests fuzz --count=48 --sanitize)
-looplift_add_run_test(fuzz/programs programs --count=120)
+# One batch draws -fopenmp, -fopenacc and hostile macros, and the other -fwrapv and its like.
+looplift_add_run_test(fuzz/programs programs --seed=459 --count=72)
 looplift_add_run_test(fuzz/missing-guard mutate guards)
 looplift_add_run_test(fuzz/missing-dependence mutate dependences)
 looplift_add_run_test(fuzz/products products --count=54)

@@ -63,7 +63,8 @@ def private_copy(scope: Scope) -> Lines:
     shape = scope.pick(SCALAR, ARRAY, STRUCT, *([VECTOR] if "firstprivate" in kinds else []))
     place = scope.pick("local", "local", "static", "global", "namespace", "member")
     unique = scope.fresh(f"{scope.prefix}own")
-    name = {"global": scope.pick(unique, f"::{unique}"), "namespace": f"{unique}::t"}.get(place, "t")
+    outer = {"global": scope.pick(unique, f"::{unique}"), "namespace": f"{unique}::t"}
+    name = outer.get(place, "t")
     listed = macro(scope, name) if scope.chance(0.15) else name
     body, show = scratch_use(scope, shape, name, kinds)
     lines = [*shared_loop(scope, body, " ".join(f"{kind}({listed})" for kind in kinds)), show]
@@ -116,8 +117,8 @@ def linear(scope: Scope) -> Lines:
     head = f"for (long i = 0; i < n / {step} - 1; i++)"
     if scope.chance(0.3):
         # GCC sets it at the start of each chunk, so only chunks of one may leave it unstepped.
-        return ["long j = 1;", *loop(scope, "omp parallel for", f"a[j] = {k};",
-                                     f"linear(j : {step}) schedule(static, 1) num_threads(2)", head)]
+        clauses = f"linear(j : {step}) schedule(static, 1) num_threads(2)"
+        return ["long j = 1;", *loop(scope, "omp parallel for", f"a[j] = {k};", clauses, head)]
     directive = scope.pick("omp parallel for", "omp parallel for simd")
     return ["long j = 1;", *loop(scope, directive, f"a[j] += b[i] + {k}; j += {step};",
                                  f"linear(j : {step})", head), "mix(j);"]
@@ -165,8 +166,8 @@ def collapse(scope: Scope) -> Lines:
     is_triangle = directive != ACC and not clauses and scope.chance(0.3)
     rows, columns = (width, "i + 1") if is_triangle else (f"n / {width}", width)
     body = f"for (j = 0; j < {columns}; j++) a[i * {width} + j] += b[i] + j + 1;"
-    return ["long i = -1, j = -1;",
-            *loop(scope, directive, body, f"collapse(2) {clauses}", f"for (i = 0; i < {rows}; i++)"),
+    head = f"for (i = 0; i < {rows}; i++)"
+    return ["long i = -1, j = -1;", *loop(scope, directive, body, f"collapse(2) {clauses}", head),
             "mix(i), mix(j);"]
 
 

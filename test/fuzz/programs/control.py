@@ -15,7 +15,7 @@ def varied_loop(scope: Scope) -> Lines:
 
 def step(scope: Scope) -> Lines:
     # Each is a new loop to translate and compile, so they are few.
-    if scope.is_varied and scope.chance(0.14) and (lines := varied_loop(scope)):
+    if scope.is_varied and scope.chance(0.12) and (lines := varied_loop(scope)):
         return lines
     families = [kernels.STEPS, host.STEPS, storage.STEPS | {kernels.whole_array: 1}, STEPS]
     weights = [40, 32, 10, (18, 8, 0)[scope.depth]]
@@ -91,7 +91,9 @@ def handler(scope: Scope) -> Lines:
 
 
 def child(scope: Scope) -> Lines:
-    return task(block(scope.inner()), "end_idle_threads(), in_child(", ");") if scope.is_alone else []
+    if not scope.is_alone:
+        return []
+    return ["end_idle_threads();", *task(block(scope.inner()), "in_child(", ");")]
 
 
 def left_abruptly(scope: Scope) -> Lines:

@@ -4,8 +4,8 @@ from .model import Lines, Scope, Step
 from .routine import any_directive, loop, routine
 
 PREDEFINED = ("__GNUC__ >= 7", "defined __clang__", "defined __OPTIMIZE__", "defined _OPENMP",
-              "_OPENMP > 201511", "defined _OPENACC", "__cplusplus > 201402", "__cplusplus > 201703",
-              "defined __STRICT_ANSI__", "defined __CHAR_UNSIGNED__")
+              "_OPENMP > 201511", "defined _OPENACC", "__cplusplus > 201402",
+              "__cplusplus > 201703", "defined __STRICT_ANSI__", "defined __CHAR_UNSIGNED__")
 
 # For each flag, bodies whose results it changes.
 SHOWN_BY = {

@@ -9,7 +9,7 @@ DIALECTS = ("-fwrapv", "-funsigned-char", "-fshort-enums", "-ffp-contract=off",
             "-fsingle-precision-constant")
 STANDARDS = ("c++11", "gnu++14", "c++17", "c++20", "gnu++20")
 # Names that looplift's headers and kernels use, but neither the system's headers nor ours.
-HOSTILE_MACROS = ("-DT=3", "-DTag=1", "-DValue=double", "-DLambda=0.5", "-DCount=8", "-DVector=int",
+HOSTILE_MACROS = ("-DT=3", "-DTag=1", "-DValue=double", "-DSizer=0.5", "-DCount=8", "-DVector=int",
                   "-DLoaded=1", "-DSum=0", "-Ddetail=2", "-Ddevice=0", "-Dregion=4",
                   "-Dindex=renamed_index")
 
