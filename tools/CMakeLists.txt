@@ -25,4 +25,21 @@ endforeach()
 add_dependencies(looplift-cc ${runtimes})
 add_dependencies(looplift-c++ ${runtimes})
 
+# Many Makefiles look for "gcc" in CC.
+set(otherNames)
+function(looplift_other_name name program)
+  set(link ${PROJECT_BINARY_DIR}/bin/${name})
+  add_custom_command(TARGET ${program} POST_BUILD BYPRODUCTS ${link} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -E create_symlink ${program} ${link})
+  set(otherNames ${otherNames} ${link} PARENT_SCOPE)
+endfunction()
+looplift_other_name(looplift-gcc looplift-cc)
+looplift_other_name(looplift-g++ looplift-c++)
+
+# lib/Driver/Installation.h says what these are for.
+set(privateFolder ${PROJECT_BINARY_DIR}/lib/looplift)
+configure_file(ccache-marker.h ${privateFolder}/ccache-marker.h COPYONLY)
+file(MAKE_DIRECTORY ${privateFolder}/include)
+file(CREATE_LINK ../../../include/looplift ${privateFolder}/include/looplift SYMBOLIC)
+
 add_subdirectory(package)

@@ -2,6 +2,8 @@ find_package(CLI11 REQUIRED)
 
 looplift_library(looplift-driver
   SOURCES
+    AuxiliaryNames.cpp
+    Ccache.cpp
     CompilationDatabase.cpp
     CompileSource.cpp
     CompilerArguments.cpp
@@ -10,8 +12,13 @@ looplift_library(looplift-driver
     Dialect.cpp
     Files.cpp
     Installation.cpp
+    Interrupts.cpp
+    LongOptions.cpp
+    Memory.cpp
     Options.cpp
+    Preprocessed.cpp
     Process.cpp
+    ProcessTree.cpp
     RemarkPrinter.cpp
     Tools.cpp
     Translate.cpp

@@ -1,19 +1,23 @@
 #include "Driver/CompileSource.h"
 
+#include "Driver/AuxiliaryNames.h"
 #include "Driver/Device.h"
 #include "Driver/Error.h"
 #include "Driver/Installation.h"
+#include "Driver/Interrupts.h"
+#include "Driver/Preprocessed.h"
 #include "Driver/RemarkPrinter.h"
+#include "Driver/Tools.h"
 #include "Driver/Translate.h"
 
 #include <fmt/core.h>
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
+#include <csignal>
+#include <cstring>
+#include <utility>
 
 namespace looplift::driver {
 namespace {
@@ -22,20 +26,25 @@ namespace fs = std::filesystem;
 using Kind = Argument::Kind;
 using Outcome = Translation::Outcome;
 
-/// Whether a line of `cc -E -dD` can lead to a launch. With OpenMP on, unannotated loops do.
-bool mayCauseLaunch(llvm::StringRef line) {
-  if (line.starts_with("#define _OPENMP ")) return true;
-  line = line.ltrim();
-  if (!line.consume_front("#pragma")) return false;
-  const llvm::StringRef family = line.ltrim().take_while(llvm::isAlnum);
-  return llvm::is_contained({"omp", "acc", "looplift", "scop"}, family);
+/// Whether a compiler's messages blame the system and not the source.
+bool blamesSystem(const std::string &messages) {
+  const char *causes[] = {std::strerror(ENOSPC), std::strerror(EDQUOT), std::strerror(EFBIG),
+                          std::strerror(ENOMEM), strsignal(SIGXFSZ),    strsignal(SIGKILL),
+                          "out of memory",       "memory exhausted"};
+  return std::ranges::any_of(
+      causes, [&](const char *cause) { return messages.find(cause) != std::string::npos; });
+}
+
+void replaceAll(std::string &text, const std::string &from, const std::string &to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
 }
 
 class Compilation {
 public:
   Compilation(const CompilerOptions &options, const CompilerArguments &arguments,
               const Argument &source, Path object)
-      : options_(options), arguments_(arguments), language_(source.language),
+      : options_(options), arguments_(arguments), input_(source), language_(source.language),
         source_(source.name()),
         sourceFolder_(source_.has_parent_path() ? source_.parent_path() : "."),
         object_(std::move(object)) {
@@ -49,22 +58,9 @@ public:
     }
   }
 
-  bool run(const Path &target) {
-    if (!(isSelected() && needsParsing() ? translateAndCompile() : compileAsWritten()))
-      return false;
-    UnfinishedFile object(object_);
-    if (arguments_.has({"-MD", "-MMD"}) && !wasPiped_ && !writeDependencies(target)) return false;
-    object.keep();
-    return true;
-  }
+  bool run() { return needsParsing() ? translateAndCompile() : compileAsWritten(); }
 
 private:
-  bool isSelected() const {
-    return options_.onlySources.empty() ||
-           std::ranges::any_of(options_.onlySources,
-                               [this](const Path &only) { return isSameFile(only, source_); });
-  }
-
   Words hostCommand(const Path &file, const Words &last) const {
     Words command = {options_.hostCompiler};
     // A file in another folder must find the source's neighbours, and find them first.
@@ -78,20 +74,62 @@ private:
   /// Most files of a program have no launch, and the preprocessor shows that at a fraction of the
   /// cost of a parse. It also writes out each `_Pragma`, wherever that came from.
   bool needsParsing() const {
-    if (options_.requireOffload || !options_.explain.empty() || !options_.keepFolder.empty())
+    const Words &only = options_.onlySources;
+    const bool isNamed = only.empty() || std::ranges::any_of(only, [this](const Path &file) {
+                           return isSameFile(file, source_);
+                         });
+    const bool isAsked =
+        options_.requireOffload || !options_.explain.empty() || !options_.keepFolder.empty();
+    if (isNamed && isAsked) return true;
+    const Path file = folder_.path() / "preprocessed";
+    if (driver::run(hostCommand(source_, {"-E", "-dD", "-w", "-o", file}), "/dev/null") != 0)
       return true;
-    const Path text = folder_.path() / "preprocessed";
-    if (driver::run(hostCommand(source_, {"-E", "-dD", "-w", "-o", text}), "/dev/null") != 0)
-      return true;
-    return llvm::any_of(llvm::split(readFile(text), '\n'), mayCauseLaunch);
+    const std::string text = readFile(file);
+    // A unity build includes the sources that were named.
+    return (isNamed || includesAnyOf(text, only)) && (isAsked || mayHaveLaunches(text));
   }
 
-  bool compileAsWritten(Words flags = {}) const {
+  bool compileAsWritten(Words flags = {}) {
+    // If it can, the user's own command does all of the work.
+    if (arguments_.has({"-c"}) && !wasPiped_ && !hasDependencies_) {
+      append(flags, arguments_.ofKind(Kind::Dependency));
+      flags.emplace_back("-c");
+      append(flags, arguments_.ofKind(Kind::Output));
+      return runForUser(hostCommand(source_, flags)) == 0;
+    }
+    if (!writeDependencies()) return false;
+    append(flags, names().flags);
     append(flags, {"-c", "-o", object_});
     return driver::run(hostCommand(source_, flags)) == 0;
   }
 
-  bool translateAndCompile() const {
+  const AuxiliaryNames &names() {
+    if (!names_) names_ = auxiliaryNamesOf(options_, input_);
+    return *names_;
+  }
+
+  /// The host compiler reads the original source under the user's own options, so that each of
+  /// them has its usual meaning. This empties the other auxiliary files, and must come first.
+  bool writeDependencies() {
+    const Words options = arguments_.ofKind(Kind::Dependency);
+    const bool isAsked = !options.empty() || userEnvironment() != helperEnvironment();
+    if (!isAsked || wasPiped_ || std::exchange(hasDependencies_, true)) return true;
+    Words command = syntaxCheckCommand();
+    append(command, options);
+    command.emplace_back("-w");
+    return runForUser(command) == 0;
+  }
+
+  /// Even this makes auxiliary files, so they get the names that a later step will replace.
+  Words syntaxCheckCommand() {
+    Words command = hostCommand(source_, {"-fsyntax-only", "-c"});
+    std::erase_if(command, [](const std::string &word) { return word.starts_with("-save-temps"); });
+    append(command, names().flags);
+    append(command, arguments_.ofKind(Kind::Output));
+    return command;
+  }
+
+  bool translateAndCompile() {
     Dialect dialect = dialectOf(options_.hostCompiler, arguments_, language_);
     if (wasPiped_) dialect.clangFlags.insert(dialect.clangFlags.begin(), {"-iquote", "."});
     const Translation translation = translate(source_, dialect, options_);
@@ -99,45 +137,32 @@ private:
     if (!reportRemarks(source_, translation.remarks, options_)) return false;
     if (!options_.keepFolder.empty()) keep(translation);
     if (!translation.hasLaunches) return compileAsWritten(dialect.hostFlags);
-    fs::create_directory(headers());
-    fs::create_directory_symlink(runtimeHeaders() / "looplift", headers() / "looplift");
     return compileAndJoin(translation, dialect);
   }
 
   /// The host compiler decides what is valid source. What it alone accepts is safe as it stands,
   /// because page faults serve any code.
-  bool compileDespite(const Translation &failure, const Dialect &dialect) const {
-    const bool mayGoOn = failure.outcome != Outcome::BadDirective && !options_.requireOffload &&
-                         driver::run(hostCommand(source_, {"-fsyntax-only"}), "/dev/null") == 0;
-    if (!mayGoOn) {
+  bool compileDespite(const Translation &failure, const Dialect &dialect) {
+    const bool isFatal = failure.outcome == Outcome::BadDirective || options_.requireOffload ||
+                         (failure.outcome == Outcome::InternalError && isStrict());
+    if (isFatal || driver::run(syntaxCheckCommand(), "/dev/null") != 0) {
       fmt::print(stderr, "{}", failure.diagnostics);
       return false;
     }
-    warnUntranslated("the translator failed on it", failure.diagnostics);
+    warnUntranslated(source_, "the translator failed on it", failure.diagnostics);
     return compileAsWritten(dialect.hostFlags);
   }
 
   /// If the source fails too, its errors are the ones that the user can act on.
-  bool compileInsteadOfRewritten(const Dialect &dialect) const {
-    UnfinishedFile object(object_);
-    if (!compileAsWritten(dialect.hostFlags)) return false;
-    if (options_.requireOffload) {
-      fmt::print(stderr, "{}", readFile(hostLog()));
+  bool compileInsteadOfRewritten(const Dialect &dialect, const std::string &messages) {
+    const bool isSystemsFault = blamesSystem(messages);
+    if (!isSystemsFault && !compileAsWritten(dialect.hostFlags)) return false;
+    if (isSystemsFault || options_.requireOffload || isStrict()) {
+      fmt::print(stderr, "{}", messages);
       throw Error(fmt::format("the translation of '{}' did not compile", source_.string()));
     }
-    warnUntranslated("its translation did not compile", readFile(hostLog()));
-    object.keep();
+    warnUntranslated(source_, "its translation did not compile", messages);
     return true;
-  }
-
-  void warnUntranslated(const char *reason, const std::string &details) const {
-    std::string text = fmt::format("{}: warning: all of this file stays on the host, because {} "
-                                   "[untranslated-file]\n",
-                                   source_.string(), reason);
-    // Quoted, so that editors and build tools do not take these for errors of the build.
-    std::istringstream lines(details);
-    for (std::string line; std::getline(lines, line);) text += "  > " + line + '\n';
-    fmt::print(stderr, "{}", text);
   }
 
   void keep(const Translation &translation) const {
@@ -147,24 +172,25 @@ private:
                 {stem + hostExtension(language_), translation.hostCode}});
   }
 
-  Path hostLog() const { return folder_.path() / "host.log"; }
-
-  /// Prints the compiler's messages only if it succeeds.
-  bool compileRewritten(const Translation &translation, const Dialect &dialect) const {
+  bool compileRewritten(const Translation &translation, const Dialect &dialect,
+                        const MemoryFile &log) {
     // As deep as the source, so that `#include "../x.h"` cannot reach out of the temporary folder.
     const Path root = folder_.path() / "host";
     Path file = root / fs::weakly_canonical(fs::absolute(source_)).relative_path();
-    file.replace_extension(hostExtension(language_));
-    fs::create_directories(file.parent_path());
+    // Clang names auxiliary files after the stem.
+    file.replace_extension(".host");
+    {
+      const auto hold = holdInterrupts();
+      fs::create_directories(file.parent_path());
+    }
     writeFiles({{file, translation.hostCode}});
 
-    Words last = {
-        "-isystem", headers(), "-c", "-o", object_,
-        // The object must not depend on the temporary folder's name.
-        fmt::format("-ffile-prefix-map={}=", root.string()),
-        // addr2line gives the name of the file compiled, in spite of `#line`.
-        fmt::format("-ffile-prefix-map={}={}", file.string(), source_.string()),
-        fmt::format("-ffile-prefix-map={}={}", headers().string(), runtimeHeaders().string())};
+    Words last = {"-isystem", isolatedRuntimeHeaders(), "-c", "-o", object_,
+                  // The object must not depend on the temporary folder's name.
+                  fmt::format("-ffile-prefix-map={}=", root.string()),
+                  // addr2line gives the name of the file compiled, in spite of `#line`.
+                  fmt::format("-ffile-prefix-map={}={}", file.string(), source_.string())};
+    append(last, names().flags);
     append(last, dialect.hostFlags);
     // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
     last.emplace_back("-fno-lto");
@@ -173,35 +199,63 @@ private:
     if (isatty(STDERR_FILENO) &&
         !arguments_.has({"-fdiagnostics-color*", "-fno-diagnostics-color"}))
       last.emplace_back("-fdiagnostics-color");
-    if (driver::run(hostCommand(file, last), hostLog()) != 0) return false;
-    fmt::print(stderr, "{}", readFile(hostLog()));
+    if (driver::run(hostCommand(file, last), log.path()) != 0) return false;
+    if (arguments_.has({"-save-temps*"})) nameSourceInSavedText(file);
     return true;
   }
 
-  /// Holds a link to the runtime's headers. The real folder will not do: it may be /usr/include,
-  /// which must keep its place in the search, or have a name that nvcc's shell would mangle.
-  Path headers() const { return folder_.path() / "include"; }
+  /// No prefix map reaches the preprocessor's line markers.
+  void nameSourceInSavedText(const Path &rewritten) {
+    const Path saved = (names().stem.empty() ? source_.stem().string() : names().stem) +
+                       (language_ == Language::C ? ".i" : ".ii");
+    if (!fs::is_regular_file(saved)) return;
+    std::string text = readFile(saved);
+    replaceAll(text, rewritten, source_);
+    writeFiles({{saved, text}});
+  }
 
-  bool compileAndJoin(const Translation &translation, const Dialect &dialect) const {
+  Words kernelCommand(const Translation &translation, const Path &object) const {
     const Path kernels = folder_.path() / "kernels.cu";
-    const Path kernelObject = folder_.path() / "kernels.o";
-    const Path log = folder_.path() / "kernels.log";
-    writeFiles({{kernels, translation.deviceCode}});
+    writeFiles({{kernels, translation.deviceCode + runtimeRequirement()}});
     Words command = kernelCompilerCommand(options_, arguments_);
-    append(command, {"-I", headers(), "-c", kernels, "-o", kernelObject});
-    Process kernelCompiler(command, log);
+    Path headers = isolatedRuntimeHeaders();
+    if (options_.isEmulated()) {
+      command.push_back(fmt::format("-ffile-prefix-map={}={}", kernels.string(),
+                                    source_.stem().string() + ".cu"));
+    } else {
+      // The real folder may have a name that nvcc's shell would mangle.
+      headers = folder_.path() / "include";
+      const auto hold = holdInterrupts();
+      fs::create_directory_symlink(isolatedRuntimeHeaders(), headers);
+    }
+    append(command, {"-I", headers, "-c", kernels, "-o", object});
+    return command;
+  }
 
-    // The host's half goes to the real name, which coverage notes and split debug files follow.
-    if (!compileRewritten(translation, dialect)) return compileInsteadOfRewritten(dialect);
+  bool compileAndJoin(const Translation &translation, const Dialect &dialect) {
+    const Path kernelObject = folder_.path() / "kernels.o";
+    const MemoryFile kernelLog, hostLog;
+    // nvcc leaves its temporary files behind when it is interrupted.
+    Process kernelCompiler(kernelCommand(translation, kernelObject), kernelLog.path(),
+                           withVariable(helperEnvironment(), "TMPDIR", folder_.path()));
+    if (!writeDependencies()) return false;
+
+    // The host's half goes to the real name, which Clang's auxiliary files follow.
     UnfinishedFile object(object_);
+    if (!compileRewritten(translation, dialect, hostLog)) {
+      if (!compileInsteadOfRewritten(dialect, hostLog.text())) return false;
+      object.keep();
+      return true;
+    }
+    fmt::print(stderr, "{}", hostLog.text());
     const bool isDiscarded = !fs::is_regular_file(object_);
     const Path hostObject = folder_.path() / "host.o";
     if (!isDiscarded) {
-      fs::copy_file(object_, hostObject);
+      writeFiles({{hostObject, readFile(object_)}});
       fs::remove(object_);
     }
     if (kernelCompiler.wait() != 0) {
-      fmt::print(stderr, "{}", readFile(log));
+      fmt::print(stderr, "{}", kernelLog.text());
       throw Error(
           fmt::format("the kernels of '{}' did not compile; --looplift-keep=FOLDER keeps them",
                       source_.string()));
@@ -214,30 +268,24 @@ private:
     return true;
   }
 
-  /// From the original source, since the rewritten one has another name and other includes.
-  bool writeDependencies(const Path &target) const {
-    Words last = {"-w", arguments_.has({"-MMD"}) ? "-MM" : "-M"};
-    append(last, arguments_.matching({"-MP", "-MF*", "-MT*", "-MQ*"}));
-    if (!arguments_.has({"-MF*"})) append(last, {"-MF", Path(target).replace_extension(".d")});
-    if (!arguments_.has({"-MT*", "-MQ*"})) append(last, {"-MQ", target});
-    return driver::run(hostCommand(source_, last)) == 0;
-  }
-
   const CompilerOptions &options_;
   const CompilerArguments &arguments_;
+  const Argument &input_;
   TemporaryFolder folder_;
   Language language_;
   Path source_;
   Path sourceFolder_;
   bool wasPiped_ = false;
   Path object_;
+  std::optional<AuxiliaryNames> names_;
+  bool hasDependencies_ = false;
 };
 
 } // namespace
 
 bool compileSource(const CompilerOptions &options, const CompilerArguments &arguments,
-                   const Argument &source, const Path &object, const Path &target) {
-  return Compilation(options, arguments, source, object).run(target);
+                   const Argument &source, const Path &object) {
+  return Compilation(options, arguments, source, object).run();
 }
 
 } // namespace looplift::driver

@@ -5,8 +5,7 @@
 
 namespace looplift::driver {
 
-/// `target` is what the user's dependency file names: the object, or the program that it is for.
 bool compileSource(const CompilerOptions &options, const CompilerArguments &arguments,
-                   const Argument &source, const Path &object, const Path &target);
+                   const Argument &source, const Path &object);
 
 } // namespace looplift::driver

@@ -1,11 +1,13 @@
 #include "Driver/CompilerArguments.h"
 
 #include "Driver/Error.h"
+#include "Driver/LongOptions.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace looplift::driver {
 namespace {
@@ -21,7 +23,7 @@ bool matchesAny(std::string_view word, std::initializer_list<std::string_view> p
 
 bool takesNextWord(std::string_view option) {
   // clang-format off
-  return matchesAny(option, {
+  return isLongOptionBeforeValue(option) || matchesAny(option, {
       "-o", "-x", "-A", "-B", "-D", "-I", "-L", "-T", "-U", "-e", "-l", "-u", "-z", "-MF", "-MJ",
       "-MQ", "-MT", "-Xassembler", "-Xclang", "-Xlinker", "-Xpreprocessor", "-aux-info",
       "-dumpbase", "-dumpbase-ext", "-dumpdir", "-idirafter", "-imacros", "-imultilib", "-include",
@@ -33,7 +35,7 @@ bool takesNextWord(std::string_view option) {
 Kind kindOf(std::string_view option) {
   if (matchesAny(option, {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only", "-###"}))
     return Kind::Stage;
-  if (matchesAny(option, {"-MD", "-MMD", "-MP", "-MG", "-MF*", "-MT*", "-MQ*"}))
+  if (matchesAny(option, {"-MD", "-MMD", "-MP", "-MG", "-MF*", "-MJ*", "-MT*", "-MQ*"}))
     return Kind::Dependency;
   if (option.starts_with("-o")) return Kind::Output;
   if (matchesAny(option, {"-l*", "-L*", "-Wl,*", "-Xlinker", "-T*", "-e", "-u", "-z", "-r", "-s",
@@ -67,6 +69,12 @@ bool Argument::matches(std::initializer_list<std::string_view> patterns) const {
   return kind != Kind::Input && matchesAny(name(), patterns);
 }
 
+bool Argument::isPreprocessed() const {
+  if (kind != Kind::Input) return false;
+  return statedLanguage.empty() ? matchesAny(Path(name()).extension().string(), {".i", ".ii"})
+                                : matchesAny(statedLanguage, {"cpp-output", "c++-cpp-output"});
+}
+
 CompilerArguments::CompilerArguments(const Words &words, bool cxxCompiler) {
   std::string stated;
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -79,6 +87,7 @@ CompilerArguments::CompilerArguments(const Words &words, bool cxxCompiler) {
       if (++word == words.end()) throw Error(fmt::format("missing argument to '{}'", option[0]));
       option.push_back(*word);
     }
+    option = withShortSpelling(option);
     const auto value = [&option] { return option.size() > 1 ? option[1] : option[0].substr(2); };
     if (option[0].starts_with("-x")) {
       stated = value() == "none" ? "" : value();
@@ -90,17 +99,27 @@ CompilerArguments::CompilerArguments(const Words &words, bool cxxCompiler) {
 }
 
 void CompilerArguments::addOption(Words words) {
-  // The preprocessor's own spelling of -MD names the file, as Kbuild writes it.
-  if (matchesAny(words[0], {"-Wp,-MD,*", "-Wp,-MMD,*"})) {
-    const Words parts = splitAtCommas(words[0]);
-    if (parts.size() == 3) {
-      arguments_.push_back({Kind::Dependency, {parts[1]}});
-      arguments_.push_back({Kind::Dependency, {"-MF", parts[2]}});
-      return;
-    }
+  if (!words[0].starts_with("-Wp,")) {
+    const Kind kind =
+        words[0] == "-Xpreprocessor" ? kindOfPreprocessorWord(words[1]) : kindOf(words[0]);
+    arguments_.push_back({kind, std::move(words)});
+    return;
   }
-  const Kind kind = kindOf(words[0]);
-  arguments_.push_back({kind, std::move(words)});
+  // One list may mix dependency options with others.
+  const std::size_t first = arguments_.size();
+  for (const std::string &word : splitAtCommas(words[0].substr(4))) {
+    const Kind kind = kindOfPreprocessorWord(word);
+    if (arguments_.size() == first || arguments_.back().kind != kind)
+      arguments_.push_back({kind, {"-Wp"}});
+    arguments_.back().words[0] += ',' + word;
+  }
+}
+
+Kind CompilerArguments::kindOfPreprocessorWord(std::string_view word) {
+  if (std::exchange(awaitsDependencyValue_, false)) return Kind::Dependency;
+  // The preprocessor's own -MD names the file.
+  awaitsDependencyValue_ = matchesAny(word, {"-MD", "-MMD", "-MF", "-MT", "-MQ"});
+  return word.starts_with("-M") ? Kind::Dependency : Kind::Flag;
 }
 
 Words CompilerArguments::ofKind(Kind kind) const {

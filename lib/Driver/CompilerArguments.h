@@ -19,7 +19,7 @@ struct Argument {
     Output,
     /// `-c`, `-E`, `-S` and the like.
     Stage,
-    /// `-MD`, `-MF` and the like.
+    /// `-MD`, `-MF` and the like, also within `-Wp,` or after `-Xpreprocessor`.
     Dependency,
     Link,
     /// Anything else, which both the compiler and the linker get.
@@ -36,13 +36,15 @@ struct Argument {
 
   const std::string &name() const { return words.front(); }
   bool isSource() const { return language != Language::Other; }
+  /// A `.i` or `.ii` file, or the like by `-x`.
+  bool isPreprocessed() const;
   /// A pattern that ends in `*` matches any ending.
   bool matches(std::initializer_list<std::string_view> patterns) const;
 };
 
 class CompilerArguments {
 public:
-  /// A C++ compiler takes `.c` files as C++.
+  /// A C++ compiler takes `.c` files as C++. Long options get their short spelling.
   CompilerArguments(const Words &words, bool cxxCompiler);
 
   const std::vector<Argument> &all() const { return arguments_; }
@@ -57,9 +59,12 @@ public:
 
 private:
   void addOption(Words words);
+  Argument::Kind kindOfPreprocessorWord(std::string_view word);
 
   std::vector<Argument> arguments_;
   std::string output_;
+  /// The preprocessor's next word is the value of a dependency option.
+  bool awaitsDependencyValue_ = false;
 };
 
 } // namespace looplift::driver

@@ -1,7 +1,12 @@
 // `looplift-cc` and `looplift-c++`: which steps a compiler's command line asks for.
+#include "Driver/AuxiliaryNames.h"
+#include "Driver/Ccache.h"
 #include "Driver/CompileSource.h"
 #include "Driver/Device.h"
 #include "Driver/Error.h"
+#include "Driver/Interrupts.h"
+#include "Driver/Preprocessed.h"
+#include "Driver/RemarkPrinter.h"
 #include "Driver/Tools.h"
 
 #include <fmt/core.h>
@@ -29,29 +34,43 @@ bool isHeader(const Argument &input) {
              : input.statedLanguage.ends_with("-header");
 }
 
+/// libgomp would give the host path a device and a memory of its own, which no mirror follows.
+void disableGccOffloading(CompilerOptions &options) {
+  const std::string flag = "-foffload=disable";
+  // Clang has no such flag, and offloads only when it is asked to.
+  if (run({options.hostCompiler, flag, "-E", "-x", "c", "/dev/null"}, "/dev/null") == 0)
+    options.compilerWords.push_back(flag);
+}
+
 class Invocation {
 public:
   Invocation(std::string program, Language language, CompilerOptions options)
       : program_(std::move(program)), language_(language), options_(std::move(options)),
         arguments_(options_.compilerWords, language == Language::Cxx) {
     options_.hostCompiler = options_.hostCompilerFor(language);
+    if (arguments_.has({"-fopenmp*", "-fopenacc"}) && !makesNoCode()) {
+      disableGccOffloading(options_);
+      arguments_ = CompilerArguments(options_.compilerWords, language == Language::Cxx);
+    }
     for (const Argument &argument : arguments_.all())
       if (argument.kind == Kind::Input) inputs_.push_back(argument);
   }
 
   int run() const {
+    if (isCcacheLookup(arguments_)) return answerCcacheLookup(options_, arguments_);
+    if (makesNoCode()) return passOn();
+    for (const Argument &input : inputs_)
+      if (input.isPreprocessed()) checkPreprocessed(input.name());
     const bool hasSources = std::ranges::any_of(inputs_, &Argument::isSource);
     if (hasSources && arguments_.has({"-S"})) {
       if (options_.requireOffload) throw Error("-S does not translate; use -c");
       fmt::print(stderr, "{}: warning: -S does not translate, so loops stay on the host\n",
                  program_);
     }
-    const bool onlyAsks =
-        arguments_.has({"-E", "-S", "-M", "-MM", "-fsyntax-only", "-###", "--version",
-                        "-dumpversion", "-dumpmachine", "-print-*", "--print-*"});
     const bool linksArchives =
         inputs_.empty() && arguments_.has({"-l*"}) && !arguments_.output().empty();
-    if (onlyAsks || (std::ranges::all_of(inputs_, isHeader) && !linksArchives)) return passOn();
+    if (arguments_.has({"-S"}) || (std::ranges::all_of(inputs_, isHeader) && !linksArchives))
+      return passOn();
     for (const Argument &input : inputs_)
       if (std::filesystem::is_regular_file(input.name()) &&
           isSameFile(input.name(), arguments_.output()))
@@ -61,16 +80,42 @@ public:
   }
 
 private:
+  bool makesNoCode() const {
+    return arguments_.has({"-E", "-M", "-MM", "-fsyntax-only", "-###", "--version", "-dumpversion",
+                           "-dumpmachine", "-print-*", "--print-*"});
+  }
+
+  /// Clang cannot parse system headers as they were expanded for another compiler.
+  void checkPreprocessed(const Path &file) const {
+    // What is read from a named pipe cannot be put back for the compiler.
+    if (file != "-" && std::filesystem::is_fifo(file)) {
+      if (!options_.requireOffload) return;
+      throw Error(fmt::format("cannot look for annotated loops in the pipe '{}'", file.string()));
+    }
+    const std::string text = readFile(file);
+    if (file == "-") MemoryFile(text).becomeStandardInput();
+    const Words &only = options_.onlySources;
+    if (!hasAnnotatedLoop(text)) return;
+    const auto isThisFile = [&file](const Path &named) { return isSameFile(named, file); };
+    if (!only.empty() && std::ranges::none_of(only, isThisFile) && !includesAnyOf(text, only))
+      return;
+    if (options_.requireOffload)
+      throw Error(fmt::format("'{}' has annotated loops, but a preprocessed file is not "
+                              "translated; compile its source [untranslated-file]",
+                              file.string()));
+    warnUntranslated(file, "it is already preprocessed");
+  }
+
   int passOn() const {
     Words command = {options_.hostCompiler};
     append(command, options_.compilerWords);
-    return driver::run(command);
+    return runForUser(command);
   }
 
   /// Like a compiler, it goes on to the next source after an error.
-  bool compile(const Argument &source, const Path &object, const Path &target) const {
+  bool compile(const Argument &source, const Path &object) const {
     return reportingErrors(program_, [&] {
-             return compileSource(options_, arguments_, source, object, target) ? 0 : 1;
+             return compileSource(options_, arguments_, source, object) ? 0 : 1;
            }) == 0;
   }
 
@@ -82,14 +127,14 @@ private:
     for (const Argument &input : inputs_) {
       if (input.isSource()) {
         const Path object = output.empty() ? objectNameOf(input) : output;
-        succeeded &= compile(input, object, object);
+        succeeded &= compile(input, object);
         continue;
       }
       Words command = {options_.hostCompiler, "-c"};
       append(command, arguments_.ofKind(Kind::Flag));
       append(command, arguments_.ofKind(Kind::Dependency));
       append(command, inputWords(input));
-      succeeded &= driver::run(command) == 0;
+      succeeded &= runForUser(command) == 0;
     }
     return succeeded ? 0 : 1;
   }
@@ -105,28 +150,40 @@ private:
     bool succeeded = true;
     for (const Argument &argument : arguments_.all()) {
       if (argument.isSource()) {
-        const Path object = folder.path() / std::to_string(command.size()) / objectNameOf(argument);
-        std::filesystem::create_directory(object.parent_path());
-        const Path output = arguments_.output();
-        succeeded &= compile(argument, object, output.empty() ? objectNameOf(argument) : output);
+        const Path object = objectForLink(argument, folder.path() / std::to_string(command.size()));
+        succeeded &= compile(argument, object);
         command.push_back(object);
-      } else if (argument.kind != Kind::Dependency) {
+      } else {
         append(command, inputWords(argument));
       }
     }
     if (!succeeded) return 1;
     append(command, runtime);
-    return runtime.empty() || !linksStatically(arguments_) ? driver::run(command)
-                                                           : linkStatically(command, folder.path());
+    // The linker removes its output after an error, but not after a signal.
+    UnfinishedFile program(linkedFile());
+    program.keep();
+    return runtime.empty() || !linksStatically(arguments_) ? runForUser(command)
+                                                           : linkStatically(command);
+  }
+
+  Path linkedFile() const { return arguments_.output().empty() ? "a.out" : arguments_.output(); }
+
+  Path objectForLink(const Argument &source, const Path &folder) const {
+    if (arguments_.has({"-save-temps*"})) {
+      const std::string stem = auxiliaryNamesOf(options_, source).stem;
+      return stem.empty() ? objectNameOf(source) : Path(stem + ".o");
+    }
+    const auto hold = holdInterrupts();
+    std::filesystem::create_directory(folder);
+    return folder / objectNameOf(source);
   }
 
   /// Only the linked program shows whether it has kernels.
-  int linkStatically(const Words &command, const Path &folder) const {
-    const Path log = folder / "link.log";
-    const int status = driver::run(command, log);
-    if (status != 0 ||
-        !needsNvidiaDriver(arguments_.output().empty() ? "a.out" : arguments_.output())) {
-      fmt::print(stderr, "{}", readFile(log));
+  int linkStatically(const Words &command) const {
+    const MemoryFile log;
+    const int status = runForUser(command, log.path());
+    if (status != 0 || !needsNvidiaDriver(linkedFile())) {
+      fmt::print(stderr, "{}", log.text());
       return status;
     }
     fmt::print(
@@ -147,7 +204,7 @@ private:
 
 int compilerMain(Language language, const Words &words) {
   const std::string program = language == Language::C ? "looplift-cc" : "looplift-c++";
-  return reportingErrors(program, [&] {
+  return runAsProgram(program, [&] {
     std::optional<CompilerOptions> options = parseCompilerOptions(program, words);
     return options ? Invocation(program, language, std::move(*options)).run() : 0;
   });

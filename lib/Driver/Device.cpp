@@ -13,8 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Path nvccOf(const CompilerOptions &options) {
-  return options.nvcc.empty() ? defaultNvcc() : Path(options.nvcc);
+bool fuses(const CompilerOptions &options, const CompilerArguments &arguments) {
+  const Words choices = arguments.matching({"-ffp-contract=*"});
+  return options.fuses() && (choices.empty() || choices.back() != "-ffp-contract=off");
 }
 
 Words cudaCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
@@ -28,7 +29,7 @@ Words cudaCommand(const CompilerOptions &options, const CompilerArguments &argum
   for (const std::string &architecture : options.architectures)
     command.push_back(
         fmt::format("-gencode=arch=compute_{0},code=[compute_{0},sm_{0}]", architecture.substr(3)));
-  if (!options.fuses()) command.emplace_back("-fmad=false");
+  if (!fuses(options, arguments)) command.emplace_back("-fmad=false");
   const Words debugging =
       arguments.matching({"-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*"});
   if (!debugging.empty() && debugging.back() != "-g0") command.emplace_back("-lineinfo");
@@ -37,11 +38,13 @@ Words cudaCommand(const CompilerOptions &options, const CompilerArguments &argum
 
 Words emulatedCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
   Words command = {options.hostCompiler, "-std=c++17", "-fPIC"};
+  // Only flags that leave the meaning alone, since CUDA kernels get none of the user's.
+  for (const std::string &level : arguments.matching({"-O*"}))
+    command.push_back(level == "-Ofast" ? "-O3" : level);
   append(command,
-         arguments.matching({"-O*", "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*",
-                             "-fsanitize*", "-fno-sanitize*", "-fwrapv", "-fno-strict-aliasing",
-                             "-fno-omit-frame-pointer", "--sysroot*", "-B*"}));
-  if (!options.fuses()) command.emplace_back("-ffp-contract=off");
+         arguments.matching({"-g", "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-fsanitize*",
+                             "-fno-sanitize*", "-fno-omit-frame-pointer", "--sysroot*", "-B*"}));
+  if (!fuses(options, arguments)) command.emplace_back("-ffp-contract=off");
   append(command, {"-x", "c++"});
   return command;
 }
@@ -57,8 +60,20 @@ Words cudaLibraryFolder(const CompilerOptions &options) {
 
 } // namespace
 
+Path nvccOf(const CompilerOptions &options) {
+  return options.nvcc.empty() ? defaultNvcc() : Path(options.nvcc);
+}
+
+std::string runtimeRequirement() {
+  // The runtime's Versions.cpp defines this. No linker discards an initialiser as unused.
+  return R"(
+asm(".pushsection .init_array, \"aw\"\n.balign 8\n"
+    ".dc.a \"this_object_must_be_linked_with_looplift-cc\"\n.popsection");
+)";
+}
+
 bool linksStatically(const CompilerArguments &arguments) {
-  return arguments.has({"-static", "--static", "-static-pie"});
+  return arguments.has({"-static", "-static-pie"});
 }
 
 bool needsNvidiaDriver(const Path &program) {
@@ -70,7 +85,7 @@ Words withSharedCLibrary(const Words &link) {
   Words words;
   for (auto word = link.begin(); word != link.end(); ++word) {
     const std::string whole = *word == "-l" && word + 1 != link.end() ? "-l" + *++word : *word;
-    if (whole == "-static" || whole == "--static" || whole == "-static-pie")
+    if (whole == "-static" || whole == "-static-pie")
       append(words,
              {whole == "-static-pie" ? "-pie" : "-no-pie", "-static-libgcc", "-static-libstdc++"});
     else if (whole.starts_with("-l") && std::ranges::count(cLibrary, whole) == 0)

@@ -5,8 +5,13 @@
 
 namespace looplift::driver {
 
+Path nvccOf(const CompilerOptions &options);
+
 /// The compiler of kernels and its flags, with no files yet.
 Words kernelCompilerCommand(const CompilerOptions &options, const CompilerArguments &arguments);
+
+/// Code for the end of a file of kernels. A link without the runtime then says what to do.
+std::string runtimeRequirement();
 
 /// What follows the user's arguments when a program or a shared library is linked.
 Words runtimeLinkWords(const CompilerOptions &options, const CompilerArguments &arguments,

@@ -20,6 +20,11 @@ struct OutputFile {
 /// No file is replaced until all have been written beside their places.
 void writeFiles(const std::vector<OutputFile> &files);
 
+/// Throws if any write to standard output has failed.
+void flushStandardOutput();
+/// Writes and flushes.
+void printToStandardOutput(const std::string &text);
+
 bool isSameFile(const Path &first, const Path &second);
 
 /// A private folder that goes away with its owner.
@@ -36,7 +41,24 @@ private:
   Path path_;
 };
 
-/// A file that is removed, even on a signal, unless it is kept.
+/// A file in memory. It holds a program's messages even if they say that the disk is full.
+class MemoryFile {
+public:
+  explicit MemoryFile(const std::string &text = {});
+  MemoryFile(const MemoryFile &) = delete;
+  MemoryFile &operator=(const MemoryFile &) = delete;
+  ~MemoryFile();
+
+  Path path() const;
+  std::string text() const { return readFile(path()); }
+  /// For this program and those that it starts.
+  void becomeStandardInput() const;
+
+private:
+  int descriptor_;
+};
+
+/// A file that is removed unless it is kept. While this lives, an interrupt removes it either way.
 class UnfinishedFile {
 public:
   explicit UnfinishedFile(Path path);

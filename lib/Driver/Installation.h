@@ -8,8 +8,12 @@ namespace looplift::driver {
 /// The folder above the one that holds the running program.
 const Path &installationPrefix();
 
-inline Path runtimeHeaders() { return installationPrefix() / "include"; }
 inline Path runtimeLibraries() { return installationPrefix() / "lib"; }
+inline Path runtimeHeaders() { return installationPrefix() / "include"; }
+/// Holds only a link to `looplift` in the above. That folder may be /usr/include, which must keep
+/// its place in a compiler's search.
+inline Path isolatedRuntimeHeaders() { return installationPrefix() / "lib/looplift/include"; }
+inline Path ccacheMarker() { return installationPrefix() / "lib/looplift/ccache-marker.h"; }
 /// Clang's own stddef.h, intrinsics and so on.
 inline Path clangHeaders() { return installationPrefix() / "lib/looplift/clang/include"; }
 

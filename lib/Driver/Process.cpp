@@ -1,15 +1,19 @@
 #include "Driver/Process.h"
 
 #include "Driver/Error.h"
+#include "Driver/Interrupts.h"
 
 #include <fmt/core.h>
-#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/Program.h>
 
 #include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
 
 namespace looplift::driver {
 namespace {
@@ -27,6 +31,11 @@ std::string responseText(llvm::ArrayRef<llvm::StringRef> words) {
   return text;
 }
 
+Words without(Words environment, const std::string &name) {
+  std::erase_if(environment, [&name](const auto &entry) { return entry.starts_with(name + '='); });
+  return environment;
+}
+
 } // namespace
 
 Words expandResponseFiles(const Words &words) {
@@ -39,13 +48,34 @@ Words expandResponseFiles(const Words &words) {
   return {expanded.begin(), expanded.end()};
 }
 
-Process::Process(const Words &command, const Path &log) {
-  const auto program = llvm::sys::findProgramByName(command.front());
-  if (!program) throw Error(fmt::format("cannot find the program '{}'", command.front()));
+Path findProgram(const std::string &name) {
+  const auto program = llvm::sys::findProgramByName(name);
+  if (!program) throw Error(fmt::format("cannot find the program '{}'", name));
+  return *program;
+}
 
+Words userEnvironment() {
+  Words environment;
+  for (char **entry = environ; *entry; ++entry) environment.emplace_back(*entry);
+  return environment;
+}
+
+Words helperEnvironment() {
+  return without(without(userEnvironment(), "DEPENDENCIES_OUTPUT"), "SUNPRO_DEPENDENCIES");
+}
+
+Words withVariable(Words environment, const std::string &name, const std::string &value) {
+  environment = without(std::move(environment), name);
+  environment.push_back(name + '=' + value);
+  return environment;
+}
+
+Process::Process(const Words &command, const Path &log, const Words &environment)
+    : name_(command.front()) {
+  const std::string program = findProgram(name_);
   std::vector<llvm::StringRef> words(command.begin(), command.end());
   std::string responseWord;
-  if (!llvm::sys::commandLineFitsWithinSystemLimits(*program, words)) {
+  if (!llvm::sys::commandLineFitsWithinSystemLimits(program, words)) {
     const Path file = responseFolder_.emplace().path() / "arguments";
     writeFiles({{file, responseText(llvm::ArrayRef(words).drop_front())}});
     responseWord = "@" + file.string();
@@ -54,22 +84,30 @@ Process::Process(const Words &command, const Path &log) {
 
   std::vector<std::optional<llvm::StringRef>> redirects;
   if (!log.empty()) redirects = {std::nullopt, log.native(), log.native()};
+  const std::vector<llvm::StringRef> variables(environment.begin(), environment.end());
   std::string message;
   bool failed = false;
-  id_ =
-      llvm::sys::ExecuteNoWait(*program, words, std::nullopt, redirects, 0, &message, &failed).Pid;
-  if (failed) throw Error(fmt::format("cannot run '{}': {}", command.front(), message));
+  const auto hold = holdInterrupts();
+  id_ = llvm::sys::ExecuteNoWait(program, words, variables, redirects, 0, &message, &failed).Pid;
+  if (failed) throw Error(fmt::format("cannot run '{}': {}", name_, message));
 }
 
-Process::~Process() { wait(); }
+Process::~Process() { waitForStatus(); }
 
 int Process::wait() {
+  const int status = waitForStatus();
+  const auto hold = holdInterrupts();
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  // Its reader has seen enough, as `head` does.
+  if (WTERMSIG(status) == SIGPIPE) return 128 + SIGPIPE;
+  throw Error(fmt::format("'{}' was ended by a signal: {}", name_, strsignal(WTERMSIG(status))));
+}
+
+int Process::waitForStatus() {
   if (!status_) {
     int status = 0;
-    if (llvm::sys::RetryAfterSignal(-1, ::waitpid, id_, &status, 0) < 0)
-      status_ = 1;
-    else
-      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    const bool isKnown = llvm::sys::RetryAfterSignal(-1, ::waitpid, id_, &status, 0) >= 0;
+    status_ = isKnown ? status : W_EXITCODE(1, 0);
   }
   return *status_;
 }

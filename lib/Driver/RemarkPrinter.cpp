@@ -1,5 +1,7 @@
 #include "Driver/RemarkPrinter.h"
 
+#include "Driver/Tools.h"
+
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
@@ -7,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <sstream>
 
 namespace looplift::driver {
 namespace {
@@ -136,7 +139,8 @@ bool reportRemarks(const Path &source, Remarks remarks, const TranslationOptions
   CaretPrinter printer(source);
   bool accepted = true;
   for (const Remark &remark : remarks) {
-    if (remark.kind == Kind::Host && options.requireOffload) {
+    if ((remark.kind == Kind::Host && options.requireOffload) ||
+        (remark.name == "internal-error" && isStrict())) {
       printer.print(remark, "error");
       accepted = false;
     } else if (remark.kind != Kind::Note || options.explain == "text") {
@@ -145,9 +149,18 @@ bool reportRemarks(const Path &source, Remarks remarks, const TranslationOptions
   }
   // In one piece each, so that the jobs of a parallel build do not mix their lines.
   fmt::print(stderr, "{}", printer.text());
-  if (options.explain == "json") fmt::print("{}\n", asJson(source, remarks));
-  std::fflush(stdout);
+  if (options.explain == "json") printToStandardOutput(asJson(source, remarks) + '\n');
   return accepted;
+}
+
+void warnUntranslated(const Path &source, const std::string &reason, const std::string &details) {
+  std::string text = fmt::format(
+      "{}: warning: all of this file stays on the host, because {} [untranslated-file]\n",
+      source.string(), reason);
+  // Quoted, so that editors and build tools do not take these for errors of the build.
+  std::istringstream lines(details);
+  for (std::string line; std::getline(lines, line);) text += "  > " + line + '\n';
+  fmt::print(stderr, "{}", text);
 }
 
 } // namespace looplift::driver

@@ -1,16 +1,40 @@
 #include "Driver/Tools.h"
 
-#include <fmt/core.h>
+#include "Driver/Interrupts.h"
+#include "Driver/Memory.h"
+
+#include <cstdio>
+#include <cstdlib>
 
 namespace looplift::driver {
 
+int runAsProgram(const std::string &program, const std::function<int()> &body) {
+  failWhenOutOfMemory(program);
+  const int status = reportingErrors(program, [&body] {
+    watchForInterrupts();
+    return body();
+  });
+  const auto hold = holdInterrupts();
+  return status;
+}
+
 int reportingErrors(const std::string &program, const std::function<int()> &body) {
   try {
-    return body();
+    const int status = body();
+    flushStandardOutput();
+    return status;
   } catch (const std::exception &error) {
-    fmt::print(stderr, "{}: error: {}\n", program, error.what());
+    // What an interrupt breaks is not worth a message.
+    const auto hold = holdInterrupts();
+    // Not through fmt, which would throw again if standard error is on a full disk.
+    std::fprintf(stderr, "%s: error: %s\n", program.c_str(), error.what());
     return 1;
   }
+}
+
+bool isStrict() {
+  const char *setting = std::getenv("LOOPLIFT_STRICT");
+  return setting && setting == std::string_view("1");
 }
 
 } // namespace looplift::driver

@@ -1,5 +1,6 @@
 #include "Driver/Translate.h"
 
+#include "Driver/Memory.h"
 #include "Frontend/Lift.h"
 #include "Host/Rewrite.h"
 
@@ -11,16 +12,12 @@
 #include <clang/Frontend/Utils.h>
 #include <clang/Tooling/Tooling.h>
 #include <fmt/core.h>
-#include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 namespace looplift::driver {
 namespace {
 
 using Outcome = Translation::Outcome;
-
-/// Syntax trees and the IR are walked by recursion. Pages that are never touched cost nothing.
-constexpr unsigned stackBytes = 1U << 30;
 
 /// What one run of Clang reads and fills.
 struct Job {
@@ -148,10 +145,9 @@ Translation translate(const Path &source, const Dialect &dialect,
                   .printAfter = options.printAfter,
                   .keepsOrder = options.exactArithmetic};
   job->rewriting = {.transitions = !options.noTransitions, .commonSymbols = dialect.commonSymbols};
-  llvm::CrashRecoveryContext::Enable();
-  const bool survived = llvm::CrashRecoveryContext().RunSafelyOnThread(
-      [&] { runClang(source, dialect, *job); }, stackBytes);
-  llvm::CrashRecoveryContext::Disable();
+  const bool survived = runOnDeepStack([&] { runClang(source, dialect, *job); });
+  // A failed write of the IR is no fault of the translator's.
+  flushStandardOutput();
   if (survived) return std::move(job->result);
   llvm::BuryPointer(std::move(job));
   return {.outcome = Outcome::InternalError,

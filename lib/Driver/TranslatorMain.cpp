@@ -73,7 +73,7 @@ public:
     const std::optional<Translation> translation = translateInItsFolder(dependencies);
     if (!translation) return false;
     if (output == "-")
-      fmt::print("{}", translation->deviceCode);
+      printToStandardOutput(translation->deviceCode);
     else if (!output.empty())
       write(*translation, output, dependencies);
     return true;
@@ -176,7 +176,7 @@ bool runAll(const std::vector<SourceJob> &jobs, const TranslatorOptions &options
 } // namespace
 
 int translatorMain(const Words &words) {
-  return reportingErrors("looplift", [&words] {
+  return runAsProgram("looplift", [&words] {
     const std::optional<TranslatorOptions> options = parseTranslatorOptions(words);
     if (!options) return 0;
     const std::vector<SourceJob> jobs = jobsOf(*options);

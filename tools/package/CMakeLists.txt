@@ -29,6 +29,9 @@ install(TARGETS ${programs} ${runtimes} RUNTIME DESTINATION bin LIBRARY DESTINAT
         ARCHIVE DESTINATION lib)
 install(FILES ${libraryFolder}/looplift-wrap.rsp ${libraryFolder}/looplift-wrap-static.rsp
               ${libraryFolder}/looplift-exports.list DESTINATION lib)
+install(FILES ${otherNames} DESTINATION bin)
+install(FILES ${privateFolder}/ccache-marker.h DESTINATION lib/looplift)
+install(DIRECTORY ${privateFolder}/include DESTINATION lib/looplift)
 install(DIRECTORY ${libraryFolder}/cmake ${libraryFolder}/pkgconfig DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/include/ DESTINATION include)
 file(REAL_PATH ${libraryFolder}/looplift/clang/include clangHeaders)
