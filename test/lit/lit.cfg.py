@@ -17,6 +17,7 @@ config.test_exec_root = os.path.join(config.build_dir, "test", "lit")
 
 folders = [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(folders)
+config.environment["LOOPLIFT_STRICT"] = "1"
 
 config.substitutions += [
     ("%cc", "looplift-cc --looplift-device=emulated"),
@@ -30,7 +31,7 @@ if config.has_nvcc:
     config.available_features.add("nvcc")
 if shutil.which("clang", path=config.llvm_tools_dir):
     config.available_features.add("clang")
-for tool in ("gdb", "valgrind"):
+for tool in ("ccache", "gdb", "gfortran", "valgrind"):
     if shutil.which(tool):
         config.available_features.add(tool)
 if ctypes.util.find_library("jemalloc"):
