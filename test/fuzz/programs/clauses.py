@@ -91,7 +91,8 @@ def offloaded_copy(scope: Scope) -> Lines:
 
 @routine
 def default_copy(scope: Scope) -> Lines:
-    shape = scope.pick(SCALAR, SCALAR, ARRAY, STRUCT, VECTOR)
+    # GCC 12 does not instantiate a vector's copy constructor for an implicit copy.
+    shape = scope.pick(SCALAR, SCALAR, ARRAY, STRUCT)
     body, show = scratch_use(scope, shape, "t", ["firstprivate"])
     directive, clauses = scope.pick(
         ("omp parallel for", "default(firstprivate)"), ("omp taskloop", ""),
