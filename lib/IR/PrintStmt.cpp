@@ -106,9 +106,9 @@ std::string printFootprint(const Footprint &footprint) {
 } // namespace
 
 std::string print(Combine combine) {
-  static constexpr std::array names = {"Sum",  "Product", "Min",   "Max",    "FMin",
-                                       "FMax", "BitAnd",  "BitOr", "BitXor", "And",
-                                       "Or",   "ArgMax",  "ArgMin"};
+  static constexpr std::array names = {"Sum",  "Product", "Min",    "Max",      "FMin",
+                                       "FMax", "BitAnd",  "BitOr",  "BitXor",   "And",
+                                       "Or",   "ArgMax",  "ArgMin", "MinOrNan", "MaxOrNan"};
   return names.at(static_cast<int>(combine));
 }
 

@@ -103,6 +103,8 @@ public:
   bool speculates = false;
   /// Floating-point sums and products must be taken in the program's order.
   bool keepsOrder = false;
+  /// It reads originals in place of copies, so written arrays must overlap no others.
+  bool overlapMatters = false;
 
   std::vector<Input> inputs;
   /// Parameters whose final values the host code may read, by the index of their result.

@@ -129,6 +129,48 @@ void rewrite(Block &block, const Rewriter &rewriter) {
   for (Stmt &statement : block) rewrite(statement, rewriter);
 }
 
+bool areAlike(Block left, Block right) {
+  const auto declaredIn = [](Block &block) {
+    std::vector<Variable *> declared;
+    edit(block, [&](Stmt &statement) {
+      statement.location = {};
+      if (statement.is(Kind::Declare) || statement.is(Kind::For) || statement.is(Kind::Scope))
+        declared.push_back(statement.variable);
+      declared.insert(declared.end(), statement.counters.begin(), statement.counters.end());
+    });
+    return declared;
+  };
+  const std::vector<Variable *> originals = declaredIn(left);
+  const std::vector<Variable *> twins = declaredIn(right);
+  if (originals.size() != twins.size()) return false;
+  std::map<Variable *, Variable *> originalOf;
+  std::map<Variable *, Variable *> twinOf;
+  for (std::size_t at = 0; at < twins.size(); ++at) {
+    Variable *original = originals[at];
+    Variable *twin = twins[at];
+    if (originalOf.emplace(twin, original).first->second != original ||
+        twinOf.emplace(original, twin).first->second != twin || original->kind != twin->kind ||
+        original->type != twin->type || original->strides != twin->strides ||
+        original->count != twin->count)
+      return false;
+  }
+  const auto renamed = [&](Variable *variable) {
+    const auto found = originalOf.find(variable);
+    return found == originalOf.end() ? variable : found->second;
+  };
+  edit(right, [&](Stmt &statement) {
+    if (!statement.is(Kind::Offer)) statement.variable = renamed(statement.variable);
+    std::ranges::transform(statement.counters, statement.counters.begin(), renamed);
+  });
+  rewrite(right, [&](const Expr &part) {
+    if (renamed(part->variable) == part->variable) return part;
+    Node node = *part;
+    node.variable = renamed(node.variable);
+    return Expr(std::move(node));
+  });
+  return left == right;
+}
+
 Effects::Effects(const Block &block) {
   for (const Stmt &statement : block) add(statement);
 }

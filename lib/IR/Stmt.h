@@ -28,6 +28,9 @@ enum class Combine {
   /// The value of the Offer with the greatest or least key; of equal keys, the lowest rank's.
   ArgMax,
   ArgMin,
+  /// NaN if any term is.
+  MinOrNan,
+  MaxOrNan,
 };
 
 /// Inside the loop, the variable stands for a partial result that starts as the identity.
@@ -36,6 +39,8 @@ struct Reduction {
   Combine combine = Combine::Sum;
   /// Of the keys that are offered.
   Type key = longType;
+  /// The program's compiler gives each thread a copy.
+  bool binding = false;
 
   bool takesOffers() const { return combine == Combine::ArgMax || combine == Combine::ArgMin; }
   bool operator==(const Reduction &) const = default;
@@ -46,6 +51,8 @@ struct Triangle {
   int lesser = 0;
   int greater = 0;
   Expr offset;
+
+  bool operator==(const Triangle &) const = default;
 };
 
 /// What a Contract stands for. They have the names and meanings of the runtime's variants.
@@ -124,7 +131,7 @@ struct Stmt {
   bool atomic = false;
   /// The author says that the iterations of this loop are independent, but for `reductions`.
   bool trusted = false;
-  /// The `body` of this If serves unusual sizes, so estimates and remarks leave it out.
+  /// The `body` of this If serves unusual sizes or values, so estimates and remarks leave it out.
   bool seldom = false;
   /// This Declare starts a kernel with a read that may run ahead of other points' stores.
   bool early = false;
@@ -144,6 +151,8 @@ struct Stmt {
   bool shared = false;
   /// The Contract does not read the old values of its output.
   bool replaces = false;
+  /// This Contract or Assign stands for complex products that recover infinities, as C's do.
+  bool recovers = false;
   std::vector<Reduction> reductions;
   Form form = Form::Map;
   std::vector<Variable *> counters;
@@ -152,6 +161,7 @@ struct Stmt {
   std::optional<Triangle> triangle;
   Variant variant = Variant::Product;
 
+  bool operator==(const Stmt &) const = default;
   bool is(Kind other) const { return kind == other; }
   bool isSparse() const { return form >= Form::SparseRows && form <= Form::SparseNests; }
   /// Of a Contract: the element `a` or `b`, without any widening.
@@ -200,6 +210,8 @@ bool mentions(const Stmt &statement, const Variable *variable);
 bool mentions(const Block &block, const Variable *variable);
 void rewrite(Stmt &statement, const Rewriter &rewriter);
 void rewrite(Block &block, const Rewriter &rewriter);
+/// They differ at most in their locations, and in which variables they declare for the same use.
+bool areAlike(Block left, Block right);
 
 /// What a piece of code does to variables, arrays included.
 struct Effects {

@@ -4,7 +4,6 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
-#include "IR/Print.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 
@@ -264,7 +263,7 @@ void loadEarly(Region &region) {
   // Loads that pass stores to other arrays are worth a check of the launcher's.
   if (!region.needsIndependence) {
     Block safe = withEarlyLoads(region.body, region, false);
-    region.needsIndependence = print(safe) != print(body) && !region.hasRowTables();
+    region.needsIndependence = !areAlike(safe, body) && !region.hasRowTables();
     if (region.needsIndependence)
       region.trustedBody = std::move(region.body);
     else

@@ -1,6 +1,5 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Work.h"
-#include "IR/Print.h"
 #include "Transforms/Passes.h"
 
 #include <algorithm>
@@ -111,11 +110,12 @@ void prepareLaunch(Region &region) {
   if (region.speculates && region.hasRowTables())
     throw Refusal{"dependence", "it may stop early", {}, {}};
   if (checkRows(region)) region.trustedBody.clear();
-  if (print(region.body) == print(region.trustedBody)) {
+  if (areAlike(region.body, region.trustedBody)) {
     region.trustedBody.clear();
     region.needsIndependence = false;
   }
-  if (region.needsIndependence && !region.footprints.empty()) allowInPlace(region);
+  if (region.needsIndependence && !region.overlapMatters && !region.footprints.empty())
+    allowInPlace(region);
   region.launches = launchesOf(region.body);
   dropUnusedInputs(region);
 }

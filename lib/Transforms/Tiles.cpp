@@ -30,17 +30,18 @@ bool alwaysEvaluates(const Block &block, const Expr &wanted) {
 /// The step is repeated for each total of a thread, so it must be short.
 bool isLightStep(const Block &step, const std::vector<Variable *> &counters) {
   constexpr long mostNodes = 48;
+  static const std::set<std::string> lightCalls = {"abs",   "labs", "llabs", "fabs",
+                                                   "fabsf", "fma",  "fmaf",  "fmax",
+                                                   "fmaxf", "fmin", "fminf", "looplift::countOnes"};
   long nodes = 0;
   return !contains(step, [&](const Stmt &statement) {
     bool heavy = !statement.is(Kind::Assign) && !statement.is(Kind::If) &&
                  (!statement.is(Kind::Declare) || statement.variable->isArray());
     for (const Expr &operand : statement.operands)
       visit(operand, [&](const Expr &part) {
-        const std::string &name = part->function;
         heavy |= ++nodes > mostNodes || part.is(Op::Element) || part.is(Op::Divide) ||
                  part.is(Op::Remainder) || std::ranges::count(counters, part->variable) > 0 ||
-                 (part.is(Op::Call) && !name.starts_with("fm") && !name.ends_with("abs") &&
-                  name != "fabsf" && name != "looplift::countOnes");
+                 (part.is(Op::Call) && !lightCalls.contains(part->function));
       });
     return heavy || statement.atomic;
   });
