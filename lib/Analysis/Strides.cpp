@@ -52,7 +52,8 @@ int loopDepth(const Block &block) {
   for (const Stmt &statement : block) {
     if (statement.is(Kind::Kernel)) continue;
     const int own = statement.isLoop() && !isShort(statement) ? 1 : 0;
-    deepest = std::max({deepest, own + loopDepth(statement.body), loopDepth(statement.otherwise)});
+    deepest = std::max({deepest, statement.seldom ? 0 : own + loopDepth(statement.body),
+                        loopDepth(statement.otherwise)});
   }
   return deepest;
 }

@@ -66,21 +66,35 @@ std::optional<std::pair<Op, Expr>> against(const Expr &comparison, const Expr &t
 
 bool isGreater(Op op) { return op == Op::Greater || op == Op::GreaterEqual; }
 
-std::optional<Combine> extremeOf(const Expr &value, const Expr &target) {
-  if (value.is(Op::Call) && value->operands.size() == 2) {
-    const bool takesTarget = (value[0] == target) != (value[1] == target) &&
-                             !mentions(value[value[0] == target ? 1 : 0], target->variable);
-    if (takesTarget && value->function.starts_with("fmax")) return Combine::FMax;
-    if (takesTarget && value->function.starts_with("fmin")) return Combine::FMin;
-  }
-  const auto test = value.is(Op::Select) ? against(value[0], target) : std::nullopt;
-  if (!test) return std::nullopt;
-  const bool takesOther = value[1] == test->second && value[2] == target;
-  if (!takesOther && !(value[2] == test->second && value[1] == target)) return std::nullopt;
-  return isGreater(test->first) == takesOther ? Combine::Max : Combine::Min;
+std::string functionOf(Combine combine, Type type) {
+  if (combine == Combine::MinOrNan) return "looplift::minOrNan";
+  if (combine == Combine::MaxOrNan) return "looplift::maxOrNan";
+  return std::string(combine == Combine::FMin ? "fmin" : "fmax") + (type == floatType ? "f" : "");
 }
 
-std::optional<Combine> combineOf(const Expr &value, const Expr &target) {
+std::optional<Update> extremeOf(const Expr &value, const Expr &target) {
+  if (value.is(Op::Call) && value->operands.size() == 2 &&
+      (value[0] == target) != (value[1] == target)) {
+    const Expr &term = value[value[0] == target ? 1 : 0];
+    for (const Combine combine :
+         {Combine::FMin, Combine::FMax, Combine::MinOrNan, Combine::MaxOrNan})
+      if (value->function == functionOf(combine, value->type) && !mentions(term, target->variable))
+        return Update{target, combine, value, term};
+  }
+  if (!value.is(Op::Select)) return std::nullopt;
+  const bool negated = value[0].is(Op::Not);
+  const auto test = against(negated ? value[0][0] : value[0], target);
+  if (!test) return std::nullopt;
+  const auto &[comparison, term] = *test;
+  const Expr &ifTrue = value[negated ? 2 : 1];
+  const Expr &ifFalse = value[negated ? 1 : 2];
+  const bool takesTerm = ifTrue == term && ifFalse == target;
+  if (!takesTerm && !(ifFalse == term && ifTrue == target)) return std::nullopt;
+  return Update{target, isGreater(comparison) == takesTerm ? Combine::Max : Combine::Min, value,
+                term, !takesTerm && target->type.isReal()};
+}
+
+std::optional<Update> updateBy(const Expr &value, const Expr &target) {
   static const std::vector<std::tuple<Combine, Op, Op>> foldings = {
       {Combine::Sum, Op::Add, Op::Subtract},     {Combine::Product, Op::Multiply, Op::Multiply},
       {Combine::Min, Op::Min, Op::Min},          {Combine::Max, Op::Max, Op::Max},
@@ -93,22 +107,23 @@ std::optional<Combine> combineOf(const Expr &value, const Expr &target) {
       std::ranges::any_of(target->operands, inSubscript))
     return std::nullopt;
   for (const auto &[combine, op, inverse] : foldings)
-    if (folds(value, target, op, inverse)) return combine;
-  if (foldsLogically(value, target, Op::And)) return Combine::And;
-  if (foldsLogically(value, target, Op::Or)) return Combine::Or;
+    if (folds(value, target, op, inverse)) return Update{target, combine, value};
+  if (foldsLogically(value, target, Op::And)) return Update{target, Combine::And, value};
+  if (foldsLogically(value, target, Op::Or)) return Update{target, Combine::Or, value};
   return extremeOf(value, target);
 }
 
-bool onlyUpdates(const Block &block, const Variable *variable, std::optional<Combine> &common) {
+bool onlyUpdates(const Block &block, const Variable *variable, bool restarting,
+                 std::optional<Combine> &common) {
   return std::ranges::all_of(block, [&](const Stmt &statement) {
     if (const auto update = updateOf(statement); update && update->target->variable == variable) {
       if (!common) common = update->combine;
-      return common == update->combine;
+      return common == update->combine && (update->restarts && !statement.atomic) == restarting;
     }
     const auto uses = [&](const Expr &operand) { return mentions(operand, variable); };
     return statement.variable != variable && std::ranges::none_of(statement.operands, uses) &&
-           onlyUpdates(statement.body, variable, common) &&
-           onlyUpdates(statement.otherwise, variable, common);
+           onlyUpdates(statement.body, variable, restarting, common) &&
+           onlyUpdates(statement.otherwise, variable, restarting, common);
   });
 }
 
@@ -143,13 +158,21 @@ std::optional<Update> updateOf(const Stmt &statement) {
   const Expr &target = store.target();
   if (guarded && !mentions(statement.condition(), target->variable)) return std::nullopt;
   const Expr value = guarded ? select(statement.condition(), store.value(), target) : store.value();
-  const auto combine = combineOf(value, target);
-  return combine ? std::optional(Update{target, *combine, value}) : std::nullopt;
+  return updateBy(value, target);
 }
 
 std::optional<Combine> commonUpdate(const Block &block, const Variable *variable) {
   std::optional<Combine> common;
-  return onlyUpdates(block, variable, common) ? common : std::nullopt;
+  return onlyUpdates(block, variable, false, common) ? common : std::nullopt;
+}
+
+std::optional<Combine> restartingUpdate(const Block &block, const Variable *variable) {
+  std::optional<Combine> common;
+  return onlyUpdates(block, variable, true, common) ? common : std::nullopt;
+}
+
+Expr extreme(Combine combine, const Expr &target, const Expr &term) {
+  return call(functionOf(combine, target->type), target->type, {target, term});
 }
 
 std::optional<Contest> contestFor(const Block &block, Variable *variable) {

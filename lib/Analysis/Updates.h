@@ -10,13 +10,23 @@ struct Update {
   ir::Combine combine;
   /// The target's new value, in terms of its old one.
   ir::Expr value;
+  /// Of a minimum or maximum that a comparison or a call chooses: what the target is compared with.
+  ir::Expr term;
+  /// It takes the term if either is NaN, as `x = x > a ? x : a` does. So its order does matter.
+  bool restarts = false;
 };
 
 /// Matches `x = x + a - b`, `x = a > x ? a : x`, `if (a > x) x = a` and their like.
 std::optional<Update> updateOf(const ir::Stmt &statement);
 
-/// The one operation by which all of a block's uses of a scalar or an array update it.
+/// The one operation by which all of a block's uses of a scalar or an array update it. Those that
+/// restart count only if they are atomic.
 std::optional<ir::Combine> commonUpdate(const ir::Block &block, const ir::Variable *variable);
+/// Min or Max, if all of those uses are such updates that restart.
+std::optional<ir::Combine> restartingUpdate(const ir::Block &block, const ir::Variable *variable);
+
+/// The call for FMin, FMax, MinOrNan or MaxOrNan.
+ir::Expr extreme(ir::Combine combine, const ir::Expr &target, const ir::Expr &term);
 
 /// `if (key > best) { best = key; where = ...; }`.
 struct Contest {

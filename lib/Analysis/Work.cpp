@@ -43,7 +43,7 @@ double operationsIn(const Expr &expr) {
   constexpr double inCall = 20;
   constexpr double inDivision = 4;
   if (expr.is(Op::Element)) return 1;
-  double count = expr.is(Op::Call)           ? inCall
+  double count = isCostlyCall(expr)          ? inCall
                  : expr.is(Op::Divide)       ? inDivision
                  : expr->operands.size() > 1 ? 1
                                              : 0;
@@ -119,11 +119,17 @@ Expr launchesOf(const Block &block) {
   return estimate.expr();
 }
 
+bool isCostlyCall(const Expr &expr) {
+  static const std::set<std::string> cheap = {"looplift::productReal", "looplift::productImaginary",
+                                              "looplift::minOrNan", "looplift::maxOrNan"};
+  return expr.is(Op::Call) && !cheap.contains(expr->function);
+}
+
 long codeSizeOf(const Block &block) {
   constexpr long sizeOfCall = 50;
   long size = 0;
   for (const Stmt &statement : block)
-    visitExprs(statement, [&](const Expr &part) { size += part.is(Op::Call) ? sizeOfCall : 1; });
+    visitExprs(statement, [&](const Expr &part) { size += isCostlyCall(part) ? sizeOfCall : 1; });
   return size;
 }
 

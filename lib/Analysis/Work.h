@@ -16,4 +16,7 @@ ir::Expr launchesOf(const ir::Block &block);
 /// A rough count of the instructions that a block compiles to.
 long codeSizeOf(const ir::Block &block);
 
+/// It calls more than a few instructions.
+bool isCostlyCall(const ir::Expr &expr);
+
 } // namespace looplift::analysis

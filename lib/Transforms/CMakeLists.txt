@@ -5,5 +5,6 @@ looplift_library(looplift-transforms
           PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp ReadAhead.cpp Rewrites.cpp Scans.cpp
           Schedule.cpp Searches.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Terms.cpp
           Trust.cpp Wavefronts.cpp
-          EntryLoops.cpp FuseContracts.cpp ProductNest.cpp ScatteredRows.cpp Solves.cpp SparseRows.cpp Tiles.cpp
+          EntryLoops.cpp FuseContracts.cpp ProductNest.cpp Restarts.cpp ScatteredRows.cpp Solves.cpp
+          SparseRows.cpp Tiles.cpp
   LINKS looplift-analysis)

@@ -99,9 +99,15 @@ std::optional<Stmt> withSharedEntries(const Stmt &kernel, std::size_t at, const 
   const auto loop = kernel.body.begin() + static_cast<long>(at);
   Row row{{kernel.body.begin(), loop}, std::move(parallel->loop), {loop + 1, kernel.body.end()}};
   append(row.before, std::move(parallel->before));
+  // A repair would read what the delayed stores have yet to write.
+  if (std::ranges::any_of(Effects(row.before).written, [&](Variable *variable) {
+        return variable->isArray() && mentions(parallel->repairs, variable);
+      }))
+    return std::nullopt;
   if (loopDepth(row.before) > 0 || loopDepth(row.after) > 0 ||
       !row.delayStores(parallelism.region) || row.loopDisturbsStart())
     return std::nullopt;
+  row.after.insert(row.after.begin(), parallel->repairs.begin(), parallel->repairs.end());
 
   Stmt result = withBody(kernel, row.before);
   const bool isLine = kernel.counters.size() == 1;

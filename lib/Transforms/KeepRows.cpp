@@ -83,7 +83,7 @@ private:
   /// A load or a call that differs from one iteration to the next, and means the same elsewhere.
   bool isWorthKeeping(const Expr &value, const Stmt &loop) const {
     const Variables own = Effects(loop.body).declared;
-    return (value.is(Op::Call) || value.is(Op::Element)) && mentions(value, loop.variable) &&
+    return (isCostlyCall(value) || value.is(Op::Element)) && mentions(value, loop.variable) &&
            !contains(value, [&](const Expr &part) {
              const Variable *variable = part->variable;
              return variable &&
@@ -132,9 +132,9 @@ private:
     Block block = block_;
     const Expr &value = source.value;
     Stmt &loop = block[source.loop];
-    Variable *kept =
-        region_.addArray((value.is(Op::Call) ? value->function : value->variable->name) + "_kept",
-                         value->type, Variable::Kind::Private);
+    const std::string &name = value.is(Op::Call) ? value->function : value->variable->name;
+    Variable *kept = region_.addArray(name.substr(name.rfind(':') + 1) + "_kept", value->type,
+                                      Variable::Kind::Private);
     kept->count = integer(slotsPerThread);
     const std::size_t start = source.statement + (source.isStored ? 1 : 0);
     bool holds = replaceIn(loop.body, start, value, kept);

@@ -2,6 +2,7 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Transforms/Launches.h"
+#include "Transforms/Restarts.h"
 #include "Transforms/Rewrites.h"
 
 #include <algorithm>
@@ -62,17 +63,7 @@ void rewriteLoops(Block &block, const Nest &context,
   }
 }
 
-} // namespace
-
-bool widensGrid(const Stmt &loop, const Nest &context, Parallelism &parallelism) {
-  const auto parallel = asInnerLoop(loop) ? parallelism.of(loop, context) : std::nullopt;
-  const auto axis = parallel ? nextAxis(parallel->loop, {Level::of(loop)}, context,
-                                        parallel->loop.reductions, parallelism)
-                             : std::nullopt;
-  return axis && !(isShort(*axis) && loopDepth(axis->body) == 0);
-}
-
-Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &parallelism) {
+Block launchesFor(ParallelLoop parallel, const Nest &context, Parallelism &parallelism) {
   constexpr std::size_t mostAxes = 6;
   Stmt kernel{.kind = Kind::Kernel,
               .location = parallel.loop.location,
@@ -116,6 +107,24 @@ Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &paralle
                  [&](const Stmt &loop, const Nest &) { return withCarries(loop, region); });
   parallel.before.push_back(std::move(kernel));
   return std::move(parallel.before);
+}
+
+} // namespace
+
+bool widensGrid(const Stmt &loop, const Nest &context, Parallelism &parallelism) {
+  const auto parallel = asInnerLoop(loop) ? parallelism.of(loop, context) : std::nullopt;
+  const auto axis = parallel ? nextAxis(parallel->loop, {Level::of(loop)}, context,
+                                        parallel->loop.reductions, parallelism)
+                             : std::nullopt;
+  return axis && !(isShort(*axis) && loopDepth(axis->body) == 0);
+}
+
+Block kernelFor(ParallelLoop parallel, const Nest &context, Parallelism &parallelism) {
+  const Block repairs = std::move(parallel.repairs);
+  Block launches = launchesFor(std::move(parallel), context, parallelism);
+  for (const Stmt &repair : repairs)
+    launches.push_back(launchedRepair(repair, context, parallelism));
+  return launches;
 }
 
 } // namespace looplift::transforms

@@ -23,9 +23,9 @@ std::optional<ir::Block> withAccumulators(const ir::Stmt &loop, const analysis::
 /// The loop with the elements that one iteration leaves to the next held in scalars.
 std::optional<ir::Block> withCarries(const ir::Stmt &loop, ir::Region &region);
 
-/// A scan kernel, if only a running total ties the loop's iterations together.
-std::optional<ir::Stmt> asScan(const ir::Stmt &loop, const analysis::Nest &context,
-                               Parallelism &parallelism);
+/// The loop as a scan kernel, if only a running total ties its iterations together.
+std::optional<ParallelLoop> asScan(const ir::Stmt &loop, const analysis::Nest &context,
+                                   Parallelism &parallelism);
 
 /// The nest as library calls and the loops that remain. Null if it holds no product.
 std::optional<ir::Block> withProducts(const ir::Stmt &loop, const analysis::Nest &context,

@@ -5,6 +5,7 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Updates.h"
 #include "IR/Print.h"
+#include "Transforms/Restarts.h"
 #include "Transforms/Rewrites.h"
 
 #include <fmt/format.h>
@@ -163,6 +164,21 @@ bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
   return true;
 }
 
+bool Parallelism::allowRestarts(ParallelLoop &parallel, Variable *scalar, bool isStated,
+                                const Nest &context) {
+  Stmt &loop = parallel.loop;
+  if (auto replay = replayOf(loop, scalar, context, basis))
+    parallel.repairs.push_back(ifNan(scalar, {std::move(*replay)}));
+  else if (!isStated)
+    return keepSequential(
+        fmt::format("'{}' would start again at a NaN, which fmax and fmin do not, and the loop "
+                    "overwrites what it is compared with",
+                    scalar->name),
+        loop.location);
+  keepNans(loop.body, scalar);
+  return true;
+}
+
 std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &context,
                                             const std::vector<Reduction> &outer) {
   if (!loop.is(Kind::For) || !arraysAllow(loop, context)) return std::nullopt;
@@ -171,6 +187,7 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
   reductions.clear();
   const Effects effects(loop);
   const Variables exposed = exposedReads(loop.body);
+  Variables restarting;
   for (Variable *variable : effects.written) {
     if (variable->isArray() || effects.declared.contains(variable) ||
         reductionOf(reductions, variable))
@@ -181,6 +198,10 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
     } else if (const auto combine = commonUpdate(loop.body, variable);
                combine && survivesIdentity(region, variable, *combine)) {
       reductions.push_back({variable, *combine});
+    } else if (const auto extreme = restartingUpdate(loop.body, variable)) {
+      reductions.push_back(
+          {variable, extreme == Combine::Max ? Combine::MaxOrNan : Combine::MinOrNan});
+      restarting.insert(variable);
     } else if (!exposed.contains(variable)) {
       if (!offerFlag(parallel.loop, variable)) offerLastValue(parallel.loop, variable, region);
       reductions.push_back({variable, Combine::ArgMax});
@@ -206,6 +227,10 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
                      loop.location);
       return std::nullopt;
     }
+  for (Variable *scalar : restarting)
+    if (!allowRestarts(parallel, scalar, loop.trusted && reductionOf(loop.reductions, scalar),
+                       context))
+      return std::nullopt;
   constexpr std::size_t mostReductions = 32;
   if (reductions.size() > mostReductions) return std::nullopt;
   return parallel;
@@ -225,7 +250,7 @@ std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const N
   const auto swapped = found ? interchanged(loop, found->loop) : std::nullopt;
   // If no two iterations of the new outer loop meet, every dependence kept its direction.
   auto parallel = swapped ? of(*swapped, context, outer) : std::nullopt;
-  return ignoresOrder(parallel) ? parallel : std::nullopt;
+  return ignoresOrder(parallel) && parallel->repairs.empty() ? parallel : std::nullopt;
 }
 
 bool survivesIdentity(Region &region, Variable *variable, Combine combine) {
@@ -256,7 +281,7 @@ bool mustKeepOrder(const Region &region, const Variable *variable, std::optional
 }
 
 bool makeAtomic(Block &block, const Variable *array) {
-  if (!commonUpdate(block, array)) return false;
+  if (!commonUpdate(block, array) && !restartingUpdate(block, array)) return false;
   edit(block, [&](Stmt &statement) {
     const auto update = updateOf(statement);
     if (!update || update->target->variable != array) return;

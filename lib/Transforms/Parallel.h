@@ -19,6 +19,8 @@ struct ParallelLoop {
   ir::Block before;
   /// Its `reductions` name every scalar from outside that it writes.
   ir::Stmt loop;
+  /// Seldom Ifs that must follow it, and that one thread can run. See Restarts.h.
+  ir::Block repairs;
   /// A reduction rests on its clause alone, so the body may look at partial results.
   bool readsPartials = false;
 };
@@ -43,6 +45,8 @@ public:
   std::optional<ir::Refusal> obstacle;
 
 private:
+  bool allowRestarts(ParallelLoop &parallel, ir::Variable *scalar, bool isStated,
+                     const analysis::Nest &context);
   bool keepSequential(std::string reason, const Location &cause);
 };
 
@@ -55,6 +59,7 @@ bool mustKeepOrder(const ir::Region &region, const ir::Variable *variable,
 bool survivesIdentity(ir::Region &region, ir::Variable *variable, ir::Combine combine);
 
 /// Makes a block's updates of an array atomic. False, with no change, if it has other uses for it.
+/// The caller answers for the NaNs of those that restart.
 bool makeAtomic(ir::Block &block, const ir::Variable *array);
 
 } // namespace looplift::transforms

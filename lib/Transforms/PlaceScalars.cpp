@@ -102,16 +102,22 @@ private:
     }
   }
 
-  static Block serial(Block run, const Block &rest) {
-    visit(run, [](const Stmt &statement) {
-      constexpr long longest = 256;
+  static void refuseLongLoops(const Block &block) {
+    constexpr long longest = 256;
+    for (const Stmt &statement : block) {
       if (statement.is(Kind::For) &&
           constantDifference(statement.end(), statement.first()).value_or(longest + 1) > longest)
         throw Refusal{"sequential-part",
                       "one of its loops must run in order, which a GPU does slowly",
                       statement.location,
                       {}};
-    });
+      if (!statement.seldom) refuseLongLoops(statement.body);
+      refuseLongLoops(statement.otherwise);
+    }
+  }
+
+  static Block serial(Block run, const Block &rest) {
+    refuseLongLoops(run);
     Block result;
     for (Stmt &statement : run) {
       if (!statement.is(Kind::Declare) || !mentions(rest, statement.variable)) continue;

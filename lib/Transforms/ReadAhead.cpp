@@ -3,6 +3,7 @@
 #include "Analysis/Dependences.h"
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
+#include "Analysis/Work.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 
@@ -49,7 +50,7 @@ void replaceReads(Block &block, const Expr &read, const Expr &value) {
 /// Quick steps need more of them to cover a wait.
 long stepsAhead(const Stmt &loop, std::size_t elements) {
   bool isSlow = elements > 2;
-  visitExprs(loop, [&](const Expr &part) { isSlow |= part.is(Op::Call) || part.is(Op::Divide); });
+  visitExprs(loop, [&](const Expr &part) { isSlow |= isCostlyCall(part) || part.is(Op::Divide); });
   return isSlow ? 8 : 16;
 }
 

@@ -3,6 +3,7 @@
 #include "Analysis/Bounds.h"
 #include "Analysis/Dependences.h"
 #include "Analysis/Polynomial.h"
+#include "Analysis/Work.h"
 
 #include <algorithm>
 
@@ -106,6 +107,13 @@ Block onlyIf(const Expr &condition, Block block) {
   return {branch(condition, std::move(block), {}, location)};
 }
 
+Stmt seldomIf(const Expr &condition, Block body) {
+  const Location location = body.back().location;
+  Stmt result = branch(condition, std::move(body), {}, location);
+  result.seldom = true;
+  return result;
+}
+
 const Stmt *onlyLoopIn(const Stmt &loop) {
   return loop.body.size() == 1 && loop.body.front().is(Kind::For) ? &loop.body.front() : nullptr;
 }
@@ -126,8 +134,7 @@ std::optional<Stmt> asInnerLoop(const Stmt &loop) {
   }
   for (const Stmt &statement : ahead) {
     const auto movesFreely = [&](const Expr &value) {
-      return effects.leavesAlone(value) &&
-             !contains(value, [](const Expr &part) { return part.is(Op::Call); });
+      return effects.leavesAlone(value) && !contains(value, isCostlyCall);
     };
     if (!statement.is(Kind::Declare) || effects.written.contains(statement.variable) ||
         !std::ranges::all_of(statement.operands, movesFreely) ||

@@ -21,6 +21,8 @@ ir::Block refreshed(ir::Block block, ir::Region &region);
 ir::Block iterationAt(const ir::Stmt &loop, const ir::Expr &value, ir::Region &region);
 /// The block under a condition, unless that is known.
 ir::Block onlyIf(const ir::Expr &condition, ir::Block block);
+/// An If for unusual values.
+ir::Stmt seldomIf(const ir::Expr &condition, ir::Block body);
 
 /// The body's one statement, if that is a counted loop.
 const ir::Stmt *onlyLoopIn(const ir::Stmt &loop);

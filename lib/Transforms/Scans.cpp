@@ -1,5 +1,6 @@
 #include "Analysis/Updates.h"
 #include "Transforms/Launches.h"
+#include "Transforms/Restarts.h"
 
 #include <algorithm>
 #include <ranges>
@@ -39,9 +40,20 @@ bool slice(Block &block, Variable *total, Variables &needed) {
   return true;
 }
 
+/// A second run leaves what it would have left as the first, even if several threads make it.
+bool mayRunAgain(const Stmt &loop) {
+  const Effects effects(loop);
+  const std::vector<Access> accesses = accessesOf(loop);
+  return std::ranges::all_of(effects.written, [&](Variable *variable) {
+    return effects.declared.contains(variable) ||
+           std::ranges::count(accesses, variable, &Access::array) <= 1;
+  });
+}
+
 } // namespace
 
-std::optional<Stmt> asScan(const Stmt &loop, const Nest &context, Parallelism &parallelism) {
+std::optional<ParallelLoop> asScan(const Stmt &loop, const Nest &context,
+                                   Parallelism &parallelism) {
   const Effects effects(loop);
   std::vector<Variable *> carried;
   std::ranges::copy_if(effects.written, std::back_inserter(carried), [&](Variable *variable) {
@@ -55,18 +67,28 @@ std::optional<Stmt> asScan(const Stmt &loop, const Nest &context, Parallelism &p
   Block step = loop.body;
   Variables needed;
   if (!slice(step, total, needed)) return std::nullopt;
-  const auto combine = commonUpdate(step, total);
+  ParallelLoop scan;
+  auto combine = commonUpdate(step, total);
+  if (!combine && mayRunAgain(loop) && (combine = keepNans(step, total))) {
+    // The body's own update starts from a total that is right, or else it is repaired.
+    Variable *start = parallelism.region.addScalar(total->name + "_start", total->type);
+    scan.before = {declare(start, use(total), loop.location)};
+    Stmt again = loop;
+    again.reductions.clear();
+    scan.repairs = {ifNan(total, {assign(use(total), use(start), loop.location), again})};
+  }
   if (!combine || !survivesIdentity(parallelism.region, total, *combine) ||
       mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(loop, context))
     return std::nullopt;
-  return Stmt{.kind = Kind::Kernel,
-              .location = loop.location,
-              .operands = loop.operands,
-              .body = loop.body,
-              .otherwise = std::move(step),
-              .reductions = {{total, *combine}},
-              .form = Stmt::Form::Scan,
-              .counters = {loop.variable}};
+  scan.loop = {.kind = Kind::Kernel,
+               .location = loop.location,
+               .operands = loop.operands,
+               .body = loop.body,
+               .otherwise = std::move(step),
+               .reductions = {{total, *combine}},
+               .form = Stmt::Form::Scan,
+               .counters = {loop.variable}};
+  return scan;
 }
 
 } // namespace looplift::transforms

@@ -2,8 +2,10 @@
 #include "Analysis/Liveness.h"
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
+#include "Analysis/Updates.h"
 #include "Transforms/Launches.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Restarts.h"
 #include "Transforms/Rewrites.h"
 
 #include <algorithm>
@@ -30,8 +32,15 @@ bool onlyLastCounts(const Stmt &loop) {
   });
 }
 
-/// Makes atomic the updates whose places the data decide, as in a histogram, or else all that meet.
-std::optional<Stmt> withAtomics(const Stmt &loop, const Nest &context, bool all = false) {
+Block inOrder(ParallelLoop scan) {
+  scan.before.push_back(std::move(scan.loop));
+  append(scan.before, std::move(scan.repairs));
+  return std::move(scan.before);
+}
+
+/// The arrays whose places the data decide, as in a histogram, or else all, if iterations meet
+/// there.
+Variables contendedArrays(const Stmt &loop, const Nest &context, bool all) {
   const Dependences dependences(loop, context);
   Variables scattered;
   for (const Access &access : dependences.accesses()) {
@@ -46,11 +55,11 @@ std::optional<Stmt> withAtomics(const Stmt &loop, const Nest &context, bool all 
     if (all || picked || std::ranges::any_of(access.nest, isIrregular))
       scattered.insert(access.array());
   }
-  Stmt result = loop;
-  bool changed = false;
-  for (const Variable *array : scattered)
-    changed |= dependences.carriedBy(array) && makeAtomic(result.body, array);
-  return changed ? std::optional(result) : std::nullopt;
+  std::erase_if(scattered, [&](const Variable *array) {
+    return (!commonUpdate(loop.body, array) && !restartingUpdate(loop.body, array)) ||
+           !dependences.carriedBy(array);
+  });
+  return scattered;
 }
 
 class Scheduler {
@@ -95,12 +104,14 @@ private:
     if (const auto parts = withProducts(loop, context, region_)) return onHost(*parts, context);
     if (auto parallel = parallelism.of(loop, context))
       return launchParallel(loop, std::move(*parallel), context);
+    if (const auto parts = withRestartsAhead(loop, context);
+        parts && parallelism.of(parts->back(), context))
+      return onHost(*parts, context);
     if (const Block parts = distributed(loop, context); parts.size() > 1)
       return onHost(parts, context);
     if (auto whole = launchRewritten(loop, context)) return std::move(*whole);
-    if (const auto atomic = reordered_ ? std::nullopt : withAtomics(loop, context, true))
-      if (auto parallel = parallelism.of(*atomic, context))
-        return kernelFor(std::move(*parallel), context, parallelism);
+    if (auto atomic = reordered_ ? std::nullopt : launchAtomically(loop, context, true))
+      return std::move(*atomic);
     Block sequential = {around(loop, context)};
     // A short loop multiplies the launches inside it like any other.
     const int depth = 1 + loopDepth(sequential.front().body);
@@ -153,14 +164,39 @@ private:
     return fused;
   }
 
+  /// One launch for a loop that is parallel once its updates of contended arrays are atomic.
+  std::optional<Block> launchAtomically(const Stmt &loop, const Nest &context, bool all) {
+    const Variables arrays = contendedArrays(loop, context, all);
+    if (arrays.empty()) return std::nullopt;
+    Stmt atomic = loop;
+    Block launch;
+    Block repairs;
+    for (Variable *array : arrays) {
+      // A second run in order mends the elements that met a NaN, and leaves the others alone.
+      if (restartingUpdate(loop.body, array)) {
+        const auto replay = replayOf(loop, array, context, parallelism.basis);
+        if (!replay) return std::nullopt;
+        Variable *flag = region_.addScalar(array->name + "_met_nan", boolType);
+        launch.push_back(declare(flag, boolean(false), loop.location));
+        flagNans(atomic.body, array, flag);
+        repairs.push_back(seldomIf(use(flag), {*replay}));
+      }
+      makeAtomic(atomic.body, array);
+    }
+    auto parallel = parallelism.of(atomic, context);
+    if (!parallel) return std::nullopt;
+    append(launch, kernelFor(std::move(*parallel), context, parallelism));
+    append(launch, std::move(repairs));
+    return launch;
+  }
+
   /// One launch for a loop that is not parallel as it stands.
   std::optional<Block> launchRewritten(const Stmt &loop, const Nest &context) {
     auto parallel = parallelism.byInterchange(loop, context);
     if (!parallel || addsToPickedRows(loop))
-      if (const auto atomic = withAtomics(loop, context))
-        if (auto wider = parallelism.of(*atomic, context)) parallel = std::move(wider);
+      if (auto wider = launchAtomically(loop, context, false)) return wider;
     if (parallel) return kernelFor(std::move(*parallel), context, parallelism);
-    if (auto scan = asScan(loop, context, parallelism)) return Block{std::move(*scan)};
+    if (auto scan = asScan(loop, context, parallelism)) return inOrder(std::move(*scan));
     auto block = withAccumulators(loop, context, region_);
     if (!block) block = withCarries(loop, region_);
     if (!block) return std::nullopt;
@@ -169,7 +205,7 @@ private:
     if ((parallel = parallelism.of(*inner, context)))
       launch = kernelFor(std::move(*parallel), context, parallelism);
     else if (auto scan = asScan(*inner, context, parallelism))
-      launch = {std::move(*scan)};
+      launch = inOrder(std::move(*scan));
     else
       return std::nullopt;
     block->insert(block->erase(inner), launch.begin(), launch.end());

@@ -60,6 +60,7 @@ std::optional<Block> sharingLoop(const Stmt &kernel, std::size_t at, const Nest 
     if (&statement == &kernel.body[at]) {
       append(body, parallel->before);
       body.push_back(parallel->loop);
+      append(body, parallel->repairs);
       continue;
     }
     const Effects effects(statement);

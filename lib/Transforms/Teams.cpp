@@ -121,11 +121,13 @@ private:
     const auto scan = asScan(result.loop, nest, parallelism_);
     if (!scan) return std::nullopt;
     const Variables carries = Effects(result.before).declared;
-    Variable *total = scan->reductions.front().variable;
+    Variable *total = scan->loop.reductions.front().variable;
     if (!isReplicated(total) && !carries.contains(total)) return std::nullopt;
     result.loop.form = Stmt::Form::Scan;
-    result.loop.otherwise = scan->otherwise;
-    result.loop.reductions = scan->reductions;
+    result.loop.otherwise = scan->loop.otherwise;
+    result.loop.reductions = scan->loop.reductions;
+    append(result.before, scan->before);
+    result.repairs = scan->repairs;
     return result;
   }
 
@@ -156,6 +158,8 @@ private:
         !readsMemory(trips) && whole_.leavesAlone(trips))
       result.width = cast(trips, doubleType);
     result.block.push_back(std::move(shared));
+    // Each thread repairs its own copy, so the team need not meet.
+    append(result.block, std::move(parallel->repairs));
     return result;
   }
 
@@ -177,8 +181,9 @@ bool isUniform(const Block &block, const Effects &kernel) {
   });
 }
 
-bool isLight(const Block &block) {
+bool isLight(Block block) {
   constexpr long mostCode = 200;
+  editBlocks(block, [](Block &inner) { std::erase_if(inner, std::mem_fn(&Stmt::seldom)); });
   return codeSizeOf(block) <= mostCode &&
          std::ranges::none_of(Effects(block).declared, &Variable::isArray);
 }

@@ -1,7 +1,9 @@
 #include "Analysis/Dependences.h"
+#include "Analysis/Updates.h"
 #include "IR/Print.h"
 #include "Transforms/Parallel.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Restarts.h"
 #include "Transforms/Rewrites.h"
 
 #include <fmt/format.h>
@@ -46,13 +48,49 @@ bool readsBesideAtomics(const Stmt &loop) {
   return std::ranges::any_of(updated, [&](Variable *array) { return read.contains(array); });
 }
 
+/// Updates by `found` come to the same whether or not they pass through copies that `stated` joins.
+bool agrees(Combine found, Combine stated, Type type) {
+  switch (found) {
+  case Combine::FMin:
+  case Combine::MinOrNan: return stated == Combine::Min;
+  case Combine::FMax:
+  case Combine::MaxOrNan: return stated == Combine::Max;
+  case Combine::BitAnd: return stated == found || (stated == Combine::And && type == boolType);
+  case Combine::BitOr: return stated == found || (stated == Combine::Or && type == boolType);
+  default: return stated == found;
+  }
+}
+
+/// Kernels update the array itself, so the body must not be able to tell it from a thread's copy.
+void refuseIfCopyShows(const Stmt &loop, const Reduction &reduction) {
+  const Variable *array = reduction.variable;
+  auto found = commonUpdate(loop.body, array);
+  if (!found) found = restartingUpdate(loop.body, array);
+  if (found ? agrees(*found, reduction.combine, array->type) : !mentions(loop.body, array)) return;
+  throw Refusal{"unsupported-clause",
+                fmt::format("it does more with its copy of '{}' than update it by the operator of "
+                            "the reduction",
+                            array->name),
+                loop.location,
+                {}};
+}
+
+/// False if the loop needs more than the author's word to run in parallel.
+bool reduceAtomically(Block &body, const Reduction &reduction) {
+  // Copies leave open what becomes of a NaN. Without them, the scheduler keeps the loop's meaning.
+  if (reduction.binding) keepNans(body, reduction.variable);
+  return commonUpdate(body, reduction.variable) && makeAtomic(body, reduction.variable);
+}
+
 } // namespace
 
 void checkTrust(Region &region) {
   replaceLoops(region.body, {}, [](Stmt &loop, const Nest &context) {
-    for (const Reduction &reduction : loop.reductions)
-      if (reduction.variable->isArray() && !makeAtomic(loop.body, reduction.variable))
-        loop.trusted = false;
+    for (const Reduction &reduction : loop.reductions) {
+      if (!reduction.variable->isArray()) continue;
+      if (reduction.binding) refuseIfCopyShows(loop, reduction);
+      loop.trusted = loop.trusted && reduceAtomically(loop.body, reduction);
+    }
     std::erase_if(loop.reductions,
                   [](const Reduction &reduction) { return reduction.variable->isArray(); });
     // Inside a parallel loop, little is lost by keeping that order.
@@ -61,11 +99,14 @@ void checkTrust(Region &region) {
     };
     if (loop.trusted && std::ranges::any_of(context, isTrusted) && readsBesideAtomics(loop))
       loop.trusted = false;
-    if (loop.trusted) refuseIfDependent(loop, context);
+    if (loop.trusted)
+      refuseIfDependent(loop, context);
+    else
+      loop.reductions.clear();
     return Block{std::move(loop)};
   });
   // A guard that is tested ahead must not depend on what the region writes under another name.
-  if (!region.abandoned) region.trustedBody = region.body;
+  if (!region.abandoned && !region.overlapMatters) region.trustedBody = region.body;
 }
 
 } // namespace looplift::transforms

@@ -42,6 +42,14 @@ template <class T> T remainder(T dividend, T divisor) {
 template <class T> LOOPLIFT_ANYWHERE bool isNan(T value) { return isnan(value); }
 template <class T> LOOPLIFT_ANYWHERE bool isInfinite(T value) { return isinf(value); }
 
+/// The opposite of fmin and fmax, which drop a NaN.
+template <class T> LOOPLIFT_ANYWHERE T minOrNan(T left, T right) {
+  return left < right || isNan(left) ? left : right;
+}
+template <class T> LOOPLIFT_ANYWHERE T maxOrNan(T left, T right) {
+  return left > right || isNan(left) ? left : right;
+}
+
 LOOPLIFT_ANYWHERE int countOnes(unsigned long bits) {
 #ifdef __CUDA_ARCH__
   return __popcll(bits);

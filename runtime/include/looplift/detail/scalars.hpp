@@ -83,6 +83,8 @@ LOOPLIFT_REDUCTION(Sum, -0.0, detail::Wrapping<T>(a) + detail::Wrapping<T>(b));
 LOOPLIFT_REDUCTION(Product, 1, detail::Wrapping<T>(a) * detail::Wrapping<T>(b));
 LOOPLIFT_REDUCTION(Min, detail::highest<T>, b < a ? b : a);
 LOOPLIFT_REDUCTION(Max, detail::lowest<T>, b > a ? b : a);
+LOOPLIFT_REDUCTION(MinOrNan, detail::highest<T>, minOrNan(a, b));
+LOOPLIFT_REDUCTION(MaxOrNan, detail::lowest<T>, maxOrNan(a, b));
 LOOPLIFT_REDUCTION(FMin, NAN, fmin(a, b));
 LOOPLIFT_REDUCTION(FMax, NAN, fmax(a, b));
 LOOPLIFT_REDUCTION(BitAnd, -1, a &b);

@@ -1,0 +1,29 @@
+// `m = m > x ? m : x` starts again at a NaN, and so ends as the greatest term after the last one.
+// Threads find the maximum or else a NaN, and only a NaN calls for a repair that keeps the order.
+#pragma once
+
+#include "Transforms/Parallel.h"
+
+namespace looplift::transforms {
+
+/// Makes a block's restarting updates of a variable keep any NaN, so that their order is free.
+/// Null, with no change, if it has other uses for the variable.
+std::optional<ir::Combine> keepNans(ir::Block &block, const ir::Variable *variable);
+/// Makes a block set a bool wherever it updates the variable by a NaN.
+void flagNans(ir::Block &block, const ir::Variable *variable, ir::Variable *flag);
+
+/// The part of a loop that updates a variable, to be run again after the whole. Null if the loop
+/// may overwrite what that part has read.
+std::optional<ir::Stmt> replayOf(const ir::Stmt &loop, ir::Variable *variable,
+                                 const analysis::Nest &context, Basis basis);
+
+/// The loop in parts, where those that have no replay come ahead of the stores. Null if none can.
+std::optional<ir::Block> withRestartsAhead(const ir::Stmt &loop, const analysis::Nest &context);
+
+ir::Stmt ifNan(ir::Variable *scalar, ir::Block body);
+
+/// One of the `repairs` of a parallel loop, with kernels for all but one of its iterations.
+ir::Stmt launchedRepair(const ir::Stmt &repair, const analysis::Nest &context,
+                        Parallelism &parallelism);
+
+} // namespace looplift::transforms
