@@ -153,8 +153,9 @@ void LauncherWriter::writeContract(const Stmt &contract) {
     rest = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
   if (scales || isVariant) rest += ", " + (scales ? text(old[0]) : "1");
   if (isVariant) rest += ", looplift::Variant::" + print(contract.variant);
-  if (contract.operands.size() > 2 * contract.counters.size())
-    rest += ", " + text(contract.operands.back());
+  const bool hasComplexAlpha = contract.operands.size() > 2 * contract.counters.size();
+  if (hasComplexAlpha) rest += ", " + text(contract.operands.back());
+  if (isVariant && contract.recovers) rest += hasComplexAlpha ? ", true" : ", 0, true";
   code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
              list_ ? list_->name + ".add("
                    : "looplift::contract<" + typesOf(contract) + ">(region, ",

@@ -21,6 +21,11 @@ ir::Expr math(const std::string &function, const std::vector<ir::Expr> &argument
   return ir::call(function + (type == ir::floatType ? "f" : ""), type, arguments);
 }
 
+/// A function of looplift/detail/complex.hpp.
+ir::Expr helper(const std::string &function, const std::vector<ir::Expr> &arguments) {
+  return ir::call("looplift::" + function, arguments.front()->type, arguments);
+}
+
 } // namespace
 
 Place Lowering::partOf(Place complex, QualType type, bool imaginary) {
@@ -61,18 +66,22 @@ Lowering::Parts Lowering::complexArithmetic(BinaryOperatorKind kind, const Parts
   const auto &[c, d] = y;
   if (kind == BO_Add) return {a + c, b && d ? b + d : b ? b : d};
   if (kind == BO_Sub) return {a - c, b && d ? b - d : b ? b : negated(d)};
-  if (kind == BO_Mul)
-    return b && d ? Parts{a * c - b * d, a * d + b * c} : Parts{a * c, b ? b * c : a * d};
+  if (kind == BO_Mul && !(b && d)) return {a * c, b ? b * c : a * d};
   if (!d) return {a / c, b / c};
-  // Scaling the divisor keeps its square from overflowing.
-  const Expr scale = memory_.freeze(math("fmax", {math("fabs", {c}), math("fabs", {d})}), "scale");
-  const Expr p = memory_.freeze(c / scale, "part");
-  const Expr q = memory_.freeze(d / scale, "part");
-  const Expr norm = memory_.freeze(c * p + d * q, "norm");
-  const Expr isZero = ir::binary(Op::Equal, scale, ir::number(0, scale->type));
+  const bool isPlain = context_.getLangOpts().FastMath;
+  if (kind == BO_Mul && isPlain) return {a * c - b * d, a * d + b * c};
   const Expr e = x.imaginaryOrZero();
-  return {ir::select(isZero, a / c, (a * p + e * q) / norm),
-          ir::select(isZero, e / c, (e * p - a * q) / norm)};
+  if (isPlain) {
+    // Scaling the divisor keeps its square from overflowing.
+    const Expr scale =
+        memory_.freeze(math("fmax", {math("fabs", {c}), math("fabs", {d})}), "scale");
+    const Expr p = memory_.freeze(c / scale, "part");
+    const Expr q = memory_.freeze(d / scale, "part");
+    const Expr norm = memory_.freeze(c * p + d * q, "norm");
+    return {(a * p + e * q) / norm, (e * p - a * q) / norm};
+  }
+  const std::string operation = kind == BO_Mul ? "product" : "quotient";
+  return {helper(operation + "Real", {a, e, c, d}), helper(operation + "Imaginary", {a, e, c, d})};
 }
 
 Lowering::Value Lowering::complexBinary(const BinaryOperator &operation) {
@@ -112,7 +121,9 @@ std::optional<Lowering::Value> Lowering::complexFunction(const CallExpr &call,
     return Value{is("cabs") ? math("hypot", {a, b}) : math("atan2", {b, a})};
   if (is("conj")) return complexOf({a, negated(b)}, call.getType(), &call);
   const Expr size = memory_.freeze(math("exp", {a}), "size");
-  return complexOf({size * math("cos", {b}), size * math("sin", {b})}, call.getType(), &call);
+  return complexOf(
+      {helper("exponentialReal", {a, b, size}), helper("exponentialImaginary", {a, b, size})},
+      call.getType(), &call);
 }
 
 std::optional<Lowering::Value> Lowering::evaluateComplex(const clang::Expr &expr) {

@@ -60,7 +60,8 @@ void sumApart(Frame &frame, const Expr &element, Region &region) {
           assign(use(added), binary(Op::BitOr, use(added), integer(1, intType)), location));
   });
   frame.loop.body = std::move(body);
-  frame.before.push_back(declare(sum, number(0, sum->type), location));
+  // Adding -0 changes no zero's sign.
+  frame.before.push_back(declare(sum, unary(Op::Negate, number(0, sum->type)), location));
   frame.before.push_back(declare(added, integer(0, intType), location));
   const Type wide = sum->type.bytes < 4 ? intType : sum->type;
   const Expr total = cast(cast(element, wide) + cast(use(sum), wide), sum->type);

@@ -3,6 +3,7 @@
 #include "Analysis/Strides.h"
 #include "Transforms/Launches.h"
 #include "Transforms/ProductNest.h"
+#include "Transforms/Rewrites.h"
 #include "Transforms/Terms.h"
 
 #include <algorithm>
@@ -60,6 +61,15 @@ bool haveSameBox(const Product &left, const Product &right) {
   return std::ranges::all_of(left.loops, [&](const Level &loop) {
     return haveSameBounds(loop, right.loopOf(loop.counter));
   });
+}
+
+bool haveSameTriangle(const Product &left, const Product &right) {
+  if (!left.triangle || !right.triangle) return !left.triangle && !right.triangle;
+  const auto meaning = [](const Product &product) {
+    return std::tuple(product.loops[product.triangle->lesser].counter,
+                      product.loops[product.triangle->greater].counter, product.triangle->offset);
+  };
+  return meaning(left) == meaning(right);
 }
 
 /// A map that stores once in each output of a Contract, and does nothing else.
@@ -240,8 +250,7 @@ std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
   const auto staysEven = [&](const Level &loop) {
     return Polynomial(real.c->operands.back()).coefficientOf(loop.counter).value_or(1) % 2 == 0;
   };
-  if (real.triangle || !hasRoutines(real) || !std::ranges::all_of(real.loops, staysEven))
-    return std::nullopt;
+  if (!hasRoutines(real) || !std::ranges::all_of(real.loops, staysEven)) return std::nullopt;
   // By the parts of alpha, of a and of b.
   std::array<Expr, 8> factors;
   for (const Product &part : parts)
@@ -249,7 +258,8 @@ std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
       const long ofA = distanceOf(named.a, real.a).value_or(-1);
       const long ofB = distanceOf(named.b, real.b).value_or(-1);
       const long ofC = distanceOf(named.c, real.c).value_or(-1);
-      if (((ofA | ofB | ofC) & ~1L) != 0 || named.triangle || !haveSameBox(named, real))
+      if (((ofA | ofB | ofC) & ~1L) != 0 || !haveSameTriangle(named, real) ||
+          !haveSameBox(named, real))
         return false;
       factors.at(4 * (ofA ^ ofB ^ ofC) + 2 * ofA + ofB) = named.alpha;
       return true;
@@ -349,9 +359,48 @@ bool fuseAt(Block &block, std::size_t at) {
   return false;
 }
 
+/// The loads of a ContractionList, and then its Contract.
+Block &innermostOf(Stmt &list) {
+  Stmt *level = &list;
+  while (!level->body.back().is(Kind::Contract)) level = &level->body.back();
+  return level->body;
+}
+
+/// Lists that pick alike for each part of a complex product, as one.
+std::optional<Stmt> asComplexList(Block lists) {
+  Block contracts;
+  for (Stmt &list : lists) {
+    if (!list.is(Kind::ContractionList)) return std::nullopt;
+    Block &loads = innermostOf(list);
+    contracts.push_back(loads.back());
+    loads.back() = {.kind = Kind::Contract};
+    if (!areAlike({list}, {lists.front()})) return std::nullopt;
+    for (std::size_t at = 0; at + 1 < loads.size(); ++at)
+      rename(contracts, loads[at].variable, innermostOf(lists.front())[at].variable);
+  }
+  if (!fuseAt(contracts, 0) || contracts.size() != 1 ||
+      (contracts.front().variant != Variant::Complex &&
+       contracts.front().variant != Variant::Conjugate))
+    return std::nullopt;
+  innermostOf(lists.front()).back() = contracts.front();
+  return lists.front();
+}
+
+void fuseLists(Block &block) {
+  for (auto first = block.begin(); first != block.end(); ++first)
+    for (const long count : {8, 4}) {
+      if (!first->is(Kind::ContractionList) || block.end() - first < count) continue;
+      if (auto fused = asComplexList({first, first + count})) {
+        *first = std::move(*fused);
+        block.erase(first + 1, first + count);
+      }
+    }
+}
+
 } // namespace
 
 void fuseContracts(Block &block) {
+  fuseLists(block);
   for (bool changed = true; changed;) {
     changed = false;
     for (std::size_t at = 0; at < block.size(); ++at) changed |= fuseAt(block, at);

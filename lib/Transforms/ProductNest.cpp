@@ -24,6 +24,7 @@ std::optional<Product> Product::ofNest(const Stmt &loop, std::string &obstacle) 
   if (terms.size() != 1) return std::nullopt;
   product.c = update->target();
   product.location = update->location;
+  product.recovers = recoversInfinities(*update);
   const Type type = product.c->type;
   Term scale{.negative = terms.front().negative};
   std::vector<Expr> operands;
@@ -55,14 +56,19 @@ Product Product::ofContract(const Stmt &contract) {
                   contract.factor(0),
                   contract.factor(1),
                   contract.triangle,
-                  update.location};
+                  update.location,
+                  contract.recovers};
   for (std::size_t axis = 0; axis < contract.counters.size(); ++axis)
     product.loops.push_back({contract.counters[axis], contract.first(axis), contract.end(axis)});
   return product;
 }
 
 Stmt Product::contract(const Location &where, Variant variant) const {
-  Stmt result{.kind = Kind::Contract, .location = where, .triangle = triangle, .variant = variant};
+  Stmt result{.kind = Kind::Contract,
+              .location = where,
+              .recovers = recovers,
+              .triangle = triangle,
+              .variant = variant};
   for (const Level &level : loops) {
     result.counters.push_back(level.counter);
     result.operands.insert(result.operands.end(), {level.first, level.end});

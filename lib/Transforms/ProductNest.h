@@ -16,6 +16,7 @@ struct Product {
   std::optional<ir::Triangle> triangle;
   /// Of the update.
   Location location;
+  bool recovers = false;
 
   /// Null if the nest is not perfect or adds anything else. `obstacle` then says what it adds.
   static std::optional<Product> ofNest(const ir::Stmt &loop, std::string &obstacle);

@@ -8,6 +8,8 @@
 #include "Transforms/Terms.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 namespace looplift::transforms {
 
@@ -230,17 +232,30 @@ bool areComplexParts(const Block &block, const Accumulation &real, const Accumul
          factorsOf(real.sum).size() == 4 && factorsOf(real.sum) == factorsOf(imaginary.sum);
 }
 
+/// A factor that scales a sum may scale its terms instead. Others would change its zeros or
+/// infinities.
+Expr isPositiveAndFinite(const Expr &factor) {
+  if (factor.is(Op::Real)) return boolean(factor->real > 0 && std::isfinite(factor->real));
+  return binary(Op::And, binary(Op::Greater, factor, number(0, factor->type)),
+                binary(Op::Less, factor, real(INFINITY, factor->type)));
+}
+
 class Normaliser {
 public:
-  Normaliser(const Stmt &loop, const Nest &context, Region &region)
-      : nest_(loop), outside_(context.size()), region_(region) {}
+  /// It leaves alone the sums that are updated at the places in `spared`.
+  Normaliser(const Stmt &loop, const Nest &context, Region &region,
+             std::span<const Location> spared)
+      : nest_(loop), outside_(context.size()), region_(region), spared_(spared) {}
 
   void normalise(Block &block, const Nest &around) {
     inlineSecondPart(block);
     inlineLocals(block);
     for (std::size_t at = 0; at < block.size(); ++at) keepArrayInOutput(block, at);
     for (std::size_t at = 0; at < block.size(); ++at)
-      if (const auto found = accumulationAt(block, at)) {
+      if (const auto found = accumulationAt(block, at);
+          found && !contains(block[found->lastUpdate], [&](const Stmt &update) {
+            return assigns(update, found->sum) && isSpared(update);
+          })) {
         splitQuotient(block, *found);
         if (!sumInOutput(block, *found, around)) sumInScratch(block, *found, around);
       }
@@ -253,20 +268,34 @@ public:
         return isProduct(term) &&
                !mentions(term.value(statement.target()->type), statement.target()->variable);
       };
-      if (terms.size() > 1 && std::ranges::all_of(terms, standsAlone))
+      // A complex product that is no term of a sum cannot reach a library, so it stays whole.
+      const auto isSummed = [&](const Level &level) {
+        return level.counter && !mentions(statement.target(), level.counter);
+      };
+      if (terms.size() > 1 && !isSpared(statement) && std::ranges::all_of(terms, standsAlone) &&
+          (!recoversInfinities(statement) ||
+           std::any_of(around.begin() + static_cast<long>(outside_), around.end(), isSummed)))
         for (const Term &term : terms)
-          result.push_back(adding(statement.target(), term, statement.location));
+          result.push_back(adding(statement.target(), term, statement));
       else
         result.push_back(std::move(statement));
     }
     block = std::move(result);
   }
 
+  /// What the launcher must check, if the nest runs in its new form.
+  std::vector<Expr> assumptions;
+
 private:
+  bool isSpared(const Stmt &update) const {
+    return std::ranges::find(spared_, update.location) != spared_.end();
+  }
+
   /// Lets the element that takes the sum in the end gather it.
   bool sumInOutput(Block &block, const Accumulation &found, const Nest &around) {
     const auto start = block.begin() + static_cast<long>(found.declaration);
-    const auto store = block.begin() + static_cast<long>(found.lastUpdate) + 1;
+    const auto store = std::find_if_not(block.begin() + static_cast<long>(found.lastUpdate) + 1,
+                                        block.end(), std::mem_fn(&Stmt::seldom));
     Variable *sum = found.sum;
     if (store == block.end() || !store->is(Kind::Assign) || store->atomic ||
         !store->target().is(Op::Element) || store->target()->type != sum->type ||
@@ -282,7 +311,7 @@ private:
         mayTouchOtherwise(between, output, around))
       return false;
     const Expr value = store->value();
-    const auto factor = factorOf(value, sum, nest_);
+    auto factor = factorOf(value, sum, nest_);
     // The rest of the value is now read before the loops.
     const bool movesUp = factor && !contains(value, [&](const Expr &part) {
                            return part->variable && part != output && !part.is(sum) &&
@@ -291,9 +320,21 @@ private:
                          });
     if (!movesUp && mentions(value, output->variable)) return false;
     const Expr initial = start->value();
+    const Type type = sum->type;
+    const Expr gain = movesUp && type.isReal() ? factor->value(type) : Expr();
     *start = assign(output, movesUp ? rewrite(value, replacing(use(sum), initial)) : initial,
                     start->location);
-    if (movesUp) block.erase(store);
+    if (gain && termsOf(value, type).size() == 1 && isPositiveAndFinite(gain).constant() != 1) {
+      const Expr moves = isPositiveAndFinite(gain);
+      factor = Term{.factors = {select(moves, gain, number(1, type))}};
+      start->operands.back() = initial == number(0, type) ? initial : factor->value(type) * initial;
+      *store = seldomIf(unary(Op::Not, moves), {*store});
+    } else if (movesUp) {
+      // Beside other terms, the sign of a zero sum does not show.
+      if (gain && !gain.is(Op::Real) && isFixed(gain))
+        assumptions.push_back(unary(Op::Not, call("looplift::isInfinite", boolType, {gain})));
+      block.erase(store);
+    }
     editBlocks(block, [&](Block &inner) {
       Block result;
       for (Stmt &statement : inner) {
@@ -305,7 +346,7 @@ private:
         for (Term &term : terms) {
           term.negative ^= factor->negative;
           term.factors.insert(term.factors.end(), factor->factors.begin(), factor->factors.end());
-          result.push_back(adding(output, term, statement.location));
+          result.push_back(adding(output, term, statement));
         }
         // The terms of a complex part stay together until their locals are inlined.
         if (terms.size() == 2 && std::ranges::all_of(terms, isProduct)) {
@@ -353,6 +394,7 @@ private:
   const Effects nest_;
   std::size_t outside_;
   Region &region_;
+  std::span<const Location> spared_;
 };
 
 /// A nest that only adds products may add them in any order.
@@ -373,6 +415,16 @@ Block splitSums(const Stmt &nest) {
   return doesMore ? Block{nest} : pathsOf(nest);
 }
 
+/// A nest around one seldom If, whose condition it leaves alone, as an If around the nest.
+std::optional<Stmt> unswitched(Stmt nest) {
+  Stmt *inner = &nest;
+  while (inner->is(Kind::For) && inner->body.size() == 1) inner = &inner->body.front();
+  if (!inner->seldom) return std::nullopt;
+  const Expr condition = inner->condition();
+  *inner = Stmt(inner->body.front());
+  return condition.constant() ? nest : seldomIf(condition, {nest});
+}
+
 /// Keeps one note for each product, from the outermost attempt, until some attempt succeeds.
 void noteNearMisses(const Stmt &part, const std::string &obstacle, Region &region) {
   for (const Stmt *update : productsIn(part, 3)) {
@@ -387,35 +439,55 @@ void noteNearMisses(const Stmt &part, const std::string &obstacle, Region &regio
   }
 }
 
-} // namespace
-
-std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region &region) {
+std::optional<Block> withProductsBut(std::vector<Location> spared, const Stmt &loop,
+                                     const Nest &context, Region &region) {
   const bool isDeep = !productsIn(loop, 3).empty();
   if ((!isDeep && !mayBeMatrixVector(loop)) || contains(loop, Kind::Contract)) return std::nullopt;
   const Effects effects(loop);
   for (const Variable *written : effects.written)
     if (mustKeepOrder(region, written, Combine::Sum)) return std::nullopt;
   Stmt normal = loop;
-  Normaliser(loop, context, region).normalise(normal.body, inside(context, loop));
+  Normaliser normaliser(loop, context, region, spared);
+  normaliser.normalise(normal.body, inside(context, loop));
   Block parts;
   for (const Stmt &part : distributeFully(normal, context)) append(parts, splitSums(part));
+  const auto isUsual = [](const Stmt &part) { return !unswitched(part); };
+  const auto usualEnd = std::find_if(parts.rbegin(), parts.rend(), isUsual).base();
   // A step of a sweep, or a product with an epilogue, does better as one kernel.
-  const bool standsAlone =
-      !isDeep && parts.size() <= 2 && std::ranges::none_of(context, [&](const Level &level) {
-        return level.counter && mentions(loop, level.counter);
-      });
+  const bool standsAlone = !isDeep && usualEnd - parts.begin() <= 2 &&
+                           std::ranges::none_of(context, [&](const Level &level) {
+                             return level.counter && mentions(loop, level.counter);
+                           });
   bool found = false;
   for (Stmt &part : parts) {
     std::string obstacle;
     auto call = asContraction(part, context, region, obstacle);
     if (!call) call = asSolve(part, region);
-    if (!call && standsAlone && &part == &parts.back())
+    if (!call && standsAlone && &part == &usualEnd[-1])
       call = asMatrixVector(part, context, region);
     noteNearMisses(part, call ? "" : obstacle, region);
-    if (call) part = std::move(*call);
     found |= call.has_value();
+    if (!call) call = unswitched(part);
+    if (call) part = std::move(*call);
   }
-  return found ? std::optional(std::move(parts)) : std::nullopt;
+  if (!found) return std::nullopt;
+  // Complex products that stay in kernels must not be taken apart.
+  const std::size_t known = spared.size();
+  visit(parts, [&](const Stmt &update) {
+    if (update.is(Kind::Assign) && update.recovers) spared.push_back(update.location);
+  });
+  if (spared.size() > known)
+    return known == 0 ? withProductsBut(std::move(spared), loop, context, region) : std::nullopt;
+  for (const Expr &assumption : normaliser.assumptions)
+    if (std::ranges::find(region.assumptions, assumption) == region.assumptions.end())
+      region.assumptions.push_back(assumption);
+  return parts;
+}
+
+} // namespace
+
+std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region &region) {
+  return withProductsBut({}, loop, context, region);
 }
 
 } // namespace looplift::transforms

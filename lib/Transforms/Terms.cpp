@@ -38,6 +38,12 @@ void addTerms(const Expr &written, Type type, bool negative, std::vector<Term> &
   }
 }
 
+Expr plainProduct(const Expr &part) {
+  if (part->function == "looplift::productReal") return part[0] * part[2] - part[1] * part[3];
+  if (part->function == "looplift::productImaginary") return part[0] * part[3] + part[1] * part[2];
+  return part;
+}
+
 } // namespace
 
 Expr Term::value(Type type) const {
@@ -54,11 +60,17 @@ std::vector<Term> termsOf(const Expr &value, Type type) {
   return terms;
 }
 
+bool recoversInfinities(const Stmt &statement) {
+  return statement.recovers ||
+         (statement.is(Kind::Assign) &&
+          contains(statement.value(), [](const Expr &part) { return plainProduct(part) != part; }));
+}
+
 std::vector<Term> addedBy(const Stmt &statement) {
   if (!statement.is(Kind::Assign) || statement.atomic || statement.target()->type.bytes < 4)
     return {};
   const Expr &target = statement.target();
-  std::vector<Term> terms = termsOf(statement.value(), target->type);
+  std::vector<Term> terms = termsOf(rewrite(statement.value(), plainProduct), target->type);
   const auto own = std::ranges::find_if(terms, [&](const Term &term) {
     return !term.negative && term.factors == std::vector{target};
   });
@@ -70,8 +82,10 @@ std::vector<Term> addedBy(const Stmt &statement) {
   return usesTarget ? std::vector<Term>() : terms;
 }
 
-Stmt adding(const Expr &target, const Term &term, const Location &location) {
-  return assign(target, target + term.value(target->type), location);
+Stmt adding(const Expr &target, const Term &term, const Stmt &origin) {
+  Stmt update = assign(target, target + term.value(target->type), origin.location);
+  update.recovers = recoversInfinities(origin);
+  return update;
 }
 
 } // namespace looplift::transforms

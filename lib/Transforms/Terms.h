@@ -15,9 +15,12 @@ struct Term {
 
 /// Looks through conversions that keep at least the precision of `type`.
 std::vector<Term> termsOf(const ir::Expr &value, ir::Type type);
-/// What an assignment adds to its target. Empty if it is no such update.
+/// It holds a complex product that recovers infinities, or the terms of one.
+bool recoversInfinities(const ir::Stmt &statement);
+/// What an assignment adds to its target, with the plain formulas for complex products. Empty if it
+/// is no such update.
 std::vector<Term> addedBy(const ir::Stmt &statement);
-/// `target = target + term`.
-ir::Stmt adding(const ir::Expr &target, const Term &term, const Location &location);
+/// `target = target + term`, for a term that `origin` adds.
+ir::Stmt adding(const ir::Expr &target, const Term &term, const ir::Stmt &origin);
 
 } // namespace looplift::transforms

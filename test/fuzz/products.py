@@ -1,6 +1,7 @@
 """Random spellings of the products that go to a library or to tiles, and look-alikes of them.
 
-Values are small whole numbers, so no sum is rounded and results must match exactly.
+Values are small whole numbers, so no sum is rounded and results must match exactly. So must the
+signs of zeros, unless an output may be -0 before its terms are added.
 """
 
 import random
@@ -15,11 +16,12 @@ from harness.program import Failure, Program, check_output, run, run_translated
 ELEMENTS = 1 << 15
 PRELUDE = f"""// expect: blas
 #include <complex.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 enum {{ COUNT = {ELEMENTS} }};
 
-#define CASE(seed, T, PART, prepare, ...) \\
+#define CASE(seed, T, PART, signs, prepare, ...) \\
   if (argc < 2 || atoi(argv[1]) == seed) {{ \\
     T *a = malloc(COUNT * sizeof(T)), *b = malloc(COUNT * sizeof(T)); \\
     T *c = malloc(COUNT * sizeof(T)); \\
@@ -33,7 +35,10 @@ enum {{ COUNT = {ELEMENTS} }};
     }} \\
     prepare; \\
     nest##seed(c, a, b, __VA_ARGS__); \\
-    for (int at = 0; at < parts; at++) state = state * 31 + (long)((PART *)c)[at]; \\
+    for (int at = 0; at < parts; at++) {{ \\
+      const double value = ((PART *)c)[at]; \\
+      state = state * 31 + 2 * (long)value + (signs && signbit(value)); \\
+    }} \\
     printf("%d %lu\\n", seed, state); \\
     free(a), free(b), free(c); \\
   }}
@@ -128,8 +133,10 @@ class Nest:
 
     def call(self) -> str:
         values = ", ".join(map(str, self.arguments.values()))
-        return (f"  CASE({self.seed}, {self.type}, {self.type.split()[0]}, {self.prepare}, "
-                f"{values})\n")
+        scales_output = "*= beta" in self.body or "beta * c" in self.body
+        signs = not scales_output or self.arguments["beta"] > 0
+        return (f"  CASE({self.seed}, {self.type}, {self.type.split()[0]}, {int(signs)}, "
+                f"{self.prepare}, {values})\n")
 
 
 def contraction(nest: Nest) -> str:
@@ -146,8 +153,8 @@ def contraction(nest: Nest) -> str:
     if nest.chance(0.5):
         return (f"{nest.start(c, outputs)} {nest.loops(outputs + terms)}"
                 f"{c} {nest.random.choice('+-')}= {nest.times(a, b)};")
-    end = nest.random.choice(["sum", f"alpha * sum + beta * {c}", "sum > 0 ? sum : 0",
-                              f"{c} - sum", f"sum > {c} ? sum : {c}"])
+    end = nest.random.choice(["sum", "alpha * sum", "-sum", f"alpha * sum + beta * {c}",
+                              "sum > 0 ? sum : 0", f"{c} - sum", f"sum > {c} ? sum : {c}"])
     return (f"{nest.loops(outputs)}{{ {nest.type} sum = {nest.random.choice(['0', 'beta'])}; "
             f"{nest.loops(terms)}sum += {a} * {b}; {c} = {end}; }}")
 
@@ -234,8 +241,13 @@ def complex_product(nest: Nest) -> str:
     nest.offsets += f"const {nest.type} scale = alpha + beta * I;"
     term = nest.random.choice([term, f"scale * {term}", f"{term} * scale"])
     if nest.chance(0.5):
-        return f"{nest.loops('ijk')}{c} {nest.random.choice('+-')}= {term};"
-    end = nest.random.choice(["sum", f"scale * sum + beta * {c}"])
+        half = nest.half(nest.random.choice(["ij", "ik"])) if nest.chance(0.3) else ""
+        if half:
+            nest.routine = "complex product"
+        start = nest.start(c, "ij", half if "j" in half else "")
+        loops = nest.loops("ijk", half, nest.chance(0.3))
+        return f"{start} {loops}{c} {nest.random.choice('+-')}= {term};"
+    end = nest.random.choice(["sum", "alpha * sum", f"scale * sum + beta * {c}"])
     return (f"{nest.loops('ij')}{{ {nest.type} sum = 0; {nest.loop('k')}sum += {term}; "
             f"{c} = {end}; }}")
 

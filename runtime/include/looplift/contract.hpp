@@ -72,6 +72,8 @@ template <class In, class Out> struct Contraction {
   Variant variant = Variant::Product;
   /// Only for the complex variants.
   Out imaginaryAlpha = 0;
+  /// Complex terms recover infinities, as C's products do and the plain formulas do not.
+  bool recovers = false;
 };
 
 /// For double, float, Half or BFloat with float, and the 32- and 64-bit integers.

@@ -23,6 +23,7 @@
 // rest.
 #pragma once
 
+#include "looplift/detail/complex.hpp"
 #include "looplift/detail/half.hpp"
 #include "looplift/rows.hpp"
 

@@ -28,7 +28,8 @@ template <class In, class Out> Head eraseTypes(const Contraction<In, Out> &produ
             product.variant,
             elementOf<In>(),
             product.output == Output::Replace,
-            static_cast<std::uint16_t>(product.indices.size())};
+            product.recovers,
+            static_cast<std::uint8_t>(product.indices.size())};
   if constexpr (std::is_integral_v<Out>) {
     head.alpha.integer = static_cast<unsigned long>(product.alpha);
   } else {

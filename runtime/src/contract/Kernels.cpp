@@ -141,6 +141,8 @@ template <class In, class Out> struct StoreSums {
   }
 };
 
+template <class T> __device__ bool isNegativeZero(T value) { return value == 0 && signbit(value); }
+
 template <class In, class Out> struct RedoNaNs {
   static constexpr const char *name = "check of a triangular product";
   /// Columns for each thread, whose loads are in flight together.
@@ -150,18 +152,76 @@ template <class In, class Out> struct RedoNaNs {
 
   __device__ void operator()(long batch, long group, long row) const {
     Out *line = reinterpret_cast<Out *>(sums.c.data) + batch * sums.c.batchStride + row;
-    const auto failed = [&](long column) {
-      return isnan(static_cast<double>(line[min(column, sums.n - 1) * sums.c.leading]));
-    };
+    const auto sum = [&](long column) { return line[min(column, sums.n - 1) * sums.c.leading]; };
     bool any = false;
-    for (int step = 0; step < each; ++step) any |= failed(group * each + step);
+    for (int step = 0; step < each; ++step) {
+      const Out value = sum(group * each + step);
+      any |= isNan(value) || isNegativeZero(value);
+    }
     for (long column = group * each; any && column < min((group + 1) * each, sums.n); ++column) {
-      if (!failed(column)) continue;
+      // trmm may start a sum from its first term, where the loops start from +0.
+      if (isNegativeZero(sum(column))) line[column * sums.c.leading] = 0;
+      if (!isNan(sum(column))) continue;
       const Position output = terms.output((batch * sums.n + column) * sums.m + row);
       Out total = 0;
       for (long term = 0; term < terms.summed.size(); ++term) terms.add(output, term, total);
       line[column * sums.c.leading] = total;
     }
+  }
+};
+
+template <class T> struct FinishComplex {
+  static constexpr const char *name = "check of a complex product";
+  struct Pair {
+    T real;
+    T imaginary;
+  };
+  Terms<T, T> terms;
+  const T *sums;
+  T imaginaryAlpha;
+  bool conjugate;
+  bool recovers;
+
+  __device__ Pair times(Pair x, Pair y) const {
+    if (recovers)
+      return {productReal(x.real, x.imaginary, y.real, y.imaginary),
+              productImaginary(x.real, x.imaginary, y.real, y.imaginary)};
+    return {x.real * y.real - x.imaginary * y.imaginary,
+            x.real * y.imaginary + x.imaginary * y.real};
+  }
+
+  __device__ Pair addTerms(Position output, Pair total) const {
+    for (long index = 0; index < terms.summed.size(); ++index) {
+      if (isNan(total.real) && isNan(total.imaginary)) break;
+      const Position at = terms.summed.at(index, output);
+      if (at.slack < 0) continue;
+      const T *a = terms.a + at.a;
+      const T *b = terms.b + at.b;
+      Pair term = times({a[0], conjugate ? -a[1] : a[1]}, {b[0], b[1]});
+      term = imaginaryAlpha != 0 ? times({terms.alpha, imaginaryAlpha}, term)
+                                 : Pair{terms.alpha * term.real, terms.alpha * term.imaginary};
+      total = {total.real + term.real, total.imaginary + term.imaginary};
+    }
+    return total;
+  }
+
+  __device__ void operator()(long flat) const {
+    const Position output = terms.output(flat);
+    if (!terms.kept(output)) return;
+    T *c = terms.c + output.c;
+    const bool inPlace = sums == terms.c;
+    Pair sum{T(NAN), T(NAN)};
+    if (sums) {
+      const T *pair = inPlace ? c : sums + 2 * flat;
+      sum = {pair[0], pair[1]};
+    }
+    const bool isFinite = detail::areFinite(sum.real, sum.imaginary);
+    if (inPlace && isFinite && !isNegativeZero(sum.real) && !isNegativeZero(sum.imaginary)) return;
+    Pair total = terms.replace ? Pair{0, 0} : Pair{terms.beta * c[0], terms.beta * c[1]};
+    total = isFinite ? Pair{total.real + sum.real, total.imaginary + sum.imaginary}
+                     : addTerms(output, total);
+    c[0] = total.real;
+    c[1] = total.imaginary;
   }
 };
 
@@ -246,6 +306,21 @@ void redoNaNs(Region &region, const Problem &problem, const Gemm &sums) {
           grid({{0, sums.batch}, {0, (sums.n + Check::each - 1) / Check::each}, {0, sums.m}}));
     }
   });
+}
+
+void finishComplex(Region &region, const Problem &problem, const char *sums) {
+  const auto finish = [&](auto part) {
+    using T = decltype(part);
+    map(region,
+        FinishComplex<T>{Terms<T, T>(problem), reinterpret_cast<const T *>(sums),
+                         static_cast<T>(problem.alpha.imaginary),
+                         problem.variant == Variant::Conjugate, problem.recovers},
+        grid({{0, points(problem.outputs)}}));
+  };
+  if (problem.element == Element::Double)
+    finish(0.);
+  else
+    finish(0.F);
 }
 
 void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense) {

@@ -23,6 +23,10 @@ void store(Region &region, const Problem &problem, Slice sums);
 /// Computes again each NaN in the output of a product: under a triangle with a summed index, a
 /// matrix routine may have multiplied its zeros by infinities.
 void redoNaNs(Region &region, const Problem &problem, const Gemm &sums);
+/// Takes the sums of a complex product to its outputs, and computes again those that are not
+/// finite, which routines turn into NaNs. They are dense pairs, or else stand in the outputs
+/// already. With no data, it computes them all.
+void finishComplex(Region &region, const Problem &problem, const char *sums);
 /// Copies one input into a dense array. If both of the triangle's indices are among the axes,
 /// elements outside it are not read and become zeros.
 void pack(Region &region, const Problem &problem, Stride input, const Axes &axes, char *dense);

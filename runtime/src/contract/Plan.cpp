@@ -179,8 +179,8 @@ bool suitsMatrices(const Plan &plan) {
 }
 
 bool storesLikeLoops(const Gemm &product) {
-  // A negative alpha turns a zero sum into -0, where the loops add it to +0. Complex routines may
-  // do that under any alpha. A zero beta would drop the NaNs that the loops keep.
+  // A negative alpha turns a zero sum into -0, where the loops add it to +0. Complex sums are
+  // checked afterwards anyway. A zero beta would drop the NaNs that the loops keep.
   return product.c.data &&
          (product.replace ? product.alpha.real >= 0 || product.complex : product.beta != 0);
 }

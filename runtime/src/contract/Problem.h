@@ -65,7 +65,8 @@ struct Head {
   Variant variant;
   Element element;
   bool replace;
-  std::uint16_t rank;
+  bool recovers;
+  std::uint8_t rank;
 };
 
 struct Problem {
@@ -73,6 +74,7 @@ struct Problem {
 
   Element element;
   bool replace;
+  bool recovers;
   Factor alpha;
   double beta;
   Variant variant;

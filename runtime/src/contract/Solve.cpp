@@ -59,6 +59,18 @@ template <class T> struct Substitute {
   }
 };
 
+/// The loops divide +0 by a negative diagonal, where a routine may add up products from +0.
+template <class T> struct SignZeros {
+  static constexpr const char *name = "signs of zeros";
+  System<T> system;
+
+  __device__ void operator()(const Team &team, long row) const {
+    team.each(0, system.a(row, row) < 0 ? system.columns : 0, [&](long column) {
+      if (system.x(row, column) == 0) system.x(row, column) = -T(0);
+    });
+  }
+};
+
 template <class T> std::optional<Matrix> asMatrix(Strided<T> array, long rows, long columns) {
   auto *data = reinterpret_cast<char *>(const_cast<std::remove_const_t<T> *>(array.data));
   if (array.down == 1 && array.across >= rows) return Matrix{data, array.across};
@@ -114,6 +126,9 @@ template <class T> void solveAs(Region &region, const Problem &problem) {
                          problem.variant == Variant::UnitSolve};
   Scratch scratch(region);
   const Strided<T> saved = tryLibrary(region, scratch, problem.element, system);
+  if (saved.data && !system.unit)
+    teams(region, SignZeros<T>{system}, grid({{0, system.order}}),
+          {Layout::Rows, static_cast<double>(system.columns)});
   teams(region, Substitute<T>{system, saved}, grid({{0, system.columns}}),
         {Layout::Rows, static_cast<double>(system.order) / 2});
 }

@@ -1,7 +1,9 @@
 // Symmetric and complex products: one routine where the strides suit it, else several plain ones.
 #include "../Activity.h"
+#include "Kernels.h"
 #include "Perform.h"
 #include "Plan.h"
+#include "Scratch.h"
 
 #include <utility>
 
@@ -100,6 +102,29 @@ void performParts(Region &region, Problem whole) {
       }
 }
 
+/// Routines lose infinities, so sums must be checked while the old outputs are still there.
+void performComplex(Region &region, Problem problem) {
+  if (points(problem.summed) == 0) {
+    performParts(region, std::move(problem));
+    return;
+  }
+  if (!problem.hasTriangle()) simplify(problem);
+  Scratch scratch(region);
+  Problem sums = problem;
+  if (!problem.replace) {
+    sums.replace = true;
+    sums.beta = 1;
+    long step = 2;
+    for (Axis &axis : sums.outputs) {
+      axis.c = step;
+      step *= axis.count;
+    }
+    sums.c = scratch.take(step * outputBytes(problem.element));
+  }
+  if (sums.c && !tryComplexGemm(sums)) performParts(region, sums);
+  kernels::finishComplex(region, problem, sums.c);
+}
+
 } // namespace
 
 void performVariant(Region &region, Problem problem) {
@@ -109,9 +134,7 @@ void performVariant(Region &region, Problem problem) {
     if (!trySymmetricRoutine(problem)) performHalves(region, std::move(problem));
     break;
   case Variant::Complex:
-  case Variant::Conjugate:
-    if (!tryComplexGemm(problem)) performParts(region, std::move(problem));
-    break;
+  case Variant::Conjugate: performComplex(region, std::move(problem)); break;
   default: solve(region, problem);
   }
 }

@@ -37,6 +37,50 @@ void alphaAfterwards(int n, double complex alpha, double complex c[][n], double 
     }
 }
 
+// CHECK-LABEL: region picked
+// CHECK: contraction-list
+// CHECK: contract Complex
+// CHECK-NOT: contract
+void picked(int n, const int *kind, double complex alpha, double complex *c,
+            const double complex *a, const double complex *b) {
+#pragma looplift
+  for (int q = 0; q < n; q++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        for (int k = 0; k < n; k++)
+          c[(q * n + i) * n + j] += alpha * a[(kind[q] * n + i) * n + k] * b[k * n + j];
+}
+
+// The sum that stays in a kernel keeps its whole products.
+// CHECK-LABEL: region besideSum
+// CHECK: looplift::productReal
+// CHECK: contract Complex
+void besideSum(int n, double complex *d, double complex c[][n], double complex a[][n],
+               double complex b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) {
+        d[i] += a[i][k] * b[j][k];
+        c[i][j] += a[i][k] * b[k][j];
+      }
+}
+
+// CHECK-LABEL: region scaledSum
+// CHECK: contract replacing
+// CHECK-NEXT: ? alpha : 1.0) * (
+// CHECK-NEXT: if !(alpha > 0.0 &&
+// CHECK-NEXT: map
+void scaledSum(int n, double alpha, double c[][n], const double a[][n], const double b[][n]) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++) sum += a[i][k] * b[k][j];
+      c[i][j] = alpha * sum;
+    }
+}
+
 // Taken apart, these differences would lose their digits.
 // CHECK-LABEL: region differences
 // CHECK-NOT: contract
