@@ -41,6 +41,8 @@ struct Gemm {
   double beta = 1;
   /// Elements are pairs of floats or doubles.
   bool complex = false;
+  /// Of a group: all of its members are aligned as tensor cores need.
+  bool aligned = true;
 };
 
 /// `y (+)= alpha * a * x`. The sizes are those of `a` as stored.

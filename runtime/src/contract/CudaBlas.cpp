@@ -5,6 +5,7 @@
 
 #include <cublas_v2.h>
 
+#include <algorithm>
 #include <string>
 
 /// Looks a function up once for each place that calls it, and checks the status.
@@ -104,14 +105,14 @@ cublasFillMode_t fill(bool lower) {
 }
 
 struct Types {
-  explicit Types(const Gemm &product) {
+  explicit Types(const Gemm &product, bool aligned = true) {
     const bool wide = product.element == Element::Double;
     out = wide ? CUDA_R_64F : CUDA_R_32F;
     if (product.complex) out = wide ? CUDA_C_64F : CUDA_C_32F;
     in = out;
     if (isHalf(product.element)) in = product.element == Element::Half ? CUDA_R_16F : CUDA_R_16BF;
     compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
-    if (product.element == Element::Float && settings().tf32)
+    if (product.element == Element::Float && settings().tf32 && aligned)
       compute = CUBLAS_COMPUTE_32F_FAST_TF32;
   }
   cudaDataType out;
@@ -121,8 +122,7 @@ struct Types {
 
 void *const *untyped(char *const *list) { return reinterpret_cast<void *const *>(list); }
 
-void batchedGemm(const Gemm &p, PointerLists lists) {
-  const Types types(p);
+void batchedGemm(const Gemm &p, PointerLists lists, const Types &types) {
   LOOPLIFT_CUBLAS(cublasGemmBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
                   alpha(p).data(), untyped(lists.a), types.in, p.a.leading, untyped(lists.b),
                   types.in, p.b.leading, beta(p).data(), untyped(lists.c), types.out, p.c.leading,
@@ -133,6 +133,31 @@ template <class Field> auto column(std::span<const Gemm> groups, Field field) {
   std::vector<decltype(field(groups[0]))> values;
   for (const Gemm &group : groups) values.push_back(field(group));
   return values;
+}
+
+void callForGroups(std::span<const Gemm> groups, PointerLists lists, const Types &types) {
+  const Element element = groups[0].element;
+  // The grouped routine has no form with half inputs and float outputs.
+  if (groups.size() == 1 || isHalf(element)) {
+    for (const Gemm &group : groups) {
+      batchedGemm(group, lists, types);
+      lists = {lists.a + group.batch, lists.b + group.batch, lists.c + group.batch};
+    }
+    return;
+  }
+  Scalars alphas(element);
+  Scalars betas(element);
+  for (const Gemm &group : groups) {
+    alphas.add(group.alpha.real);
+    betas.add(betaOf(group));
+  }
+#define EACH(field) column(groups, [](const Gemm &p) { return field; }).data()
+  LOOPLIFT_CUBLAS(cublasGemmGroupedBatchedEx_64, handle(), EACH(operation(p.a)),
+                  EACH(operation(p.b)), EACH(p.m), EACH(p.n), EACH(p.k), alphas.data(),
+                  untyped(lists.a), types.in, EACH(p.a.leading), untyped(lists.b), types.in,
+                  EACH(p.b.leading), betas.data(), untyped(lists.c), types.out, EACH(p.c.leading),
+                  std::ssize(groups), EACH(p.batch), types.compute);
+#undef EACH
 }
 
 } // namespace
@@ -155,29 +180,12 @@ void gemm(const Gemm &p) {
 }
 
 void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
-  const Element element = groups[0].element;
-  // The grouped routine has no form with half inputs and float outputs.
-  if (groups.size() == 1 || isHalf(element)) {
-    for (const Gemm &group : groups) {
-      batchedGemm(group, lists);
-      lists = {lists.a + group.batch, lists.b + group.batch, lists.c + group.batch};
-    }
-    return;
-  }
-  Scalars alphas(element);
-  Scalars betas(element);
-  for (const Gemm &group : groups) {
-    alphas.add(group.alpha.real);
-    betas.add(betaOf(group));
-  }
-  const Types types(groups[0]);
-#define EACH(field) column(groups, [](const Gemm &p) { return field; }).data()
-  LOOPLIFT_CUBLAS(cublasGemmGroupedBatchedEx_64, handle(), EACH(operation(p.a)),
-                  EACH(operation(p.b)), EACH(p.m), EACH(p.n), EACH(p.k), alphas.data(),
-                  untyped(lists.a), types.in, EACH(p.a.leading), untyped(lists.b), types.in,
-                  EACH(p.b.leading), betas.data(), untyped(lists.c), types.out, EACH(p.c.leading),
-                  std::ssize(groups), EACH(p.batch), types.compute);
-#undef EACH
+  const bool aligned = std::ranges::all_of(groups, &Gemm::aligned);
+  // The handle's own mode would pick TF32 too.
+  const bool suspends = settings().tf32 && !aligned;
+  if (suspends) LOOPLIFT_CUBLAS(cublasSetMathMode, handle(), CUBLAS_DEFAULT_MATH);
+  callForGroups(groups, lists, Types(groups[0], aligned));
+  if (suspends) LOOPLIFT_CUBLAS(cublasSetMathMode, handle(), CUBLAS_TF32_TENSOR_OP_MATH);
 }
 
 void gemv(const Gemm &p, const Gemv &shape) {

@@ -23,12 +23,12 @@ std::optional<Plan> planPlainProduct(Problem problem) {
   return plan;
 }
 
-/// Given lists of pointers, cuBLAS judges the alignment of halves by their sizes alone.
-bool suitsPointerLists(const Gemm &product) {
+/// Given lists of pointers, cuBLAS judges by the sizes alone whether they suit its tensor cores.
+bool isAligned(const Gemm &product) {
   constexpr Address alignment = 16;
   const Address all =
       addressOf(product.a.data) | addressOf(product.b.data) | addressOf(product.c.data);
-  return !isHalf(product.element) || all % alignment == 0;
+  return all % alignment == 0;
 }
 
 class Scheduler {
@@ -65,6 +65,7 @@ public:
         ++wave.groups.back().batch;
       else
         wave.groups.push_back(*product);
+      wave.groups.back().aligned &= isAligned(*product);
       lastShape = entry.shape;
       pointers[0].push_back(product->a.data);
       pointers[1].push_back(product->b.data);
@@ -97,6 +98,7 @@ private:
             static_cast<long>(problem.alpha.integer),
             std::bit_cast<long>(problem.beta),
             static_cast<long>(problem.variant),
+            problem.recovers ? 1 : 0,
             problem.slack};
     for (const Axes *axes : {&problem.outputs, &problem.summed})
       for (const Axis &axis : *axes)
@@ -124,7 +126,7 @@ private:
     move(shape.plan->exchanged ? product.b : product.a, shape.problem.a, entry.a);
     move(shape.plan->exchanged ? product.a : product.b, shape.problem.b, entry.b);
     move(product.c, shape.problem.c, entry.c);
-    if (!suitsPointerLists(product)) return std::nullopt;
+    if (isHalf(product.element) && !isAligned(product)) return std::nullopt;
     return product;
   }
 
