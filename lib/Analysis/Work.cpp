@@ -125,6 +125,20 @@ bool isCostlyCall(const Expr &expr) {
   return expr.is(Op::Call) && !cheap.contains(expr->function);
 }
 
+long privateBytesOf(const Region &region) {
+  long most = 0;
+  for (const Block *block : {&region.body, &region.trustedBody})
+    visit(*block, [&](const Stmt &kernel) {
+      if (!kernel.is(Kind::Kernel)) return;
+      long bytes = 0;
+      for (const Variable *variable : Effects(kernel).declared)
+        if (variable->kind == Variable::Kind::Private)
+          bytes += variable->count.constant().value_or(0) * variable->type.bytes;
+      most = std::max(most, bytes);
+    });
+  return most;
+}
+
 long codeSizeOf(const Block &block) {
   constexpr long sizeOfCall = 50;
   long size = 0;

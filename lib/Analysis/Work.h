@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Analysis/Accesses.h"
+#include "IR/Region.h"
 
 namespace looplift::analysis {
 
@@ -12,6 +13,9 @@ ir::Expr workOf(const ir::Block &block);
 /// The launches of a block. A kernel whose threads run long counts as those that would last as
 /// long.
 ir::Expr launchesOf(const ir::Block &block);
+
+/// The most bytes of private arrays that a thread of one of a region's kernels has.
+long privateBytesOf(const ir::Region &region);
 
 /// A rough count of the instructions that a block compiles to.
 long codeSizeOf(const ir::Block &block);

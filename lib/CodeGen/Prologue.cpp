@@ -2,6 +2,7 @@
 #include "CodeGen/LauncherWriter.h"
 
 #include "Analysis/Polynomial.h"
+#include "Analysis/Work.h"
 
 #include <fmt/ranges.h>
 
@@ -197,8 +198,10 @@ void LauncherWriter::writeResults() {
 }
 
 std::string LauncherWriter::run() {
-  code_.line("static looplift::Site site{{{}, {}}};", literal(region_.location.file),
-             region_.location.line);
+  const long privateBytes = analysis::privateBytesOf(region_);
+  code_.line("static looplift::Site site{{{}, {}, looplift::detail::loadKernels{}}};",
+             literal(region_.location.file), region_.location.line,
+             privateBytes > 0 ? fmt::format(", {}", privateBytes) : "");
   if (region_.hasRowTables()) code_.line("looplift::RowTables tables;");
   code_.line("looplift::Region region(site);");
   const std::vector<std::string> parameters = declareParameters();

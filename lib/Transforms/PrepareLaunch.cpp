@@ -103,6 +103,14 @@ void prepareLaunch(Region &region) {
                   "it assigns more than 64 variables that are used later",
                   {},
                   "annotate its loops one by one"};
+  // CUDA allows a thread no more.
+  constexpr long mostPrivateBytes = 512 << 10;
+  if (const long bytes = privateBytesOf(region); bytes > mostPrivateBytes)
+    throw Refusal{"large-private-array",
+                  "every thread would need " + std::to_string(bytes) +
+                      " bytes of arrays of its own",
+                  {},
+                  {}};
   constexpr double leastImplicitWork = 256;
   if (region.implicit && (region.footprints.empty() ||
                           (region.work.is(Op::Real) && region.work->real < leastImplicitWork)))
