@@ -11,10 +11,11 @@ find_package(CUDAToolkit QUIET GLOBAL)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/looplift ${PROJECT_BINARY_DIR}/include/looplift
      SYMBOLIC)
-# A program with no kernels takes only these from the runtime: its reports, and its messages for
-# objects of other versions.
+# A program with no kernels takes only these from the runtime: its reports, its messages for
+# objects of other versions, and what keeps libgomp on the host.
 set(wrapFile ${PROJECT_BINARY_DIR}/lib/looplift-wrap.rsp)
-file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_on_error\n--undefined=looplift_abi\n")
+file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_on_error\n--undefined=looplift_abi\n\
+--undefined=looplift_confine_libgomp\n")
 # A program that holds its allocator, as a static link does, needs these as well.
 set(wrapped malloc calloc realloc aligned_alloc memalign posix_memalign free)
 list(JOIN wrapped "\n--wrap=" wrapped)
@@ -50,6 +51,8 @@ endfunction()
 looplift_runtime_library(looplift-runtime-core OBJECT
   src/Activity.cpp
   src/CostModel.cpp
+  src/DevicePointers.cpp
+  src/Fitness.cpp
   src/Footprints.cpp
   src/HostLoop.cpp
   src/Install.cpp
@@ -64,6 +67,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/Startup.cpp
   src/Transfers.cpp
   src/Transitions.cpp
+  src/UseDevice.cpp
   src/Verify.cpp
   src/Versions.cpp
   src/support/LoadedObjects.cpp
@@ -97,6 +101,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/boundary/EarlierThreads.cpp
   src/boundary/Guarding.cpp
   src/boundary/Install.cpp
+  src/boundary/Libgomp.cpp
   src/boundary/Libraries.cpp
   src/boundary/MemoryMaps.cpp
   src/boundary/Patch.cpp
@@ -126,10 +131,14 @@ looplift_runtime_library(looplift-runtime-core OBJECT
 
 looplift_runtime_library(looplift-emulated STATIC
   src/EmulatedDevice.cpp
+  src/emulated/Fibres.cpp
+  src/emulated/Kernel.cpp
+  src/emulated/Race.cpp
   src/contract/EmulatedBlas.cpp
   src/contract/IntegerGemm.cpp
   src/contract/Kernels.cpp
   src/contract/Solve.cpp)
+target_compile_definitions(looplift-emulated PRIVATE LOOPLIFT_LIBRARY_KERNELS)
 
 if(CUDAToolkit_FOUND)
   set(LOOPLIFT_CUDA_CODE "-gencode=arch=compute_75,code=compute_75;-gencode=arch=compute_90,code=sm_90"
@@ -157,13 +166,15 @@ if(CUDAToolkit_FOUND)
   endfunction()
 
   looplift_runtime_library(looplift-cuda STATIC
+    src/CudaContext.cpp
     src/CudaDevice.cpp
     src/CudaLaunches.cpp
     src/CudaOrdering.cpp
+    src/CudaPointers.cpp
     src/CudaStaging.cpp
     src/CudaSubmit.cpp
     src/contract/CudaBlas.cpp)
-  looplift_add_cuda_sources(looplift-cuda
+  looplift_add_cuda_sources(looplift-cuda src/CudaProbe.cpp
     src/contract/IntegerGemm.cpp src/contract/Kernels.cpp src/contract/Solve.cpp)
   target_compile_definitions(looplift-cuda PRIVATE
     LOOPLIFT_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

@@ -1,4 +1,5 @@
 #include "CudaCheck.h"
+#include "CudaContext.h"
 #include "CudaLaunches.h"
 #include "CudaStaging.h"
 #include "CudaStream.h"
@@ -8,23 +9,29 @@
 #include "support/LoadedObjects.h"
 
 #include <cuda.h>
-#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <array>
 #include <cstring>
 
 namespace looplift::device {
 namespace {
 
-int card = 0;
+/// Smaller copies do not pay for the threads of the staging.
+constexpr std::size_t smallestStagedCopy = 1 << 20;
+/// Beside its private arrays, a thread's stack holds the registers that are spilled.
+constexpr std::size_t spillBytes = 512;
+
 cudaStream_t theStream = nullptr;
 int multiprocessorCount = 0;
-/// Scalars come back through pinned memory, which saves the driver a copy of its own.
-void *mailbox = nullptr;
-constexpr std::size_t mailboxBytes = 4096;
+int threadsInMultiprocessor = 0;
 Staging *staging = nullptr;
-/// Smaller copies do not pay for the threads.
-constexpr std::size_t smallestStagedCopy = 1 << 20;
+// CUDA never sees the program's arrays, which may be pinned: it would then copy after the call has
+// returned, or fail if only a part is. Small copies pass through these two.
+/// Pinned, which saves the driver a copy of its own.
+void *inbox = nullptr;
+/// Not pinned, so that it is free again at once, even while kernels are queued.
+std::array<char, smallestStagedCopy> outbox;
 
 /// CUDA's runtime shuts down among the program's destructors, but its driver goes on.
 struct LateDownloads {
@@ -47,17 +54,20 @@ void downloadLate(void *host, const void *device, std::size_t bytes) {
   checkCuda(static_cast<cudaError_t>(error), "a copy during the program's exit");
 }
 
-const char *explain(cudaError_t error) {
-  if (error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary)
-    return "the NVIDIA driver is missing, or older than this program's CUDA runtime";
-  return cudaGetErrorString(error);
-}
-
-/// CUDA keeps the choice of card for each thread.
-void attachThread() {
-  static thread_local bool attached = false;
-  if (!attached) LOOPLIFT_CUDA(cudaSetDevice(card));
-  attached = true;
+cudaError_t startOnCard(int cards) {
+  if (const cudaError_t error = context::open(cards)) return error;
+  trace("use GPU %d of %d", context::card(), cards);
+  launches::abandon();
+  for (const auto &[value, attribute] :
+       {std::pair{&multiprocessorCount, cudaDevAttrMultiProcessorCount},
+        std::pair{&threadsInMultiprocessor, cudaDevAttrMaxThreadsPerMultiProcessor}})
+    if (const cudaError_t error = cudaDeviceGetAttribute(value, attribute, context::card()))
+      return error;
+  if (const cudaError_t error = cudaStreamCreateWithFlags(&theStream, cudaStreamNonBlocking))
+    return error;
+  if (const cudaError_t error = cudaMallocHost(&inbox, smallestStagedCopy)) return error;
+  if (!staging) staging = new Staging;
+  return staging->open(theStream);
 }
 
 } // namespace
@@ -65,47 +75,68 @@ void attachThread() {
 const char *start() {
   if (isLinkedStatically()) return "a statically linked program cannot load the NVIDIA driver";
   int cards = 0;
-  cudaError_t error = cudaGetDeviceCount(&cards);
-  if (error == cudaSuccess) error = cudaGetDevice(&card);
-  // A program that has chosen another card than the first keeps its choice.
-  if (error == cudaSuccess && card == 0) card = static_cast<int>(settings().localRank % cards);
-  if (error == cudaSuccess) error = cudaSetDevice(card);
-  if (error == cudaSuccess) error = cudaStreamCreateWithFlags(&theStream, cudaStreamNonBlocking);
-  if (error != cudaSuccess) return explain(error);
-  trace("use GPU %d of %d", card, cards);
-  LOOPLIFT_CUDA(cudaDeviceGetAttribute(&multiprocessorCount, cudaDevAttrMultiProcessorCount, card));
-  LOOPLIFT_CUDA(cudaMallocHost(&mailbox, mailboxBytes));
-  staging = new Staging(theStream);
-  return nullptr;
+  if (const cudaError_t error = cudaGetDeviceCount(&cards)) return explain(error);
+  const cudaError_t error = startOnCard(cards);
+  if (error == cudaSuccess) return nullptr;
+  static_cast<void>(cudaGetLastError());
+  if (settings().offload == Offload::Auto) warnOfUnfitCard(explain(error));
+  return explain(error);
 }
 
-bool startsOnAnyThread() {
-  if (isLinkedStatically()) return false;
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (driver) dlclose(driver);
-  return !driver;
+bool startsOnAnyThread() { return !isLinkedStatically() && !driverIsLoaded(); }
+
+const char *explain(int status) {
+  switch (status) {
+  case cudaErrorInsufficientDriver:
+  case cudaErrorStubLibrary:
+    return "the NVIDIA driver is missing, or older than this program's CUDA runtime";
+  case cudaErrorMemoryAllocation: return "the device has no free memory";
+  case cudaErrorNoKernelImageForDevice:
+  case cudaErrorInvalidDeviceFunction:
+  case cudaErrorUnsupportedPtxVersion:
+  case cudaErrorJitCompilerNotFound:
+  case cudaErrorJitCompilationDisabled:
+    return "the program has no code for this card; build with --looplift-arch";
+  default: return cudaGetErrorString(static_cast<cudaError_t>(status));
+  }
+}
+
+std::size_t localMemoryLacking(std::size_t privateBytes) {
+  if (privateBytes == 0) return 0;
+  enter();
+  std::size_t each = 0;
+  LOOPLIFT_CUDA(cudaDeviceGetLimit(&each, cudaLimitStackSize));
+  // CUDA provides for all the threads that the card can hold.
+  return (std::max(privateBytes + spillBytes, each) - each) * multiprocessorCount *
+         threadsInMultiprocessor;
+}
+
+bool reserveLocalMemory(std::size_t privateBytes) {
+  wait();
+  if (cudaDeviceSetLimit(cudaLimitStackSize, privateBytes + spillBytes) == cudaSuccess) return true;
+  static_cast<void>(cudaGetLastError());
+  return false;
 }
 
 void prepareForExit() {
-  attachThread();
+  enter();
   if (driverFunction<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(
-          &late.context, card) != CUDA_SUCCESS)
+          &late.context, context::card()) != CUDA_SUCCESS)
     failOnDevice("cuDevicePrimaryCtxRetain", "CUDA has shut down");
   late.setContext = driverFunction<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
   late.copy = driverFunction<decltype(cuMemcpyDtoH)>("cuMemcpyDtoH");
 }
 
-const char *checkMemory(const void *memory) {
-  attachThread();
-  cudaPointerAttributes found{};
-  LOOPLIFT_CUDA(cudaPointerGetAttributes(&found, memory));
-  if (found.type == cudaMemoryTypeDevice && found.device != card)
-    return "is memory of another card than the one that looplift uses";
-  return found.devicePointer == memory ? nullptr : "is not memory that the device can reach";
+std::size_t freeBytes() {
+  enter();
+  std::size_t available = 0;
+  std::size_t total = 0;
+  LOOPLIFT_CUDA(cudaMemGetInfo(&available, &total));
+  return available;
 }
 
 void *allocate(std::size_t bytes) {
-  attachThread();
+  enter();
   void *memory = nullptr;
   const cudaError_t error = cudaMalloc(&memory, bytes);
   if (error == cudaErrorMemoryAllocation) {
@@ -131,8 +162,8 @@ void upload(void *device, const void *host, std::size_t bytes) {
     staging->upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
     return;
   }
-  // A copy from pageable memory has left the host buffer when the call returns.
-  LOOPLIFT_CUDA(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, theStream));
+  std::memcpy(outbox.data(), host, bytes);
+  LOOPLIFT_CUDA(cudaMemcpyAsync(device, outbox.data(), bytes, cudaMemcpyHostToDevice, theStream));
 }
 
 void download(void *host, const void *device, std::size_t bytes) {
@@ -142,10 +173,9 @@ void download(void *host, const void *device, std::size_t bytes) {
     staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
     return;
   }
-  void *target = bytes <= mailboxBytes ? mailbox : host;
-  LOOPLIFT_CUDA(cudaMemcpyAsync(target, device, bytes, cudaMemcpyDeviceToHost, theStream));
+  LOOPLIFT_CUDA(cudaMemcpyAsync(inbox, device, bytes, cudaMemcpyDeviceToHost, theStream));
   wait();
-  if (target != host) std::memcpy(host, target, bytes);
+  std::memcpy(host, inbox, bytes);
 }
 
 void upload(void *device, const void *host, Rows rows) {
@@ -174,7 +204,7 @@ void copy(void *to, const void *from, std::size_t bytes) {
 }
 
 void flush() {
-  attachThread();
+  enter();
   launches::flush();
 }
 
@@ -192,7 +222,7 @@ void *stream() {
 }
 
 int multiprocessors() {
-  attachThread();
+  enter();
   return multiprocessorCount;
 }
 
@@ -202,6 +232,6 @@ void endRange() { nvtxRangePop(); }
 } // namespace looplift::device
 
 cudaStream_t looplift::ownStream() {
-  device::attachThread();
+  device::enter();
   return device::theStream;
 }

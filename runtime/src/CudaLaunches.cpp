@@ -204,15 +204,13 @@ private:
   std::map<std::vector<cudaKernel_t>, Sequence> sequences_;
 };
 
-Queue &queue() {
-  static auto *const instance = new Queue;
-  return *instance;
-}
+Queue *queue = nullptr;
 
 } // namespace
 
-void add(const detail::Launch &launch, double work) { queue().add(launch, work <= mostHeldWork); }
-void flush() { queue().flush(); }
-void forget() { queue().forget(); }
+void add(const detail::Launch &launch, double work) { queue->add(launch, work <= mostHeldWork); }
+void flush() { queue->flush(); }
+void forget() { queue->forget(); }
+void abandon() { queue = new Queue; }
 
 } // namespace looplift::launches

@@ -11,5 +11,7 @@ void add(const detail::Launch &launch, double work);
 void flush();
 /// Also drops the graphs, whose kernels may be about to be unloaded.
 void forget();
+/// Starts afresh with no call to CUDA, since a reset has destroyed the graphs.
+void abandon();
 
 } // namespace looplift::launches

@@ -2,6 +2,8 @@
 #include "CudaCheck.h"
 #include "Device.h"
 
+#include <utility>
+
 namespace looplift::device {
 namespace {
 
@@ -15,7 +17,9 @@ cudaEvent_t newEvent() {
 
 void order(cudaStream_t first, cudaStream_t second) {
   // A wait takes the event's state at the time of the call, so one event serves them all.
-  static CUevent_st *const event = newEvent();
+  static cudaEvent_t event = nullptr;
+  static int madeIn = 0;
+  if (std::exchange(madeIn, generation()) != generation()) event = newEvent();
   LOOPLIFT_CUDA(cudaEventRecord(event, first));
   LOOPLIFT_CUDA(cudaStreamWaitEvent(second, event, 0));
 }

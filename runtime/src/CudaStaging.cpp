@@ -44,15 +44,20 @@ bool hasCrossed(cudaEvent_t event) {
 
 } // namespace
 
-Staging::Staging(cudaStream_t stream) : stream_(stream) {
-  void *pinned = nullptr;
-  LOOPLIFT_CUDA(cudaMallocHost(&pinned, ring_.size() * segmentBytes));
-  for (std::size_t number = 0; number < ring_.size(); ++number) {
-    ring_[number].pinned = static_cast<char *>(pinned) + number * segmentBytes;
-    LOOPLIFT_CUDA(cudaEventCreateWithFlags(&ring_[number].crossed, cudaEventDisableTiming));
-  }
+Staging::Staging() {
   const unsigned helpers = std::min(std::thread::hardware_concurrency() * 3 / 4, mostHelpers);
   for (unsigned helper = 0; helper < helpers; ++helper) startHelper([this] { serve(); });
+}
+
+cudaError_t Staging::open(cudaStream_t stream) {
+  stream_ = stream;
+  void *pinned = nullptr;
+  cudaError_t error = cudaMallocHost(&pinned, ring_.size() * segmentBytes);
+  for (std::size_t number = 0; number < ring_.size() && error == cudaSuccess; ++number) {
+    ring_[number].pinned = static_cast<char *>(pinned) + number * segmentBytes;
+    error = cudaEventCreateWithFlags(&ring_[number].crossed, cudaEventDisableTiming);
+  }
+  return error;
 }
 
 void Staging::offer(Copy copy, char *to, const char *from, std::size_t bytes) {

@@ -1,4 +1,4 @@
-// Large copies of pageable memory, through a ring of pinned memory that several threads fill or
+// Large copies of host memory, through a ring of pinned memory that several threads fill or
 // empty. One thread's memcpy is slower than the bus, and that is all that cudaMemcpy uses.
 #pragma once
 
@@ -14,7 +14,9 @@ namespace looplift {
 /// Its helpers never end, so a Staging must not be destroyed.
 class Staging {
 public:
-  explicit Staging(cudaStream_t stream);
+  Staging();
+  /// Takes its pinned memory and events from the current context.
+  cudaError_t open(cudaStream_t stream);
 
   /// Both are ordered in the stream, and have finished with the host's memory when they return.
   void upload(char *device, const char *host, std::size_t bytes);
@@ -46,7 +48,7 @@ private:
   bool help();
   [[noreturn]] void serve();
 
-  cudaStream_t stream_;
+  cudaStream_t stream_ = nullptr;
   std::array<Segment, 6> ring_;
   /// Slices are numbered through all copies.
   alignas(64) std::atomic<std::size_t> offered_ = 0;

@@ -2,18 +2,37 @@
 // Callers hold the runtime's lock. Work runs in the order in which it is issued.
 #pragma once
 
+#include "support/Interval.h"
+
 #include <cstddef>
 
 namespace looplift::device {
 
-/// Starts the device. Returns null, or why it cannot be used.
+/// Starts the device, or starts it again after a reset. Returns null, or why it cannot be used.
 const char *start();
+/// Counts the starts. Memory and handles of an earlier one are gone.
+int generation();
+/// The program has reset the card since the last start.
+bool wasReset();
 /// False if the program may have chosen a card, which CUDA remembers for each thread.
 bool startsOnAnyThread();
+/// Sends this thread's CUDA calls to the runtime's card. Functions here do so themselves.
+void enter();
+/// Gives the thread back the card that the program chose. The end of the lock calls it.
+void leave();
+
+/// Like Site::loadKernels, for the kernels of the runtime's library.
+int loadLibraryKernels();
+/// Why a status of theirs is not zero.
+const char *explain(int status);
+/// The memory that CUDA has yet to set aside, if each thread is to have such private arrays.
+std::size_t localMemoryLacking(std::size_t privateBytes);
+bool reserveLocalMemory(std::size_t privateBytes);
 
 /// The program is exiting. From now on only plain downloads are asked for.
 void prepareForExit();
 
+std::size_t freeBytes();
 /// Null if there is no room.
 void *allocate(std::size_t bytes);
 void release(void *memory);
@@ -23,7 +42,7 @@ void recycle(void *memory, std::size_t bytes);
 /// Both copies have finished with the host's memory when they return.
 void upload(void *device, const void *host, std::size_t bytes);
 void download(void *host, const void *device, std::size_t bytes);
-/// Rows that lie `pitch` bytes apart on the device, and end to end on the host.
+/// Rows that lie `pitch` bytes apart on the device, and end to end in a buffer of the runtime's.
 struct Rows {
   std::size_t count;
   std::size_t bytes;
@@ -55,6 +74,18 @@ void releaseEvent(void *event);
 bool addCallback(void (*function)(void *), void *data);
 /// Null if kernels can use the program's pointer, else what is wrong with it.
 const char *checkMemory(const void *memory);
+
+// These serve the program's own CUDA code, on its own card. They need no start.
+
+bool isCuda();
+bool driverIsLoaded();
+/// Empty unless the address is in a card's memory. It never starts CUDA.
+Interval allocationAround(Address inside);
+enum class Mapped { Done, Needless, Failed };
+/// Lets cards use host memory at its own address.
+Mapped mapHostMemory(Interval range);
+void unmapHostMemory(Address first);
+void waitForProgram();
 
 /// Names a stretch of this thread's time for an outside profiler.
 void beginRange(const char *name);

@@ -3,6 +3,7 @@
 
 #include "Activity.h"
 #include "Device.h"
+#include "support/PrivateHeap.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -14,8 +15,19 @@ extern "C" [[gnu::weak]] void __lsan_ignore_object(const void *block);
 namespace looplift::device {
 
 long operationsBeforeFault = -1;
+std::size_t capacity = SIZE_MAX / 2;
 
 namespace {
+
+constexpr std::size_t residentThreads = 1024;
+
+int starts = 0;
+bool isReset = false;
+std::size_t used = 0;
+std::size_t localBytes = 0;
+
+/// Keyed by end, so that upper_bound finds the one around an address.
+struct Buffers : PrivateMap<Address, Interval> {};
 
 bool faults() {
   if (operationsBeforeFault < 0) return false;
@@ -28,18 +40,56 @@ void check(const char *operation) {
 
 } // namespace
 
-const char *start() { return nullptr; }
+void reset() {
+  while (!immortal<Buffers>().empty())
+    release(pointerTo(immortal<Buffers>().begin()->second.first));
+  localBytes = 0;
+  isReset = true;
+}
+
+const char *start() {
+  ++starts;
+  isReset = false;
+  return nullptr;
+}
+
+int generation() { return starts; }
+bool wasReset() { return isReset; }
 bool startsOnAnyThread() { return true; }
+void enter() {}
+void leave() {}
 void prepareForExit() {}
 
+int loadLibraryKernels() { return 0; }
+const char *explain(int /*status*/) { return "the program has no code for this card"; }
+
+std::size_t localMemoryLacking(std::size_t privateBytes) {
+  return std::max(privateBytes * residentThreads, localBytes) - localBytes;
+}
+
+bool reserveLocalMemory(std::size_t privateBytes) {
+  localBytes = privateBytes * residentThreads;
+  return true;
+}
+
+std::size_t freeBytes() { return capacity - std::min(used + localBytes, capacity); }
+
 void *allocate(std::size_t bytes) {
-  void *memory = faults() ? nullptr : std::malloc(bytes);
-  if (memory) recycle(memory, bytes);
-  if (memory && __lsan_ignore_object) __lsan_ignore_object(memory);
+  void *memory = faults() || bytes > freeBytes() ? nullptr : std::malloc(bytes);
+  if (!memory) return nullptr;
+  recycle(memory, bytes);
+  if (__lsan_ignore_object) __lsan_ignore_object(memory);
+  immortal<Buffers>()[addressOf(memory) + bytes] = Interval::at(memory, bytes);
+  used += bytes;
   return memory;
 }
 
-void release(void *memory) { std::free(memory); }
+void release(void *memory) {
+  const Interval buffer = allocationAround(addressOf(memory));
+  immortal<Buffers>().erase(buffer.end);
+  used -= buffer.size();
+  std::free(memory);
+}
 
 // All ones is a NaN in every floating-point format.
 void recycle(void *memory, std::size_t bytes) { std::memset(memory, 0xff, bytes); }
@@ -77,6 +127,18 @@ void copy(void *to, const void *from, std::size_t bytes) {
 }
 
 const char *checkMemory(const void * /*memory*/) { return nullptr; }
+
+Interval allocationAround(Address inside) {
+  const auto found = immortal<Buffers>().upper_bound(inside);
+  return found != immortal<Buffers>().end() && found->second.contains(inside) ? found->second
+                                                                              : Interval{};
+}
+
+bool isCuda() { return false; }
+bool driverIsLoaded() { return false; }
+Mapped mapHostMemory(Interval /*range*/) { return Mapped::Needless; }
+void unmapHostMemory(Address /*first*/) {}
+void waitForProgram() {}
 
 // Kernels have finished by the time that they are counted.
 void flush() {}

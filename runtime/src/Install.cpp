@@ -1,6 +1,7 @@
 // What translated files tell the runtime before their loops run: that they exist, and their arrays.
 #include "boundary/Install.h"
 #include "Settings.h"
+#include "boundary/Libgomp.h"
 #include "looplift/host.h"
 #include "looplift/region.hpp"
 #include "memory/Allocations.h"
@@ -14,6 +15,7 @@ using namespace looplift;
 void looplift::install() {
   looplift_offloads = settings().offload != Offload::Never ? 1 : 0;
   looplift_verifies = settings().verify ? 1 : 0;
+  looplift_confine_libgomp();
   if (looplift_offloads != 0) boundary::install();
 }
 

@@ -1,5 +1,6 @@
 #include "CostModel.h"
 #include "Device.h"
+#include "Fitness.h"
 #include "Footprints.h"
 #include "HostLoop.h"
 #include "Interface.h"
@@ -13,6 +14,7 @@
 #include "support/Unchecked.h"
 
 #include <array>
+#include <cfenv>
 #include <cstring>
 #include <exception>
 
@@ -25,17 +27,38 @@ constexpr const char *tooSmall = "the work does not pay for the move";
 constexpr std::size_t usualUses = 8;
 constexpr std::size_t scalarSlotBytes = 16;
 
+/// Kernels know no other mode.
+bool roundsToNearest() {
+#ifdef __x86_64__
+  // A program may set the mode of the vector unit alone, which fegetround does not read.
+  constexpr unsigned roundingBits = 0x6000;
+  return (__builtin_ia32_stmxcsr() & roundingBits) == 0;
+#else
+  return std::fegetround() == FE_TONEAREST;
+#endif
+}
+
+/// Each time, the site waits twice as long before it tries again.
+const char *refuseForAWhile(Site &site, const char *reason) {
+  constexpr int mostDoublings = 20;
+  site.startsToRefuse = (1 << std::min(site.setbacks++, mostDoublings)) - 1;
+  return site.refusal = reason;
+}
+
 bool isAdopted(State &state, Address inside) {
   const Mirror *mirror = hasAdoptedMemory() ? state.mirrors().find(inside) : nullptr;
   return mirror && mirror->adopted;
 }
 
 bool touchesAdopted(State &state) {
-  return hasAdoptedMemory() && std::ranges::any_of(state.uses, [&](const ArrayUse &use) {
-           const std::optional<Interval> range = hull(use);
-           return !isEmpty(use) &&
-                  (isAdopted(state, use.base) || (range && isAdopted(state, range->first)));
-         });
+  if (!hasAdoptedMemory()) return false;
+  const auto loadsFromIt = [&](Interval load) { return isAdopted(state, load.first); };
+  const auto usesIt = [&](const ArrayUse &use) {
+    const std::optional<Interval> range = hull(use);
+    return !isEmpty(use) &&
+           (isAdopted(state, use.base) || (range && isAdopted(state, range->first)));
+  };
+  return std::ranges::any_of(state.uses, usesIt) || std::ranges::any_of(state.loads, loadsFromIt);
 }
 
 /// The subscripts of all uses of one array, which list the same strides in the same order.
@@ -67,7 +90,13 @@ Interval writtenIn(const State &state, const Mirror &mirror) {
 }
 
 /// False if the bytes cannot be read.
-bool readHostValue(State &state, char *value, Interval range) {
+bool readValue(State &state, char *value, Interval range) {
+  if (isAdopted(state, range.first)) {
+    if (!isAdopted(state, range.end - 1) || !state.mirrors().deviceRunning()) return false;
+    device::follow(userStream);
+    copyToHost(value, pointerTo(range.first), range.size(), "adopted memory");
+    return true;
+  }
   if (pages::mayFault(range, HostAccess::Read)) {
     if (Mirror *mirror = state.mirrors().find(range.first)) {
       readCurrent(*mirror, value, range, writtenIn(state, *mirror));
@@ -116,7 +145,7 @@ void Region::loadBytes(void *value, const void *object, long offset, std::size_t
   const Interval range{addressOf(object) + offset, addressOf(object) + offset + bytes};
   State &state = *state_;
   if (state.listLoads) state.listLoads->push_back(range);
-  if (readHostValue(state, static_cast<char *>(value), range) && !state.running)
+  if (readValue(state, static_cast<char *>(value), range) && !state.running)
     state.loads.push_back(range);
 }
 
@@ -134,6 +163,8 @@ void Region::storeBytes(void *home, const void *value, ValueType type) {
   std::array<char, scalarSlotBytes> loaded{};
   loadBytes(loaded.data(), home, 0, bytes);
   if (std::memcmp(loaded.data(), value, bytes) == 0) return;
+  if (isAdopted(*state_, addressOf(home)))
+    return copyToDevice(home, value, bytes, "adopted memory");
   // The kernels have all been issued, so this may fetch what they write on the same page.
   state_->mirrors().toHost(Interval::at(home, bytes), HostAccess::Write);
   std::memcpy(home, value, bytes);
@@ -191,6 +222,7 @@ bool Region::promising(Cost cost) {
     state_->optional = true;
     return false;
   }
+  if (!roundsToNearest()) return decline("the rounding mode is not to nearest");
   state_->usesAdopted = touchesAdopted(*state_);
   if (state_->usesAdopted || (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
     return true;
@@ -209,7 +241,7 @@ bool Region::start(Cost cost) {
   if (state.obstacle) return decline(state.obstacle);
   if (state.site.startsToRefuse > 0) {
     --state.site.startsToRefuse;
-    return decline("its last launch was abandoned");
+    return decline(state.site.refusal);
   }
   if ((weighs || cost.onlyIfResident) && !state.verifies && !state.usesAdopted) {
     const Placement placement = placementOf(state);
@@ -224,7 +256,15 @@ bool Region::start(Cost cost) {
       fail(looplift_device_error, "LOOPLIFT_OFFLOAD is always, but %s", reason);
     return decline(reason);
   }
-  if (!obtainMemory(state)) return decline("its data does not fit on the device");
+  if (const char *reason = prepareKernels(state.site, cost.callsLibrary, state.mirrors())) {
+    warnOfUnfitCard(reason);
+    return decline(refuseForAWhile(state.site, reason));
+  }
+  if (!obtainMemory(state)) {
+    constexpr const char *tooLarge = "its data does not fit on the device";
+    if (settings().memoryLimit == SIZE_MAX) warnOfUnfitCard(tooLarge);
+    return decline(tooLarge);
+  }
   if (userStream || state.usesAdopted) device::follow(userStream);
   moveToDevice(state);
   state.workPerLaunch = cost.work / std::max(cost.launches, 1.0);
@@ -232,10 +272,8 @@ bool Region::start(Cost cost) {
 }
 
 bool Region::abandon() {
-  constexpr int mostDoublings = 20;
-  Site &site = state_->site;
-  site.startsToRefuse = (1 << std::min(site.abandons++, mostDoublings)) - 1;
   state_->running = false;
+  refuseForAWhile(state_->site, "its last launch was abandoned");
   return decline(
       "it would print, throw or end the program, or its pointers lead to several allocations");
 }

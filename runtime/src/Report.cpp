@@ -119,6 +119,11 @@ void warn(const char *format, ...) {
   va_end(arguments);
 }
 
+void warnOfUnfitCard(const char *reason) {
+  static std::atomic<bool> warned = false;
+  if (!warned.exchange(true)) warn("a loop runs on the host, because %s", reason);
+}
+
 void note(const char *format, ...) {
   const Site *site = std::exchange(currentSite, nullptr);
   std::va_list arguments;

@@ -43,6 +43,8 @@ bool deviceLost();
 /// The same, for a broken precondition.
 [[noreturn, gnu::format(printf, 1, 2)]] void fail(const char *format, ...);
 [[gnu::format(printf, 1, 2)]] void warn(const char *format, ...);
+/// Tells that a loop runs on the host though there is a card. Only the first such reason is told.
+void warnOfUnfitCard(const char *reason);
 [[gnu::format(printf, 1, 2)]] void note(const char *format, ...);
 /// Writes the file that an environment variable asked for.
 void writeReport(const char *variable, const char *path, const std::string &text);

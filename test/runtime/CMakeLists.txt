@@ -38,8 +38,9 @@ function(add_runtime_tests device)
   add_runtime_test(${device} Eviction Eviction LOOPLIFT_MEMORY_LIMIT=40000)
 endfunction()
 
-add_runtime_tests(emulated ${kernelSources} FaultTest.cpp LongRunTest.cpp)
-foreach(suite Boundary Fault Footprint HeapBlocks IntervalSet LongRun)
+add_runtime_tests(emulated ${kernelSources} CardTest.cpp FaultTest.cpp LongRunTest.cpp
+                  PlantedTest.cpp)
+foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Planted)
   add_runtime_test(emulated ${suite} ${suite})
 endforeach()
 
@@ -53,8 +54,9 @@ if(LOOPLIFT_HAS_TSAN)
   get_target_property(folder looplift-runtime-core SOURCE_DIR)
   list(FILTER sources EXCLUDE REGEX contract/)
   list(TRANSFORM sources PREPEND ${folder}/)
-  add_executable(runtime-test-tsan ${sources} ${folder}/src/EmulatedDevice.cpp Bodies.cpp Harness.cpp
-                                   ThreadTest.cpp)
+  file(GLOB emulation ${folder}/src/emulated/*.cpp)
+  add_executable(runtime-test-tsan ${sources} ${folder}/src/EmulatedDevice.cpp ${emulation}
+                                   Bodies.cpp Harness.cpp ThreadTest.cpp)
   target_include_directories(runtime-test-tsan PRIVATE
                              $<TARGET_PROPERTY:looplift-runtime-core,INCLUDE_DIRECTORIES>)
   target_compile_definitions(runtime-test-tsan PRIVATE LOOPLIFT_ABI=2)

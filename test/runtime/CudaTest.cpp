@@ -1,6 +1,7 @@
 // What only a real card shows.
 #include "Bodies.h"
 #include "Harness.h"
+#include "looplift/host.h"
 #include "looplift/kernels.hpp"
 #include "looplift/runtime.hpp"
 
@@ -118,6 +119,41 @@ TEST(Child, adoptsHostMemory) {
 
 TEST(Cuda, adoptsOnlyDeviceMemory) {
   CHECK(runProcess("Child.adoptsHostMemory", {}).says("is not memory that the device can reach"));
+}
+
+TEST(Child, sharesPointersWithItsOwnCode) {
+  std::vector<long> array(100);
+  long onStack[2][100] = {{1}, {2}};
+  add(array.data(), array.data(), 1, 0, 100);
+  for (int round = 0; round < 2; ++round) {
+    // The first round begins before the program has called CUDA.
+    void *const heap = looplift_begin_use_device(array.data());
+    void *const first = looplift_begin_use_device(onStack[0]);
+    void *const second = looplift_begin_use_device(onStack[1]);
+    doubleLate<<<1, 100>>>(array.data());
+    triple<<<1, 100>>>(onStack[0]);
+    looplift_end_use_device(&first);
+    triple<<<1, 100>>>(onStack[1]);
+    looplift_end_use_device(&second);
+    looplift_end_use_device(&heap);
+    CHECK(cudaDeviceSynchronize() == cudaSuccess && tryAdd(array.data(), array.data(), 1, 0, 100));
+  }
+  CHECK(array[99] == 7 && onStack[0][0] == 9 && onStack[1][0] == 18);
+
+  long *device = nullptr;
+  CHECK(cudaMalloc(&device, 800) == cudaSuccess);
+  void *const begun = looplift_begin_device_pointer(device + 1);
+  CHECK(tryAdd(device, array.data(), 1, 0, 100));
+  looplift_end_device_pointer(&begun);
+  CHECK(cudaMemcpy(array.data(), device, 800, cudaMemcpyDeviceToHost) == cudaSuccess);
+  CHECK(array[0] == 8 && array[99] == 8);
+}
+
+TEST(Cuda, servesUseDeviceAndDevicePointers) {
+  for (const char *mirrors : {"LOOPLIFT_MIRRORS=guarded", "LOOPLIFT_MIRRORS=eager"}) {
+    const Outcome outcome = runProcess("Child.sharesPointersWithItsOwnCode", {mirrors});
+    CHECK(outcome.status == 0 && !outcome.says("warning"));
+  }
 }
 
 TEST(Child, traps) {

@@ -1,5 +1,7 @@
 // looplift/runtime.hpp, as far as it needs no kernels of the user's.
+#include "Interface.h"
 #include "Bodies.h"
+#include "Device.h"
 #include "Harness.h"
 #include "looplift/host.h"
 #include "looplift/runtime.hpp"
@@ -72,4 +74,40 @@ TEST(Interface, callsBackBeforeALaterEvent) {
   const Event event;
   event.wait();
   CHECK(event.reached() && calls == 1);
+}
+
+TEST(Interface, usesADevicePointerInPlaceUntilItsLastClauseEnds) {
+  std::vector<long> array(1000, 5);
+  {
+    const Borrowed borrowed(array.data(), 1000);
+    long *const device = borrowed.get();
+    void *const outer = looplift_begin_device_pointer(device + 10);
+    void *const inner = looplift_begin_device_pointer(device);
+    looplift_end_device_pointer(&outer);
+    takeCounts();
+    CHECK(tryAdd(device, device, 2, 0, 1000) && takeCounts().bytesToDevice == 0);
+    {
+      Region region(site);
+      CHECK(region.load<long>(device + 999) == 7 && region.start({1}));
+      region.store(region.assigns<long>(device, 0), 9L);
+    }
+    looplift_end_device_pointer(&inner);
+    CHECK(!hasAdoptedMemory());
+  }
+  CHECK(array[0] == 9 && array[999] == 7);
+}
+
+TEST(Child, namesHostMemoryAsTheDevices) {
+  std::vector<long> array(1000);
+  void *const pointer = looplift_begin_device_pointer(array.data());
+  void *const use = looplift_begin_use_device(array.data());
+  CHECK(!hasAdoptedMemory() && !looplift_is_active() && !device::driverIsLoaded());
+  add(array.data(), array.data(), 1, 0, 1000);
+  looplift_end_use_device(&use);
+  looplift_end_device_pointer(&pointer);
+  CHECK(array[999] == 1);
+}
+
+TEST(Interface, startsNothingForAHostPointer) {
+  CHECK(runProcess("Child.namesHostMemoryAsTheDevices", {}).status == 0);
 }

@@ -30,6 +30,7 @@
 #ifdef __CUDACC__
 #include "looplift/detail/cuda_atomics.cuh"
 #include "looplift/detail/cuda_map.cuh"
+#include "looplift/detail/cuda_probe.cuh"
 #include "looplift/detail/cuda_reduce.cuh"
 #include "looplift/detail/cuda_scan.cuh"
 #include "looplift/detail/cuda_tally.cuh"

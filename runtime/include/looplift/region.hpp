@@ -9,15 +9,22 @@
 
 namespace looplift {
 
-/// Where a region stands in the user's source, and what the cost model has learnt of it.
+/// Where a region stands in the user's source, what it needs, and what has been learnt of it.
 struct Site {
   const char *file;
   int line;
+  /// Returns CUDA's status: zero if the region's file has code for the card.
+  int (*loadKernels)() = nullptr;
+  /// The most bytes of private arrays that a thread of one of its kernels has.
+  std::size_t privateBytes = 0;
+  /// The start of the device that was last found fit for both.
+  int preparedIn = 0;
   /// Seconds that the device would have saved so far, had the data been there.
   double forgoneSeconds = 0;
-  /// How often it was abandoned, and the starts that are still to be refused for that.
-  int abandons = 0;
+  /// How often it has had to turn back, the starts that are still to be refused for that, and why.
+  int setbacks = 0;
   int startsToRefuse = 0;
+  const char *refusal = nullptr;
   /// The last run that was timed on the host.
   double timedWork = 0;
   double timedSeconds = 0;

@@ -1,8 +1,13 @@
 #include "boundary/CudaDriver.h"
 
+#include "Device.h"
+#include "Report.h"
+#include "UseDevice.h"
 #include "boundary/Guarding.h"
+#include "boundary/Libraries.h"
 #include "boundary/Patch.h"
 #include "memory/HostAccess.h"
+#include "memory/Lock.h"
 #include "support/Threads.h"
 
 #include <dlfcn.h>
@@ -14,6 +19,8 @@ namespace {
 
 enum class Reach {
   Nothing,
+  /// Only memory that CUDA knows, as that of a `use_device` block must then be.
+  DeviceMemory,
   /// Its first two arguments are a target and a source, which it has finished with when it returns.
   Operands,
   /// It runs kernels, which on some systems can read ordinary memory.
@@ -24,7 +31,8 @@ enum class Reach {
 Reach reachOf(std::string_view name) {
   if (name == "cuMemcpy" || name == "cuMemcpyHtoD" || name == "cuMemcpyDtoH")
     return Reach::Operands;
-  if (name.starts_with("cuMemcpyDtoD") || name.starts_with("cuMemcpyPeer")) return Reach::Nothing;
+  if (name.starts_with("cuMemcpyDtoD") || name.starts_with("cuMemcpyPeer") || name == "cuMemAlloc")
+    return Reach::DeviceMemory;
   for (const char *start : {"cuMemcpy", "cuMemHostRegister", "cuMemHostAlloc", "cuMemAllocHost",
                             "cuMemAllocManaged", "cuGraphLaunch"})
     if (name.starts_with(start)) return Reach::Anything;
@@ -34,6 +42,8 @@ Reach reachOf(std::string_view name) {
 
 void *driver = nullptr;
 std::atomic<bool> sawCopy = false;
+/// A library that has made one call may make others through tables of the driver's own.
+std::atomic<bool> sawProgram = false;
 
 bool cardsReadHostMemory() {
   constexpr int pageableMemoryAccess = 88;
@@ -55,14 +65,17 @@ template <class... Words>
 int callWrapped(const Wrapped &callee, long to, long from, long bytes, Words... rest) {
   const auto function =
       reinterpret_cast<int (*)(long, long, long, Words...)>(callee.function.load());
-  if (callee.reach != Reach::Kernels) sawCopy.store(true, std::memory_order_relaxed);
+  if (callee.reach == Reach::Operands || callee.reach == Reach::Anything)
+    sawCopy.store(true, std::memory_order_relaxed);
   if (InRuntime::inside()) return function(to, from, bytes, rest...);
+  sawProgram.store(true, std::memory_order_relaxed);
+  mapForOpenBlocks();
   host::Pinned pinned;
   static const bool kernelsReach = cardsReadHostMemory();
   if (callee.reach == Reach::Operands) {
     pinned.add(Interval::at(from, bytes), HostAccess::Read);
     pinned.add(Interval::at(to, bytes), HostAccess::Write);
-  } else if (callee.reach == Reach::Anything || kernelsReach) {
+  } else if (callee.reach == Reach::Anything || (callee.reach == Reach::Kernels && kernelsReach)) {
     stopGuarding("the program's own CUDA code calls %s", callee.name.data());
   }
   return function(to, from, bytes, rest...);
@@ -90,14 +103,34 @@ void *wrap(std::string_view name, void *function) {
   return function;
 }
 
+template <int Version> int (*realReset)(int) = nullptr;
+
+/// Results come home first, and the next region finds that it must start the device again. CUDA's
+/// runtime holds locks here, so no other thread could do the copies.
+template <int Version> int resetCard(int card) {
+  const NoThrow noThrow;
+  const LockedMirrors mirrors;
+  mirrors->wait();
+  mirrors->stopGuarding();
+  return realReset<Version>(card);
+}
+
+template <int Version> void *wrapReset(void *function) {
+  realReset<Version> = reinterpret_cast<int (*)(int)>(function);
+  return reinterpret_cast<void *>(&resetCard<Version>);
+}
+
 template <int Version>
 int findFunction(const char *name, void **function, int version, long flags, void *status) {
   const int error = original<findFunction<Version>>(name, function, version, flags, status);
   if (error != 0 || !function || !*function) return error;
   constexpr int firstWithStatus = 12000;
+  constexpr int firstWithNewReset = 11000;
   if (std::string_view(name) == "cuGetProcAddress")
     *function =
         reinterpret_cast<void *>(version < firstWithStatus ? findFunction<1> : findFunction<2>);
+  else if (std::string_view(name).starts_with("cuDevicePrimaryCtxReset"))
+    *function = version < firstWithNewReset ? wrapReset<1>(*function) : wrapReset<2>(*function);
   else if (reachOf(name) != Reach::Nothing)
     *function = wrap(name, *function);
   return 0;
@@ -117,6 +150,10 @@ void wrapCudaDriver(void *(*open)(const char *, int)) {
           {&*object, 1})
         .redirectSymbols();
   });
+}
+
+bool programMayCallCudaUnseen() {
+  return sawProgram || linksCudaLibrary() || (!(driver && mayGuard()) && device::driverIsLoaded());
 }
 
 bool cudaIsCovered() { return !driver || sawCopy; }

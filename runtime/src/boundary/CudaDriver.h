@@ -6,6 +6,8 @@ namespace looplift::boundary {
 
 /// Loads the driver ahead of the caller, and wraps it. The runtime's lock need not be held.
 void wrapCudaDriver(void *(*open)(const char *, int));
+/// The program may have CUDA code of its own whose calls no wrapper sees.
+bool programMayCallCudaUnseen();
 /// A copy has gone through the wrappers, or no driver is loaded.
 bool cudaIsCovered();
 

@@ -137,6 +137,12 @@ bool isPartOfGlibc(const LoadedObject &object) {
                        {"libc.so", "libpthread.so", "librt.so", "libdl.so", "ld-linux"});
 }
 
+bool linksCudaLibrary() {
+  return std::ranges::any_of(loadedObjects(), [](const LoadedObject &object) {
+    return !isCudas(object.fileName()) && std::ranges::any_of(object.needed(), drivesDevice);
+  });
+}
+
 InCoveredLibrary::InCoveredLibrary() : outer_(std::exchange(inCoveredLibrary, true)) {}
 InCoveredLibrary::~InCoveredLibrary() { inCoveredLibrary = outer_; }
 bool InCoveredLibrary::inside() { return inCoveredLibrary; }

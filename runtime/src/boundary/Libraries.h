@@ -9,6 +9,8 @@ namespace looplift::boundary {
 /// Wrappers of dlopen and dlclose. Nothing is guarded from a dlopen until its objects are checked.
 Hooks libraryHooks();
 bool isPartOfGlibc(const LoadedObject &object);
+/// The program or a library of its own names a library that drives a card.
+bool linksCudaLibrary();
 
 /// While one lives, this thread runs a library whose memory other wrappers cover. What that loads
 /// needs no check.

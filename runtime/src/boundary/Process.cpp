@@ -59,10 +59,11 @@ void finaliseObject(void *object) {
 void stopLaunching(void * /*unused*/) {
   const NoThrow noThrow;
   const LockedMirrors mirrors;
-  if (!mirrors->deviceRunning()) return;
-  mirrors->wait();
-  if (!startup::ownsDevice()) mirrors->stopGuarding();
-  if (Mirror::staleRuns != 0) device::prepareForExit();
+  if (mirrors->deviceRunning()) {
+    mirrors->wait();
+    if (!startup::ownsDevice()) mirrors->stopGuarding();
+    if (Mirror::staleRuns != 0) device::prepareForExit();
+  }
   mirrors->close("the program is exiting");
 }
 

@@ -2,6 +2,7 @@
 #include "../Settings.h"
 #include "Blas.h"
 #include "SharedLibrary.h"
+#include "memory/Lock.h"
 
 #include <cublas_v2.h>
 
@@ -45,15 +46,28 @@ void check(cublasStatus_t status, const char *function) {
        library().find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
 }
 
+/// Null if cuBLAS cannot start, as on a full card.
+cublasHandle_t createHandle() {
+  // Its workspace and the code that it loads would use up the usual headroom.
+  LockedMirrors()->makeRoom(2 * Pool::headroom);
+  cublasHandle_t created = nullptr;
+  if (device::freeBytes() < Pool::headroom ||
+      library().find<decltype(cublasCreate_v2)>("cublasCreate_v2")(&created) !=
+          CUBLAS_STATUS_SUCCESS) {
+    warn("matrix products run slowly without cuBLAS, which cannot start on this card");
+    return nullptr;
+  }
+  LOOPLIFT_CUBLAS(cublasSetStream_v2, created, static_cast<cudaStream_t>(device::stream()));
+  if (settings().tf32) LOOPLIFT_CUBLAS(cublasSetMathMode, created, CUBLAS_TF32_TENSOR_OP_MATH);
+  return created;
+}
+
 /// One handle serves all threads, as the runtime's lock is held.
 cublasHandle_t handle() {
-  static cublasContext *const instance = [] {
-    cublasHandle_t created = nullptr;
-    LOOPLIFT_CUBLAS(cublasCreate_v2, &created);
-    LOOPLIFT_CUBLAS(cublasSetStream_v2, created, static_cast<cudaStream_t>(device::stream()));
-    if (settings().tf32) LOOPLIFT_CUBLAS(cublasSetMathMode, created, CUBLAS_TF32_TENSOR_OP_MATH);
-    return created;
-  }();
+  static cublasHandle_t instance = nullptr;
+  static int madeIn = 0;
+  if (std::exchange(madeIn, device::generation()) != device::generation())
+    instance = createHandle();
   return instance;
 }
 
@@ -162,7 +176,7 @@ void callForGroups(std::span<const Gemm> groups, PointerLists lists, const Types
 
 } // namespace
 
-bool accepts(const Gemm & /*product*/) { return library().loaded(); }
+bool accepts(const Gemm & /*product*/) { return library().loaded() && handle(); }
 
 void gemm(const Gemm &p) {
   const Types types(p);

@@ -38,6 +38,9 @@ Kept &spare() {
 /// The latest first. The runtime's lock is held.
 std::list<Kept> &keptLists() {
   static auto &kept = *new std::list<Kept>;
+  // A reset of the card frees their pointers.
+  static int keptIn = 0;
+  if (std::exchange(keptIn, device::generation()) != device::generation()) kept.clear();
   return kept;
 }
 

@@ -1,5 +1,6 @@
 #include "memory/Faults.h"
 
+#include "Report.h"
 #include "memory/Server.h"
 #include "support/KernelCall.h"
 
@@ -70,6 +71,11 @@ void passToProgram(siginfo_t *info, ucontext_t *context) {
 }
 
 void handle(int /*signal*/, siginfo_t *info, void *context) {
+  if (runningKernel && info->si_code > 0) {
+    const NoThrow noThrow;
+    fail(looplift_device_error, "the kernel %s touched memory that is not the device's",
+         runningKernel);
+  }
   auto *machine = static_cast<ucontext_t *>(context);
   if (info->si_code != SEGV_ACCERR || !serve(addressOf(info->si_addr), *machine))
     passToProgram(info, machine);

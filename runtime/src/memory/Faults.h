@@ -8,6 +8,9 @@ namespace looplift::faults {
 
 using SetAction = int (*)(int, const struct sigaction *, struct sigaction *);
 
+/// The kernel that the emulated device runs on this thread, if any. A fault in it is an error.
+inline thread_local const char *runningKernel = nullptr;
+
 /// Takes over the signal, through the C library's own sigaction.
 void install(SetAction setAction);
 bool installed();

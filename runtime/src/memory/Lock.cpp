@@ -1,5 +1,6 @@
 #include "memory/Lock.h"
 
+#include "Device.h"
 #include "support/KernelCall.h"
 
 namespace looplift {
@@ -29,7 +30,9 @@ LockedMirrors::LockedMirrors(std::try_to_lock_t /*tag*/) : holds_(depth == 0 && 
 }
 
 LockedMirrors::~LockedMirrors() {
-  if (holds_ && --depth == 0) mutex.unlock();
+  if (!holds_ || --depth != 0) return;
+  device::leave();
+  mutex.unlock();
 }
 
 bool LockedMirrors::heldByThisThread() { return depth > 0; }

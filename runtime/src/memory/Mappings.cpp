@@ -73,6 +73,15 @@ Sort classify(Interval pages) {
   return covered >= pages.end ? sort : Sort::Other;
 }
 
+Interval around(Address inside) {
+  Interval found;
+  forEachMapping([&](const Mapping &mapping) {
+    if (mapping.range.contains(inside)) found = mapping.range;
+    return mapping.range.end <= inside;
+  });
+  return found;
+}
+
 Interval readablePart(Interval range, Address anchor) {
   const Interval pages = pagesAround(range);
   // This is far quicker than the list, but would fill the page tables for a wild range.

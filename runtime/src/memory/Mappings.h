@@ -16,6 +16,8 @@ enum class Sort {
 
 /// None of the pages is guarded.
 Sort classify(Interval pages);
+/// Empty if nothing is mapped there.
+Interval around(Address inside);
 /// The part of a range that can be read, with no gap between it and `anchor`.
 Interval readablePart(Interval range, Address anchor);
 

@@ -32,6 +32,8 @@ struct Mirror {
   bool mayHoldOthers = false;
   /// It is the program's own device memory, with no host side.
   bool adopted = false;
+  /// The `deviceptr` clauses that keep it adopted.
+  int clauses = 0;
 
   /// Null for a block that holds no values yet.
   Pool::Buffer buffer;

@@ -44,11 +44,19 @@ void prepareForGuards(const Allocation &allocation) {
 } // namespace
 
 const char *Mirrors::startDevice() {
-  if (started_ || obstacle()) return obstacle();
-  unusable_ = startup::finish();
+  if (obstacle() || deviceRunning()) return obstacle();
+  if (!started_) unusable_ = startup::finish();
+  if (!unusable_ && device::wasReset()) {
+    forgetBuffers();
+    unusable_ = device::start();
+  }
   if (unusable_) return unusable_;
   workspace_ = static_cast<char *>(device::allocate(Region::workspaceBytes + scalarBytes));
-  if (!workspace_) return unusable_ = "the device has no free memory";
+  if (!workspace_) {
+    unusable_ = "the device has no free memory";
+    if (settings().offload == Offload::Auto) warnOfUnfitCard(unusable_);
+    return unusable_;
+  }
   device::fill(workspace_, 0, Region::workspaceHeaderBytes);
   started_ = true;
   return nullptr;
@@ -61,8 +69,11 @@ void Mirrors::close(const char *reason) {
 
 const char *Mirrors::obstacle() const { return deviceLost() ? "the device has failed" : unusable_; }
 
+// While pages are guarded, a wrapper sees the reset coming, and lifts the guards.
+bool Mirrors::wasReset() const { return !guarding_ && device::wasReset(); }
+
 void Mirrors::wait() {
-  if (deviceMayBeBusy.exchange(false) && !obstacle()) device::wait();
+  if (deviceMayBeBusy.exchange(false) && deviceRunning()) device::wait();
 }
 
 template <class Visit> void Mirrors::forEach(Interval range, Visit visit) {
@@ -76,6 +87,13 @@ template <class Visit> void Mirrors::forEach(Interval range, Visit visit) {
     allocations::remove(mirror.allocation.extent);
     drop(mirror);
   }
+}
+
+void Mirrors::forgetBuffers() {
+  forEach(allMemory, [&](Mirror &mirror) {
+    if (!mirror.adopted) drop(mirror);
+  });
+  pool_ = {};
 }
 
 void Mirrors::stopGuarding() {
@@ -230,13 +248,23 @@ Pool::Buffer Mirrors::take(std::size_t bytes) {
   while (true) {
     const Pool::Buffer buffer = pool_.take(bytes);
     if (buffer.memory) return buffer;
-    Mirror *oldest = nullptr;
-    for (auto &[end, mirror] : mirrors_)
-      if (canEvict(mirror) && mirror.buffer.memory && (!oldest || mirror.lastUse < oldest->lastUse))
-        oldest = &mirror;
-    if (!oldest) return {};
-    evict(*oldest);
+    if (!evictOldest()) return {};
   }
+}
+
+bool Mirrors::makeRoom(std::size_t bytes) {
+  for (std::size_t available = 0; (available = device::freeBytes()) < bytes;)
+    if (available + pool_.held() < bytes || !(pool_.shrink() || evictOldest())) return false;
+  return true;
+}
+
+bool Mirrors::evictOldest() {
+  Mirror *oldest = nullptr;
+  for (auto &[end, mirror] : mirrors_)
+    if (canEvict(mirror) && mirror.buffer.memory && (!oldest || mirror.lastUse < oldest->lastUse))
+      oldest = &mirror;
+  if (oldest) evict(*oldest);
+  return oldest != nullptr;
 }
 
 void Mirrors::toHost(Interval range, HostAccess access) {

@@ -12,10 +12,10 @@ inline std::atomic<bool> deviceMayBeBusy = false;
 
 class Mirrors {
 public:
-  /// Returns null, or why the device cannot be used.
+  /// Returns null, or why the device cannot be used. After a reset it starts the device anew.
   const char *startDevice();
   bool deviceStarted() const { return started_; }
-  bool deviceRunning() const { return started_ && !obstacle(); }
+  bool deviceRunning() const { return started_ && !obstacle() && !wasReset(); }
   /// No more work may be issued, though results can still come home.
   void close(const char *reason);
   void wait();
@@ -44,6 +44,8 @@ public:
   /// Evicts mirrors that the running region does not use, as far as needed.
   Pool::Buffer take(std::size_t bytes);
   void give(Pool::Buffer buffer) { pool_.give(buffer); }
+  /// Evicts them likewise until the device has this much free. False if that is not enough.
+  bool makeRoom(std::size_t bytes);
   /// Memory for the partial results and scalars of the running region.
   char *workspace() const { return workspace_; }
   static constexpr std::size_t scalarBytes = 1 << 16;
@@ -65,6 +67,9 @@ public:
 private:
   /// Null, or why the device cannot be used.
   const char *obstacle() const;
+  bool wasReset() const;
+  /// Forgets the memory that a reset has freed.
+  void forgetBuffers();
   /// `visit` may drop the mirror.
   template <class Visit> void forEach(Interval range, Visit visit);
   bool serves(const Mirror &mirror, Interval host, const Allocation &allocation) const;
@@ -72,6 +77,8 @@ private:
   Mirror &insert(Interval host, const Allocation &allocation);
   bool reserve(Mirror &mirror);
   bool canEvict(const Mirror &mirror) const;
+  /// False if no mirror with a buffer can be evicted.
+  bool evictOldest();
   void evict(Mirror &mirror);
   void drop(Mirror &mirror);
   void shed();

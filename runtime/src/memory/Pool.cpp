@@ -22,10 +22,7 @@ Pool::Buffer Pool::take(std::size_t bytes) {
   while (idleBytes_ > std::max(mostUsed_, alwaysKept)) release(idle_.begin());
 
   char *memory = allocate(bytes);
-  while (!memory && !idle_.empty()) {
-    release(std::prev(idle_.end()));
-    memory = allocate(bytes);
-  }
+  while (!memory && shrink()) memory = allocate(bytes);
   return {memory, bytes};
 }
 
@@ -35,6 +32,12 @@ void Pool::give(Buffer buffer) {
   idleBytes_ += buffer.bytes;
 }
 
+bool Pool::shrink() {
+  if (idle_.empty()) return false;
+  release(std::prev(idle_.end()));
+  return true;
+}
+
 void Pool::release(Idle::iterator buffer) {
   device::release(buffer->second);
   held_ -= buffer->first;
@@ -42,8 +45,17 @@ void Pool::release(Idle::iterator buffer) {
   idle_.erase(buffer);
 }
 
+bool Pool::leavesHeadroom(std::size_t bytes) {
+  // Asking takes longer than a small allocation.
+  constexpr std::size_t mostCredit = 16 << 20;
+  if (bytes > credit_) credit_ = std::max(device::freeBytes(), headroom) - headroom;
+  const bool fits = bytes <= credit_;
+  credit_ = std::min(fits ? credit_ - bytes : credit_, mostCredit);
+  return fits;
+}
+
 char *Pool::allocate(std::size_t bytes) {
-  if (bytes > settings().memoryLimit - held_) return nullptr;
+  if (bytes > settings().memoryLimit - held_ || !leavesHeadroom(bytes)) return nullptr;
   auto *memory = static_cast<char *>(device::allocate(bytes));
   if (memory) held_ += bytes;
   return memory;

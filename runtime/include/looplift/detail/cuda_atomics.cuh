@@ -31,6 +31,11 @@ template <class T, class Update> __device__ T atomicUpdate(T &target, Update upd
 }
 
 template <class T> __device__ T atomicAdd(T &target, Exactly<T> amount) {
+  // The card's own addition of floats takes subnormals for zeros. With a larger amount than this,
+  // such an operand is lost in rounding anyway, and no sum is subnormal.
+  if constexpr (std::is_same_v<T, float>)
+    if (fabsf(amount) < 0x1p-100F)
+      return atomicUpdate(target, [&](float old) { return old + amount; });
   if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
     return ::atomicAdd(reinterpret_cast<unsigned long long *>(&target), amount);
   else if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4)

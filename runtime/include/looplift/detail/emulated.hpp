@@ -2,27 +2,20 @@
 #pragma once
 
 #include "looplift/detail/body.hpp"
+#include "looplift/detail/emulated_kernel.hpp"
+#include "looplift/detail/emulated_team.hpp"
 #include "looplift/detail/scalars.hpp"
 
-#include <numeric>
 #include <vector>
 
 namespace looplift {
 namespace detail {
 
-/// Visits 0 to count - 1 from the back, in steps that share no factor with the count.
-template <class Visit> void scrambled(long count, Visit visit) {
-  if (count <= 0) return;
-  long step = count * 5 / 8 + 1;
-  while (std::gcd(step, count) != 1) ++step;
-  step %= count;
-  for (long done = 0, at = count - 1; done < count;
-       ++done, at += at + step < count ? step : step - count)
-    visit(at);
-}
+/// Every file has code for this device.
+inline int loadKernels() { return 0; }
 
-template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Visit visit) {
-  scrambled(grid.points(), [&](long flat) {
+template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Range block, Visit visit) {
+  scrambled(grid.points(), block, [&](long flat) {
     long point[Rank];
     for (int axis = Rank - 1; axis > 0; --axis) {
       point[axis] = grid.ranges[axis].first + flat % grid.ranges[axis].count;
@@ -33,133 +26,88 @@ template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Visit vi
   });
 }
 
-/// Gives each iteration fresh partials, as if it had a thread to itself.
-template <class... Operations, class Iterate, class Finish>
-void fold(Iterate iterate, Finish finish) {
-  [&](auto... totals) {
-    iterate([&](auto body) {
-      [&](auto... partials) {
-        body(partials...);
-        ((totals = Operations::combine(totals, partials)), ...);
-      }(Operations::identity()...);
-    });
-    finish(totals...);
-  }(Operations::identity()...);
-}
-
-/// The running total before each iteration, and after the last.
-template <class Operation, class T, class Step> auto prefixesOf(Range range, T start, Step step) {
-  struct Prefix {
-    T value;
-  };
-  std::vector<Prefix> prefixes = {{start}};
-  for (long offset = 0; offset < range.count; ++offset) {
-    T partial = Operation::identity();
-    step(range.first + offset, partial);
-    prefixes.push_back({Operation::combine(prefixes.back().value, partial)});
+/// Calls `run` with each block of a launch's points.
+template <class Body, class Run> void launch(Region &region, Body &body, long points, Run run) {
+  // A race copies the arrays that are written, which is too slow for each step of a time loop.
+  static int racesLeft = 3;
+  region.launching(Body::name);
+  {
+    Kernel kernel(region, Body::name);
+    confinePointers(kernel, body);
+    kernel.deal(points, points > 1 && racesLeft > 0 && racesLeft-- > 0);
+    while (kernel.nextBlock()) run(kernel.block());
   }
-  return prefixes;
+  region.launched();
 }
 
 } // namespace detail
 
-struct Team {
-  template <class Body> void each(long first, long end, Body body) const {
-    detail::scrambled(end - first, [&](long offset) { body(first + offset); });
-  }
-
-  template <class... Operations, class Body>
-  void reduce(long first, long end, Body body, typename Operations::Result &...variables) const {
-    detail::fold<Operations...>(
-        [&](auto run) {
-          each(first, end,
-               [&](long index) { run([&](auto &...partials) { body(index, partials...); }); });
-        },
-        [&](auto... totals) { ((variables = Operations::apply(variables, totals)), ...); });
-  }
-
-  template <int Slots, class Body> void eachInSlots(long first, long end, Body body) const {
-    each(first, end, [&](long index) { body(index, min<long>(index - first, Slots)); });
-  }
-
-  template <int Slots, class... Operations, class Body>
-  void reduceInSlots(long first, long end, Body body,
-                     typename Operations::Result &...variables) const {
-    reduce<Operations...>(
-        first, end,
-        [&](long index, auto &...partials) {
-          body(index, min<long>(index - first, Slots), partials...);
-        },
-        variables...);
-  }
-
-  template <class Operation, class T, class Step, class Body>
-  void scan(long first, long end, T &total, Step step, Body body) const {
-    const auto prefixes = detail::prefixesOf<Operation>({first, end}, total, step);
-    each(first, end, [&](long index) { body(index, prefixes[index - first].value); });
-    total = prefixes.back().value;
-  }
-
-  template <class Body> void once(Body body) const { body(); }
-};
-
 template <class Body, int Rank> void map(Region &region, Body body, Grid<Rank> grid) {
+  using namespace detail;
   if (grid.points() == 0) return;
-  region.launching(Body::name);
-  detail::eachPoint(grid,
-                    [&](auto... at) { detail::resume(body, detail::load(body, at...), at...); });
-  region.launched();
+  launch(region, body, grid.points(), [&](Range block) {
+    eachPoint(grid, block, [&](auto... at) { resume(body, load(body, at...), at...); });
+  });
 }
 
 template <class Body, int Rank, class... Operations>
 void reduce(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
-  region.launching(Body::name);
-  detail::fold<Operations...>(
+  using namespace detail;
+  fold<Operations...>(
       [&](auto run) {
-        detail::eachPoint(grid, [&](auto... indices) {
-          run([&](auto &...partials) {
-            detail::resume(body, detail::load(body, indices...), indices..., partials...);
+        launch(region, body, grid.points(), [&](Range block) {
+          eachPoint(grid, block, [&](auto... at) {
+            run([&](auto &...partials) { resume(body, load(body, at...), at..., partials...); });
           });
         });
       },
       [&](auto... totals) { (into.finish(totals), ...); });
-  region.launched();
 }
-
-namespace detail {
-
-template <class Body> struct WithTeam : Body {
-  template <class... Arguments> void operator()(Arguments &&...arguments) const {
-    Body::operator()(Team{}, arguments...);
-  }
-};
-
-} // namespace detail
 
 template <class Body, int Rank, class... Operations>
 void teams(Region &region, Body body, Grid<Rank> grid, TeamShape /*shape*/,
            Into<Operations>... into) {
-  if constexpr (sizeof...(Operations) == 0)
-    map(region, detail::WithTeam<Body>{body}, grid);
-  else
-    reduce(region, detail::WithTeam<Body>{body}, grid, into...);
+  using namespace detail;
+  if (grid.points() == 0 && sizeof...(Operations) == 0) return;
+  fold<Operations...>(
+      [&](auto run) {
+        launch(region, body, grid.points(), [&](Range block) {
+          // As on a card, no barrier stands between one point and the next.
+          auto thread = [&](int lane) {
+            const Team team(lane);
+            eachPoint(grid, block, [&](auto... at) {
+              run([&](auto &...partials) { body(team, at..., partials...); });
+            });
+          };
+          runTeam([](void *work, int lane) { (*static_cast<decltype(thread) *>(work))(lane); },
+                  &thread);
+        });
+      },
+      [&](auto... totals) { (into.finish(totals), ...); });
 }
 
 template <class Step, class Body, class Operation>
 void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> into) {
   using namespace detail;
   const Range range = grid.ranges[0];
-  region.launching(Step::name);
-  const auto prefixes =
-      prefixesOf<Operation>(range, into.cell.get(), [&](long index, auto &partial) {
-        resume(step, load(body, index), index, partial);
-      });
-  region.launched();
-  region.launching(Body::name);
-  eachPoint(grid,
-            [&](long index) { runAt(body, Point<1>{index}, prefixes[index - range.first].value); });
+  // The running total before each iteration, and after the last.
+  struct Prefix {
+    typename Operation::Result value;
+  };
+  std::vector<Prefix> prefixes = {{into.cell.get()}};
+  launch(region, step, 1, [&](Range /*block*/) {
+    for (long index = range.first; index < range.first + range.count; ++index) {
+      auto partial = Operation::identity();
+      resume(step, load(body, index), index, partial);
+      prefixes.push_back({Operation::combine(prefixes.back().value, partial)});
+    }
+  });
+  launch(region, body, range.count, [&](Range block) {
+    eachPoint(grid, block, [&](long index) {
+      runAt(body, Point<1>{index}, prefixes[index - range.first].value);
+    });
+  });
   into.cell.set(prefixes.back().value);
-  region.launched();
 }
 
 template <auto... Arrays, class Body, int Rank, class... Operations>
@@ -171,13 +119,12 @@ void tally(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into)
 }
 
 template <class Body> void serial(Region &region, Body body) {
-  region.launching(Body::name);
-  body();
-  region.launched();
+  detail::launch(region, body, 1, [&](Range /*block*/) { body(); });
 }
 
 /// Replaces `target` by `update(target)` in one step, and returns the old value.
 template <class T, class Update> T atomicUpdate(T &target, Update update) {
+  detail::beforeAtomic(&target, sizeof target);
   const T old = target;
   target = update(old);
   return old;

@@ -64,24 +64,15 @@ __global__ void longRowsKernel(const Pick pick, const Body body, const RowSearch
 template <class Pick, class Body> struct IfPicked : Body {
   Pick pick;
 
-  template <class... Columns> void operator()(long row, Columns... columns) const {
+  template <class... Columns>
+  void operator()(const Team &team, long row, Columns... columns) const {
     bool isLong = false;
     pick(row, isLong);
-    if (isLong) Body::operator()(Team{}, row, columns...);
+    if (isLong) Body::operator()(team, row, columns...);
   }
 };
 
 #endif
-
-template <class Pick, class Body> struct UnlessPicked : Body {
-  Pick pick;
-
-  __device__ void operator()(const Team &team, long row) const {
-    bool isLong = false;
-    pick(row, isLong);
-    if (!isLong) Body::operator()(team, row);
-  }
-};
 
 } // namespace detail
 
@@ -100,15 +91,8 @@ void longRows(Region &region, Pick pick, Body body, Grid<Rank> grid) {
                  inOneRow(search.blocks * ceilDiv(columns, spacing), threads, sharedBytes), pick,
                  body, search, grid.ranges[Rank - 1], spacing);
 #else
-  map(region, IfPicked<Pick, Body>{body, pick}, grid);
+  teams(region, IfPicked<Pick, Body>{body, pick}, grid, {});
 #endif
-}
-
-/// Also runs the other rows. Files from earlier versions call it.
-template <class Pick, class Body>
-void allRows(Region &region, Pick pick, Body body, Grid<1> grid, double mean) {
-  longRows(region, pick, body, grid);
-  teams(region, detail::UnlessPicked<Pick, Body>{body, pick}, grid, {Layout::Rows, mean});
 }
 
 } // namespace looplift
