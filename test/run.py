@@ -81,7 +81,8 @@ def run_cases(options: argparse.Namespace) -> int:
         return True
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(passes, programs))
+        results = list(pool.map(passes, (p for p in programs if "alone" not in p.wanted)))
+    results += [passes(p) for p in programs if "alone" in p.wanted]
     print(f"{sum(results)} passed, {len(results) - sum(results)} failed")
     return 0 if results and all(results) else 1
 

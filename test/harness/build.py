@@ -90,6 +90,7 @@ def build_original(program: Program, output: Path) -> Path:
 
 def driver_for(program: Program, bin_dir: Path, device: str = "emulated") -> Command:
     return [bin_dir / f"looplift-{linker_of(program)}", f"--looplift-device={device}",
+            *([f"--looplift-arch={program.wanted['arch']}"] if "arch" in program.wanted else []),
             *([] if program.transitions else ["--looplift-no-transitions"])]
 
 

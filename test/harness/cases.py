@@ -24,6 +24,7 @@ UNSANITISED_GROUPS = ("memory/", "guards/", "mpi/")
 BRIEF_GROUPS = ("meaning/",)
 TIMEOUT = 120
 SETTING = re.compile(r"^// (expect|flags|verify|offload|mirrors|output|mpi|ranks|cuda|"
+                     r"arch|alone|warning|"
                      r"untranslatable|skip-limits|skip-verify|m(?:in|ax)-[a-z-]+): (.+?)\s*$",
                      re.MULTILINE)
 

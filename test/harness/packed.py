@@ -66,12 +66,13 @@ class Pack:
         def compile_host(host: Path) -> Path:
             return compile_file([compiler_for([host.name]), *compile_flags(program)], host)
 
-        nvcc = ["nvcc", *NVCC_FLAGS, "-lineinfo", f"-arch={self.arch}"]
+        arch = program.wanted.get("arch", self.arch)
+        nvcc = ["nvcc", *NVCC_FLAGS, "-lineinfo", f"-arch={arch}"]
         objects = []
         for source in program.sources:
             kernels, host = translated_files(Path(source))
             # Kernels include none of the user's headers, so equal text means equal objects.
-            code = Path(program.folder, kernels).read_bytes()
+            code = arch.encode() + Path(program.folder, kernels).read_bytes()
             if code not in self._compiled_kernels:
                 self._compiled_kernels[code] = pool.submit(compile_file, nvcc, kernels)
             objects += [self._compiled_kernels[code], pool.submit(compile_host, host)]

@@ -58,6 +58,10 @@ class Outcome:
         if notes := [line for line in self.messages if line.startswith(NOTE)]:
             raise Failure(f"guards were off: {notes[0]}")
 
+    def check_warning(self, text: str) -> None:
+        if len(reports := self.reports()) != 1 or text not in reports[0]:
+            raise Failure(f"expected one warning that says '{text}', not {reports}")
+
     def reports(self) -> list[str]:
         return [line for line in self.messages if not line.startswith(NOTE)]
 
@@ -117,6 +121,8 @@ class Comparison:
             outcome = self.check_guarded(lifted, ranks)
             if ranks and len(outcome.counters) != ranks:
                 raise Failure(f"{len(outcome.counters)} of {ranks} ranks wrote statistics")
+            if "warning" in self.program.wanted:
+                outcome.check_warning(self.program.wanted["warning"])
             counters = outcome.counters or [{}]
             for rank, counted in enumerate(counters):
                 with during(f"rank {rank} of {ranks}" if ranks else ""):

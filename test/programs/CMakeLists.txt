@@ -19,6 +19,7 @@ foreach(case IN LISTS cases)
   endif()
   looplift_add_run_test(gpu/${name} cases --device=cuda ${CMAKE_CURRENT_SOURCE_DIR}/${case})
 endforeach()
+set_tests_properties(gpu/cuda/full-card-then-product PROPERTIES RUN_SERIAL ON)
 
 list(REMOVE_DUPLICATES groups)
 # These test the host's side, and their kernels would show nvcc nothing new.

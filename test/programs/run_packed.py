@@ -79,8 +79,10 @@ def main() -> int:
             print(f"ok   {program.name:50.50} {describe(counters)}", flush=True)
         return True
 
+    programs = pack.programs.values()
     with ThreadPoolExecutor(JOBS) as pool:
-        results = list(pool.map(passes, pack.programs.values()))
+        results = list(pool.map(passes, (p for p in programs if "alone" not in p.wanted)))
+    results += [passes(p) for p in programs if "alone" in p.wanted]
     print(f"{sum(results)} passed, {len(results) - sum(results)} failed")
     return 0 if results and all(results) else 1
 
