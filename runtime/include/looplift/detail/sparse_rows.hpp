@@ -279,6 +279,23 @@ void launchRows(Region &region, Length length, Body body, Grid<Rank> grid, Spars
 }
 
 } // namespace detail
+#else
+namespace detail {
+
+/// One group takes all the entries, so that its threads can share the reductions inside.
+struct NestedTeam : Team {
+  template <class Body> void each(long first, long end, Body body) const {
+    scrambled(end - first, {0, end - first}, [&](long offset) { body(first + offset); });
+  }
+};
+
+template <class Body> struct InNestedTeam : Body {
+  template <class... Indices> void operator()(const Team &team, Indices... indices) const {
+    Body::operator()(NestedTeam{team}, indices...);
+  }
+};
+
+} // namespace detail
 #endif
 
 template <Entries Kind, class Length, class Body, int Rank>
@@ -289,7 +306,10 @@ void sparseRows(Region &region, [[maybe_unused]] Length length, Body body, Grid<
   shape.entries = max(shape.entries, 0L);
   if (grid.points() > 0) detail::launchRows<Kind>(region, length, body, grid, shape);
 #else
-  teams(region, body, grid, {Layout::Rows, shape.width});
+  if constexpr (Kind == Entries::Nested)
+    teams(region, detail::InNestedTeam<Body>{body}, grid, {});
+  else
+    teams(region, body, grid, {Layout::Rows, shape.width});
 #endif
 }
 
