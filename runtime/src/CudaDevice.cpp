@@ -19,8 +19,6 @@ namespace {
 
 /// Smaller copies do not pay for the threads of the staging.
 constexpr std::size_t smallestStagedCopy = 1 << 20;
-/// Beside its private arrays, a thread's stack holds the registers that are spilled.
-constexpr std::size_t spillBytes = 512;
 
 cudaStream_t theStream = nullptr;
 int multiprocessorCount = 0;
@@ -52,6 +50,11 @@ void downloadLate(void *host, const void *device, std::size_t bytes) {
   if (error == CUDA_SUCCESS) error = late.copy(host, reinterpret_cast<CUdeviceptr>(device), bytes);
   // The driver and the runtime number their errors alike.
   checkCuda(static_cast<cudaError_t>(error), "a copy during the program's exit");
+}
+
+/// Beside its private arrays, a thread's stack holds the registers that are spilled.
+std::size_t stackBytes(std::size_t privateBytes) {
+  return privateBytes + std::clamp<std::size_t>(privateBytes / 4, 512, 2048);
 }
 
 cudaError_t startOnCard(int cards) {
@@ -107,13 +110,13 @@ std::size_t localMemoryLacking(std::size_t privateBytes) {
   std::size_t each = 0;
   LOOPLIFT_CUDA(cudaDeviceGetLimit(&each, cudaLimitStackSize));
   // CUDA provides for all the threads that the card can hold.
-  return (std::max(privateBytes + spillBytes, each) - each) * multiprocessorCount *
+  return (std::max(stackBytes(privateBytes), each) - each) * multiprocessorCount *
          threadsInMultiprocessor;
 }
 
 bool reserveLocalMemory(std::size_t privateBytes) {
   wait();
-  if (cudaDeviceSetLimit(cudaLimitStackSize, privateBytes + spillBytes) == cudaSuccess) return true;
+  if (cudaDeviceSetLimit(cudaLimitStackSize, stackBytes(privateBytes)) == cudaSuccess) return true;
   static_cast<void>(cudaGetLastError());
   return false;
 }

@@ -13,22 +13,28 @@ PrivateVector<char> copyOf(Interval memory) {
   return bytes;
 }
 
+/// Otherwise two blocks may rightly store parts of one unit, such as two members of a struct.
+bool storesWholeUnits(const ArrayUse &use, std::size_t unit) {
+  return use.type.kind != ValueType::Record && (use.use & Bytes) == 0 &&
+         static_cast<std::size_t>(use.type.bytes) == unit &&
+         (use.base | use.range.first | use.range.end) % unit == 0;
+}
+
 } // namespace
 
 Race::Race(const Region::State &state) {
   for (const ArrayUse &use : state.uses) {
     if (!use.mirror || !use.writes()) continue;
+    const std::size_t unit = use.type.bytes;
     Interval written;
-    // Two blocks may store different members of one struct, whose bounds are not known here.
-    bool isOfNumbers = use.type.kind != ValueType::Record;
+    bool isRegular = true;
     for (const ArrayUse &other : state.uses) {
       if (other.mirror != use.mirror || !other.writes()) continue;
       written = written | other.range;
-      isOfNumbers &= other.type.kind != ValueType::Record && other.type.bytes == use.type.bytes;
+      isRegular &= storesWholeUnits(other, unit);
     }
     const Interval memory = Interval::at(use.mirror->deviceAddress(written.first), written.size());
-    const std::size_t unit = use.type.bytes;
-    if (!isOfNumbers || memory.size() > largestArray || memory.size() % unit != 0 ||
+    if (!isRegular || memory.size() > largestArray ||
         std::ranges::count(arrays_, memory, &Array::memory) > 0)
       continue;
     arrays_.push_back({memory, unit, copyOf(memory), {}, PrivateVector<bool>(memory.size())});
