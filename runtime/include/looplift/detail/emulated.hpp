@@ -30,11 +30,13 @@ template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Range bl
 template <class Body, class Run> void launch(Region &region, Body &body, long points, Run run) {
   // A race copies the arrays that are written, which is too slow for each step of a time loop.
   static int racesLeft = 3;
+  const bool races = points > 1 && racesLeft > 0;
+  if (races) --racesLeft;
   region.launching(Body::name);
   {
     Kernel kernel(region, Body::name);
     confinePointers(kernel, body);
-    kernel.deal(points, points > 1 && racesLeft > 0 && racesLeft-- > 0);
+    kernel.deal(points, races);
     while (kernel.nextBlock()) run(kernel.block());
   }
   region.launched();
