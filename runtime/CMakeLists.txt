@@ -56,6 +56,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/Footprints.cpp
   src/HostLoop.cpp
   src/Install.cpp
+  src/OpenMpTeams.cpp
   src/Interface.cpp
   src/Locate.cpp
   src/Picks.cpp

@@ -35,33 +35,19 @@ Polynomial expandExtreme(const Expr &expr) {
   return atom(binary(expr->op, left.expr(), right.expr()));
 }
 
-Polynomial expand(const Expr &expr, bool subscript) {
+Polynomial expand(const Expr &expr) {
   constexpr std::size_t mostTerms = 64;
   if (expr.is(Op::Integer)) return Polynomial(expr->integer);
-  if (expr->type.bytes < 4) return atom(expr);
-  const bool mayWrap = expr->type == unsignedType;
-  if (mayWrap && !isSteady(expr)) return atom(expr);
-  const auto operand = [&](std::size_t at) { return expand(expr[at], subscript); };
+  if (expr->type.bytes < 4 || expr->wraps || (expr->type == unsignedType && !expr.is(Op::Cast)))
+    return atom(expr);
+  const auto operand = [&](std::size_t at) { return expand(expr[at]); };
   Polynomial result;
   switch (expr->op) {
-  case Op::Cast: {
-    const bool ofCounter = expr[0].is(Op::Variable) && expr[0]->type == longType;
-    if (!expr[0]->type.isInteger() || (mayWrap && !subscript && !ofCounter)) return atom(expr);
-    const bool changesValue = expr->type.bytes == 4 && expr[0]->type.bytes >= 4;
-    // Data may hold any value, and so may an unsigned input, unless it is used as a subscript.
-    if (changesValue && (readsMemory(expr) || (expr[0]->type == unsignedType && !subscript)))
-      return atom(expr);
-    result = operand(0);
-    if (!changesValue) return result;
-    return isModest(result) ? result : atom(expr);
-  }
+  case Op::Cast: return expr[0]->type.isInteger() ? operand(0) : atom(expr);
   case Op::Add: result = operand(0) + operand(1); break;
   case Op::Multiply: result = operand(0) * operand(1); break;
-  case Op::Subtract:
-  case Op::Negate:
-    if (mayWrap && !subscript) return atom(expr);
-    result = expr.is(Op::Negate) ? Polynomial() - operand(0) : operand(0) - operand(1);
-    break;
+  case Op::Subtract: result = operand(0) - operand(1); break;
+  case Op::Negate: result = Polynomial() - operand(0); break;
   case Op::ShiftLeft:
     if (!expr[1].constant() || expr[1]->integer < 0 || expr[1]->integer > 30) return atom(expr);
     result = operand(0) * Polynomial(1L << expr[1]->integer);
@@ -70,7 +56,7 @@ Polynomial expand(const Expr &expr, bool subscript) {
   case Op::Max: return expandExtreme(expr);
   case Op::FloorDivide: {
     const Expr quotient = binary(expr->op, simplify(expr[0]), simplify(expr[1]));
-    return quotient.is(Op::FloorDivide) ? atom(quotient) : expand(quotient, subscript);
+    return quotient.is(Op::FloorDivide) ? atom(quotient) : expand(quotient);
   }
   default: return atom(expr);
   }
@@ -80,9 +66,7 @@ Polynomial expand(const Expr &expr, bool subscript) {
 
 } // namespace
 
-Polynomial::Polynomial(const Expr &expr) : Polynomial(expand(expr, false)) {}
-
-Polynomial Polynomial::ofSubscript(const Expr &expr) { return expand(expr, true); }
+Polynomial::Polynomial(const Expr &expr) : Polynomial(expand(expr)) {}
 
 void Polynomial::add(Monomial monomial, long coefficient) {
   std::ranges::sort(monomial, [](const Expr &a, const Expr &b) { return a < b; });

@@ -14,9 +14,6 @@ public:
   explicit Polynomial(long constant) { add({}, constant); }
   /// With the expression's exact value.
   explicit Polynomial(const ir::Expr &expr);
-  /// Also looks through 32-bit unsigned arithmetic, which cannot have wrapped if it gave a valid
-  /// subscript from inputs below 2^31.
-  static Polynomial ofSubscript(const ir::Expr &expr);
 
   void add(Monomial monomial, long coefficient);
   Polynomial operator+(const Polynomial &other) const;

@@ -148,6 +148,19 @@ std::optional<Contest> contestOf(const Stmt &branch) {
   return contest;
 }
 
+/// Updates by `found` come to the same whether or not they pass through copies that `stated` joins.
+bool agrees(Combine found, Combine stated, Type type) {
+  switch (found) {
+  case Combine::FMin:
+  case Combine::MinOrNan: return stated == Combine::Min;
+  case Combine::FMax:
+  case Combine::MaxOrNan: return stated == Combine::Max;
+  case Combine::BitAnd: return stated == found || (stated == Combine::And && type == boolType);
+  case Combine::BitOr: return stated == found || (stated == Combine::Or && type == boolType);
+  default: return stated == found;
+  }
+}
+
 } // namespace
 
 std::optional<Update> updateOf(const Stmt &statement) {
@@ -173,6 +186,13 @@ std::optional<Combine> restartingUpdate(const Block &block, const Variable *vari
 
 Expr extreme(Combine combine, const Expr &target, const Expr &term) {
   return call(functionOf(combine, target->type), target->type, {target, term});
+}
+
+bool onlyReduces(const Block &block, const Reduction &reduction) {
+  const Variable *variable = reduction.variable;
+  auto found = commonUpdate(block, variable);
+  if (!found) found = restartingUpdate(block, variable);
+  return found ? agrees(*found, reduction.combine, variable->type) : !mentions(block, variable);
 }
 
 std::optional<Contest> contestFor(const Block &block, Variable *variable) {

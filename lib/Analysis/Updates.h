@@ -24,6 +24,8 @@ std::optional<Update> updateOf(const ir::Stmt &statement);
 std::optional<ir::Combine> commonUpdate(const ir::Block &block, const ir::Variable *variable);
 /// Min or Max, if all of those uses are such updates that restart.
 std::optional<ir::Combine> restartingUpdate(const ir::Block &block, const ir::Variable *variable);
+/// The block cannot tell the variable from a copy that starts as the reduction's identity.
+bool onlyReduces(const ir::Block &block, const ir::Reduction &reduction);
 
 /// The call for FMin, FMax, MinOrNan or MaxOrNan.
 ir::Expr extreme(ir::Combine combine, const ir::Expr &target, const ir::Expr &term);

@@ -37,10 +37,10 @@ std::string DeviceFile::add(const ir::Region &region) {
   return name;
 }
 
-std::string DeviceFile::text(const std::string &source) const {
+std::string DeviceFile::text(const std::string &source, bool needsRuntime) const {
   std::string heading =
       fmt::format("// Kernels that looplift generated from {}.\n", literal(source));
-  if (regions_.empty()) return heading;
+  if (regions_.empty() && !needsRuntime) return heading;
   return heading + "#define LOOPLIFT_ABI 2\n" +
          (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") +
          "#include <looplift/kernels.hpp>\n" + regions_;

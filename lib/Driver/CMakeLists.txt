@@ -11,11 +11,13 @@ looplift_library(looplift-driver
     Device.cpp
     Dialect.cpp
     Files.cpp
+    HostMacros.cpp
     Installation.cpp
     Interrupts.cpp
     LongOptions.cpp
     Memory.cpp
     Options.cpp
+    Parse.cpp
     Preprocessed.cpp
     Process.cpp
     ProcessTree.cpp

@@ -89,7 +89,8 @@ private:
     return (isNamed || includesAnyOf(text, only)) && (isAsked || mayHaveLaunches(text));
   }
 
-  bool compileAsWritten(Words flags = {}) {
+  bool compileAsWritten() {
+    Words flags;
     // If it can, the user's own command does all of the work.
     if (arguments_.has({"-c"}) && !wasPiped_ && !hasDependencies_) {
       append(flags, arguments_.ofKind(Kind::Dependency));
@@ -133,16 +134,16 @@ private:
     Dialect dialect = dialectOf(options_.hostCompiler, arguments_, language_);
     if (wasPiped_) dialect.clangFlags.insert(dialect.clangFlags.begin(), {"-iquote", "."});
     const Translation translation = translate(source_, dialect, options_);
-    if (translation.outcome != Outcome::Translated) return compileDespite(translation, dialect);
+    if (translation.outcome != Outcome::Translated) return compileDespite(translation);
     if (!reportRemarks(source_, translation.remarks, options_)) return false;
     if (!options_.keepFolder.empty()) keep(translation);
-    if (!translation.hasLaunches) return compileAsWritten(dialect.hostFlags);
-    return compileAndJoin(translation, dialect);
+    if (!translation.hasLaunches) return compileAsWritten();
+    return compileAndJoin(translation);
   }
 
   /// The host compiler decides what is valid source. What it alone accepts is safe as it stands,
   /// because page faults serve any code.
-  bool compileDespite(const Translation &failure, const Dialect &dialect) {
+  bool compileDespite(const Translation &failure) {
     const bool isFatal = failure.outcome == Outcome::BadDirective || options_.requireOffload ||
                          (failure.outcome == Outcome::InternalError && isStrict());
     if (isFatal || driver::run(syntaxCheckCommand(), "/dev/null") != 0) {
@@ -150,18 +151,22 @@ private:
       return false;
     }
     warnUntranslated(source_, "the translator failed on it", failure.diagnostics);
-    return compileAsWritten(dialect.hostFlags);
+    return compileAsWritten();
   }
 
   /// If the source fails too, its errors are the ones that the user can act on.
-  bool compileInsteadOfRewritten(const Dialect &dialect, const std::string &messages) {
+  bool compileInsteadOfRewritten(const std::string &messages) {
     const bool isSystemsFault = blamesSystem(messages);
-    if (!isSystemsFault && !compileAsWritten(dialect.hostFlags)) return false;
-    if (isSystemsFault || options_.requireOffload || isStrict()) {
+    const bool disagrees = messages.find("and looplift disagree") != std::string::npos;
+    if (!isSystemsFault && !compileAsWritten()) return false;
+    if (isSystemsFault || options_.requireOffload || (isStrict() && !disagrees)) {
       fmt::print(stderr, "{}", messages);
       throw Error(fmt::format("the translation of '{}' did not compile", source_.string()));
     }
-    warnUntranslated(source_, "its translation did not compile", messages);
+    warnUntranslated(source_,
+                     disagrees ? "the host compiler and Clang differ on a type or a constant"
+                               : "its translation did not compile",
+                     messages);
     return true;
   }
 
@@ -172,8 +177,7 @@ private:
                 {stem + hostExtension(language_), translation.hostCode}});
   }
 
-  bool compileRewritten(const Translation &translation, const Dialect &dialect,
-                        const MemoryFile &log) {
+  bool compileRewritten(const Translation &translation, const MemoryFile &log) {
     // As deep as the source, so that `#include "../x.h"` cannot reach out of the temporary folder.
     const Path root = folder_.path() / "host";
     Path file = root / fs::weakly_canonical(fs::absolute(source_)).relative_path();
@@ -191,7 +195,6 @@ private:
                   // addr2line gives the name of the file compiled, in spite of `#line`.
                   fmt::format("-ffile-prefix-map={}={}", file.string(), source_.string())};
     append(last, names().flags);
-    append(last, dialect.hostFlags);
     // `ld -r` cannot join the bytecode of link-time optimisation to machine code.
     last.emplace_back("-fno-lto");
     // The profile finds the line behind a page fault in the line tables.
@@ -232,7 +235,7 @@ private:
     return command;
   }
 
-  bool compileAndJoin(const Translation &translation, const Dialect &dialect) {
+  bool compileAndJoin(const Translation &translation) {
     const Path kernelObject = folder_.path() / "kernels.o";
     const MemoryFile kernelLog, hostLog;
     // nvcc leaves its temporary files behind when it is interrupted.
@@ -242,8 +245,8 @@ private:
 
     // The host's half goes to the real name, which Clang's auxiliary files follow.
     UnfinishedFile object(object_);
-    if (!compileRewritten(translation, dialect, hostLog)) {
-      if (!compileInsteadOfRewritten(dialect, hostLog.text())) return false;
+    if (!compileRewritten(translation, hostLog)) {
+      if (!compileInsteadOfRewritten(hostLog.text())) return false;
       object.keep();
       return true;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Driver/CompilerArguments.h"
+#include "Driver/HostMacros.h"
 
 namespace looplift::driver {
 
@@ -9,11 +10,17 @@ struct Dialect {
   Words clangFlags;
   /// Headers of the host compiler that Clang's own would include next, and cannot parse.
   std::vector<Path> hiddenHeaders;
+  /// What the parse that reads OpenMP and OpenACC needs ahead of `clangFlags`.
+  Words directiveFlags;
+  HostMacros macros;
   bool openmp = false;
+  bool openmpSimd = false;
+  bool openacc = false;
+  bool strictAliasing = true;
+  /// A flag whose meaning kernels cannot have, or empty.
+  std::string unsupportedFlag;
   /// The tentative definitions of different files are merged, as under `-fcommon`.
   bool commonSymbols = false;
-  /// What the host compiler needs beside the user's flags.
-  Words hostFlags;
 };
 
 /// Asks `hostCompiler` for its standard, macros and header folders under the user's flags.

@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -92,6 +93,10 @@ std::optional<TranslatorOptions> parseTranslatorOptions(const Words &words) {
       ->type_name("FILE")
       ->needs("-o");
   addTranslationOptions(app, "--", options);
+  app.add_flag_callback(
+      "--list-directives",
+      [] { throw CLI::CallForVersion(llvm::StringRef(directiveTable()).rtrim().str(), 0); },
+      "Print what becomes of each OpenMP and OpenACC directive and clause");
 
   const auto dashes = std::ranges::find(words, "--");
   if (dashes != words.end()) options.compilerFlags = expandResponseFiles({dashes + 1, words.end()});

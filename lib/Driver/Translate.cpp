@@ -1,6 +1,8 @@
 #include "Driver/Translate.h"
 
+#include "Driver/Installation.h"
 #include "Driver/Memory.h"
+#include "Driver/Parse.h"
 #include "Frontend/Lift.h"
 #include "Host/Rewrite.h"
 
@@ -10,9 +12,8 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
-#include <clang/Tooling/Tooling.h>
 #include <fmt/core.h>
-#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace looplift::driver {
 namespace {
@@ -21,26 +22,50 @@ using Outcome = Translation::Outcome;
 
 /// What one run of Clang reads and fills.
 struct Job {
+  Path source;
+  const Dialect &dialect;
   frontend::LiftOptions options;
   host::RewriteOptions rewriting;
-  frontend::Directives directives;
+  frontend::Pragmas pragmas;
   host::Includes includes;
   clang::DependencyCollector dependencies;
   Translation result;
 };
 
+/// They are defined before the first line, and looplift/host.h uses their names.
+Words clashingMacros(clang::Preprocessor &preprocessor) {
+  const clang::SourceManager &sources = preprocessor.getSourceManager();
+  const std::string header = readFile(runtimeHeaders() / "looplift/host.h");
+  std::set<std::string> macros;
+  const auto isLetter = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
+  for (llvm::StringRef rest = header; !(rest = rest.drop_until(isLetter)).empty();) {
+    const llvm::StringRef word = rest.take_while(isLetter);
+    rest = rest.drop_front(word.size());
+    if (!word.starts_with("_") && !word.starts_with("LOOPLIFT") &&
+        preprocessor.getMacroDefinitionAtLoc(preprocessor.getIdentifierInfo(word),
+                                             sources.getLocForStartOfFile(sources.getMainFileID())))
+      macros.insert(word.str());
+  }
+  return {macros.begin(), macros.end()};
+}
+
 class Consumer : public clang::ASTConsumer {
 public:
-  explicit Consumer(Job &job) : job_(job) {}
+  Consumer(Job &job, clang::Preprocessor &preprocessor) : job_(job), preprocessor_(preprocessor) {}
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     Translation &result = job_.result;
     // Clang is built without exceptions, so none may pass through it.
     try {
-      frontend::LiftedFile lifted = frontend::lift(context, job_.directives, job_.options);
-      host::HostFile host = host::rewrite(context, job_.includes, job_.directives, lifted.launches,
-                                          job_.rewriting, lifted.remarks);
+      const frontend::Constructs constructs =
+          job_.pragmas.hasFamily("omp") || job_.pragmas.hasFamily("acc")
+              ? parseDirectives(job_.source, job_.dialect, job_.options.honoured)
+              : frontend::Constructs();
+      frontend::LiftedFile lifted = frontend::lift(context, job_.pragmas, constructs, job_.options);
+      job_.rewriting.clashingMacros = clashingMacros(preprocessor_);
+      host::HostFile host =
+          host::rewrite(context, job_.includes, job_.pragmas, constructs, lifted, job_.rewriting);
       result.hostCode = std::move(host.text);
       result.deviceCode = std::move(lifted.deviceCode);
       result.hasLaunches = host.hasLaunches;
@@ -53,6 +78,7 @@ public:
 
 private:
   Job &job_;
+  clang::Preprocessor &preprocessor_;
 };
 
 class Action : public clang::ASTFrontendAction {
@@ -63,10 +89,11 @@ protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
-    frontend::recordDirectives(preprocessor, job_.directives);
+    job_.dialect.macros.install(preprocessor);
+    frontend::recordPragmas(preprocessor, job_.pragmas);
     host::recordIncludes(preprocessor, job_.includes);
     job_.dependencies.attachToPreprocessor(preprocessor);
-    return std::make_unique<Consumer>(job_);
+    return std::make_unique<Consumer>(job_, preprocessor);
   }
 
 private:
@@ -91,47 +118,14 @@ private:
   bool sawBadDirective_ = false;
 };
 
-class HidingFileSystem : public llvm::vfs::ProxyFileSystem {
-public:
-  explicit HidingFileSystem(std::vector<Path> hidden)
-      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), hidden_(std::move(hidden)) {}
-
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
-  openFileForRead(const llvm::Twine &path) override {
-    if (hides(path)) return std::errc::no_such_file_or_directory;
-    return ProxyFileSystem::openFileForRead(path);
-  }
-
-  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
-    if (hides(path)) return std::errc::no_such_file_or_directory;
-    return ProxyFileSystem::status(path);
-  }
-
-private:
-  bool hides(const llvm::Twine &path) const {
-    return llvm::is_contained(hidden_, Path(path.str()));
-  }
-
-  std::vector<Path> hidden_;
-};
-
-void runClang(const Path &source, const Dialect &dialect, Job &job) {
-  // Without carets in its own options, Clang does not print a count of errors behind our back.
-  Words command = {"clang", "-fsyntax-only", "-fno-caret-diagnostics"};
-  append(command, dialect.clangFlags);
-  append(command, {"--", source});
-
-  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
-      clang::FileSystemOptions(),
-      llvm::makeIntrusiveRefCnt<HidingFileSystem>(dialect.hiddenHeaders));
+void runJob(Job &job) {
   Translation &result = job.result;
   llvm::raw_string_ostream stream(result.diagnostics);
   clang::DiagnosticOptions style;
   style.ShowPresumedLoc = true;
   ErrorPrinter printer(stream, style);
-  clang::tooling::ToolInvocation invocation(command, std::make_unique<Action>(job), files.get());
-  invocation.setDiagnosticConsumer(&printer);
-  if (!invocation.run() || printer.getNumErrors() != 0)
+  if (!runClang(job.source, job.dialect, {}, std::make_unique<Action>(job), printer) ||
+      printer.getNumErrors() != 0)
     result.outcome = printer.sawBadDirective() ? Outcome::BadDirective : Outcome::NotParsed;
   result.dependencies = job.dependencies.getDependencies().vec();
 }
@@ -140,12 +134,14 @@ void runClang(const Path &source, const Dialect &dialect, Job &job) {
 
 Translation translate(const Path &source, const Dialect &dialect,
                       const TranslationOptions &options) {
-  auto job = std::make_unique<Job>();
-  job->options = {.openmp = dialect.openmp,
+  auto job = std::make_unique<Job>(source, dialect);
+  job->options = {.honoured = {dialect.openmp, dialect.openmpSimd, dialect.openacc},
+                  .unsupportedFlag = dialect.unsupportedFlag,
+                  .strictAliasing = dialect.strictAliasing,
                   .printAfter = options.printAfter,
                   .keepsOrder = options.exactArithmetic};
   job->rewriting = {.transitions = !options.noTransitions, .commonSymbols = dialect.commonSymbols};
-  const bool survived = runOnDeepStack([&] { runClang(source, dialect, *job); });
+  const bool survived = runOnDeepStack([&] { runJob(*job); });
   // A failed write of the IR is no fault of the translator's.
   flushStandardOutput();
   if (survived) return std::move(job->result);
@@ -156,6 +152,8 @@ Translation translate(const Path &source, const Dialect &dialect,
 }
 
 Words passNames() { return frontend::passNames(); }
+
+std::string directiveTable() { return frontend::describeTreatments(); }
 
 std::string clangVersion() { return clang::getClangFullVersion(); }
 

@@ -39,6 +39,7 @@ inline std::string hostExtension(Language language) {
 }
 
 Words passNames();
+std::string directiveTable();
 std::string clangVersion();
 
 } // namespace looplift::driver

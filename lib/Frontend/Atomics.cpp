@@ -73,17 +73,18 @@ void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annot
   // The statement's own store comes last; callees' stores before it are not covered.
   const bool storesElement =
       !block.empty() && block.back().is(Kind::Assign) && block.back().target().is(Op::Element);
-  if (annotation.captures) {
+  const bool captures = annotation.any(&Construct::captures);
+  if (captures) {
     const bool updatesScalar = std::ranges::any_of(block, [&](const Stmt &store) {
       return store.is(Kind::Assign) && store.target().is(Op::Variable) &&
-             store.target()->variable->kind == Variable::Kind::Input &&
+             !Effects(block).declared.contains(store.target()->variable) &&
              reads(store, store.target());
     });
     if (!updatesScalar && !holdOldValue(block, *region_)) ++orderings_;
   } else if (storesElement) {
     block.back().atomic = true;
   }
-  if (annotation.captures || !storesElement) ++observations_;
+  if (captures || !storesElement) ++observations_;
   append(*memory_.block, std::move(block));
 }
 

@@ -46,7 +46,7 @@ ir::Expr spellOut(llvm::StringRef name, const ir::Expr &value) {
   const auto test = [&](const char *function) { return ir::call(function, ir::boolType, {value}); };
   if (llvm::is_contained({"abs", "labs", "llabs"}, name))
     return ir::select(isNegative(value), ir::unary(ir::Op::Negate, value), value);
-  if (name.starts_with("signbit"))
+  if (llvm::is_contained({"signbit", "signbitf"}, name))
     return isNegative(ir::call("copysign", ir::doubleType,
                                {ir::real(1, ir::doubleType), ir::cast(value, ir::doubleType)}));
   if (name == "isnan") return test("looplift::isNan");
@@ -63,11 +63,21 @@ ir::Expr spellOut(llvm::StringRef name, const ir::Expr &value) {
     return ir::call(
         "looplift::countOnes", ir::intType,
         {ir::binary(ir::Op::BitAnd, ir::unary(ir::Op::Complement, value), value - one)});
-  if (name.starts_with("popcount")) return ir::call("looplift::countOnes", ir::intType, {value});
+  if (llvm::is_contained({"popcount", "popcountl", "popcountll"}, name))
+    return ir::call("looplift::countOnes", ir::intType, {value});
   return {};
 }
 
 } // namespace
+
+bool maySetErrno(llvm::StringRef function) {
+  const auto isExact = [](llvm::StringRef name) {
+    return llvm::is_contained({"ceil", "copysign", "fabs", "floor", "fmax", "fmin", "nearbyint",
+                               "rint", "round", "trunc"},
+                              name);
+  };
+  return isMathFunction(function) && !isExact(function) && !isExact(function.drop_back());
+}
 
 std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, const CallExpr &call) {
   switch (callee.getBuiltinID()) {
@@ -100,11 +110,14 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
     return Value{ir::select(
         ir::binary(ir::Op::Less, least ? second : first, least ? first : second), second, first)};
   }
-  if (!callee.getIdentifier() || callee.hasBody() ||
-      (callee.getBuiltinID() == 0 && !callee.isExternC()))
-    return std::nullopt;
+  if (!callee.getIdentifier() || callee.hasBody()) return std::nullopt;
   llvm::StringRef name = callee.getName();
   name.consume_front("__builtin_");
+  // Under -fno-builtin, the C library's functions are known by their header.
+  const bool isDeclaredByLibrary =
+      callee.isExternC() && (isMathFunction(name) || name.ends_with("abs")) &&
+      context_.getSourceManager().isInSystemHeader(callee.getFirstDecl()->getLocation());
+  if (callee.getBuiltinID() == 0 && !isDeclaredByLibrary) return std::nullopt;
   const auto isNumber = [&](const clang::Expr *argument) {
     return layouts_.numberType(argument->getType()).has_value();
   };
@@ -192,6 +205,11 @@ Lowering::Frame Lowering::enterFunction(const FunctionDecl &callee,
     memory_.refuse("unknown-call",
                    "it calls '" + name + "', which has no body that a kernel can use",
                    "define it in this file or a header, or move the call out of the loop");
+  if (inner.function->isWeak() || inner.function->isMultiVersion() ||
+      source_.annotations.constructs.functionsWithVariants.contains(sourceKey(callee)))
+    memory_.refuse("unknown-call", "it calls '" + name + "', which another function may replace",
+                   "call a function that is not weak and has no variants");
+  if (!llvm::is_contained(callees_, inner.function)) callees_.push_back(inner.function);
   if (frames_.size() > deepestInlining ||
       llvm::any_of(frames_, [&](const Frame &outer) { return outer.function == inner.function; }))
     memory_.refuse("recursion", "'" + name + "' is recursive, or calls go too deep");
@@ -203,6 +221,8 @@ Lowering::Frame Lowering::enterFunction(const FunctionDecl &callee,
 Lowering::Value Lowering::inlineBody(Frame inner) {
   const llvm::SaveAndRestore location(location_);
   const llvm::SaveAndRestore collapsed(collapsed_, 0);
+  const llvm::SaveAndRestore reductions(surroundings_.reductions, {});
+  const llvm::SaveAndRestore scratch(surroundings_.scratch, {});
   const FunctionDecl &callee = *inner.function;
   const QualType type = callee.getReturnType();
   frames_.push_back(std::move(inner));
@@ -229,14 +249,17 @@ Lowering::Value Lowering::inlineBody(Frame inner) {
     else
       result.place = memory_.freeze(result.place);
   } else {
+    const std::size_t first = memory_.block->size();
     if (!type->isVoidType())
       frame().result =
           addLocal(callee.getNameAsString(), &callee, byValue ? named : context_.VoidPtrTy, true);
     scope(frame().jumps.returns, "returned", [&] { lowerStatement(body); });
-    if (type->isReferenceType() && byValue)
+    if (type->isReferenceType() && byValue) {
       result.place = frame().result;
-    else if (!type->isVoidType())
+      noteCopy(result.place, first);
+    } else if (!type->isVoidType()) {
       result = load(frame().result, type, "");
+    }
   }
   frames_.pop_back();
   return result;

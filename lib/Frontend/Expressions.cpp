@@ -125,13 +125,50 @@ Place Lowering::lvalue(const clang::Expr &written) {
   const clang::Expr &expr = enter(written);
   const bool named = isa<DeclRefExpr>(expr) && expr.getType().isConstQualified();
   const Expr known = named ? constant(expr) : Expr();
+  const std::size_t first = memory_.block->size();
   const Value value = known ? Value{known} : evaluate(expr);
   if (!value.number) return value.place;
   if (!expr.getType().isConstQualified())
     memory_.refuse("unsupported-code", "it assigns through a choice of variables");
   const Place copy = addLocal("value", &expr, expr.getType(), true);
   memory_.initialise(copy, layoutOf(expr.getType()), value.number);
+  noteCopy(copy, first);
   return copy;
+}
+
+/// The statements from `first` on have worked out the copy.
+void Lowering::noteCopy(const Place &copy, std::size_t first) {
+  ir::Effects effects;
+  for (const ir::Stmt &statement : llvm::drop_begin(*memory_.block, first)) effects.add(statement);
+  copies_.push_back({copy.object->numbers.begin()->second, effects.read, here()});
+}
+
+/// A reference would see a later store to what it names, and a copy would not.
+void Lowering::checkCopies(const ir::Block &block) const {
+  if (copies_.empty()) return;
+  std::vector<ir::Effects> effects(block.begin(), block.end());
+  for (const Copy &copy : copies_) {
+    const auto sets = [&](const ir::Effects &each) {
+      return each.written.contains(copy.variable) && !each.declared.contains(copy.variable);
+    };
+    const auto reads = [&](const ir::Effects &each) { return each.read.contains(copy.variable); };
+    const auto start = llvm::find_if(llvm::reverse(effects), sets).base();
+    bool isStale = false;
+    for (auto next = start; start != effects.begin() && next != effects.end(); ++next) {
+      const bool changes = llvm::any_of(
+          copy.sources, [&](ir::Variable *each) { return next->written.contains(each); });
+      const bool readsFirst = block[next - effects.begin()].body.empty();
+      if (reads(*next) && (isStale || (changes && !readsFirst)))
+        throw ir::Refusal{"unsupported-code",
+                          "a reference names one of several numbers, which it then changes",
+                          copy.location, "copy the value"};
+      isStale |= changes;
+    }
+  }
+  for (const ir::Stmt &statement : block) {
+    checkCopies(statement.body);
+    checkCopies(statement.otherwise);
+  }
 }
 
 ir::Expr Lowering::condition(const clang::Expr &expr) {
@@ -201,7 +238,7 @@ Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
     if (!layouts_.numberType(operand.getType()))
       if (const Expr value = constant(cast)) return {value};
     numberType(operand.getType());
-    return {ir::cast(ir::cast(number(operand), layoutOf(cast.getType()).type), computed)};
+    return {ir::cast(ir::convert(number(operand), layoutOf(cast.getType()).type), computed)};
   }
   default: unsupported(cast);
   }
@@ -234,6 +271,9 @@ Lowering::Value Lowering::evaluateMember(const MemberExpr &member) {
     return {.place = variable(*shared)};
   const auto *declaration = dyn_cast<FieldDecl>(member.getMemberDecl());
   if (!declaration) unsupported(member);
+  if (const auto copy = frame().variables.find(declaration);
+      copy != frame().variables.end() && declarationOf(member))
+    return {.place = copy->second};
   const Place object =
       member.isArrow() ? pointer(*member.getBase()) : evaluate(*member.getBase()).place;
   const Place place = field(object, *declaration);

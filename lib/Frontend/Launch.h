@@ -7,6 +7,7 @@
 #include <vector>
 
 namespace clang {
+class Expr;
 class FunctionDecl;
 class Stmt;
 class VarDecl;
@@ -50,17 +51,33 @@ struct Launch {
   const clang::FunctionDecl *function = nullptr;
   /// One statement, or neighbours in a block. None declares a name that is used after them.
   std::vector<const clang::Stmt *> statements;
+  /// How many of the first statement's pragmas stay in front of the launch.
+  std::size_t outerPragmas = 0;
   std::string launcher;
   std::vector<LaunchArgument> arguments;
   std::vector<StatedExtent> extents;
   /// Variables that take `looplift_result(index)` after a launch.
   std::vector<const clang::VarDecl *> results;
-  /// The text of an `if` clause, or empty.
+  /// What must hold for the launch, as source text, or empty.
   std::string condition;
+  /// The `depend` clauses to wait for, as source text, or empty.
+  std::string dependences;
+  /// Pointers that may lead to a card's memory.
+  std::vector<const clang::Expr *> devicePointers;
+  /// The functions that the kernels inline.
+  std::vector<const clang::FunctionDecl *> callees;
   /// All threads of a team reach the statement, and one of them launches for all.
   bool inTeam = false;
   /// The statement has no annotation, so nothing is said if no launch can be written for it.
   bool implicit = false;
+};
+
+/// The block of a `host_data` or `use_device_ptr`, which hands arrays to the program's own CUDA
+/// code.
+struct DeviceUse {
+  const clang::Stmt *block = nullptr;
+  std::size_t outerPragmas = 0;
+  std::vector<const clang::Expr *> pointers;
 };
 
 } // namespace looplift::frontend

@@ -1,7 +1,8 @@
 // From a parsed file to its kernels.
 #pragma once
 
-#include "Frontend/Directives.h"
+#include "Frontend/Constructs.h"
+#include "Frontend/Pragmas.h"
 #include "IR/Remark.h"
 
 namespace clang {
@@ -11,8 +12,11 @@ class ASTContext;
 namespace looplift::frontend {
 
 struct LiftOptions {
-  /// The user's flags turn OpenMP on, so a bare `omp for` may be shared by several threads.
-  bool openmp = false;
+  Honoured honoured;
+  /// A flag of the host's compiler whose meaning kernels cannot have, or empty.
+  std::string unsupportedFlag;
+  /// Objects of different types never overlap.
+  bool strictAliasing = true;
   /// A pass after which the IR is printed to standard output, or empty.
   std::string printAfter;
   /// Floating-point sums and products keep the program's order.
@@ -21,6 +25,7 @@ struct LiftOptions {
 
 struct LiftedFile {
   std::vector<Launch> launches;
+  std::vector<DeviceUse> deviceUses;
   /// The whole .cu file. With no launches it holds only a comment.
   std::string deviceCode;
   /// The device code calls the matrix library.
@@ -28,7 +33,7 @@ struct LiftedFile {
   Remarks remarks;
 };
 
-LiftedFile lift(clang::ASTContext &context, const Directives &directives,
+LiftedFile lift(clang::ASTContext &context, const Pragmas &pragmas, const Constructs &constructs,
                 const LiftOptions &options);
 
 /// The values that `printAfter` accepts, in the order in which the passes run.

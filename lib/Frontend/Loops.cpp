@@ -1,8 +1,6 @@
 // Counted loops, which all become ascending loops in steps of one, and their clauses.
 #include "Frontend/Lowering.h"
 
-#include <llvm/Support/SaveAndRestore.h>
-
 namespace looplift::frontend {
 
 using namespace clang;
@@ -64,23 +62,6 @@ Operation operationOf(const Expr &written) {
                   call->getNumArgs() > 1 ? call->getArg(1) : nullptr};
   return overloaded.left && unwrapped(overloaded.left->getType())->isPointerType() ? overloaded
                                                                                    : Operation{};
-}
-
-/// The variables of these names that a statement uses but does not declare.
-std::vector<const VarDecl *> outerVariablesNamed(const Stmt &statement,
-                                                 const std::vector<std::string> &names) {
-  std::vector<const VarDecl *> found;
-  std::set<const Decl *> seen;
-  if (names.empty()) return found;
-  walk(&statement, [&](const Stmt &part) {
-    if (const auto *declarations = dyn_cast<DeclStmt>(&part))
-      seen.insert(declarations->decl_begin(), declarations->decl_end());
-    const auto *reference = dyn_cast<DeclRefExpr>(&part);
-    const VarDecl *named = reference ? variableOf(reference) : nullptr;
-    if (named && llvm::is_contained(names, named->getNameAsString()) && seen.insert(named).second)
-      found.push_back(named);
-  });
-  return found;
 }
 
 /// As far as its form shows. Counters of the unsigned loops around it count as not negative.
@@ -164,7 +145,7 @@ std::optional<Lowering::Counting> Lowering::countingOf(const ForStmt &loop) {
     bool usedLater = false;
     for (const clang::Expr *step : llvm::make_range(own + 1, steps.end())) {
       counting.otherSteps.push_back(step);
-      usedLater |= !outerVariablesNamed(*step, {counting.counter->getNameAsString()}).empty();
+      usedLater |= holds(outerVariablesOf(*step), counting.counter);
     }
     // The comparison tells the direction; a step against it would never end.
     const bool descends =
@@ -194,9 +175,37 @@ void Lowering::lowerFor(const ForStmt &loop, const Annotation &annotation) {
     return;
   }
   at(loop.getBeginLoc());
-  if (annotation.independentLoops > 0)
+  if (annotation.parallelLoops > 0)
     memory_.refuse("uncounted-loop", "the number of iterations is not known when the loop starts");
   lowerRepeat(loop.getCond(), [&] { lowerStatement(loop.getBody()); }, loop.getInc(), nullptr);
+}
+
+/// A counter that wraps as it passes its bound would go on. `exit` is its last value if it does
+/// not.
+bool Lowering::staysInRange(const Counting &counting, ir::Type type, const Expr &end,
+                            const Expr &exit, bool mayLeave) {
+  // In steps of one it would never meet the bound, and only a jump could end the loop.
+  if (counting.step.constant() == 1) {
+    const bool isStrict =
+        !llvm::is_contained({Op::LessEqual, Op::GreaterEqual}, counting.comparison);
+    const auto boundType = layouts_.numberType(counting.bound->IgnoreParenImpCasts()->getType());
+    if (!mayLeave || (isStrict && boundType == type)) return true;
+  }
+  const int bits = static_cast<int>(8 * type.bytes) - (type.isUnsigned() ? 0 : 1);
+  if (!counting.descends && bits > 62) return true;
+  const auto fits = [&](const Expr &value) {
+    const Expr fixed = memory_.invariant(value);
+    if (!fixed) return fixed;
+    return counting.descends ? ir::binary(Op::GreaterEqual, fixed,
+                                          ir::integer(type.isUnsigned() ? 0 : -(1L << bits)))
+                             : ir::binary(Op::Less, fixed, ir::integer(1L << bits));
+  };
+  const Expr slack = counting.step - ir::integer(1);
+  Expr holds = fits(counting.descends ? end - slack : end + slack);
+  if (!holds || holds.constant() != 1)
+    if (const Expr exactly = fits(exit)) holds = exactly;
+  if (holds && !holds.constant()) region_->assumptions.push_back(holds);
+  return holds && holds.constant() != 0;
 }
 
 void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, Counting counting) {
@@ -232,7 +241,7 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
                                : addLocal(name, &loop, declaration.getType(), true);
       if (!start.number)
         memory_.storePointer(own, advance(base, ir::use(seen), type->getPointeeType()));
-      frame().variables[&declaration] = own;
+      frame().variables[declaration.getCanonicalDecl()] = own;
       scope(frame().jumps.continues, "next", [&] { lowerStatement(loop.getBody()); });
       for (const clang::Expr *step : counting.otherSteps) evaluate(*step);
     });
@@ -246,7 +255,8 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
         !effects.leavesAlone(counting.step) || usesCounter(bound) || usesCounter(counting.step) ||
         memory_.learnt("moves " + keyOf(&loop)) ||
         (start.number && ir::mentions(lowered.body, start.number->variable)) ||
-        (isUnsigned && bound.constant().value_or(effects.escapes() ? -1 : 0) < 0))
+        (isUnsigned && counting.comparison != Op::NotEqual &&
+         bound.constant().value_or(effects.escapes() ? -1 : 0) < 0))
       memory_.learn(uncounted);
     if (!effects.leavesAlone(first) || usesCounter(first))
       first = memory_.freeze(first, name + "_first");
@@ -255,11 +265,24 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
         counting.comparison == Op::LessEqual || counting.comparison == Op::GreaterEqual;
     const Expr extra = ir::integer(inclusive ? 1 : 0);
     Expr end = counting.descends ? bound - extra : bound + extra;
+    const bool mayWrap = start.number && seen->type.bytes < ir::longType.bytes &&
+                         (seen->type != ir::intType || overflowWraps(seen->type));
+    // It may have to pass the end of its range to meet the bound.
+    const bool wraps = mayWrap && counting.comparison == Op::NotEqual &&
+                       (counting.descends ? bound : first).constant() != 0;
+    if (wraps) {
+      const Expr distance =
+          ir::toLong(ir::convert(counting.descends ? first - bound : bound - first,
+                                 {ir::Type::Kind::Unsigned, seen->type.bytes}));
+      end = counting.descends ? first - distance : first + distance;
+    }
     // An unsigned comparison takes a negative start for a huge one.
-    if (isUnsigned && !counting.descends && !isNeverNegative(first))
+    if (isUnsigned && !counting.descends && counting.comparison != Op::NotEqual &&
+        !isNeverNegative(first))
       end = ir::select(ir::binary(Op::Less, first, ir::integer(0)), first, end);
     const bool plain = !counting.descends && counting.step.constant() == 1;
-    const bool keepsType = plain && (seen->type == ir::intType || seen->type == ir::longType);
+    const bool keepsType =
+        plain && !wraps && (seen->type == ir::intType || seen->type == ir::longType);
     ir::Variable *counter =
         region_->addScalar(plain ? name : name + "_step", keepsType ? seen->type : ir::longType,
                            ir::Variable::Kind::Counter);
@@ -270,6 +293,11 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
     const auto valueAt = [&](const Expr &trip) {
       return counting.descends ? first - trip * counting.step : first + trip * counting.step;
     };
+    const Expr exit = plain ? ir::binary(Op::Max, first, end)
+                            : valueAt(ir::binary(Op::Max, trips, ir::integer(0)));
+    if (start.number && (mayWrap || seen->type.isUnsigned()) &&
+        !staysInRange(counting, seen->type, end, exit, effects.escapes()))
+      memory_.learn(uncounted);
     const auto setCounter = [&](const Expr &value) {
       store(place, type,
             start.number ? Value{value}
@@ -280,9 +308,9 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
         !isa_and_nonnull<DeclStmt>(loop.getInit()) ||
         !llvm::is_contained(cast<DeclStmt>(loop.getInit())->decls(), &declaration);
     ir::Block body = nested([&] {
-      memory_.emit(ir::declare(
-          seen, ir::cast(plain ? ir::use(counter) : valueAt(ir::use(counter)), seen->type),
-          location));
+      const Expr value = plain ? ir::use(counter) : valueAt(ir::use(counter));
+      memory_.emit(
+          ir::declare(seen, (wraps ? ir::convert : ir::cast)(value, seen->type), location));
       if (outlivesLoop && effects.escapes()) setCounter(ir::use(seen));
     });
     ir::append(body, std::move(lowered.body));
@@ -290,12 +318,7 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
     lowered.variable = counter;
     lowered.operands = {plain ? first : ir::integer(0), plain ? end : trips};
     memory_.emit(std::move(lowered));
-    const bool threadCopy =
-        source_.openmp && annotation.isOpenMp && !llvm::is_contained(annotation.lastPrivates, name);
-    if (threadCopy && statements_.front() == &loop) threadCopies_.insert(&declaration);
-    if (outlivesLoop)
-      setCounter(plain ? ir::binary(Op::Max, first, end)
-                       : valueAt(ir::binary(Op::Max, trips, ir::integer(0))));
+    if (outlivesLoop) setCounter(exit);
   });
 }
 
@@ -336,94 +359,6 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
     lowered.operands = {ir::integer(0), count};
     memory_.emit(std::move(lowered));
   });
-}
-
-/// A loop with its body and clauses, but no counter or bounds yet.
-ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const VarDecl *counter,
-                           const Action &body) {
-  ir::Stmt lowered{.kind = ir::Kind::For, .location = here()};
-  const int stated =
-      std::max(annotation.independentLoops, inAccParallel_ ? annotation.accLoops : 0);
-  const int independent = std::max(stated, collapsed_);
-  if (independent > 0)
-    lowered.reductions = stated > 0 ? reductionsOf(loop, annotation) : collapsedReductions_;
-  const llvm::SaveAndRestore reductions(collapsedReductions_, lowered.reductions);
-  std::vector<std::string> privates = annotation.privates;
-  if (collapsed_ > 0) llvm::append_range(privates, collapsedPrivates_);
-  const llvm::SaveAndRestore inherited(collapsedPrivates_, privates);
-  const llvm::SaveAndRestore names(frame().variables);
-  const llvm::SaveAndRestore conditional(conditional_, false);
-  const int orderings = orderings_;
-  collapsed_ = std::max(independent - 1, 0);
-  std::vector<std::pair<const VarDecl *, Place>> copies;
-  lowered.body = nested([&] {
-    for (const VarDecl *named : outerVariablesNamed(loop, collapsedPrivates_)) {
-      // Without OpenMP the clause is only a hint, and a later reader sees the last value.
-      const bool live = !source_.openmp && !named->getType()->isArrayType() &&
-                        isLiveAfter(*named, function_, statements_);
-      if (named == counter || live || memory_.learnt("shared " + keyOf(named) + keyOf(&loop)))
-        continue;
-      frame().variables[named] =
-          addLocal(named->getNameAsString(), named, named->getType().getNonReferenceType(), false);
-      copies.emplace_back(named, frame().variables[named]);
-    }
-    body();
-  });
-  collapsed_ = 0;
-  const ir::Effects effects(lowered.body);
-  for (const auto &[named, copy] : copies) {
-    const auto isWritten = [&](const auto &field) {
-      return effects.written.contains(field.second);
-    };
-    if (copy.object->pointers.empty() && llvm::none_of(copy.object->numbers, isWritten))
-      memory_.learn("shared " + keyOf(named) + keyOf(&loop));
-  }
-  for (const VarDecl *named : outerVariablesNamed(loop, annotation.firstPrivates))
-    if (named->getType()->isArrayType() && effects.written.contains(variable(*named).object->array))
-      memory_.refuse("unsupported-clause",
-                     "it writes the firstprivate array '" + named->getNameAsString() + "'");
-  const bool lastArray =
-      llvm::any_of(outerVariablesNamed(loop, annotation.lastPrivates),
-                   [](const VarDecl *named) { return named->getType()->isArrayType(); });
-  const bool fillsPrivate =
-      llvm::any_of(outerVariablesNamed(loop, privateArrays_), [&](const VarDecl *named) {
-        const Object *object = variable(*named).object;
-        return named->getType()->isArrayType() && object->array &&
-               effects.written.contains(object->array);
-      });
-  // Each gang has its own copy of those, and of arrays that its block declares.
-  const bool fillsLocal = llvm::any_of(effects.written, [&](ir::Variable *array) {
-    return array->kind == ir::Variable::Kind::Private && !effects.declared.contains(array);
-  });
-  lowered.trusted = !fillsPrivate && !fillsLocal && independent > 0 && orderings == orderings_ &&
-                    !annotation.ordersThreads && !lastArray;
-  if (!lowered.trusted) lowered.reductions.clear();
-  return lowered;
-}
-
-std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annotation &annotation) {
-  using ir::Combine;
-  static const std::map<std::string, Combine> operations = {
-      {"+", Combine::Sum},   {"-", Combine::Sum},    {"*", Combine::Product},
-      {"min", Combine::Min}, {"max", Combine::Max},  {"&", Combine::BitAnd},
-      {"|", Combine::BitOr}, {"^", Combine::BitXor}, {"&&", Combine::And},
-      {"||", Combine::Or}};
-  std::vector<ir::Reduction> reductions;
-  for (const auto &[operation, name] : annotation.reductions)
-    for (const VarDecl *named : outerVariablesNamed(loop, {name})) {
-      const QualType type = named->getType().getNonReferenceType();
-      const Place place =
-          type->isPointerType() ? load(variable(*named), type, "").place : variable(*named);
-      const Layout &layout = layoutOf(type->isPointerType() ? type->getPointeeType() : type);
-      // Analysis finds the sums of the two parts by itself.
-      if (layout.part && !type->isPointerType() && !type->isArrayType()) continue;
-      if (!operations.contains(operation) || !layout.isNumber() || layout.type.isHalf())
-        memory_.refuse("unsupported-clause", "the reduction of '" + name + "' is user-defined");
-      Place first = place;
-      first.alone = place.alone && !type->isPointerType();
-      reductions.push_back({memory_.number(first, layout)->variable, operations.at(operation)});
-    }
-  return reductions;
 }
 
 } // namespace looplift::frontend

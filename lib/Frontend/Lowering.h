@@ -14,10 +14,7 @@ namespace looplift::frontend {
 
 struct Source {
   clang::ASTContext &context;
-  const Directives &directives;
-  bool openmp;
-  /// The names in `omp threadprivate` directives.
-  std::vector<std::string> threadPrivates;
+  const Annotations &annotations;
 
   Location locate(clang::SourceLocation location) const;
 };
@@ -28,12 +25,17 @@ using HostNames = std::map<const ir::Variable *, LaunchArgument>;
 struct Lowered {
   std::unique_ptr<ir::Region> region;
   HostNames hostNames;
+  std::vector<const clang::FunctionDecl *> callees;
 };
 
 /// Statements to lower, and how.
 struct Request {
   const clang::FunctionDecl *function = nullptr;
   Statements statements;
+  /// How many of the first statement's pragmas stay outside the region.
+  std::size_t outerPragmas = 0;
+  /// Several threads would run the first statement's parallel loop.
+  bool promised = true;
   /// They have no annotation, and are left alone if they reach one.
   bool implicit = false;
   /// For a loop that the threads of an `omp parallel` share.
@@ -46,6 +48,9 @@ struct Request {
 
 /// Throws ir::Refusal for code that cannot run on the device.
 Lowered lower(const Source &source, const Request &request);
+
+/// The math function of this name can fail, or overflow.
+bool maySetErrno(llvm::StringRef function);
 
 /// One attempt at lowering a region.
 class Lowering {
@@ -80,13 +85,31 @@ private:
   /// One function that is being inlined, or the one that holds the region.
   struct Frame {
     const clang::FunctionDecl *function = nullptr;
-    /// `this` is under null.
+    /// `this` is under null. A member of it is here if a clause has made it private.
     std::map<const clang::ValueDecl *, Place> variables;
     Place result;
     Jumps jumps;
   };
 
   struct Counting;
+
+  /// What the directives around the code in hand mean for it.
+  struct Surroundings {
+    /// If a directive of the region starts threads or teams: whether those are several.
+    std::optional<bool> hasThreads;
+    bool inAccParallel = false;
+    bool inAccSerial = false;
+    /// Those of blocks, which hold for the loops inside.
+    std::vector<Annotation::Reduction> reductions;
+    ListedVariables scratch;
+  };
+
+  /// A number that stands in for one of several that a reference could name.
+  struct Copy {
+    ir::Variable *variable;
+    ir::Variables sources;
+    Location location;
+  };
 
   // Names.cpp
   Place variable(const clang::VarDecl &declaration);
@@ -101,6 +124,7 @@ private:
   void noteOuterRows(const clang::VarDecl &declaration);
   void noteRows(clang::QualType type);
   Expr elementsIn(clang::QualType type);
+  bool isLive(const clang::VarDecl &declaration) const;
   void collectResults();
 
   // Expressions.cpp
@@ -118,6 +142,8 @@ private:
   void store(const Place &place, clang::QualType type, const Value &value);
   Place advance(const Place &place, const Expr &count, clang::QualType pointee);
   Value evaluateCast(const clang::CastExpr &cast);
+  void noteCopy(const Place &copy, std::size_t first);
+  void checkCopies(const ir::Block &block) const;
   Place toBase(Place place, const clang::CastExpr &cast);
   Value evaluateMember(const clang::MemberExpr &member);
   Place field(Place object, const clang::FieldDecl &declaration);
@@ -129,6 +155,7 @@ private:
   Value assignment(const clang::BinaryOperator &operation);
   Value pointerOperation(const clang::BinaryOperator &operation);
   Expr arithmetic(clang::BinaryOperatorKind kind, const Expr &left, const Expr &right);
+  bool overflowWraps(ir::Type type) const;
   Value evaluateConditional(const clang::ConditionalOperator &operation);
   Expr choose(const Expr &condition, const std::function<Expr()> &ifTrue,
               const std::function<Expr()> &ifFalse);
@@ -178,6 +205,19 @@ private:
   void lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
                    const clang::Expr *after);
 
+  // Clauses.cpp
+  void checkDirectives(const clang::Stmt &statement, const Annotation &annotation);
+  void lowerAnnotated(const clang::Stmt &statement, Annotation annotation);
+  void settlePromise(const clang::Stmt &statement, Annotation &annotation);
+  Place privateCopy(const Listed &variable, bool binding);
+  bool writes(const Listed &variable, const ir::Effects &effects);
+  void checkFirstPrivate(const Listed &variable, const ir::Effects &effects);
+  bool mayBeReadOutside(const Listed &variable) const;
+  void stepLinears(const Annotation &annotation, const std::vector<Place> &values);
+  ir::Stmt iterate(const clang::Stmt &loop, const Annotation &annotation,
+                   const clang::VarDecl *counter, const Action &body);
+  std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
+
   // Atomics.cpp
   void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
 
@@ -187,9 +227,8 @@ private:
   std::optional<Counting> countingOf(const clang::ForStmt &loop);
   bool readStep(const clang::Expr &step, Counting &counting);
   void lowerCounted(const clang::ForStmt &loop, const Annotation &annotation, Counting counting);
-  ir::Stmt iterate(const clang::Stmt &loop, const Annotation &annotation,
-                   const clang::VarDecl *counter, const Action &body);
-  std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
+  bool staysInRange(const Counting &counting, ir::Type type, const Expr &end, const Expr &exit,
+                    bool mayLeave);
 
   Frame &frame() { return frames_.back(); }
   Location here() const { return source_.locate(location_); }
@@ -212,17 +251,15 @@ private:
   /// The elements in a row of a VLA, by its size expression, and of other arrays, by their count.
   std::map<const clang::Expr *, Expr> variableRows_;
   std::map<long, ir::Variable *> fixedRows_;
-  /// Variables that OpenMP gives each thread a copy of, so that the originals keep their values.
-  std::set<const clang::VarDecl *> threadCopies_;
+  std::vector<const clang::FunctionDecl *> callees_;
+  std::vector<Copy> copies_;
   clang::SourceLocation location_;
   /// Inner loops that a `collapse` clause vouches for, and what they reduce.
   int collapsed_ = 0;
   std::vector<ir::Reduction> collapsedReductions_;
-  std::vector<std::string> collapsedPrivates_;
-  bool inAccParallel_ = false;
-  bool inAccSerial_ = false;
-  /// Arrays that an enclosing directive gives each thread a copy of.
-  std::vector<std::string> privateArrays_;
+  ListedVariables collapsedPrivates_;
+  bool privatesBind_ = false;
+  Surroundings surroundings_;
   /// A condition stands between the innermost loop and the code in hand.
   bool conditional_ = false;
   /// Statements seen so far that rely on an order among threads.

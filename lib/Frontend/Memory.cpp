@@ -78,7 +78,8 @@ Place Memory::wrap(Variable *variable, const Layout &element) {
 
 Place Memory::addMemory(const std::string &name, std::string key, const Layout &element,
                         Input input) {
-  Object *&object = memories_[key];
+  Object *&object = memories_[{key, input.base, input.value,
+                               input.kind == Input::Kind::Offset ? element.type.record : nullptr}];
   if (!object) {
     input.variable =
         region_.addArray(name, element.part.value_or(element.type), Variable::Kind::Memory);
@@ -136,7 +137,7 @@ Place Memory::reroot(const Place &place, const Layout &element, const std::strin
 
 Expr Memory::hoist(const Place &place, Type type, const Expr &offset, const std::string &name) {
   Object &object = *place.object;
-  Variable *&variable = inputs_[fmt::format("{}+{} {}", object.key, print(offset), print(type))];
+  Variable *&variable = inputs_[{print(type), object.array, offset}];
   if (!variable) {
     variable = region_.addScalar(name, type, Variable::Kind::Input);
     region_.inputs.push_back({Input::Kind::Load, variable, object.array, offset});
@@ -179,7 +180,7 @@ Expr Memory::number(const Place &place, const Layout &layout) {
 void Memory::store(const Place &place, const Layout &layout, const Expr &value) {
   const Expr target = number(place, layout);
   target->variable->assigned = true;
-  emit(assign(target, cast(value, layout.type), locate()));
+  emit(assign(target, convert(value, layout.type), locate()));
 }
 
 void Memory::initialise(const Place &place, const Layout &layout, const Expr &value) {
@@ -191,8 +192,9 @@ void Memory::initialise(const Place &place, const Layout &layout, const Expr &va
     return;
   }
   if (layout.type.isInteger())
-    if (const Expr start = invariant(cast(value, layout.type))) startingValues_[variable] = start;
-  emit(assign(target, cast(value, layout.type), locate()));
+    if (const Expr start = invariant(convert(value, layout.type)))
+      startingValues_[variable] = start;
+  emit(assign(target, convert(value, layout.type), locate()));
 }
 
 Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::string &name) {
@@ -266,7 +268,7 @@ Place Memory::decay(const Place &array, const Layout &element, long bytes,
 }
 
 Expr Memory::distance(Variable *base, Variable *origin) {
-  Variable *&variable = inputs_[fmt::format("{} - {}", base->id, origin ? origin->id : -1)];
+  Variable *&variable = inputs_[{"distance", base, origin ? use(origin) : Expr()}];
   if (!variable) {
     variable = region_.addScalar(origin ? origin->name + "_bytes" : base->name + "_address",
                                  longType, Variable::Kind::Input);
@@ -292,7 +294,7 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
   // The length of one fixed row, as in `a[0].size()`, can be read ahead of the launch.
   if ((to.isRows || from.isRows) && !learnt("measures rows")) learn("measures rows");
   if (to.isRows || from.isRows) needsRaggedRows();
-  Variable *&count = inputs_[fmt::format("count {} - {}", to.array->id, from.array->id)];
+  Variable *&count = inputs_[{"count", to.array, use(from.array)}];
   if (!count)
     count =
         region_.addComputed(from.name + "_size", binary(Op::Divide, distance(to.array, from.array),

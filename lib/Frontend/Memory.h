@@ -25,7 +25,7 @@ struct Place {
 
 struct Object {
   std::string name;
-  /// The same in every attempt at lowering a region.
+  /// The same in every attempt at lowering a region. Objects may share one, and so their lessons.
   std::string key;
   const Layout *element = nullptr;
   /// Set for the user's memory, and null for an object that lives in the region.
@@ -98,6 +98,15 @@ public:
   void finish();
 
 private:
+  /// What tells an input from the others: its kind, what it is read from, and where.
+  struct Identity {
+    std::string kind;
+    const ir::Variable *base = nullptr;
+    ir::Expr offset;
+    const ir::Record *record = nullptr;
+    auto operator<=>(const Identity &) const = default;
+  };
+
   // Tables.cpp
   Place loadFromTable(const Place &place, const Layout &pointee, const std::string &name);
   Place loadRow(const Place &place, const Layout &pointee, const std::string &name,
@@ -116,8 +125,8 @@ private:
   ir::Region &region_;
   Lessons &lessons_;
   std::deque<Object> objects_;
-  std::map<std::string, Object *> memories_;
-  std::map<std::string, ir::Variable *> inputs_;
+  std::map<Identity, Object *> memories_;
+  std::map<Identity, ir::Variable *> inputs_;
   std::map<ir::Variable *, ir::Expr> startingValues_;
   std::set<ir::Variable *> reliedOn_;
 };

@@ -3,6 +3,7 @@
 #include "Frontend/Lowering.h"
 #include "IR/Print.h"
 
+#include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
 namespace looplift::frontend {
@@ -45,6 +46,7 @@ Lowered Lowering::run() {
     for (const Stmt *statement : statements_) lowerStatement(statement);
   });
   memory_.finish();
+  checkCopies(body);
   const ir::Variables exposed = analysis::exposedReads(body);
   for (const ir::Stmt &cursor : outerPointers_)
     if (exposed.contains(cursor.variable))
@@ -53,7 +55,12 @@ Lowered Lowering::run() {
   region_->body = outerPointers_;
   ir::append(region_->body, std::move(body));
   collectResults();
-  return {std::move(region_), std::move(hostNames_)};
+  return {std::move(region_), std::move(hostNames_), std::move(callees_)};
+}
+
+bool Lowering::isLive(const VarDecl &declaration) const {
+  return isLiveAfter(declaration, function_, statements_) ||
+         source_.annotations.constructs.readByClauses.contains(sourceKey(declaration));
 }
 
 void Lowering::collectResults() {
@@ -65,16 +72,15 @@ void Lowering::collectResults() {
       continue;
     const VarDecl &declaration = *hostNames_.at(input.variable).variable;
     // What the region reads first, it may itself have left there the last time that it ran.
-    if (!threadCopies_.contains(&declaration) &&
-        (exposed.contains(input.variable) || isLiveAfter(declaration, function_, statements_)))
+    if (exposed.contains(input.variable) || isLive(declaration))
       region_->results.push_back(input.variable);
   }
 }
 
 Place Lowering::variable(const VarDecl &declaration) {
-  const auto local = frame().variables.find(&declaration);
-  if (local != frame().variables.end()) return local->second;
   const VarDecl *canonical = declaration.getCanonicalDecl();
+  const auto local = frame().variables.find(canonical);
+  if (local != frame().variables.end()) return local->second;
   if (!outer_.contains(canonical)) outer_[canonical] = outerVariable(declaration);
   return outer_.at(canonical);
 }
@@ -106,7 +112,8 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
   const QualType type = declaration.getType().getNonReferenceType();
   if (const auto constants = table(declaration)) return *constants;
   if (declaration.getTLSKind() != VarDecl::TLS_None ||
-      (!declaration.hasLocalStorage() && llvm::is_contained(source_.threadPrivates, name)) ||
+      (!declaration.hasLocalStorage() &&
+       source_.annotations.constructs.threadPrivates.contains(sourceKey(declaration))) ||
       (declaration.isStaticLocal() && frames_.size() > 1))
     memory_.refuse("unsupported-code", "'" + name + "' is thread-local, or static in a callee");
   noteOuterRows(declaration);
@@ -118,7 +125,7 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     if (!memory_.learnt("moves " + keyOf(&declaration)))
       memory_.storePointer(holder, parameter(name, layoutOf(type->getPointeeType()),
                                              {ArgumentKind::Pointer, &declaration}, {}));
-    else if (isLiveAfter(declaration, function_, statements_))
+    else if (isLive(declaration))
       memory_.refuse("varying-pointer",
                      "it changes the pointer '" + name + "', which is used later",
                      "move that change out of the annotated code");
@@ -126,7 +133,7 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     return holder;
   }
   if (layout.isNumber() && !type->isArrayType() && !layout.type.isHalf() &&
-      !mayBeAliased(declaration, function_)) {
+      !mayBeAliased(declaration, function_, isOnlyRead(declaration, statements_))) {
     ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = scalar});
     const bool cBool = layout.type == ir::boolType && !context_.getLangOpts().CPlusPlus;
@@ -148,8 +155,8 @@ std::optional<Place> Lowering::table(const VarDecl &declaration) {
   const VarDecl *definition = nullptr;
   const clang::Expr *start = declaration.getAnyInitializer(definition);
   if (!start || !context_.getBaseElementType(type).isConstQualified() || !layout.isNumber() ||
-      layout.type.isHalf() || isa<ParmVarDecl>(declaration) || start->isValueDependent() ||
-      layouts_.countOf(type) > mostEntries)
+      declaration.isWeak() || layout.type.isHalf() || isa<ParmVarDecl>(declaration) ||
+      start->isValueDependent() || layouts_.countOf(type) > mostEntries)
     return std::nullopt;
   std::vector<Expr> values;
   const std::function<bool(const clang::Expr &, QualType)> read = [&](const clang::Expr &part,
@@ -203,6 +210,9 @@ void Lowering::declare(const VarDecl &declaration) {
     }
   if (declaration.isStaticLocal())
     memory_.refuse("unsupported-code", "it declares a static variable");
+  if (declaration.hasAttr<CleanupAttr>())
+    memory_.refuse("unsupported-type",
+                   "'" + declaration.getNameAsString() + "' has a cleanup function");
   noteRows(declaration.getType());
   if (declaration.hasInit())
     bind(declaration, *declaration.getInit(), frame());

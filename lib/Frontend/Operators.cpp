@@ -24,6 +24,13 @@ ir::Expr foldNames(const ir::Block &block, ir::Expr value) {
   return effects.leavesAlone(value) ? value : ir::Expr();
 }
 
+ir::Expr wrapping(Op op, const ir::Expr &left, const ir::Expr &right) {
+  const ir::Type bits{ir::Type::Kind::Unsigned, left->type.bytes};
+  return ir::convert(ir::binary(op, ir::convert(left, bits),
+                                op == Op::ShiftLeft ? right : ir::convert(right, bits)),
+                     left->type);
+}
+
 } // namespace
 
 Lowering::Value Lowering::evaluateUnary(const UnaryOperator &operation) {
@@ -36,7 +43,11 @@ Lowering::Value Lowering::evaluateUnary(const UnaryOperator &operation) {
   }
   case UO_AddrOf: return {.place = lvalue(operand)};
   case UO_Plus: return rvalue(operand);
-  case UO_Minus: numberType(operation.getType()); return {ir::unary(Op::Negate, number(operand))};
+  case UO_Minus: {
+    const ir::Type type = numberType(operation.getType());
+    return {overflowWraps(type) ? wrapping(Op::Subtract, ir::number(0, type), number(operand))
+                                : ir::unary(Op::Negate, number(operand))};
+  }
   case UO_Not: numberType(operation.getType()); return {ir::unary(Op::Complement, number(operand))};
   case UO_LNot:
     return {ir::cast(ir::unary(Op::Not, condition(operand)), numberType(operation.getType()))};
@@ -57,7 +68,7 @@ Lowering::Value Lowering::increment(const UnaryOperator &operation) {
   if (current.number) {
     const ir::Type promoted = current.number->type.bytes < 4 ? ir::intType : current.number->type;
     store(place, type,
-          {ir::binary(operation.isIncrementOp() ? Op::Add : Op::Subtract,
+          {arithmetic(operation.isIncrementOp() ? BO_Add : BO_Sub,
                       ir::cast(current.number, promoted), ir::number(1, promoted))});
   } else {
     const Expr step = ir::integer(operation.isIncrementOp() ? 1 : -1);
@@ -77,8 +88,16 @@ ir::Expr Lowering::arithmetic(BinaryOperatorKind kind, const Expr &left, const E
       {BO_Or, Op::BitOr}};
   if (!left || !right || !operations.contains(kind))
     memory_.refuse("unsupported-code", "kernels do not support this operator");
-  const bool shifts = BinaryOperator::isShiftOp(kind);
-  return ir::binary(operations.at(kind), left, shifts ? right : ir::cast(right, left->type));
+  const Op op = operations.at(kind);
+  const Expr second = BinaryOperator::isShiftOp(kind) ? right : ir::convert(right, left->type);
+  const bool mayOverflow = llvm::is_contained({BO_Add, BO_Sub, BO_Mul, BO_Shl}, kind);
+  return mayOverflow && overflowWraps(left->type) ? wrapping(op, left, second)
+                                                  : ir::binary(op, left, second);
+}
+
+/// As under -fwrapv, which nvcc lacks.
+bool Lowering::overflowWraps(ir::Type type) const {
+  return type.kind == ir::Type::Kind::Signed && context_.getLangOpts().isSignedOverflowDefined();
 }
 
 Lowering::Value Lowering::evaluateBinary(const BinaryOperator &operation) {
@@ -146,7 +165,8 @@ Lowering::Value Lowering::assignment(const BinaryOperator &operation) {
     const auto kind = BinaryOperator::getOpForCompoundAssignment(operation.getOpcode());
     const Value old = load(place, type, "");
     if (old.number) {
-      value = {arithmetic(kind, ir::cast(old.number, numberType(compound->getComputationLHSType())),
+      value = {arithmetic(kind,
+                          ir::convert(old.number, numberType(compound->getComputationLHSType())),
                           value.number)};
     } else {
       const Expr count = ir::toLong(value.number);

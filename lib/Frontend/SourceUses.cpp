@@ -1,5 +1,6 @@
 #include "Frontend/SourceUses.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 
@@ -15,26 +16,45 @@ bool names(const Stmt *statement, const VarDecl &variable) {
   return reference && reference->getDecl() == &variable;
 }
 
+/// The C++ library keeps no reference to a number, though std::min and its like return one.
+bool keepsNoReference(const CallExpr &call, bool isConsumed) {
+  const FunctionDecl *callee = call.getDirectCallee();
+  return callee && callee->isInStdNamespace() &&
+         (isConsumed || call.getType()->isVoidType() ||
+          (call.isPRValue() && call.getType()->isArithmeticType()));
+}
+
 /// `consumed` says that the statement's lvalue, if it is one, is only read or assigned.
-bool escapes(const Stmt *statement, const VarDecl &variable, bool consumed) {
+bool escapes(const Stmt *statement, const VarDecl &variable, bool consumed, bool forWriting) {
   if (!statement || isa<UnaryExprOrTypeTraitExpr>(statement)) return false;
   if (names(statement, variable)) return !consumed;
   const auto *cast = dyn_cast<CastExpr>(statement);
-  const auto *unary = dyn_cast<UnaryOperator>(statement);
-  const auto *binary = dyn_cast<BinaryOperator>(statement);
+  const auto *call = dyn_cast<CallExpr>(statement);
+  const bool addsConst =
+      cast && cast->getCastKind() == CK_NoOp && cast->getType().isConstQualified();
   const bool consumes =
       (cast && llvm::is_contained({CK_LValueToRValue, CK_ToVoid}, cast->getCastKind())) ||
-      (unary && unary->isIncrementDecrementOp()) || (binary && binary->isAssignmentOp()) ||
-      (consumed && isa<ConditionalOperator, ParenExpr>(statement));
-  // An argument bound to a const reference, as by std::min, outlives the call too rarely to matter
-  // for reading, and nothing can be written through it.
-  const bool constant =
-      cast && cast->getCastKind() == CK_NoOp && cast->getType().isConstQualified();
+      (!call && assignedBy(*statement)) ||
+      (consumed && (addsConst || isa<ConditionalOperator, ParenExpr>(statement)));
+  const bool lends = call && (forWriting || keepsNoReference(*call, consumed));
   return llvm::any_of(statement->children(), [&](const Stmt *child) {
-    return escapes(child, variable,
-                   consumes || (constant && consumed) ||
-                       (isa<CallExpr>(statement) && isa_and_nonnull<ImplicitCastExpr>(child)));
+    const bool isConstant =
+        isa_and_nonnull<Expr>(child) && llvm::cast<Expr>(child)->getType().isConstQualified();
+    return escapes(child, variable, consumes || (lends && isConstant), forWriting);
   });
+}
+
+bool onlyReads(const Stmt *statement, const ValueDecl &variable) {
+  if (!statement) return true;
+  if (const auto *expr = dyn_cast<Expr>(statement)) {
+    const auto *cast = dyn_cast<ImplicitCastExpr>(expr);
+    const bool reads =
+        cast && (cast->getCastKind() == CK_LValueToRValue ||
+                 (cast->getCastKind() == CK_NoOp && cast->getType().isConstQualified()));
+    if (declarationOf(reads ? *cast->getSubExpr() : *expr) == &variable) return reads;
+  }
+  return llvm::all_of(statement->children(),
+                      [&](const Stmt *child) { return onlyReads(child, variable); });
 }
 
 /// Follows the function in order, and tracks whether the variable may hold the region's value.
@@ -123,11 +143,44 @@ const VarDecl *variableOf(const Expr *expr) {
   return reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
 }
 
-bool mayBeAliased(const VarDecl &variable, const FunctionDecl &function) {
-  if (variable.getType()->isReferenceType()) return true;
+const ValueDecl *declarationOf(const Expr &expr) {
+  const Expr *bare = expr.IgnoreParens();
+  const auto *reference = dyn_cast<DeclRefExpr>(bare);
+  const auto *member = dyn_cast<MemberExpr>(bare);
+  const ValueDecl *named = reference ? reference->getDecl()
+                           : member  ? member->getMemberDecl()
+                                     : nullptr;
+  const bool isOwnField =
+      member && isa<FieldDecl>(named) && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts());
+  return isOwnField || isa_and_nonnull<VarDecl>(named) ? cast<ValueDecl>(named->getCanonicalDecl())
+                                                       : nullptr;
+}
+
+const Expr *assignedBy(const Stmt &statement) {
+  if (const auto *binary = dyn_cast<BinaryOperator>(&statement); binary && binary->isAssignmentOp())
+    return binary->getLHS();
+  if (const auto *unary = dyn_cast<UnaryOperator>(&statement);
+      unary && unary->isIncrementDecrementOp())
+    return unary->getSubExpr();
+  const auto *call = dyn_cast<CXXOperatorCallExpr>(&statement);
+  return call && call->isAssignmentOp() ? call->getArg(0) : nullptr;
+}
+
+bool isOpenMpQuery(const FunctionDecl &function) {
+  return function.getIdentifier() && !function.hasBody() &&
+         (function.getName().starts_with("omp_get_") || function.getName().starts_with("omp_in_"));
+}
+
+bool isOnlyRead(const ValueDecl &variable, Statements statements) {
+  const auto &first = *cast<ValueDecl>(variable.getCanonicalDecl());
+  return llvm::all_of(statements, [&](const Stmt *each) { return onlyReads(each, first); });
+}
+
+bool mayBeAliased(const VarDecl &variable, const FunctionDecl &function, bool forWriting) {
+  if (variable.getType()->isReferenceType() || variable.hasAttr<CleanupAttr>()) return true;
   if (variable.getType().isConstQualified()) return false;
   return !variable.hasLocalStorage() || variable.getParentFunctionOrMethod() != &function ||
-         escapes(function.getBody(), variable, false);
+         escapes(function.getBody(), variable, false, forWriting);
 }
 
 bool isLiveAfter(const VarDecl &variable, const FunctionDecl &function, Statements region) {

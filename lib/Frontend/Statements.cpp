@@ -38,44 +38,9 @@ void Lowering::leave(ir::Variable *label) {
 void Lowering::lowerStatement(const Stmt *statement) {
   if (!statement) return;
   at(statement->getBeginLoc());
-  Annotation annotation = annotationOf(source_.directives, *statement);
-  if (request_.implicit && (annotation.isOpenMp || annotation.analyse || annotation.startsScop))
-    memory_.refuse("unsupported-code", "it holds annotated code");
-  if (annotation.sharesWork) {
-    const bool isRequested = request_.shared && statement == statements_.front();
-    if (!isRequested && source_.openmp && frames_.size() > 1)
-      memory_.refuse("shared-by-threads", "it calls a function with an 'omp for'");
-    if (isRequested) llvm::append_range(annotation.privates, request_.shared->privates);
-    // Each thread may have arrays of its own, which the iterations would then race for.
-    if (!isRequested || request_.shared->usesOwnVariables) annotation.independentLoops = 0;
-  }
-  if (annotation.hasPrivateSection)
-    memory_.refuse("unsupported-clause", "it makes part of an array private",
-                   "declare an array of constant size inside the loop");
-  const llvm::SaveAndRestore accSerial(inAccSerial_, inAccSerial_ || annotation.accSerial);
-  if (inAccSerial_) annotation.independentLoops = 0;
-  const llvm::SaveAndRestore privateArrays(privateArrays_);
-  if (!isa<ForStmt, CXXForRangeStmt>(statement)) {
-    llvm::append_range(privateArrays_, annotation.privates);
-    llvm::append_range(privateArrays_, annotation.firstPrivates);
-  }
-  if (annotation.off) memory_.refuse("turned-off", "part of it is marked 'looplift off'");
-  if (annotation.ordersThreads) ++orderings_;
-  const llvm::SaveAndRestore accParallel(inAccParallel_, inAccParallel_ || annotation.accParallel);
-  if (source_.openmp && annotation.isOpenMp)
-    walk(statement, [&](const Stmt &part) {
-      const auto *expr = dyn_cast<DeclRefExpr>(&part);
-      const VarDecl *named = expr ? variableOf(expr) : nullptr;
-      if (named && !llvm::is_contained(annotation.lastPrivates, named->getNameAsString()) &&
-          (llvm::is_contained(annotation.privates, named->getNameAsString()) ||
-           llvm::is_contained(annotation.firstPrivates, named->getNameAsString())) &&
-          statements_.size() == 1 && statements_.front() == statement)
-        threadCopies_.insert(named);
-    });
-  if (annotation.atomic)
-    lowerAtomic(*statement, annotation);
-  else
-    lowerPlainly(*statement, annotation);
+  const bool isFirst = statement == statements_.front() && frames_.size() == 1;
+  lowerAnnotated(*statement, source_.annotations.of(*statement, *frame().function,
+                                                    isFirst ? request_.outerPragmas : 0));
 }
 
 void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation) {
@@ -85,6 +50,7 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
   } else if (const auto *block = dyn_cast<CompoundStmt>(&statement)) {
     if (block->size() != 1) collapsed_ = 0;
     for (const Stmt *child : block->body()) lowerStatement(child);
+    checkDirectives(*block, source_.annotations.atEndOf(*block, *frame().function));
   } else if (const auto *declarations = dyn_cast<DeclStmt>(&statement)) {
     for (const Decl *declaration : declarations->decls()) {
       if (const auto *variable = dyn_cast<VarDecl>(declaration)) declare(*variable);
@@ -111,7 +77,7 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
     leave(isa<BreakStmt>(statement) ? frame().jumps.breaks : frame().jumps.continues);
   } else if (const auto *attributed = dyn_cast<AttributedStmt>(&statement)) {
     const Stmt &inner = *attributed->getSubStmt();
-    if (annotation.independentLoops > 0)
+    if (annotation.coveredLoops > 0)
       lowerPlainly(inner, annotation);
     else
       lowerStatement(&inner);

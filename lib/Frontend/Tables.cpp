@@ -30,7 +30,7 @@ Place Memory::loadFromTable(const Place &place, const Layout &pointee, const std
 Place Memory::loadRow(const Place &place, const Layout &pointee, const std::string &name,
                       const std::string &key) {
   const Object &table = *place.object;
-  Variable *&stride = inputs_[key];
+  Variable *&stride = inputs_[{key, table.array}];
   if (!stride) {
     stride = region_.addComputed(name + "_stride", integer(0));
     stride->isRow = stride->isTableRow = true;
@@ -62,7 +62,7 @@ Place Memory::loadRagged(const Place &place, const Layout &pointee, const std::s
                 {.kind = Input::Kind::Load, .base = table.array, .value = integer(place.offset)});
   row.object->isRows = true;
   const auto limit = [&](Input::Kind kind, const char *suffix) {
-    Variable *&variable = inputs_[key + suffix];
+    Variable *&variable = inputs_[{suffix, row.object->array}];
     if (!variable) {
       variable = region_.addScalar(name + suffix, longType, Variable::Kind::Input);
       region_.inputs.push_back({kind, variable, row.object->array});

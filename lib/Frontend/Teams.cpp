@@ -10,47 +10,72 @@ using namespace clang;
 
 namespace {
 
-using Declarations = std::set<const VarDecl *>;
+using Declarations = std::set<const ValueDecl *>;
+
+bool asksWhichThread(const Stmt &statement) {
+  const auto *reference = dyn_cast<DeclRefExpr>(&statement);
+  return reference && llvm::is_contained({"omp_get_thread_num", "omp_get_team_num"},
+                                         StringRef(reference->getDecl()->getNameAsString()));
+}
+
+bool isAssigned(const Stmt &statement, const ValueDecl *variable) {
+  bool found = false;
+  walk(&statement, [&](const Stmt &part) {
+    const auto *unary = dyn_cast<UnaryOperator>(&part);
+    const Expr *target =
+        unary && unary->getOpcode() == UO_AddrOf ? unary->getSubExpr() : assignedBy(part);
+    found |= target && declarationOf(*target) == variable;
+  });
+  return found;
+}
 
 class Team {
 public:
-  Team(const Stmt *team, const FunctionDecl &function, const Directives &directives)
-      : directives_(directives) {
-    survey(team ? team : function.getBody());
+  explicit Team(const LoopInTeam &place) : place_(place) {
+    const Stmt *team = place.team;
+    survey(team ? team : place.function.getBody());
     if (!team) {
       // Each thread made the call, and may have passed anything.
-      for (const ParmVarDecl *parameter : function.parameters()) own_.insert(parameter);
+      own_.insert(place.function.param_begin(), place.function.param_end());
       own_.insert(declared_.begin(), declared_.end());
       return;
     }
-    const Annotation clauses = annotationOf(directives, *team);
-    for (const VarDecl *variable : namedIn(*team)) {
-      const std::string name = variable->getNameAsString();
-      const bool isCopied = llvm::is_contained(clauses.firstPrivates, name) &&
-                            (variable->getType()->isArrayType() ||
-                             variable->getType()->isRecordType() || isAssigned(*team, variable));
-      const bool isReduced = llvm::is_contained(
-          llvm::map_range(clauses.reductions, [](auto &r) { return r.variable; }), name);
-      const bool isPrivate =
-          llvm::is_contained(clauses.privates, name) || declared_.contains(variable);
-      if (isCopied || isReduced ||
-          (isPrivate && (namedOutside_.contains(variable) || initialised_.contains(variable))))
-        own_.insert(variable);
-      else if (isPrivate)
-        scratch_.push_back(name);
-    }
+    const Annotation clauses = place.annotations.of(*team, place.function);
+    for (const Stmt *loop : loops_)
+      for (const Listed &named : outerVariablesOf(*loop)) sort(named, clauses);
   }
 
-  SharedLoop examine(const Stmt &loop) const {
+  SharedLoop examine() const {
     const auto isMarked = [&](const Stmt *other) { return marksThread(*other); };
-    return {llvm::any_of(namedIn(loop), [&](const VarDecl *named) { return own_.contains(named); }),
-            marksThread(loop) && llvm::count_if(loops_, isMarked) > 1, scratch_};
+    const auto isOwn = [&](const Listed &named) { return own_.contains(named.declaration); };
+    ListedVariables scratch = outerVariablesOf(place_.loop);
+    std::erase_if(scratch,
+                  [&](const Listed &named) { return !llvm::is_contained(scratch_, named); });
+    return {llvm::any_of(outerVariablesOf(place_.loop), isOwn),
+            showsPartition() || (marksThread(place_.loop) && llvm::count_if(loops_, isMarked) > 1),
+            std::move(scratch)};
   }
 
 private:
+  void sort(const Listed &named, const Annotation &clauses) {
+    const ValueDecl *variable = named.declaration;
+    const bool isCopied = holds(clauses.firstPrivates, variable) &&
+                          (!named.type()->isScalarType() || isAssigned(*place_.team, variable));
+    const bool isReduced =
+        std::ranges::count(clauses.reductions, named, &Annotation::Reduction::variable) != 0;
+    const bool isPrivate = holds(clauses.privates, variable) || declared_.contains(variable);
+    if (isReduced) reduced_.insert(variable);
+    if (isCopied || isReduced ||
+        (isPrivate && (namedOutside_.contains(variable) || initialised_.contains(variable))))
+      own_.insert(variable);
+    else if (isPrivate && !holds(scratch_, variable))
+      scratch_.push_back(named);
+  }
+
   void survey(const Stmt *statement) {
     if (!statement) return;
-    if (!isa<Expr>(statement) && annotationOf(directives_, *statement).sharesWork) {
+    if (!isa<Expr>(statement) &&
+        place_.annotations.of(*statement, place_.function).sharing != Sharing::None) {
       loops_.push_back(statement);
       return;
     }
@@ -60,44 +85,49 @@ private:
             variable && variable->hasLocalStorage()) {
           declared_.insert(variable);
           if (variable->hasInit()) initialised_.insert(variable);
+          noteValue(variable, variable->getInit());
         }
-    if (const auto *reference = dyn_cast<DeclRefExpr>(statement)) {
-      namedOutside_.insert(variableOf(reference));
-      asksWhichThread_ |= reference->getDecl()->getNameAsString() == "omp_get_thread_num";
-    }
+    if (const Expr *target = assignedBy(*statement)) noteValue(declarationOf(*target), statement);
+    if (const auto *expr = dyn_cast<Expr>(statement)) namedOutside_.insert(declarationOf(*expr));
+    asksWhichThread_ |= asksWhichThread(*statement);
     for (const Stmt *child : statement->children()) survey(child);
   }
 
-  static Declarations namedIn(const Stmt &statement) {
-    Declarations named;
-    walk(&statement, [&](const Stmt &part) {
-      if (const auto *reference = dyn_cast<DeclRefExpr>(&part); reference && variableOf(reference))
-        named.insert(variableOf(reference));
+  void noteValue(const ValueDecl *variable, const Stmt *value) {
+    walk(value, [&](const Stmt &part) {
+      const auto *expr = dyn_cast<Expr>(&part);
+      if (variable && (asksWhichThread(part) || (expr && numbered_.contains(declarationOf(*expr)))))
+        numbered_.insert(variable);
     });
-    return named;
-  }
-
-  static bool isAssigned(const Stmt &statement, const VarDecl *variable) {
-    bool found = false;
-    walk(&statement, [&](const Stmt &part) {
-      const auto *binary = dyn_cast<BinaryOperator>(&part);
-      const auto *unary = dyn_cast<UnaryOperator>(&part);
-      found |= (binary && binary->isAssignmentOp() && variableOf(binary->getLHS()) == variable) ||
-               (unary && (unary->isIncrementDecrementOp() || unary->getOpcode() == UO_AddrOf) &&
-                variableOf(unary->getSubExpr()) == variable);
-    });
-    return found;
   }
 
   /// The outcome may tell which thread ran which iteration.
   bool marksThread(const Stmt &loop) const {
-    return llvm::any_of(namedIn(loop), [&](const VarDecl *named) {
-      return own_.contains(named) && (asksWhichThread_ || named->getType()->isArrayType() ||
-                                      (namedOutside_.contains(named) && isAssigned(loop, named)));
+    return llvm::any_of(outerVariablesOf(loop), [&](const Listed &named) {
+      return own_.contains(named.declaration) &&
+             (asksWhichThread_ || named.type()->isArrayType() ||
+              (namedOutside_.contains(named.declaration) && isAssigned(loop, named.declaration)));
     });
   }
 
-  const Directives &directives_;
+  /// A static schedule fixes each thread's iterations, and the program looks at the shares.
+  bool showsPartition() const {
+    const Annotation marks = place_.annotations.of(place_.loop, place_.function);
+    if (!marks.constructs.back()->isStatic) return false;
+    const bool looks = asksWhichThread_ || marks.any(&Construct::hasChunk);
+    return llvm::any_of(outerVariablesOf(place_.loop), [&](const Listed &named) {
+      const ValueDecl *variable = named.declaration;
+      if (holds(marks.discarded, variable) && !holds(marks.firstPrivates, variable)) return false;
+      const bool keepsShare = own_.contains(variable) && !reduced_.contains(variable) &&
+                              namedOutside_.contains(variable) &&
+                              (named.type()->isArrayType() || named.type()->isRecordType()
+                                   ? !isa<ParmVarDecl>(variable) && !named.type().isConstQualified()
+                                   : isAssigned(place_.loop, variable));
+      return numbered_.contains(variable) || (looks && keepsShare);
+    });
+  }
+
+  const LoopInTeam &place_;
   std::vector<const Stmt *> loops_;
   /// Outside the shared loops.
   Declarations declared_;
@@ -105,15 +135,15 @@ private:
   Declarations namedOutside_;
   /// Variables whose values may differ between threads when a shared loop starts.
   Declarations own_;
-  std::vector<std::string> scratch_;
+  Declarations reduced_;
+  /// Those whose values come from the thread's number.
+  Declarations numbered_;
+  ListedVariables scratch_;
   bool asksWhichThread_ = false;
 };
 
 } // namespace
 
-SharedLoop examineSharedLoop(const Stmt &loop, const Stmt *team, const FunctionDecl &function,
-                             const Directives &directives) {
-  return Team(team, function, directives).examine(loop);
-}
+SharedLoop examineSharedLoop(const LoopInTeam &place) { return Team(place).examine(); }
 
 } // namespace looplift::frontend

@@ -5,8 +5,11 @@
 
 namespace looplift::host {
 
-/// The name of a variable outside functions, from any scope. Nothing if it has none.
-std::optional<std::string> globalName(const clang::VarDecl &variable);
+/// The name of a declaration outside functions, from any scope. Nothing if it has none.
+std::optional<std::string> globalName(const clang::NamedDecl &declaration);
+/// The end of the file can name the type, by `qualifiedName`.
+bool isNameable(clang::QualType type);
+std::string qualifiedName(clang::QualType type, const clang::ASTContext &context);
 /// The variable is one of several that a parameter pack gives the same name.
 bool isPackElement(const clang::VarDecl &variable);
 /// It is, or is local to, an instantiation of a function.

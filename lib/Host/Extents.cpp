@@ -1,5 +1,4 @@
 // Tells the runtime where a file's global, static and automatic arrays lie.
-#include "Frontend/Annotations.h"
 #include "Host/Declarations.h"
 #include "Host/Passes.h"
 
@@ -77,24 +76,22 @@ void findLocals(const Function &function, const Source &source, Locals &locals) 
 
 } // namespace
 
-void registerExtents(const Program &program, const frontend::Directives &directives,
+void registerExtents(const Program &program, const frontend::SourceKeys &threadPrivates,
                      bool commonSymbols, Output &output) {
-  std::set<std::string> threadPrivates;
-  for (const std::string &name : frontend::threadPrivatesIn(directives))
-    threadPrivates.insert(name.substr(name.rfind(':') + 1));
   Locals locals;
   for (const auto &[text, instances] : program.texts())
     for (const Function *function : instances) findLocals(*function, program.source(), locals);
   std::erase_if(locals, [&](const auto &each) {
     const auto &[key, local] = each;
-    return !local.wanted || !local.possible || threadPrivates.contains(key.second);
+    return !local.wanted || !local.possible ||
+           threadPrivates.contains(frontend::sourceKey(*local.variable));
   });
 
   std::map<std::string, const VarDecl *> globals;
   std::vector<const VarDecl *> statics;
   for (const VarDecl *global : program.globals())
     if (const auto name = globalName(*global);
-        name && isArrayStorage(*global) && !threadPrivates.contains(global->getNameAsString()) &&
+        name && isArrayStorage(*global) && !threadPrivates.contains(frontend::sourceKey(*global)) &&
         (global->isReferenced() || global->isExternallyVisible()) &&
         globals.emplace(*name, global).second)
       statics.push_back(global);

@@ -3,7 +3,6 @@
 #include "Host/Passes.h"
 
 #include <clang/AST/DeclTemplate.h>
-#include <clang/AST/QualTypeNames.h>
 #include <fmt/format.h>
 
 using namespace clang;
@@ -67,34 +66,6 @@ bool isSame(const TemplateArgument &one, const TemplateArgument &other) {
              : llvm::APSInt::isSameValue(one.getAsIntegral(), other.getAsIntegral());
 }
 
-/// The end of the file can name the type.
-bool isNameable(QualType type) {
-  if (type->isPointerType() || type->isReferenceType()) return isNameable(type->getPointeeType());
-  if (type->isConstantArrayType())
-    return isNameable(type->getAsArrayTypeUnsafe()->getElementType());
-  const TagDecl *tag = type->getAsTagDecl();
-  if (!tag) return type->isBuiltinType();
-  const auto isNameableArgument = [](const auto &self, const TemplateArgument &argument) -> bool {
-    if (argument.getKind() == TemplateArgument::Pack)
-      return llvm::all_of(argument.pack_elements(), [&](auto &each) { return self(self, each); });
-    return argument.getKind() == TemplateArgument::Type
-               ? isNameable(argument.getAsType())
-               : argument.getKind() == TemplateArgument::Integral &&
-                     argument.getIntegralType()->isBuiltinType();
-  };
-  for (const DeclContext *scope = tag; !scope->isFileContext(); scope = scope->getParent()) {
-    if (isa<LinkageSpecDecl>(scope)) continue;
-    const auto *outer = dyn_cast<TagDecl>(scope);
-    if (!outer || !outer->hasNameForLinkage() || outer->getAccess() == AS_private ||
-        outer->getAccess() == AS_protected)
-      return false;
-    if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(outer))
-      for (const TemplateArgument &argument : instance->getTemplateArgs().asArray())
-        if (!isNameableArgument(isNameableArgument, argument)) return false;
-  }
-  return true;
-}
-
 /// The text of a lambda in a function, if a call can be written around it.
 std::optional<Insertion> findLambda(const CXXRecordDecl &closure, const Program &program) {
   const Function *owner = program.find(dyn_cast<FunctionDecl>(closure.getDeclContext()));
@@ -119,14 +90,11 @@ std::optional<int> tag(QualType type, const Program &program, const ASTContext &
   if (record && record->isLambda()) {
     auto place = findLambda(*record, program);
     if (!place) return std::nullopt;
-    place->opening = fmt::format(" ::looplift::tagged({}, ", number);
+    place->opening = fmt::format(" looplift_tagged({}, ", number);
     output.insertions.push_back(*place);
   } else if (isNameable(type)) {
-    PrintingPolicy policy = context.getPrintingPolicy();
-    policy.SuppressUnwrittenScope = true;
     output.atStart.push_back(
-        fmt::format("::looplift::Tag< {} >::number = {};",
-                    TypeName::getFullyQualifiedName(type, context, policy, true), number));
+        fmt::format("looplift_set_tag< {} >({});", qualifiedName(type, context), number));
   } else {
     return std::nullopt;
   }
@@ -152,7 +120,7 @@ std::optional<std::string> selectInstance(const Program &program, const Function
                                value.getAsIntegral().extOrTrunc(64).getSExtValue());
     } else if (const auto number =
                    tag(plain(value.getAsType()), program, instance.body.context(), output)) {
-      condition += fmt::format("::looplift::hasTag<{}>({}) && ", words, *number);
+      condition += fmt::format("looplift_has_tag<{}>({}) && ", words, *number);
     } else {
       continue;
     }

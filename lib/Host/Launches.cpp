@@ -1,4 +1,5 @@
 // Puts the calls of launchers in front of the statements that they stand in for.
+#include "Frontend/SourceUses.h"
 #include "Host/Declarations.h"
 #include "Host/Passes.h"
 
@@ -48,7 +49,7 @@ public:
     output_.prelude.insert(
         fmt::format("LOOPLIFT_C_LINKAGE int {}({});", launch_.launcher, fmt::join(types, ", ")));
     const std::string call = fmt::format("{}({})", launch_.launcher, fmt::join(values, ", "));
-    const std::string clause = launch_.condition.empty() ? "" : "(" + launch_.condition + ") && ";
+    const std::string clause = launch_.condition.empty() ? "" : launch_.condition + " && ";
     const char *flag = body_.context().getLangOpts().CPlusPlus ? "looplift_is_enabled() && " : "";
     return fmt::format("if ({}{}{}{}) {{ {}}} else ", flag, selector, clause, call, after);
   }
@@ -73,9 +74,28 @@ private:
     }
     if (variable.isFileVarDecl() && globalName(variable)) return std::nullopt;
     const bool visible = variable.getDeclContext()->Encloses(&body_.function());
-    if (!visible || !variable.getIdentifier() || variable.isImplicit() || isPackElement(variable))
+    if (!visible || isHidden(variable) || !variable.getIdentifier() || variable.isImplicit() ||
+        isPackElement(variable))
       return std::nullopt;
     return variable.getNameAsString();
+  }
+
+  /// An inner declaration has its name. Only a lambda's capture can reach it then.
+  bool isHidden(const VarDecl &variable) const {
+    const auto hides = [&](const Decl *other) {
+      const auto *named = dyn_cast<NamedDecl>(other);
+      return named && !isa<TagDecl>(named) && named->getDeclName() == variable.getDeclName();
+    };
+    const Node own = body_.declaration(&variable);
+    for (Node node = own + 1; node < first_; ++node)
+      if (const auto *declarations = body_.as<DeclStmt>(node);
+          declarations && body_.contains(body_.parent(node), first_))
+        for (const Decl *declared : declarations->decls()) {
+          const auto *bindings = dyn_cast<DecompositionDecl>(declared);
+          if (hides(declared) || (bindings && llvm::any_of(bindings->bindings(), hides)))
+            return true;
+        }
+    return false;
   }
 
   /// A global that only a callee names may be declared later, or hidden, so a function at the end
@@ -121,9 +141,13 @@ private:
     case Kind::Value:
       // Binding a reference to a constant would need its definition, or its capture.
       if (generic_ && !variable.isUsableInConstantExpressions(body_.context()))
-        return fmt::format("::looplift::valueIn<{}>({}, 0)", argument.type, *place);
+        return fmt::format("looplift_value_in<{}>({}, 0)", argument.type, *place);
       return fmt::format("LOOPLIFT_VALUE({}, {})", argument.type, *place);
-    case Kind::Pointer: return fmt::format("LOOPLIFT_POINTER({})", *place);
+    case Kind::Pointer:
+      // No template takes a pointer to rows of variable length.
+      if (variable.getType()->isVariablyModifiedType())
+        return fmt::format("LOOPLIFT_ROWS({})", *place);
+      return fmt::format("LOOPLIFT_POINTER({})", *place);
     case Kind::Address: return fmt::format("LOOPLIFT_ADDRESS({})", *place);
     case Kind::RowBytes:
       return fmt::format("LOOPLIFT_LONG(sizeof({}{}))", std::string(argument.depth, '*'), *place);
@@ -162,6 +186,10 @@ bool mayReadUnset(const Launch &launch) {
 /// The launches that the instantiations of a function have for one piece of text.
 struct Chain {
   std::string launches;
+  /// What comes first, whether or not a launch follows.
+  std::string preparation;
+  /// Macros of the user's that would change the directives in this text.
+  std::vector<std::string> clashingMacros;
   std::set<std::string> comparisons;
   bool inTeam = false;
   bool implicit = false;
@@ -173,7 +201,9 @@ struct Chain {
     const std::string attempt = inTeam ? "LOOPLIFT_FOR_TEAM(" + launches + ") " : launches;
     // An unannotated loop may be tiny and hot, so it just tests a flag.
     const char *begin = implicit ? "LOOPLIFT_BEGIN_IF_ENABLED" : "LOOPLIFT_BEGIN";
-    return fmt::format("{{ {}{}; {{ ", allowingUnset(attempt + "{ "), begin);
+    return fmt::format("{{ {}{}; {{ ",
+                       withoutMacros(clashingMacros, preparation + allowingUnset(attempt + "{ ")),
+                       begin);
   }
   std::string closing() const {
     if (comparisons.size() != 1 || comparisons.begin()->empty()) return " } LOOPLIFT_END; } }";
@@ -190,7 +220,7 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
   const Node first = body.find(launch.statements.front());
   const Node last = body.find(launch.statements.back());
   if (first == noNode || last == noNode || first == 0) return std::nullopt;
-  const auto begin = source.beforeStatement(*body[first]);
+  const auto begin = source.beforeStatement(*body[first], launch.outerPragmas);
   const auto end = source.afterStatement(*body[last]);
   if (!begin || !end || begin->file != end->file) return std::nullopt;
   const auto isInside = [&](SourceLocation token) {
@@ -204,6 +234,29 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
   for (Node node = body.parent(last); node != noNode; node = body.parent(node))
     if (body.as<CompoundStmt>(node) && isInside(body[node]->getEndLoc())) return std::nullopt;
   return std::pair(*begin, *end);
+}
+
+/// One call of the macro for each pointer.
+std::string declarePointers(const char *macro, const std::vector<const Expr *> &pointers,
+                            const Source &source) {
+  std::string text;
+  for (const auto [index, pointer] : llvm::enumerate(pointers)) {
+    const ValueDecl &named = *frontend::declarationOf(*pointer);
+    text += fmt::format("{}({}, {}); ", macro, index,
+                        source.text(pointer->getSourceRange()).value_or(named.getNameAsString()));
+  }
+  return text;
+}
+
+void prepare(Chain &chain, const Launch &launch, const Source &source) {
+  chain.preparation = declarePointers("LOOPLIFT_DEVICE_POINTER", launch.devicePointers, source);
+  if (!launch.dependences.empty())
+    chain.preparation += fmt::format("LOOPLIFT_WAIT_FOR({}) ", launch.dependences.substr(1));
+  chain.clashingMacros.clear();
+  if (!launch.inTeam && launch.dependences.empty()) return;
+  for (const char *word : {"omp", "barrier", "single", "copyprivate", "taskwait"})
+    if (launch.function->getASTContext().Idents.get(word).hadMacroDefinition())
+      chain.clashingMacros.emplace_back(word);
 }
 
 using Chains = std::map<std::pair<Position, Position>, Chain>;
@@ -234,6 +287,7 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
                   "declare the variable outside the function or class, or pass it as an argument");
   Chain &chain = chains[*extent];
   chain.launches += *text;
+  prepare(chain, launch, program.source());
   chain.inTeam |= launch.inTeam;
   chain.implicit |= launch.implicit;
   chain.readsUnset |= mayReadUnset(launch);
@@ -241,6 +295,29 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
 }
 
 } // namespace
+
+bool writeDeviceUses(const std::vector<frontend::DeviceUse> &uses, const Source &source,
+                     Output &output) {
+  // The instantiations of a template share one text.
+  std::set<Position> written;
+  for (const auto &[block, outerPragmas, pointers] : uses) {
+    const auto begin = source.beforeStatement(*block, outerPragmas);
+    const auto end = source.afterStatement(*block);
+    if (begin && end && written.insert(*begin).second)
+      output.insertions.push_back({*begin, *end, Layer::Declaration,
+                                   "{ " + declarePointers("LOOPLIFT_USE_DEVICE", pointers, source),
+                                   " }"});
+    else if (!begin || !end)
+      output.remarks.push_back(
+          {Remark::Kind::Warning,
+           "inside-macro",
+           source.locate(block->getBeginLoc()),
+           "this block is inside a macro, so CUDA code cannot reach its arrays",
+           {},
+           "write the block out"});
+  }
+  return !written.empty();
+}
 
 bool writeLaunches(const Program &program, Output &output) {
   Chains chains;

@@ -22,11 +22,18 @@ struct Output {
 
 /// Puts the calls of launchers in front of their statements. Returns whether it wrote any.
 bool writeLaunches(const Program &program, Output &output);
+/// Lets CUDA code reach the arrays of `host_data` blocks. Returns whether it wrote anything.
+bool writeDeviceUses(const std::vector<frontend::DeviceUse> &uses, const Source &source,
+                     Output &output);
+/// Has the host's compiler check the layouts and constants that kernels take from Clang.
+void checkAgreement(const Program &program, Output &output);
+/// Keeps those of the user's macros out of some text.
+std::string withoutMacros(const std::vector<std::string> &macros, const std::string &text);
 /// A condition, valid in the template's text, that holds in `instance` and in no other.
 /// Empty if there is no other. Nothing if they differ only in ways that cannot be tested.
 std::optional<std::string> selectInstance(const Program &program, const Function &instance,
                                           const Instances &instances, Output &output);
-void registerExtents(const Program &program, const frontend::Directives &directives,
+void registerExtents(const Program &program, const frontend::SourceKeys &threadPrivates,
                      bool commonSymbols, Output &output);
 /// Returns those of the static variables that got them.
 std::set<const clang::VarDecl *> giveOwnPages(std::vector<const clang::VarDecl *> variables,

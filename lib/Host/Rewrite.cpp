@@ -2,20 +2,33 @@
 
 #include "Host/Passes.h"
 
+#include <fmt/format.h>
+
 using namespace clang;
 
 namespace looplift::host {
 
-HostFile rewrite(ASTContext &context, const Includes &includes,
-                 const frontend::Directives &directives,
-                 const std::vector<frontend::Launch> &launches, const RewriteOptions &options,
-                 Remarks &remarks) {
-  const Source source(context, includes, directives);
-  if (launches.empty()) return {source.write({})};
-  const Program program(context, source, launches);
-  Output output{.remarks = remarks};
-  if (!writeLaunches(program, output)) return {source.write({})};
-  registerExtents(program, directives, options.commonSymbols, output);
+std::string withoutMacros(const std::vector<std::string> &macros, const std::string &text) {
+  std::string before;
+  std::string after;
+  for (const std::string &macro : macros) {
+    before += fmt::format("\n#pragma push_macro(\"{0}\")\n#undef {0}\n", macro);
+    after += fmt::format("\n#pragma pop_macro(\"{}\")\n", macro);
+  }
+  return before + text + after;
+}
+
+HostFile rewrite(ASTContext &context, const Includes &includes, const frontend::Pragmas &pragmas,
+                 const frontend::Constructs &constructs, frontend::LiftedFile &lifted,
+                 const RewriteOptions &options) {
+  const Source source(context, includes, pragmas);
+  if (lifted.launches.empty() && lifted.deviceUses.empty()) return {source.write({})};
+  const Program program(context, source, lifted.launches);
+  Output output{.remarks = lifted.remarks};
+  const bool usesDevice = writeDeviceUses(lifted.deviceUses, source, output);
+  if (!writeLaunches(program, output) && !usesDevice) return {source.write({})};
+  checkAgreement(program, output);
+  registerExtents(program, constructs.threadPrivates, options.commonSymbols, output);
   if (options.transitions) {
     writeTransitions(program, output);
     redirectBulkCalls(program, output);
@@ -23,7 +36,9 @@ HostFile rewrite(ASTContext &context, const Includes &includes,
 
   std::string text = "#define LOOPLIFT_ABI 2\n#include <looplift/host.h>\n";
   for (const std::string &line : output.prelude) text += line + "\n";
-  text += source.write(output.insertions) + "#line 1 \"<looplift>\"\n";
+  text = withoutMacros(options.clashingMacros, text) + source.write(output.insertions) +
+         "#line 1 \"<looplift>\"\n";
+  text += "LOOPLIFT_EPILOGUE\n";
   for (const std::string &line : output.epilogue) text += line + "\n";
   if (!output.atStart.empty())
     text += "LOOPLIFT_AT_START {\n  if (!looplift_is_enabled()) return;\n  " +

@@ -2,8 +2,7 @@
 // and transitions before host loops.
 #pragma once
 
-#include "Frontend/Directives.h"
-#include "IR/Remark.h"
+#include "Frontend/Lift.h"
 
 #include <clang/AST/ASTContext.h>
 
@@ -29,6 +28,8 @@ struct RewriteOptions {
   bool transitions = true;
   /// The host compiler merges the tentative definitions of different files.
   bool commonSymbols = false;
+  /// The user's macros that are defined ahead of looplift/host.h, and that would change it.
+  std::vector<std::string> clashingMacros;
 };
 
 struct HostFile {
@@ -39,9 +40,9 @@ struct HostFile {
   bool hasLaunches = false;
 };
 
+/// Adds to the remarks of `lifted`.
 HostFile rewrite(clang::ASTContext &context, const Includes &includes,
-                 const frontend::Directives &directives,
-                 const std::vector<frontend::Launch> &launches, const RewriteOptions &options,
-                 Remarks &remarks);
+                 const frontend::Pragmas &pragmas, const frontend::Constructs &constructs,
+                 frontend::LiftedFile &lifted, const RewriteOptions &options);
 
 } // namespace looplift::host

@@ -9,26 +9,6 @@ using namespace clang;
 namespace looplift::host {
 namespace {
 
-using frontend::Directive;
-
-bool isStandalone(const Directive &directive) {
-  const std::string name = directive.clauses.empty() ? "" : directive.clauses.front().name;
-  if (directive.family == "omp")
-    return llvm::is_contained({"barrier", "flush", "taskwait", "taskyield", "cancel", "scan",
-                               "cancellation", "threadprivate", "declare", "end", "section"},
-                              name) ||
-           (name == "target" &&
-            (directive.has("update") || directive.has("enter") || directive.has("exit"))) ||
-           (name == "ordered" && (directive.has("depend") || directive.has("doacross")));
-  if (directive.family == "acc")
-    return !llvm::is_contained(
-        {"parallel", "kernels", "serial", "loop", "data", "host_data", "atomic"}, name);
-  if (directive.family == "GCC" || directive.family == "clang")
-    return !llvm::is_contained({"ivdep", "unroll", "novector", "loop"}, name);
-  return !llvm::is_contained({"looplift", "scop", "unroll", "nounroll", "ivdep"},
-                             StringRef(directive.family));
-}
-
 const Stmt *lastSubstatement(const Stmt *statement) {
   if (isa<Expr, CompoundStmt, DoStmt, ReturnStmt, DeclStmt, AsmStmt, IndirectGotoStmt>(statement))
     return statement;
@@ -41,9 +21,9 @@ const Stmt *lastSubstatement(const Stmt *statement) {
 } // namespace
 
 Source::Source(const ASTContext &context, const Includes &includes,
-               const frontend::Directives &directives)
+               const frontend::Pragmas &pragmas)
     : sources_(context.getSourceManager()), language_(context.getLangOpts()), includes_(includes),
-      directives_(directives), editable_{sources_.getMainFileID()} {
+      pragmas_(pragmas), editable_{sources_.getMainFileID()} {
   for (const Include &include : includes)
     if (include.entered.isValid() && editable(include.directive.getBegin()) &&
         !sources_.isInSystemHeader(sources_.getLocForEndOfFile(include.entered)))
@@ -90,24 +70,32 @@ bool Source::hasConditional(Position begin, Position end) const {
   });
 }
 
-llvm::ArrayRef<Directive> Source::pragmasOf(const Stmt &statement) const {
-  const auto found = directives_.find(statement.getBeginLoc());
-  if (found == directives_.end()) return {};
-  const auto &all = found->second;
-  const auto lastStandalone = std::ranges::find_if(all.rbegin(), all.rend(), isStandalone);
-  return llvm::ArrayRef(all).take_back(lastStandalone - all.rbegin());
+llvm::ArrayRef<frontend::Pragma> Source::pragmasOf(const Stmt &statement) const {
+  const std::span all = pragmas_.before(statement.getBeginLoc());
+  return {all.data(), all.size()};
 }
 
-std::optional<Position> Source::beforeStatement(const Stmt &statement) const {
+std::size_t Source::standalonePragmas(const Stmt &statement) const {
+  const auto all = pragmasOf(statement);
+  return all.rend() -
+         std::ranges::find_if(all.rbegin(), all.rend(), &frontend::Pragma::standsAlone);
+}
+
+std::optional<Position> Source::beforeStatement(const Stmt &statement, std::size_t outer) const {
   const auto pragmas = pragmasOf(statement);
-  const auto start = before(pragmas.empty() ? statement.getBeginLoc() : pragmas.front().location);
-  if (!start) return start;
+  const auto start =
+      before(outer < pragmas.size() ? pragmas[outer].location : statement.getBeginLoc());
   const auto [file, offset] = sources_.getDecomposedExpansionLoc(statement.getBeginLoc());
-  return file == start->file ? beforePragmaLines(*start, {file, offset}) : start;
+  if (!start || file != start->file) return start;
+  const Position earliest = beforePragmaLines(*start, {file, offset});
+  const bool passesOuter =
+      outer > 0 &&
+      earliest.offset <= sources_.getDecomposedExpansionLoc(pragmas[outer - 1].location).second;
+  return passesOuter ? start : earliest;
 }
 
-// The user's compiler may take other branches than Clang did, so an insertion must stay outside
-// the conditionals around a loop's pragmas. It must also precede the hints that Clang consumed.
+// An insertion reads best outside the conditionals around a loop's pragmas. It must also precede
+// the hints that Clang consumed.
 Position Source::beforePragmaLines(Position start, Position statement) const {
   static const llvm::Regex hint(
       "^pragma[ \t]+(GCC[ \t]+(ivdep|unroll)|clang[ \t]+loop|(no)?unroll)");

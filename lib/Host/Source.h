@@ -22,7 +22,7 @@ struct Position {
 /// Insertions around the same text nest in this order, the outermost first.
 enum class Layer { Declaration, Launch, Statement, Expression };
 
-/// Text around a range of the source. Neither part holds a line break.
+/// Text around a range of the source. The source's line numbers resume after a line break.
 struct Insertion {
   Position begin;
   Position end;
@@ -34,13 +34,13 @@ struct Insertion {
 class Source {
 public:
   Source(const clang::ASTContext &context, const Includes &includes,
-         const frontend::Directives &directives);
+         const frontend::Pragmas &pragmas);
 
   /// The gap before or after a token. Nothing inside a macro, or in a file that cannot be edited.
   std::optional<Position> before(clang::SourceLocation token) const;
   std::optional<Position> after(clang::SourceLocation token) const;
-  /// The gap before a statement and its pragmas.
-  std::optional<Position> beforeStatement(const clang::Stmt &statement) const;
+  /// The gap before a statement and its pragmas, but after the first `outer` of those.
+  std::optional<Position> beforeStatement(const clang::Stmt &statement, std::size_t outer) const;
   /// The gap after a statement and its semicolon, or after the macro in which it ends.
   std::optional<Position> afterStatement(const clang::Stmt &statement) const;
   /// The end of the outermost macro around a token, or of the token.
@@ -51,8 +51,9 @@ public:
   /// The user's compiler might see only one of the two places.
   bool hasConditional(Position begin, Position end) const;
 
-  /// The pragmas that apply to a statement, as opposed to those that just stand before it.
-  llvm::ArrayRef<frontend::Directive> pragmasOf(const clang::Stmt &statement) const;
+  llvm::ArrayRef<frontend::Pragma> pragmasOf(const clang::Stmt &statement) const;
+  /// How many of those just stand before it, and do not apply to it.
+  std::size_t standalonePragmas(const clang::Stmt &statement) const;
 
   /// The tokens as the user wrote them, if they fill a range of one line of a file.
   std::optional<std::string> text(clang::SourceRange range) const;
@@ -68,7 +69,7 @@ private:
   const clang::SourceManager &sources_;
   const clang::LangOptions &language_;
   const Includes &includes_;
-  const frontend::Directives &directives_;
+  const frontend::Pragmas &pragmas_;
   std::set<clang::FileID> editable_;
 };
 

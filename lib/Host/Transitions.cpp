@@ -174,8 +174,8 @@ private:
 bool meetsDirective(const Body &body, Node loop, const Source &source) {
   for (Node node = 0; node < body.end(loop); ++node)
     if (node >= loop || body.contains(node, loop))
-      for (const frontend::Directive &directive : source.pragmasOf(*body[node]))
-        if (directive.family == "omp" || directive.family == "acc") return true;
+      for (const frontend::Pragma &pragma : source.pragmasOf(*body[node]))
+        if (pragma.isDirective() && !pragma.standsAlone()) return true;
   return false;
 }
 
@@ -186,7 +186,7 @@ void writeBefore(Node loop, const Function &function, const Program &program, Ou
   if (!counted || function.isLifted(loop) || body[loop]->getBeginLoc().isMacroID()) return;
   const Node outer = body.enclosingLoop(loop);
   const auto around = outer == noNode ? Launching::Maybe : program.launchingIn(function, outer);
-  const auto begin = source.beforeStatement(*body[loop]);
+  const auto begin = source.beforeStatement(*body[loop], source.standalonePragmas(*body[loop]));
   const auto end = source.afterStatement(*body[loop]);
   if (around == Launching::No || program.launchingIn(function, loop) != Launching::No || !begin ||
       !end || source.hasConditional(*begin, *end) || meetsDirective(body, loop, source))

@@ -165,7 +165,8 @@ private:
         if (output_.back() != '\n') output_ += '\n';
         writeFile(edit.header);
       }
-      if (edit.removesDirective || (!edit.text.empty() && buffer.substr(done).starts_with("#")))
+      if (edit.removesDirective || llvm::is_contained(edit.text, '\n') ||
+          (!edit.text.empty() && buffer.substr(done).starts_with("#")))
         writeLineMarker({file, done});
     }
     output_ += buffer.substr(done);

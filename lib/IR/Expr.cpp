@@ -70,6 +70,27 @@ bool preserves(Type from, Type to) {
   return to.isInteger() && to.bytes > from.bytes && (from.isUnsigned() || !to.isUnsigned());
 }
 
+Expr converted(const Expr &value, Type type, bool mayWrap) {
+  const Type from = value->type;
+  if (from == type) return value;
+  const bool plainReal = type.isReal() && !type.isHalf();
+  if (value.is(Op::Integer) && !type.isReal()) return integer(value->integer, type);
+  if (value.is(Op::Integer) && plainReal && std::abs(static_cast<double>(value->integer)) < 1e15 &&
+      (!from.isUnsigned() || value->integer >= 0))
+    return real(static_cast<double>(value->integer), type);
+  if (value.is(Op::Real) && plainReal) return real(value->real, type);
+  if (value.is(Op::Cast)) {
+    const Type original = value[0]->type;
+    const bool keepsLowBits =
+        original.isInteger() && from.isInteger() && type.isInteger() && from.bytes >= type.bytes;
+    if (keepsLowBits || (preserves(original, from) && (!original.isHalf() || type == original)))
+      return converted(value[0], type, mayWrap || value->wraps);
+  }
+  const bool wraps = mayWrap && from.isInteger() && type.isInteger() &&
+                     type.bytes == intType.bytes && !preserves(from, type);
+  return Expr({.op = Op::Cast, .type = type, .operands = {value}, .wraps = wraps});
+}
+
 } // namespace
 
 Expr::Expr(Node node) {
@@ -96,7 +117,8 @@ std::strong_ordering operator<=>(const Expr &left, const Expr &right) {
   const auto key = [](const Node &node) {
     return std::tuple(node.op, node.variable ? node.variable->id : -1, node.type.kind,
                       node.type.bytes, node.integer, std::bit_cast<long>(node.real),
-                      node.field ? node.field->offset : -1, std::string_view(node.function));
+                      node.field ? node.field->offset : -1, std::string_view(node.function),
+                      node.wraps);
   };
   if (const auto order = key(*left) <=> key(*right); order != 0) return order;
   return std::lexicographical_compare_three_way(left->operands.begin(), left->operands.end(),
@@ -129,24 +151,9 @@ Expr element(Variable *array, std::vector<Expr> subscripts, const Field *field) 
                .field = field});
 }
 
-Expr cast(const Expr &value, Type type) {
-  const Type from = value->type;
-  if (from == type) return value;
-  const bool plainReal = type.isReal() && !type.isHalf();
-  if (value.is(Op::Integer) && !type.isReal()) return integer(value->integer, type);
-  if (value.is(Op::Integer) && plainReal && std::abs(static_cast<double>(value->integer)) < 1e15 &&
-      (!from.isUnsigned() || value->integer >= 0))
-    return real(static_cast<double>(value->integer), type);
-  if (value.is(Op::Real) && plainReal) return real(value->real, type);
-  if (value.is(Op::Cast)) {
-    const Type original = value[0]->type;
-    const bool keepsLowBits =
-        original.isInteger() && from.isInteger() && type.isInteger() && from.bytes >= type.bytes;
-    if (keepsLowBits || (preserves(original, from) && (!original.isHalf() || type == original)))
-      return cast(value[0], type);
-  }
-  return Expr({.op = Op::Cast, .type = type, .operands = {value}});
-}
+Expr cast(const Expr &value, Type type) { return converted(value, type, false); }
+
+Expr convert(const Expr &value, Type type) { return converted(value, type, true); }
 
 Expr unary(Op op, const Expr &operand) {
   if (operand.is(Op::Integer)) {
@@ -195,7 +202,7 @@ Expr withOperands(const Expr &original, std::vector<Expr> operands) {
   case Op::Real:
   case Op::Variable: return original;
   case Op::Element: return element(original->variable, std::move(operands), original->field);
-  case Op::Cast: return cast(operands[0], original->type);
+  case Op::Cast: return converted(operands[0], original->type, original->wraps);
   case Op::Negate:
   case Op::Not:
   case Op::Complement: return unary(original->op, operands[0]);

@@ -21,6 +21,7 @@ enum class Op {
   /// An element of an array, with one operand for each of the array's strides. An element of an
   /// array of structs names a field, and has a last operand for the subscript inside that field.
   Element,
+  /// To an integer of four bytes, the value is known to fit unless the node `wraps`.
   Cast,
   Negate,
   Not,
@@ -85,6 +86,7 @@ struct Node {
   double real = 0;
   const Field *field = nullptr;
   std::string function;
+  bool wraps = false;
   /// Nodes in the tree, with shared ones counted each time.
   long size = 1;
 };
@@ -148,6 +150,8 @@ Expr number(long value, Type type);
 Expr use(Variable *variable);
 Expr element(Variable *array, std::vector<Expr> subscripts, const Field *field = nullptr);
 Expr cast(const Expr &value, Type type);
+/// A conversion of the program's, whose value need not fit.
+Expr convert(const Expr &value, Type type);
 Expr unary(Op op, const Expr &operand);
 Expr binary(Op op, const Expr &left, const Expr &right);
 Expr select(const Expr &condition, const Expr &ifTrue, const Expr &ifFalse);

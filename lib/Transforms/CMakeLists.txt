@@ -1,7 +1,7 @@
 looplift_library(looplift-transforms
   SOURCES Accumulators.cpp AssumeSizes.cpp Contractions.cpp Delinearise.cpp ExpandWorkspaces.cpp Explain.cpp
           Footprints.cpp FuseKernels.cpp Guards.cpp Inductions.cpp IslLoops.cpp Kernels.cpp Localise.cpp Parallel.cpp
-          Bins.cpp KeepRows.cpp LoadEarly.cpp Pipeline.cpp
+          Bins.cpp CopyReductions.cpp KeepRows.cpp LoadEarly.cpp Pipeline.cpp
           PlaceScalars.cpp PrepareLaunch.cpp Products.cpp Propagate.cpp ReadAhead.cpp Rewrites.cpp Scans.cpp
           Schedule.cpp Searches.cpp SplitAtPivots.cpp Structure.cpp Teams.cpp Terms.cpp
           Trust.cpp Wavefronts.cpp

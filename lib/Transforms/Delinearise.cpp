@@ -40,7 +40,7 @@ Monomial fixedPart(Monomial monomial) {
 
 /// It steps over pairs, as over the parts of complex numbers.
 bool stepsByPairs(const Access &access) {
-  const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+  const Polynomial subscript = Polynomial(access.element[0]);
   return std::ranges::all_of(subscript.terms(), [](const auto &term) {
     return term.first.empty() || term.second % 2 == 0;
   });
@@ -54,7 +54,7 @@ std::vector<Stride> stridesOf(const std::vector<Access> &accesses) {
   std::set<long> constants = {1};
   const long rowScale = std::ranges::all_of(accesses, stepsByPairs) ? 2 : 1;
   for (const Access &access : accesses) {
-    const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+    const Polynomial subscript(access.element[0]);
     const auto varying = std::ranges::count_if(
         subscript.terms(), [](const auto &term) { return fixedPart(term.first) != term.first; });
     for (const auto &[monomial, coefficient] : subscript.terms()) {
@@ -90,7 +90,7 @@ std::vector<Stride> stridesOf(const std::vector<Access> &accesses) {
 
 std::vector<Expr> split(const Access &access, const std::vector<Stride> &strides) {
   std::vector<Polynomial> parts(strides.size());
-  const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+  const Polynomial subscript(access.element[0]);
   for (auto [monomial, coefficient] : subscript.terms())
     for (std::size_t axis = 0; coefficient != 0; ++axis) {
       const Stride &stride = strides[axis];
@@ -188,7 +188,7 @@ void nameStrides(Region &region) {
 /// `i * n + j + offset`.
 Expr offsetOf(const Access &access, const std::set<Expr> &related) {
   Polynomial offset;
-  const Polynomial subscript = Polynomial::ofSubscript(access.element[0]);
+  const Polynomial subscript(access.element[0]);
   for (const auto &[monomial, coefficient] : subscript.terms())
     if (monomial.size() == 1 && isFixed(monomial.front()) && !related.contains(monomial.front()))
       offset.add(monomial, coefficient);

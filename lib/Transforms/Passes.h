@@ -7,6 +7,8 @@ namespace looplift::transforms {
 
 /// Turns jumps to the end of a scope into branches.
 void structure(ir::Region &region);
+/// Gives a reduction's variable a copy of its own, where the loop could tell.
+void copyReductions(ir::Region &region);
 /// Replaces locals by their values where that reveals subscripts, bounds and updates.
 void propagate(ir::Region &region);
 /// Gives each loop its own copy of the scalars that it sets before use, and drops dead stores.
@@ -17,7 +19,7 @@ void solveInductions(ir::Region &region);
 void checkGuardsFirst(ir::Region &region);
 /// Turns a loop that stops at its first match into a minimum over all matches.
 void widenSearches(ir::Region &region);
-/// Keeps a region on the host if an unsigned size or offset would wrap.
+/// Rewrites subscripts and bounds that may wrap, and keeps the region on the host if they would.
 void assumeSizes(ir::Region &region);
 /// Splits flat subscripts such as `i * n + j` into one subscript for each stride.
 void delinearise(ir::Region &region);

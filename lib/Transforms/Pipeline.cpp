@@ -38,6 +38,8 @@ void measure(ir::Region &region) {
 constexpr std::array passes = {
     Pass{"lower", [](ir::Region &) {}},
     Pass{"structure", structure},
+    // Simplifying would drop the value that a variable has before a loop which only assigns it.
+    Pass{"copy-reductions", copyReductions},
     Pass{"simplify", simplify},
     Pass{"guards", checkGuardsFirst},
     Pass{"search", widenSearches},

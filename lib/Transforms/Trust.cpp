@@ -48,25 +48,10 @@ bool readsBesideAtomics(const Stmt &loop) {
   return std::ranges::any_of(updated, [&](Variable *array) { return read.contains(array); });
 }
 
-/// Updates by `found` come to the same whether or not they pass through copies that `stated` joins.
-bool agrees(Combine found, Combine stated, Type type) {
-  switch (found) {
-  case Combine::FMin:
-  case Combine::MinOrNan: return stated == Combine::Min;
-  case Combine::FMax:
-  case Combine::MaxOrNan: return stated == Combine::Max;
-  case Combine::BitAnd: return stated == found || (stated == Combine::And && type == boolType);
-  case Combine::BitOr: return stated == found || (stated == Combine::Or && type == boolType);
-  default: return stated == found;
-  }
-}
-
 /// Kernels update the array itself, so the body must not be able to tell it from a thread's copy.
 void refuseIfCopyShows(const Stmt &loop, const Reduction &reduction) {
   const Variable *array = reduction.variable;
-  auto found = commonUpdate(loop.body, array);
-  if (!found) found = restartingUpdate(loop.body, array);
-  if (found ? agrees(*found, reduction.combine, array->type) : !mentions(loop.body, array)) return;
+  if (onlyReduces(loop.body, reduction)) return;
   throw Refusal{"unsupported-clause",
                 fmt::format("it does more with its copy of '{}' than update it by the operator of "
                             "the reduction",

@@ -49,6 +49,13 @@ const void *looplift_result(int index);
 void looplift_compare(int index, const char *name, const void *value, int bytes, int category);
 void looplift_end_loop(void);
 
+/* The calling thread is one of several in an OpenMP team; is the first; is in the only team. */
+int looplift_has_team(void);
+int looplift_is_primary_thread(void);
+int looplift_is_only_team(void);
+/* Returns its argument. Zero means that a loop which is only trusted has a single thread. */
+int looplift_has_threads(int several);
+
 /* Until the end, lifted loops use the memory at a `deviceptr` in place, if it is a card's. */
 void *looplift_begin_device_pointer(looplift_address pointer);
 void looplift_end_device_pointer(void *const *begun);
@@ -147,6 +154,7 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 #define LOOPLIFT_EXTENT(pointer, first, count)                                                     \
   looplift_opaque((__UINTPTR_TYPE__)(pointer + first)),                                            \
       LOOPLIFT_LONG(count) * LOOPLIFT_LONG(sizeof *pointer)
+#define LOOPLIFT_ROWS(...) looplift_opaque((__UINTPTR_TYPE__)(__VA_ARGS__))
 #define LOOPLIFT_UNUSED __attribute__((__unused__))
 #define LOOPLIFT_IS_ACTIVE __builtin_expect(looplift_is_active(), 0)
 #define LOOPLIFT_IF_ENABLED(...)                                                                   \
@@ -164,6 +172,19 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
     }                                                                                              \
   }                                                                                                \
   if (!looplift_launched)
+
+#define LOOPLIFT_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define LOOPLIFT_WAIT_FOR(...) LOOPLIFT_PRAGMA(omp taskwait __VA_ARGS__)
+
+/* These two hold until the end of their block. */
+#define LOOPLIFT_DEVICE_POINTER(index, pointer)                                                    \
+  __attribute__((__cleanup__(looplift_end_device_pointer),                                         \
+                 __unused__)) void *looplift_device_pointer_##index =                              \
+      looplift_begin_device_pointer(LOOPLIFT_ROWS(pointer))
+#define LOOPLIFT_USE_DEVICE(index, pointer)                                                        \
+  __attribute__((__cleanup__(looplift_end_use_device),                                             \
+                 __unused__)) void *looplift_use_device_##index =                                  \
+      looplift_begin_use_device(LOOPLIFT_ROWS(pointer))
 
 /* These bracket a lifted loop's path on the host. */
 #define LOOPLIFT_BEGIN (LOOPLIFT_AT_RUN_TIME(1) ? looplift_enter_loop() : (void)0)
@@ -204,6 +225,33 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
   } while (0)
 /* Stands around the name of a function whose work the runtime may do on the device. */
 #define LOOPLIFT_INSTEAD(ours, ...) ours
+
+/* What the kernels took for granted, which this compiler must confirm. */
+
+#define LOOPLIFT_DISAGREEMENT "this compiler and looplift disagree on a type or a constant"
+#define LOOPLIFT_IS_DIALECT(is_signed, real)                                                       \
+  (((char)-1 < 0) == is_signed && sizeof(0.1) == sizeof(real) && sizeof(long) == 8 && 'A' == 65)
+#define LOOPLIFT_HAS_VALUE(name, value) ((unsigned long)(name) == value)
+#define LOOPLIFT_HAS_OFFSET(field, offset, ...) (__builtin_offsetof(__VA_ARGS__, field) == offset)
+#define LOOPLIFT_IS_NUMBER(type, bytes, is_of_kind) (sizeof(type) == bytes && is_of_kind(type))
+#define LOOPLIFT_REAL(type) (__builtin_classify_type((type)0) == __builtin_classify_type(0.0))
+#define LOOPLIFT_SIGNED(type) (!LOOPLIFT_REAL(type) && (type) - 1 < (type)1)
+#define LOOPLIFT_UNSIGNED(type) (!LOOPLIFT_REAL(type) && (type) - 1 >= (type)1)
+#define LOOPLIFT_IGNORE(warning) LOOPLIFT_PRAGMA(GCC diagnostic ignored warning)
+#ifdef __cplusplus
+#define LOOPLIFT_EPILOGUE                                                                          \
+  LOOPLIFT_IGNORE("-Winvalid-offsetof") LOOPLIFT_IGNORE("-Wdeprecated-declarations")
+/* An explicit instantiation may name private members. */
+#define LOOPLIFT_AGREES(index, ...) template struct looplift_check<index, (__VA_ARGS__)>
+#define LOOPLIFT_AGREES_HERE(...)                                                                  \
+  _Pragma("GCC diagnostic push")                                                                   \
+      LOOPLIFT_EPILOGUE static_assert(__VA_ARGS__, LOOPLIFT_DISAGREEMENT);                         \
+  _Pragma("GCC diagnostic pop")
+#else
+#define LOOPLIFT_EPILOGUE LOOPLIFT_IGNORE("-Wdeprecated-declarations")
+#define LOOPLIFT_AGREES(index, ...) __extension__ _Static_assert(__VA_ARGS__, LOOPLIFT_DISAGREEMENT)
+#define LOOPLIFT_AGREES_HERE(...) LOOPLIFT_AGREES(0, __VA_ARGS__);
+#endif
 
 /* Extents. */
 
@@ -260,26 +308,29 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 
 #ifdef __cplusplus
 
-namespace looplift {
+/* What generated code names starts with looplift, so that no macro of the user's can change it. */
 
 /* Launches in a template must compile for every instantiation, whatever the types. */
-template <class T> looplift_address pointerIn(T *pointer, int) {
+template <class T> looplift_address looplift_pointer_in(T *pointer, int) {
   return looplift_opaque((__UINTPTR_TYPE__)pointer);
 }
-template <class T> looplift_address pointerIn(const T &, long) { return nullptr; }
+template <class T> looplift_address looplift_pointer_in(const T &, long) { return nullptr; }
 
-template <class To, class T> auto valueIn(const T &value, int) -> decltype(static_cast<To>(value)) {
+template <class To, class T>
+auto looplift_value_in(const T &value, int) -> decltype(static_cast<To>(value)) {
   return static_cast<To>(value);
 }
-template <class To, class T> To valueIn(const T &, long) { return To(); }
+template <class To, class T> To looplift_value_in(const T &, long) { return To(); }
 
-template <class T> void assignResult(T &scalar, int index) {
+template <class T> void looplift_assign_result(T &scalar, int index) {
   __builtin_memcpy((void *)__builtin_addressof(scalar), looplift_result(index), sizeof scalar);
 }
 
-template <class T> void compareResult(T scalar, int index, const char *name) {
+template <class T> void looplift_compare_result(T scalar, int index, const char *name) {
   looplift_compare(index, name, &scalar, sizeof scalar, __builtin_classify_type(scalar));
 }
+
+namespace looplift {
 
 /* Gives a vector a size without running code for its elements, if their type allows that. */
 template <class Vector, bool = __is_trivially_constructible(typename Vector::value_type)>
@@ -305,19 +356,12 @@ template <class Vector> bool tryCopy(Vector &to, const Vector &from) {
   return true;
 }
 
-template <class Vector> Vector copyOf(const Vector &from) {
-  Vector copy;
-  if (tryCopy(copy, from)) return copy;
-  return from;
-}
-
 template <class Vector> struct Assigned {
   Vector &to;
   void operator=(const Vector &from) const {
     if (!tryCopy(to, from)) to = from;
   }
 };
-template <class Vector> Assigned<Vector> assigned(Vector &to) { return {to}; }
 
 template <class T, class Value> void fillElements(T *to, long count, const Value &value) {
   const T each = value;
@@ -335,18 +379,33 @@ template <class T> int Tag<T>::number;
 template <class T> struct Tag<T &> : Tag<T> {};
 template <class T> struct Tag<T &&> : Tag<T> {};
 template <class T> struct Tag<const T> : Tag<T> {};
-
-template <class Lambda> Lambda tagged(int number, Lambda lambda) {
-  __atomic_store_n(&Tag<Lambda>::number, number, __ATOMIC_RELAXED);
-  return lambda;
-}
-
-template <class T> bool hasTag(int number) {
-  return __atomic_load_n(&Tag<T>::number, __ATOMIC_RELAXED) == number;
-}
 } // namespace
 
 } // namespace looplift
+
+namespace {
+template <class T> void looplift_set_tag(int number) {
+  __atomic_store_n(&looplift::Tag<T>::number, number, __ATOMIC_RELAXED);
+}
+template <class Lambda> Lambda looplift_tagged(int number, Lambda lambda) {
+  looplift_set_tag<Lambda>(number);
+  return lambda;
+}
+template <class T> bool looplift_has_tag(int number) {
+  return __atomic_load_n(&looplift::Tag<T>::number, __ATOMIC_RELAXED) == number;
+}
+} // namespace
+
+template <int Index, bool Holds> struct looplift_check {
+  static_assert(Holds, LOOPLIFT_DISAGREEMENT);
+};
+
+template <class Vector> Vector looplift_copy_of(const Vector &from) {
+  Vector copy;
+  if (looplift::tryCopy(copy, from)) return copy;
+  return from;
+}
+template <class Vector> looplift::Assigned<Vector> looplift_assigned(Vector &to) { return {to}; }
 
 /* The algorithms of the same names, for contiguous elements that hold no pointers. */
 template <class To, class Count, class Value>
@@ -363,14 +422,14 @@ template <class From, class Count, class To> void looplift_copy_n(From from, Cou
 template <class From, class To> void looplift_copy(From first, From end, To to) {
   looplift_copy_n(first, end - first, to);
 }
-#define LOOPLIFT_ASSIGNED(...) ::looplift::assigned(__VA_ARGS__)
-#define LOOPLIFT_COPY_OF(...) ::looplift::copyOf(__VA_ARGS__)
+#define LOOPLIFT_ASSIGNED(...) looplift_assigned(__VA_ARGS__)
+#define LOOPLIFT_COPY_OF(...) looplift_copy_of(__VA_ARGS__)
 
 #define LOOPLIFT_C_LINKAGE extern "C"
-#define LOOPLIFT_RESULT(scalar, index) ::looplift::assignResult(scalar, index)
-#define LOOPLIFT_COMPARE(scalar, index) ::looplift::compareResult(scalar, index, #scalar)
+#define LOOPLIFT_RESULT(scalar, index) looplift_assign_result(scalar, index)
+#define LOOPLIFT_COMPARE(scalar, index) looplift_compare_result(scalar, index, #scalar)
 #define LOOPLIFT_ADDRESS(...) looplift_opaque((__UINTPTR_TYPE__)__builtin_addressof(__VA_ARGS__))
-#define LOOPLIFT_POINTER(variable) ::looplift::pointerIn(variable, 0)
+#define LOOPLIFT_POINTER(variable) looplift_pointer_in(variable, 0)
 
 #else
 
@@ -384,7 +443,7 @@ template <class From, class To> void looplift_copy(From first, From end, To to) 
                      __builtin_classify_type(looplift_value));                                     \
   })
 #define LOOPLIFT_ADDRESS(...) looplift_opaque((__UINTPTR_TYPE__) & (__VA_ARGS__))
-#define LOOPLIFT_POINTER(variable) looplift_opaque((__UINTPTR_TYPE__)(variable))
+#define LOOPLIFT_POINTER LOOPLIFT_ROWS
 
 #endif
 

@@ -1,0 +1,24 @@
+// Runs Clang on one source, in the user's dialect.
+#pragma once
+
+#include "Driver/Dialect.h"
+#include "Frontend/Constructs.h"
+
+#include <memory>
+
+namespace clang {
+class DiagnosticConsumer;
+class FrontendAction;
+} // namespace clang
+
+namespace looplift::driver {
+
+/// `flags` come before the dialect's. False if Clang did not get through the source.
+bool runClang(const Path &source, const Dialect &dialect, const Words &flags,
+              std::unique_ptr<clang::FrontendAction> action, clang::DiagnosticConsumer &diagnostics);
+
+/// Parses the source with OpenMP and OpenACC on. Its errors spoil only the directives that have them.
+frontend::Constructs parseDirectives(const Path &source, const Dialect &dialect,
+                                     frontend::Honoured honoured);
+
+} // namespace looplift::driver

@@ -1,0 +1,32 @@
+// Where a program looks at `errno` or at the floating-point exceptions that its loops raise.
+// Kernels set neither.
+#pragma once
+
+#include <clang/AST/Decl.h>
+
+#include <set>
+
+namespace looplift::frontend {
+
+class ErrorFlag {
+public:
+  enum class Kind { Errno, FloatingPoint };
+
+  ErrorFlag(Kind kind, const std::vector<const clang::FunctionDecl *> &functions);
+  /// One of the functions may read what the statement leaves in the flag.
+  bool isReadAfter(const clang::Stmt &statement) const { return watched_.contains(&statement); }
+
+private:
+  enum class Event { None, Clears, Reads, ReadsMathError, MaySet };
+
+  /// True if the function reads what its caller has left in the flag.
+  bool scan(const clang::FunctionDecl &function);
+  Event eventOf(const clang::Stmt &node) const;
+  void watch(const clang::Stmt &node);
+
+  Kind kind_;
+  std::set<const clang::FunctionDecl *> readers_;
+  std::set<const clang::Stmt *> watched_;
+};
+
+} // namespace looplift::frontend
