@@ -84,7 +84,7 @@ private:
 bool runClang(const Path &source, const Dialect &dialect, const Words &flags,
               std::unique_ptr<clang::FrontendAction> action, clang::DiagnosticConsumer &diagnostics) {
   // Without carets in its own options, Clang does not print a count of errors behind our back.
-  Words command = {"clang", "-fsyntax-only", "-fno-caret-diagnostics"};
+  Words command = {"clang", "-fsyntax-only", "-fno-caret-diagnostics", "-ferror-limit=0"};
   append(command, flags);
   append(command, dialect.clangFlags);
   append(command, {"--", source});
@@ -100,9 +100,7 @@ frontend::Constructs parseDirectives(const Path &source, const Dialect &dialect,
                                      frontend::Honoured honoured) {
   frontend::Constructs constructs;
   ComplaintRecorder recorder(constructs);
-  Words flags = dialect.directiveFlags;
-  flags.emplace_back("-ferror-limit=0");
-  runClang(source, dialect, flags, std::make_unique<DirectiveAction>(dialect, honoured, constructs),
+  runClang(source, dialect, dialect.directiveFlags, std::make_unique<DirectiveAction>(dialect, honoured, constructs),
            recorder);
   return constructs;
 }

@@ -7,6 +7,7 @@
 #include "Host/Rewrite.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/Version.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -54,7 +55,7 @@ public:
   Consumer(Job &job, clang::Preprocessor &preprocessor) : job_(job), preprocessor_(preprocessor) {}
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
-    if (context.getDiagnostics().hasErrorOccurred()) return;
+    if (context.getDiagnostics().getClient()->getNumErrors() != 0) return;
     Translation &result = job_.result;
     // Clang is built without exceptions, so none may pass through it.
     try {
@@ -100,6 +101,22 @@ private:
   Job &job_;
 };
 
+/// In C++, only GCC converts between two pointers to rows of variable length. Clang keeps the
+/// operands of the conversion, which is all that the front end needs.
+bool mixesVariableRows(const clang::Diagnostic &diagnostic) {
+  if (diagnostic.getID() != clang::diag::err_init_conversion_failed &&
+      diagnostic.getID() != clang::diag::err_typecheck_convert_incompatible)
+    return false;
+  int count = 0;
+  for (unsigned index = 0; index < diagnostic.getNumArgs(); ++index)
+    if (diagnostic.getArgKind(index) == clang::DiagnosticsEngine::ak_qualtype) {
+      const auto type = clang::QualType::getFromOpaquePtr(
+          std::bit_cast<void *>(diagnostic.getRawArg(index)));
+      count += type->isPointerType() && type->isVariablyModifiedType() ? 1 : 0;
+    }
+  return count == 2;
+}
+
 /// Prints Clang's errors, and tells them from those that the front end defines.
 class ErrorPrinter : public clang::TextDiagnosticPrinter {
 public:
@@ -107,6 +124,10 @@ public:
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &diagnostic) override {
+    constexpr unsigned mostErrors = 20;
+    if (level != clang::DiagnosticsEngine::Note)
+      isIgnored_ = mixesVariableRows(diagnostic) || getNumErrors() >= mostErrors;
+    if (isIgnored_) return;
     TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
     sawBadDirective_ |= level >= clang::DiagnosticsEngine::Error &&
                         diagnostic.getID() >= clang::diag::DIAG_UPPER_LIMIT;
@@ -116,6 +137,7 @@ public:
 
 private:
   bool sawBadDirective_ = false;
+  bool isIgnored_ = false;
 };
 
 void runJob(Job &job) {

@@ -181,8 +181,8 @@ Annotation Annotations::of(const Stmt &statement, const FunctionDecl &function,
   Annotation annotation;
   for (const Pragma &pragma : pragmas.before(statement.getBeginLoc()))
     addOwnPragma(pragma, annotation);
-  for (const Construct *construct :
-       llvm::drop_begin(constructsBefore(statement.getBeginLoc(), function), outer)) {
+  const auto found = constructsBefore(statement.getBeginLoc(), function);
+  for (const Construct *construct : llvm::drop_begin(found, outer)) {
     if (!construct) continue;
     add(*construct, annotation);
     if (construct->standsAlone) continue;

@@ -84,6 +84,7 @@ struct Construct {
   bool endsInBarrier = false;
   /// Its source fixes, or leaves to the usual default, which thread gets which iterations.
   bool isStatic = true;
+  bool hasSchedule = false;
   bool hasChunk = false;
   bool keepsCounters = false;
   Promise promise;

@@ -1,6 +1,8 @@
 // What the host rewrite must know of a lifted region.
 #pragma once
 
+#include "IR/Remark.h"
+
 #include <clang/Basic/SourceLocation.h>
 
 #include <string>
@@ -70,6 +72,8 @@ struct Launch {
   bool inTeam = false;
   /// The statement has no annotation, so nothing is said if no launch can be written for it.
   bool implicit = false;
+  /// Those of the file's remarks that hold only if it is written.
+  Remarks notes;
 };
 
 /// The block of a `host_data` or `use_device_ptr`, which hands arrays to the program's own CUDA

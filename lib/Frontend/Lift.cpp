@@ -490,6 +490,7 @@ private:
     for (const ir::Variable *result : region.results)
       launch.results.push_back(lowered.hostNames.at(result).variable);
     lifted_.insert(request.statements.begin(), request.statements.end());
+    launch.notes = region.remarks;
     file_.launches.push_back(std::move(launch));
     file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
   }

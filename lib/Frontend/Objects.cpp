@@ -30,7 +30,10 @@ Place Lowering::materialise(const clang::Expr &value) {
 }
 
 void Lowering::initialise(const Place &place, QualType type, const clang::Expr &written) {
-  const clang::Expr &value = enter(written);
+  // Clang's C++ has no conversion between pointers to rows of variable length, and GCC's has.
+  const auto *failed = dyn_cast<RecoveryExpr>(&written);
+  const bool converts = failed && failed->subExpressions().size() == 1 && type->isPointerType();
+  const clang::Expr &value = enter(converts ? *failed->subExpressions().front() : written);
   const auto *list = dyn_cast<InitListExpr>(&value);
   if (type->isReferenceType()) {
     memory_.storePointer(place, lvalue(value));

@@ -105,7 +105,7 @@ void readOpenAcc(const OpenACCConstructStmt &directive, llvm::ArrayRef<const Stm
   const OpenACCDirectiveKind kind = directive.getDirectiveKind();
   construct.name = "acc " + nameOf(kind);
   construct.treatment = kind == HostData ? Treatment::Kind::OnHost : treatmentOf(kind).kind;
-  construct.standsAlone = directive.children().empty() || kind == Wait || kind == Cache;
+  construct.standsAlone = construct.treatment == Treatment::Kind::Hint && kind != Data;
   construct.isAccParallel = kind == Parallel || kind == ParallelLoop;
   construct.isAccSerial = kind == Serial || kind == SerialLoop;
   construct.isAccCompute = isa<OpenACCComputeConstruct, OpenACCCombinedConstruct>(directive);

@@ -177,6 +177,7 @@ void readClause(const OMPClause &clause, ClauseReader &reader) {
   case OMPC_schedule: {
     const auto &schedule = cast<OMPScheduleClause>(clause);
     construct.isStatic = schedule.getScheduleKind() == OMPC_SCHEDULE_static;
+    construct.hasSchedule = true;
     construct.hasChunk = schedule.getChunkSize() != nullptr;
     break;
   }

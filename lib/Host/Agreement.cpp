@@ -43,7 +43,7 @@ private:
   }
 
   void addValue(const std::string &name, const Expr &constant) {
-    if (!constant.getType()->isIntegralOrEnumerationType()) return;
+    if (constant.isValueDependent() || !constant.getType()->isIntegralOrEnumerationType()) return;
     if (const auto value = constant.getIntegerConstantExpr(context_);
         value && value->getBitWidth() <= 64)
       addAtEnd(

@@ -10,7 +10,7 @@ using namespace clang;
 namespace looplift::host {
 
 std::optional<std::string> globalName(const NamedDecl &declaration) {
-  if (declaration.getParentFunctionOrMethod(true) || !declaration.getIdentifier() ||
+  if (declaration.getParentFunctionOrMethod(true) || declaration.isTemplated() || !declaration.getIdentifier() ||
       declaration.getIdentifier()->hadMacroDefinition() ||
       isa<VarTemplateSpecializationDecl>(declaration))
     return std::nullopt;

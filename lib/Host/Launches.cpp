@@ -265,6 +265,12 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
                const Program &program, Chains &chains, Output &output) {
   const auto refuse = [&](const char *name, const char *reason, const char *fix) {
     const Location place = program.source().locate(launch.statements.front()->getBeginLoc());
+    for (const Remark &note : launch.notes) {
+      const auto found = llvm::find_if(output.remarks, [&](const Remark &other) {
+        return other.location == note.location && other.message == note.message;
+      });
+      if (found != output.remarks.end()) output.remarks.erase(found);
+    }
     if (!launch.implicit)
       output.remarks.push_back({Remark::Kind::Host, name, place, reason, {}, fix});
   };
@@ -283,7 +289,7 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
   const Text text = writer.write(*selector);
   if (!text)
     return refuse("hidden-variable",
-                  "a function that the loop calls uses a variable that is out of reach here",
+                  "a function or a lambda that the loop calls uses a variable that is out of reach here",
                   "declare the variable outside the function or class, or pass it as an argument");
   Chain &chain = chains[*extent];
   chain.launches += *text;

@@ -104,7 +104,7 @@ std::string obstacleIn(const Product &product, Fewest fewest) {
   const auto kinds = std::ranges::count_if(sides, [](auto side) { return side.has_value(); });
   const bool suffices = fewest == Fewest::Vector
                             ? kinds == 2 && !product.triangle && product.c->type.isReal()
-                            : product.loops.size() >= 3 && (kinds == 3 || fewest == Fewest::Listed);
+                            : kinds == 3 || (kinds == 2 && fewest == Fewest::Listed);
   if (!sides[0] || !suffices) return "it lacks a row, a column or a summed index";
   if (std::ranges::any_of(sides, [](auto side) { return side && *side < leastSide; }))
     return "one of its sides is shorter than 8";
@@ -128,6 +128,8 @@ std::optional<Stmt> asContract(const Stmt &loop, const Nest &context, const Regi
   if (!product) return std::nullopt;
   const bool inPlace =
       product->a->variable == product->c->variable || product->b->variable == product->c->variable;
+  // Loops that merge still count for a list, whose products are too many for one kernel each.
+  if (fewest == Fewest::Listed && product->loops.size() < 3) fewest = Fewest::Matrix;
   mergeTiles(*product);
   obstacle = product->squareOff() ? obstacleIn(*product, fewest)
                                   : "its bounds make neither a box nor a triangle";
