@@ -1,6 +1,7 @@
 #include "Driver/Parse.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -79,7 +80,33 @@ private:
   frontend::Constructs &constructs_;
 };
 
+struct ConstantRounder : clang::DynamicRecursiveASTVisitor {
+  explicit ConstantRounder(clang::ASTContext &context) : context(context) {
+    ShouldVisitTemplateInstantiations = true;
+  }
+
+  bool VisitFloatingLiteral(clang::FloatingLiteral *literal) override {
+    if (context.hasSameType(literal->getType(), context.DoubleTy))
+      literal->setValue(context, llvm::APFloat(double{static_cast<float>(
+                                     literal->getValue().convertToDouble())}));
+    return true;
+  }
+
+  bool VisitVarDecl(clang::VarDecl *variable) override {
+    if (clang::EvaluatedStmt *value = variable->getEvaluatedStmt();
+        value && variable->getType()->isFloatingType())
+      value->WasEvaluated = false;
+    return true;
+  }
+
+  clang::ASTContext &context;
+};
+
 } // namespace
+
+void roundConstantsToFloat(clang::ASTContext &context) {
+  ConstantRounder(context).TraverseAST(context);
+}
 
 bool runClang(const Path &source, const Dialect &dialect, const Words &flags,
               std::unique_ptr<clang::FrontendAction> action, clang::DiagnosticConsumer &diagnostics) {

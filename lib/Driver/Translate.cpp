@@ -59,6 +59,7 @@ public:
     Translation &result = job_.result;
     // Clang is built without exceptions, so none may pass through it.
     try {
+      if (context.getLangOpts().SinglePrecisionConstants) roundConstantsToFloat(context);
       const frontend::Constructs constructs =
           job_.pragmas.hasFamily("omp") || job_.pragmas.hasFamily("acc")
               ? parseDirectives(job_.source, job_.dialect, job_.options.honoured)

@@ -85,7 +85,10 @@ std::string nameOf(omp::Clause clause) {
   return omp::getOpenMPClauseName(clause, omp::FallbackVersion).str();
 }
 std::string nameOf(OpenACCDirectiveKind directive) { return printed(directive); }
-std::string nameOf(OpenACCClauseKind clause) { return printed(clause); }
+std::string nameOf(OpenACCClauseKind clause) {
+  // Clang's printer aborts on this one.
+  return clause == OpenACCClauseKind::Shortloop ? "shortloop" : printed(clause);
+}
 
 SpelledDirective spelledDirective(const std::string &family,
                                   const std::vector<std::string> &words) {

@@ -28,11 +28,11 @@ TEST(Boundary, knowsEachOfTheKernelsCalls) {
 #ifdef __x86_64__
 TEST(Boundary, findsCodeThatCallsTheKernel) {
   // In text, or this program would hold the same code.
-  const auto finds = [](const std::string &digits) {
+  const auto finds = [](const std::string &digits, std::size_t objectBytes = 1 << 20) {
     std::istringstream text("c3 cc " + digits + " c3");
     std::vector<unsigned char> code;
     for (int byte = 0; text >> std::hex >> byte;) code.push_back(byte);
-    return hasRawSystemCall(code);
+    return hasRawSystemCall(code, objectBytes);
   };
   // write; read; write with its arguments loaded in between; a number from a register or memory.
   CHECK(finds("b8 01 00 00 00 0f 05"));
@@ -46,6 +46,8 @@ TEST(Boundary, findsCodeThatCallsTheKernel) {
   CHECK(!finds("b8 01 00 00 00 b8 ba 00 00 00 0f 05"));
   CHECK(!finds("b8 01 00 00 00 e8 0f 05 ff ff"));
   CHECK(!finds("48 8b 04 0d 0f 05 98 00") && !finds("31 c0 b8 00 00 00 e8 0f 05 fd ff"));
+  // A distant global, which a small object cannot have.
+  CHECK(!finds("48 8b 05 33 01 0f 05 5b", 1 << 27) && finds("b2 05 31 c0 0f 05"));
   CHECK(!finds("b8 01 00 00 00 bf 0f 05 01 00"));
 }
 #endif

@@ -70,10 +70,13 @@ void check(const LoadedObject &object) {
       stopGuarding("%s uses %.*s", object.name(), static_cast<int>(needed.size()), needed.data());
   // The OpenMP libraries only wait on words, and try again if that fails.
   if (isPartOfGlibc(object) || startsWithAny(file, {"libgomp", "libomp", "libiomp"})) return;
+  std::size_t bytes = 0;
+  for (const ElfW(Phdr) &segment : object.segments)
+    if (segment.p_type == PT_LOAD) bytes += segment.p_memsz;
   for (const ElfW(Phdr) &segment : object.segments)
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && mayGuard() &&
         hasRawSystemCall({reinterpret_cast<const unsigned char *>(object.rangeOf(segment).first),
-                          segment.p_filesz}))
+                          segment.p_filesz}, bytes))
       stopGuarding("%s makes system calls of its own", object.name());
 }
 

@@ -75,9 +75,13 @@ std::optional<long> numberAfter(Code code) {
 }
 
 /// The bytes lie in the distance of a call, a jump or an operand that is relative to the code.
-bool isInDisplacement(Code code, std::size_t at) {
+bool isInDisplacement(Code code, std::size_t at, std::size_t objectBytes) {
   // No real instruction starts with a zero.
   if (code[at + 2] == 0) return true;
+  // As its upper half they lead 85 MB away, which only an object with large globals has room for.
+  if (at >= 3 && (code[at - 3] & 0xc7) == 0x05 &&
+      static_cast<std::size_t>(immediateAt(code, at - 2)) < objectBytes)
+    return true;
   constexpr long farthest = 1 << 27;
   for (std::size_t first = std::max<std::size_t>(at - 1, 2); first <= at; ++first) {
     const int before = code[first - 1];
@@ -91,13 +95,13 @@ bool isInDisplacement(Code code, std::size_t at) {
 
 } // namespace
 
-bool hasRawSystemCall(Code code) {
+bool hasRawSystemCall(Code code, std::size_t objectBytes) {
   constexpr std::size_t longestRun = 64;
   for (std::size_t at = 1; at + 2 < code.size(); ++at) {
     const void *found = std::memchr(&code[at + 1], 0x05, code.size() - at - 2);
     if (!found) return false;
     at = static_cast<const unsigned char *>(found) - code.data() - 1;
-    if (code[at] != 0x0f || isInDisplacement(code, at)) continue;
+    if (code[at] != 0x0f || isInDisplacement(code, at, objectBytes)) continue;
     // Longer runs are less likely to start within an instruction, so they speak first.
     for (std::size_t length = std::min(at, longestRun); length > 0; --length)
       if (const std::optional<long> number = numberAfter(code.subspan(at - length, length))) {

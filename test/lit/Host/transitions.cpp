@@ -50,3 +50,4 @@ void callsAndThrows(float *v, int n) {
 #pragma looplift off
   for (int i = 0; i < n; i++) v[i] = i < 9 ? twice(i) : throw i;
 }
+// CHECK: LOOPLIFT_EPILOGUE

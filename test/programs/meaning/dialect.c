@@ -16,6 +16,7 @@ typedef float real;
 #define BIAS 1
 #endif
 enum { N = 1000 };
+static const double third = 0.3;
 enum Colour { Red, Green };
 static real a[N];
 static float tenth[N];
@@ -25,15 +26,15 @@ static struct { enum Colour colour; char shade; } pixels[N];
 int main(void) {
   struct Pair { char tag; int value; } pairs[N];
   int over = 0, count = 0;
-  for (int i = 0; i < N; i++) tenth[i] = 0.1, x[i] = INT_MAX - i;
+  for (int i = 0; i < N; i++) a[i] = i, tenth[i] = 0.1, x[i] = INT_MAX - i;
 #pragma omp parallel for reduction(+ : over)
   for (int i = 0; i < N; i++) {
-    a[i] = i * SCALE + SHIFT + BIAS + __COUNTER__;
+    a[i] = i * SCALE + SHIFT + BIAS + __COUNTER__ + a[i] * 0.1 + third;
     over += tenth[i] > 0.1;
     wraps[i] = x[i] + 100 < x[i];
     pixels[i].shade = -i;
     pairs[i].value = pixels[i].shade + sizeof(enum Colour);
   }
   for (int i = 0; i < N; i++) count += wraps[i];
-  printf("%g %d %d %d %d\n", a[__COUNTER__], over, count, pairs[5].value, __COUNTER__);
+  printf("%.12g %d %d %d %d\n", a[__COUNTER__ + 70], over, count, pairs[5].value, __COUNTER__);
 }
