@@ -53,7 +53,9 @@ ir::Type Lowering::numberType(QualType type) {
 ir::Expr Lowering::constant(const clang::Expr &expr) {
   const auto type = layouts_.numberType(expr.getType());
   clang::Expr::EvalResult result;
-  if (!type || expr.isValueDependent() || !expr.EvaluateAsRValue(result, context_) || result.HasSideEffects) return {};
+  if (!type || expr.isValueDependent() || !expr.EvaluateAsRValue(result, context_) ||
+      result.HasSideEffects)
+    return {};
   if (result.Val.isInt()) {
     const llvm::APSInt &value = result.Val.getInt();
     return ir::integer(

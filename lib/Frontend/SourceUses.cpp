@@ -138,6 +138,10 @@ void walk(const Stmt *statement, const std::function<void(const Stmt &)> &visito
   for (const Stmt *child : statement->children()) walk(child, visitor);
 }
 
+bool isLoop(const Stmt *statement) {
+  return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement);
+}
+
 const VarDecl *variableOf(const Expr *expr) {
   const auto *reference = dyn_cast<DeclRefExpr>(expr->IgnoreParenImpCasts());
   return reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;

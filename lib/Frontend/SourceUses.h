@@ -13,6 +13,7 @@ using Statements = std::span<const clang::Stmt *const>;
 
 /// Visits a statement and all below it, parents first.
 void walk(const clang::Stmt *statement, const std::function<void(const clang::Stmt &)> &visitor);
+bool isLoop(const clang::Stmt *statement);
 /// The variable that an expression names, or null.
 const clang::VarDecl *variableOf(const clang::Expr *expr);
 /// The first declaration of the variable, or the member of `this`, that it names. Or null.

@@ -115,8 +115,8 @@ private:
     const Annotation marks = place_.annotations.of(place_.loop, place_.function);
     if (!marks.constructs.back()->isStatic) return false;
     // Partial results under the default schedule promise nothing, and are usually merged.
-    const bool looks = marks.any(&Construct::hasChunk) ||
-                       (asksWhichThread_ && marks.any(&Construct::hasSchedule));
+    const bool looks =
+        marks.any(&Construct::hasChunk) || (asksWhichThread_ && marks.any(&Construct::hasSchedule));
     return llvm::any_of(outerVariablesOf(place_.loop), [&](const Listed &named) {
       const ValueDecl *variable = named.declaration;
       if (holds(marks.discarded, variable) && !holds(marks.firstPrivates, variable)) return false;

@@ -27,8 +27,8 @@ constexpr Treatment keepsOrder{Implemented, "The loop is analysed, not trusted."
 constexpr Treatment atomic{Implemented, "The update is atomic on the device."};
 constexpr Treatment parallelLoop{Implemented, "The loop is lifted, and trusted."};
 constexpr Treatment coversNest{Implemented, "The directive covers that many loops."};
-constexpr Treatment devicePointer{Implemented,
-                                  "See [device pointers](annotations.md#device-pointers)."};
+constexpr Treatment devicePointer{
+    Implemented, "See [device pointers](interface.md#device-pointers-in-directives)."};
 
 Treatment treatmentOfLeaf(llvm::omp::Directive leaf) {
   using namespace llvm::omp;
