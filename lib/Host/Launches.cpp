@@ -289,7 +289,8 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
   const Text text = writer.write(*selector);
   if (!text)
     return refuse("hidden-variable",
-                  "a function or a lambda that the loop calls uses a variable that is out of reach here",
+                  "a function or a lambda that the loop calls uses a variable that is out of "
+                  "reach here",
                   "declare the variable outside the function or class, or pass it as an argument");
   Chain &chain = chains[*extent];
   chain.launches += *text;
