@@ -1,5 +1,7 @@
 #include "Driver/Parse.h"
 
+#include "Frontend/Pragmas.h"
+
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Basic/DiagnosticParse.h>
@@ -42,6 +44,10 @@ public:
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &diagnostic) override {
     if (level < clang::DiagnosticsEngine::Error || diagnostic.getLocation().isInvalid()) return;
+    repeats_ = diagnostic.getLocation() == last_ ? repeats_ + 1 : 0;
+    last_ = diagnostic.getLocation();
+    // A macro or an attribute can still spell a clause that the parser never gets past.
+    if (repeats_ > maxRepeats) llvm::report_fatal_error("Clang cannot parse a directive");
     const clang::SourceManager &sources = diagnostic.getSourceManager();
     const clang::SourceLocation place = sources.getExpansionLoc(diagnostic.getLocation());
     llvm::SmallString<128> message;
@@ -51,7 +57,11 @@ public:
   }
 
 private:
+  static constexpr int maxRepeats = 10'000;
+
   frontend::Constructs &constructs_;
+  clang::SourceLocation last_;
+  int repeats_ = 0;
 };
 
 class DirectiveAction : public clang::ASTFrontendAction {
@@ -64,6 +74,7 @@ protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef /*file*/) override {
     dialect_.macros.install(compiler.getPreprocessor());
+    frontend::skipUnparsableDirectives(compiler.getPreprocessor());
     // Clang drops a clause that it does not know, with only a warning.
     compiler.getDiagnostics().setSeverity(clang::diag::warn_omp_extra_tokens_at_eol,
                                           clang::diag::Severity::Error, {});
@@ -87,8 +98,8 @@ struct ConstantRounder : clang::DynamicRecursiveASTVisitor {
 
   bool VisitFloatingLiteral(clang::FloatingLiteral *literal) override {
     if (context.hasSameType(literal->getType(), context.DoubleTy))
-      literal->setValue(context, llvm::APFloat(double{static_cast<float>(
-                                     literal->getValue().convertToDouble())}));
+      literal->setValue(context, llvm::APFloat(double{
+                                     static_cast<float>(literal->getValue().convertToDouble())}));
     return true;
   }
 
@@ -109,7 +120,8 @@ void roundConstantsToFloat(clang::ASTContext &context) {
 }
 
 bool runClang(const Path &source, const Dialect &dialect, const Words &flags,
-              std::unique_ptr<clang::FrontendAction> action, clang::DiagnosticConsumer &diagnostics) {
+              std::unique_ptr<clang::FrontendAction> action,
+              clang::DiagnosticConsumer &diagnostics) {
   // Without carets in its own options, Clang does not print a count of errors behind our back.
   Words command = {"clang", "-fsyntax-only", "-fno-caret-diagnostics", "-ferror-limit=0"};
   append(command, flags);
@@ -127,8 +139,8 @@ frontend::Constructs parseDirectives(const Path &source, const Dialect &dialect,
                                      frontend::Honoured honoured) {
   frontend::Constructs constructs;
   ComplaintRecorder recorder(constructs);
-  runClang(source, dialect, dialect.directiveFlags, std::make_unique<DirectiveAction>(dialect, honoured, constructs),
-           recorder);
+  runClang(source, dialect, dialect.directiveFlags,
+           std::make_unique<DirectiveAction>(dialect, honoured, constructs), recorder);
   return constructs;
 }
 

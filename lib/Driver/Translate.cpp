@@ -111,8 +111,8 @@ bool mixesVariableRows(const clang::Diagnostic &diagnostic) {
   int count = 0;
   for (unsigned index = 0; index < diagnostic.getNumArgs(); ++index)
     if (diagnostic.getArgKind(index) == clang::DiagnosticsEngine::ak_qualtype) {
-      const auto type = clang::QualType::getFromOpaquePtr(
-          std::bit_cast<void *>(diagnostic.getRawArg(index)));
+      const auto type =
+          clang::QualType::getFromOpaquePtr(std::bit_cast<void *>(diagnostic.getRawArg(index)));
       count += type->isPointerType() && type->isVariablyModifiedType() ? 1 : 0;
     }
   return count == 2;

@@ -111,6 +111,20 @@ SpelledDirective spelledDirective(const std::string &family,
   return {family + (words.empty() ? "" : " " + words.front())};
 }
 
+bool isSafeToParse(const std::vector<std::string> &words) {
+  const auto directive = longestMatch(openMpDirectives(), words);
+  // What a declaration declares must be read, to refuse the loops that use it.
+  if (!directive || omp::getDirectiveCategory(*directive) == omp::Category::Declarative)
+    return true;
+  if (treatmentOf(*directive).kind == Treatment::Kind::Refused) return false;
+  const auto clauses = llvm::drop_begin(words, std::ranges::count(nameOf(*directive), ' ') + 1);
+  return llvm::none_of(clauses, [&](const std::string &word) {
+    const omp::Clause clause = omp::getOpenMPClauseKind(word);
+    return clause != omp::OMPC_unknown && treatmentOf(clause).kind == Treatment::Kind::Refused &&
+           !omp::isAllowedClauseForDirective(*directive, clause, omp::FallbackVersion);
+  });
+}
+
 std::string describeTreatments() {
   return "# Directives and clauses\n\nThese are all that Clang knows, as `looplift "
          "--list-directives` prints them. One that Clang does not accept keeps its loop on the "

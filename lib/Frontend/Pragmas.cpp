@@ -16,16 +16,28 @@ struct Word {
   std::string argument;
 };
 
-/// Splits the rest of a pragma's line.
-std::vector<Word> readWords(const clang::Lexer &at, const clang::LangOptions &language) {
-  const llvm::StringRef buffer = at.getBuffer();
-  clang::Lexer lexer({}, language, buffer.begin(), at.getBufferLocation(), buffer.end());
-  lexer.setParsingPreprocessorDirective(true);
+struct Line {
   std::vector<Word> words;
+  /// The offset past its last token.
+  unsigned end = 0;
+};
+
+/// Splits the rest of the pragma that the preprocessor has just met.
+Line readLine(const clang::Preprocessor &preprocessor, clang::PragmaIntroducerKind kind) {
+  // `_Pragma` gets a lexer of its own; Microsoft's `__pragma` has none.
+  const auto *at = static_cast<const clang::Lexer *>(preprocessor.getCurrentLexer());
+  if (!at || kind == clang::PIK___pragma) return {};
+  const llvm::StringRef buffer = at->getBuffer();
+  clang::Lexer lexer({}, preprocessor.getLangOpts(), buffer.begin(), at->getBufferLocation(),
+                     buffer.end());
+  lexer.setParsingPreprocessorDirective(true);
+  Line line;
+  std::vector<Word> &words = line.words;
   int depth = 0;
   for (clang::Token token;;) {
     lexer.LexFromRawLexer(token);
-    if (token.isOneOf(clang::tok::eod, clang::tok::eof)) return words;
+    if (token.isOneOf(clang::tok::eod, clang::tok::eof)) return line;
+    line.end = lexer.getCurrentBufferOffset();
     std::string text(lexer.getBufferLocation() - token.getLength(), token.getLength());
     if (token.needsCleaning()) std::erase_if(text, [](char c) { return c == '\\' || c <= ' '; });
     if (token.is(clang::tok::r_paren) && depth > 0) --depth;
@@ -96,10 +108,7 @@ public:
       : preprocessor_(preprocessor), pragmas_(pragmas) {}
 
   void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind kind) override {
-    // `_Pragma` gets a lexer of its own; Microsoft's `__pragma` has none.
-    const auto *lexer = static_cast<const clang::Lexer *>(preprocessor_.getCurrentLexer());
-    if (!lexer || kind == clang::PIK___pragma) return;
-    const std::vector<Word> words = readWords(*lexer, preprocessor_.getLangOpts());
+    const std::vector<Word> words = readLine(preprocessor_, kind).words;
     if (words.empty()) return;
     Pragma &pragma = pending_.emplace_back(Pragma{location, words.front().name});
     noteName(pragma.family);
@@ -153,6 +162,24 @@ private:
   bool isDirective_ = false;
 };
 
+class UnparsableSkipper : public clang::PPCallbacks {
+public:
+  explicit UnparsableSkipper(clang::Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
+
+  void PragmaDirective(clang::SourceLocation /*location*/,
+                       clang::PragmaIntroducerKind kind) override {
+    const Line line = readLine(preprocessor_, kind);
+    if (line.words.empty() || line.words.front().name != "omp") return;
+    std::vector<std::string> words;
+    for (const Word &word : llvm::drop_begin(line.words)) words.push_back(word.name);
+    if (!isSafeToParse(words))
+      static_cast<clang::Lexer *>(preprocessor_.getCurrentLexer())->seek(line.end, false);
+  }
+
+private:
+  clang::Preprocessor &preprocessor_;
+};
+
 } // namespace
 
 bool Pragma::standsAlone() const {
@@ -180,6 +207,10 @@ void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas) {
   preprocessor.setTokenWatcher(
       [watcher = recorder.get()](const clang::Token &token) { watcher->see(token); });
   preprocessor.addPPCallbacks(std::move(recorder));
+}
+
+void skipUnparsableDirectives(clang::Preprocessor &preprocessor) {
+  preprocessor.addPPCallbacks(std::make_unique<UnparsableSkipper>(preprocessor));
 }
 
 } // namespace looplift::frontend

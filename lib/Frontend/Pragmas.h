@@ -43,4 +43,7 @@ struct Pragmas {
 /// Takes the preprocessor's token watcher.
 void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas);
 
+/// Keeps each OpenMP directive that is not `isSafeToParse` from the parser.
+void skipUnparsableDirectives(clang::Preprocessor &preprocessor);
+
 } // namespace looplift::frontend

@@ -45,6 +45,11 @@ struct SpelledDirective {
 };
 SpelledDirective spelledDirective(const std::string &family, const std::vector<std::string> &words);
 
+/// Clang knows more of OpenMP by name than it can parse, and crashes or loops on the rest. This is
+/// false for a directive that is refused whatever its clauses, and for a refused clause that
+/// OpenMP 5.2 does not allow on its directive.
+bool isSafeToParse(const std::vector<std::string> &words);
+
 /// All of the above, as the Markdown of docs/directives.md.
 std::string describeTreatments();
 

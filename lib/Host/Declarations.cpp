@@ -10,8 +10,8 @@ using namespace clang;
 namespace looplift::host {
 
 std::optional<std::string> globalName(const NamedDecl &declaration) {
-  if (declaration.getParentFunctionOrMethod(true) || declaration.isTemplated() || !declaration.getIdentifier() ||
-      declaration.getIdentifier()->hadMacroDefinition() ||
+  if (declaration.getParentFunctionOrMethod(true) || declaration.isTemplated() ||
+      !declaration.getIdentifier() || declaration.getIdentifier()->hadMacroDefinition() ||
       isa<VarTemplateSpecializationDecl>(declaration))
     return std::nullopt;
   if (!declaration.getASTContext().getLangOpts().CPlusPlus) return declaration.getNameAsString();

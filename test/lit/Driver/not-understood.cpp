@@ -34,5 +34,13 @@ void loops(int *a, int n, int sum) {
 #pragma omp task
     a[i] = i;
   }
+  // Clang has names for these two, but its parser does not survive them.
+  // CHECK: [[@LINE+3]]:{{.*}} 'omp taskgraph' is not supported
+#pragma omp taskgraph graph_id(1)
+#pragma omp taskloop
+  for (int i = 0; i < n; i++) a[i] = i;
+  // CHECK: [[@LINE+2]]:{{.*}} Clang does not accept 'omp taskloop' here
+#pragma omp taskloop replayable(1)
+  for (int i = 0; i < n; i++) a[i] = i;
 }
 #endif
