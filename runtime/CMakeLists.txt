@@ -100,6 +100,7 @@ looplift_runtime_library(looplift-runtime-core OBJECT
   src/boundary/CudaDriver.cpp
   src/boundary/CudaNeeds.cpp
   src/boundary/EarlierThreads.cpp
+  src/boundary/GuardedSpares.cpp
   src/boundary/Guarding.cpp
   src/boundary/Install.cpp
   src/boundary/Libgomp.cpp

@@ -68,11 +68,13 @@ class Pack:
 
         arch = program.wanted.get("arch", self.arch)
         nvcc = ["nvcc", *NVCC_FLAGS, "-lineinfo", f"-arch={arch}"]
+        if "-ffp-contract=off" in program.flags:
+            nvcc.append("-fmad=false")
         objects = []
         for source in program.sources:
             kernels, host = translated_files(Path(source))
             # Kernels include none of the user's headers, so equal text means equal objects.
-            code = arch.encode() + Path(program.folder, kernels).read_bytes()
+            code = " ".join(nvcc).encode() + Path(program.folder, kernels).read_bytes()
             if code not in self._compiled_kernels:
                 self._compiled_kernels[code] = pool.submit(compile_file, nvcc, kernels)
             objects += [self._compiled_kernels[code], pool.submit(compile_host, host)]

@@ -2,6 +2,7 @@
 #include "Bodies.h"
 #include "Harness.h"
 #include "looplift/host.h"
+#include "memory/Pages.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -58,8 +59,12 @@ TEST(Child, fillsTemporaries) {
   constexpr long length = 100000;
   std::vector<long> total(length);
   CHECK(tryAdd(total.data(), total.data(), 0, 0, length, {1e11}));
+  unsigned long guardsLifted = 0;
   for (int step = 0; step < 100; ++step) {
-    if (step == 2) takeCounts();
+    if (step == 2) {
+      takeCounts();
+      guardsLifted = pages::generation();
+    }
     const std::unique_ptr<long[]> temporary(new long[length]);
     // Too little work for a launch, but for where its results are wanted.
     if (!tryAdd(temporary.get(), temporary.get(), 0, 0, length, {1}))
@@ -67,6 +72,7 @@ TEST(Child, fillsTemporaries) {
     CHECK(tryAdd(temporary.get(), total.data(), 1, 0, length, {1e9}));
     CHECK(tryAdd(total.data(), temporary.get(), 0, 0, length, {1e9}));
   }
+  CHECK(pages::generation() == guardsLifted);
   const Counts counts = takeCounts();
   CHECK(counts.hostFallbacks == 0 && counts.bytesToDevice == 0 && total[length - 1] == 100);
 }

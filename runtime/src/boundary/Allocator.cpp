@@ -1,6 +1,7 @@
 #include "boundary/Allocator.h"
 
 #include "boundary/BlockCache.h"
+#include "boundary/GuardedSpares.h"
 #include "memory/HeapBlocks.h"
 #include "memory/HostAccess.h"
 #include "memory/Lock.h"
@@ -54,7 +55,7 @@ void *record(void *block, size_t bytes, bool ownsPages, Contents contents) {
   return block;
 }
 
-void *allocatePadded(size_t bytes, size_t alignment, Contents contents) {
+void *allocatePaddedAnew(size_t bytes, size_t alignment, Contents contents) {
   if (bytes >= padding::largeBytes && alignment == 0) {
     auto *block = static_cast<char *>(original<allocate>(bytes));
     // Under MALLOC_PERTURB_ a fresh mapping is not zeros.
@@ -67,6 +68,16 @@ void *allocatePadded(size_t bytes, size_t alignment, Contents contents) {
       original<allocateAligned>(std::max(alignment, pageBytes), roundUp(bytes, pageBytes));
   if (block && contents == Contents::Zeros) std::memset(block, 0, bytes);
   return record(block, bytes, true, contents);
+}
+
+void *allocatePadded(size_t bytes, size_t alignment, Contents contents) {
+  if (void *spare = contents == Contents::Unset ? spares::take(bytes, alignment) : nullptr) {
+    heap::add({Interval::at(spare, bytes), true});
+    return spare;
+  }
+  void *block = allocatePaddedAnew(bytes, alignment, contents);
+  return !block && spares::flush(original<release>) ? allocatePaddedAnew(bytes, alignment, contents)
+                                                    : block;
 }
 
 /// Returns what was known of the block.
@@ -98,8 +109,12 @@ void *allocate(size_t bytes) {
 }
 
 [[gnu::noinline]] void releaseSlowly(void *block) {
-  // A block that is not on record may be in the cache. The allocator is to report that second free.
-  if (block && unrecord(block, host::forget).extent.empty()) BlockCache::flush();
+  if (block && spares::keep(block, original<release>)) return;
+  // A block that is not on record may be in a cache. The allocator is to report that second free.
+  if (block && unrecord(block, host::forget).extent.empty()) {
+    BlockCache::flush();
+    spares::flush(original<release>);
+  }
   original<release>(block);
 }
 

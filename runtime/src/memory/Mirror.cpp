@@ -48,6 +48,7 @@ void Mirror::record(Interval pages, pages::State state) {
   state == pages::NoAccess ? staleOnHost.add(pages) : staleOnHost.remove(pages);
   guardedRuns += onDevice.ranges() + staleOnHost.ranges() - before;
   staleRuns += staleOnHost.ranges() - staleBefore;
+  isUntouched &= state == pages::NoAccess;
   pages::mark(pages, state);
   if (state == pages::Open) eraseShadows(loaded, pages);
 }
@@ -69,7 +70,8 @@ void Mirror::guard(Interval range, pages::State state, Interval overwritten) {
 }
 
 void Mirror::guardNewBlock() {
-  if (pages::protect(guardable, pages::NoAccess))
+  isUntouched = pages::protect(guardable, pages::NoAccess);
+  if (isUntouched)
     record(guardable, pages::NoAccess);
   else
     mustProtect(guardable, pages::Open);

@@ -32,6 +32,10 @@ struct Mirror {
   bool mayHoldOthers = false;
   /// It is the program's own device memory, with no host side.
   bool adopted = false;
+  /// It has been inaccessible ever since it was allocated.
+  bool isUntouched = false;
+  /// It was freed before, and its pages went back to the system then.
+  bool isRecycled = false;
   /// The `deviceptr` clauses that keep it adopted.
   int clauses = 0;
 

@@ -13,6 +13,8 @@
 
 #include <linux/mman.h>
 
+#include <utility>
+
 namespace looplift {
 namespace {
 
@@ -223,6 +225,22 @@ void Mirrors::expect(Allocation block) {
   // Whatever lies there is of memory that was freed unseen, and this is no place for a copy.
   if (pages::mayBeMirrored(block.pages()) || pins::mayBeExcluded(block.pages())) return;
   if (Mirror *mirror = replace(block.extent, block)) mirror->guardNewBlock();
+}
+
+Interval Mirrors::recycle(Address block) {
+  Mirror *mirror = find(block);
+  if (!mirror || mirror->allocation.extent.first != block || !mirror->isUntouched ||
+      !mirror->buffer.memory || mirror->borrowers > 0)
+    return {};
+  const Interval extent = mirror->allocation.extent;
+  // An earlier block at this address may have left its pages resident.
+  if (const Interval pages = pagesWithin(extent); !std::exchange(mirror->isRecycled, true))
+    kernelCall(SYS_madvise, pages.first, pages.size(), MADV_DONTNEED);
+  pool_.give(std::exchange(mirror->buffer, {}));
+  mirror->loaded.clear();
+  padding::usedByLoop(extent.size());
+  temporaries::expectMore(extent.size());
+  return extent;
 }
 
 bool Mirrors::adopt(Interval memory) {

@@ -37,6 +37,9 @@ public:
   void dropIfUnguarded(Address inside);
   /// Guards a block that holds no values yet, so that it needs no upload unless the host writes it.
   void expect(Allocation block);
+  /// If only kernels have used this freed block, empties its mirror, leaves it guarded, and
+  /// returns its extent.
+  Interval recycle(Address block);
   /// Makes a mirror of device memory itself. False if that overlaps another.
   bool adopt(Interval memory);
   void disown(Mirror &adopted) { drop(adopted); }

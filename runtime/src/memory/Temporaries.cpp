@@ -44,4 +44,6 @@ bool claim(std::size_t bytes) {
   return true;
 }
 
+bool isKnown(std::size_t bytes) { return find(bytes) != nullptr; }
+
 } // namespace looplift::temporaries

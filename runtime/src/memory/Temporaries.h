@@ -10,7 +10,8 @@ namespace looplift::temporaries {
 void expectMore(std::size_t bytes);
 /// A loop writes a block that may be such a one. Each size gets one trial.
 void expectIfNew(std::size_t bytes);
-/// True if a new block is to be guarded. It needs no lock.
+/// True if a new block is to be guarded. This and the next need no lock.
 bool claim(std::size_t bytes);
+bool isKnown(std::size_t bytes);
 
 } // namespace looplift::temporaries
