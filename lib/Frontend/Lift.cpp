@@ -138,7 +138,7 @@ private:
     searchParts({&statement, 1}, setting, refusal, marks.asks(), searchInside);
   }
 
-  void searchChildren(const Stmt &statement, Setting setting) {
+  void searchChildren(const Stmt &statement, const Setting &setting) {
     const auto *block = dyn_cast<CompoundStmt>(&statement);
     if (!block) {
       for (const Stmt *child : statement.children()) search(child, setting);
@@ -198,7 +198,7 @@ private:
     return text;
   }
 
-  void searchScop(Statements scop, Setting setting) {
+  void searchScop(Statements scop, const Setting &setting) {
     // Declarations stay outside the region, since later code may use their names.
     for (std::size_t first = 0; first < scop.size();) {
       std::size_t end = first;
@@ -209,7 +209,7 @@ private:
           !builder_.tryLift({setting.function, run,
                              annotations_.standalonePragmas(*run.front(), *setting.function)},
                             setting, {}, refusal))
-        searchParts(run, setting, refusal, true, [&](Setting inner) {
+        searchParts(run, setting, refusal, true, [&](const Setting &inner) {
           for (const Stmt *statement : run) search(statement, inner);
         });
       first = end + 1;

@@ -195,7 +195,7 @@ bool Lowering::staysInRange(const Counting &counting, ir::Type type, const Expr 
   if (!counting.descends && bits > 62) return true;
   const auto fits = [&](const Expr &value) {
     const Expr fixed = memory_.invariant(value);
-    if (!fixed) return fixed;
+    if (!fixed) return Expr();
     return counting.descends ? ir::binary(Op::GreaterEqual, fixed,
                                           ir::integer(type.isUnsigned() ? 0 : -(1L << bits)))
                              : ir::binary(Op::Less, fixed, ir::integer(1L << bits));

@@ -147,8 +147,9 @@ private:
     if (token.is(clang::tok::l_square) && ++brackets_ == 1) opening_ = token.getLocation();
     if (brackets_ == 1 && !token.isOneOf(clang::tok::l_square, clang::tok::r_square)) brackets_ = 0;
     isDirective_ |= brackets_ >= 2 && name == "omp";
-    if (token.is(clang::tok::r_square) && brackets_ > 0 && --brackets_ == 0 &&
-        std::exchange(isDirective_, false))
+    if (token.isNot(clang::tok::r_square) || brackets_ == 0) return;
+    --brackets_;
+    if (brackets_ == 0 && std::exchange(isDirective_, false))
       pending_.push_back({.location = opening_, .family = "omp", .isAttribute = true});
   }
 

@@ -76,7 +76,8 @@ void check(const LoadedObject &object) {
   for (const ElfW(Phdr) &segment : object.segments)
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && mayGuard() &&
         hasRawSystemCall({reinterpret_cast<const unsigned char *>(object.rangeOf(segment).first),
-                          segment.p_filesz}, bytes))
+                          segment.p_filesz},
+                         bytes))
       stopGuarding("%s makes system calls of its own", object.name());
 }
 
