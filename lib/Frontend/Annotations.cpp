@@ -42,7 +42,9 @@ void addVariables(const Construct &construct, const Stmt &statement, Annotation 
     for (const auto &[reduced, combine] : construct.reductions)
       if (reduced == key) {
         isKept = true;
-        annotation.reductions.push_back({variable, combine});
+        // GCC runs OpenACC on the host as one gang, which works on the variable itself.
+        const bool isAcc = construct.isAccCompute || construct.isAccLoop;
+        annotation.reductions.push_back({variable, combine, construct.binding && !isAcc});
       }
     isKept |= std::ranges::count(construct.linears, key, &Construct::Linear::variable) != 0;
     const bool isPrivate = construct.privates.contains(key);

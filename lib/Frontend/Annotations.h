@@ -28,6 +28,8 @@ struct Annotation {
   struct Reduction {
     Listed variable;
     ir::Combine combine;
+    /// On the host, the body sees a copy that starts as the identity.
+    bool isCopied;
   };
   struct Linear {
     Listed variable;

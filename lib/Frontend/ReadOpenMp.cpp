@@ -213,7 +213,6 @@ void readOpenMp(const OMPExecutableDirective &directive, llvm::ArrayRef<const St
   for (const Directive leaf : leaves) readLeaf(leaf, construct);
   if (leaves.back() == OMPD_loop) readBinding(directive, around, construct);
   for (const OMPClause *clause : directive.clauses()) {
-    if (clause->isImplicit() && !construct.binding) continue;
     readClause(*clause, reader);
     for (const Stmt *operand : clause->children())
       reader.checkExpression(operand, nameOf(clause->getClauseKind()));

@@ -139,8 +139,10 @@ def reduction(scope: Scope) -> Lines:
         ("min", ordered, f"r = {value} < r ? {value} : r;"))
     directives = [TARGET] if operator == "-" else [TARGET, ACC]
     if scope.chance(0.25):
-        # One thread's copy gets the value, and is then combined with the original.
-        combine = "if (i == n / 2) r = b[i] % 100;"
+        # One thread's copy gets the value, and is then combined with the original. In a task's
+        # logical reduction, GCC 12 takes an even number for false.
+        value = "b[i] % 2 * 3" if operator in ("&&", "||") else "b[i] % 100"
+        combine = f"if (i == n / 2) r = {value};"
     else:
         directives.append("omp parallel for simd")
     clause, body = f"reduction({operator} : r)", f"{combine} a[i] += 1;"

@@ -14,5 +14,10 @@ int main(void) {
   for (int i = 0; i < N; i++) read[pick[i]] = i, a[i] += read[pick[i]];
 #pragma omp target teams distribute parallel for num_threads(threads())
   for (int i = 0; i < N; i++) last = 2 * i, a[i] += last;
-  printf("%d %d %d %d\n", a[5], read[5], last, asked);
+  int copied[8] = {0}, implied[8] = {0};
+#pragma omp parallel for default(firstprivate) shared(a, pick)
+  for (int i = 0; i < N; i++) copied[pick[i] % 8] = i, a[i] += copied[pick[i] % 8];
+#pragma omp parallel for default(private) shared(a, pick)
+  for (int i = 0; i < N; i++) implied[pick[i] % 8] = i, a[i] += implied[pick[i] % 8];
+  printf("%d %d %d %d %d %d\n", a[5], read[5], last, asked, copied[3], implied[3]);
 }

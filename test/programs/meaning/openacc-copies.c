@@ -1,4 +1,4 @@
-// Under -fopenacc, private variables and the scalars of `parallel` are copies.
+// Under -fopenacc, private variables and the scalars of `parallel` are copies. Reductions make none.
 // expect: device
 // flags: -fopenacc
 #include <stdio.h>
@@ -20,5 +20,16 @@ int main(int argc, char **argv) {
   }
 #pragma acc parallel loop if (argc > 5)
   for (int k = 0; k < N; k++) last[a[k] % 8] = k;
+  int largest = 57, product = 0;
+#pragma acc parallel loop reduction(max : largest)
+  for (int k = 0; k < N; k++)
+    if (k == N / 2) largest = a[k] % 50;
+#pragma acc parallel reduction(* : product)
+  {
+#pragma acc loop reduction(* : product)
+    for (int k = 0; k < N; k++)
+      if (k == N / 2) product = a[k];
+  }
   printf("%d %d %d %d %d %d %d %d %d\n", a[5], t, u, v, w, i, sum, row[3], last[4]);
+  printf("%d %d\n", largest, product);
 }
