@@ -9,6 +9,10 @@
 #include <atomic>
 #include <utility>
 
+/// CUDA maps memory in a range that AddressSanitizer otherwise reserves.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] const char *__asan_default_options() { return "protect_shadow_gap=0"; }
+
 namespace looplift {
 namespace {
 

@@ -30,8 +30,8 @@ VARIABLES = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_osc": "sm,pt2pt,rdma",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    # The programs leave their arrays for the system to free, and CUDA maps memory in the gap.
-    "ASAN_OPTIONS": "detect_leaks=0:protect_shadow_gap=0",
+    # The programs leave their arrays for the system to free.
+    "ASAN_OPTIONS": "detect_leaks=0",
 }
 
 
