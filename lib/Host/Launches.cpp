@@ -41,7 +41,12 @@ public:
     for (const auto [index, variable] : llvm::enumerate(launch_.results)) {
       const Text place = placeOf(*variable);
       if (!place) return std::nullopt;
-      after += fmt::format("LOOPLIFT_RESULT({}, {}); ", *place, index);
+      const bool isAssignable =
+          !body_.context().getLangOpts().CPlusPlus ||
+          (!generic_ && variable->getType().getNonReferenceType()->isScalarType());
+      after +=
+          fmt::format("{}({}, {}); ", isAssignable ? "LOOPLIFT_RESULT" : "LOOPLIFT_RESULT_BYTES",
+                      *place, index);
       comparisons_.push_back(fmt::format("LOOPLIFT_COMPARE({}, {})", *place, index));
     }
 

@@ -155,6 +155,9 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
   looplift_opaque((__UINTPTR_TYPE__)(pointer + first)),                                            \
       LOOPLIFT_LONG(count) * LOOPLIFT_LONG(sizeof *pointer)
 #define LOOPLIFT_ROWS(...) looplift_opaque((__UINTPTR_TYPE__)(__VA_ARGS__))
+/* To take the variable's address would change how the host's compiler lowers its directives. */
+#define LOOPLIFT_RESULT(scalar, index)                                                             \
+  ((scalar) = *(const __typeof__(scalar) *)looplift_result(index))
 #define LOOPLIFT_UNUSED __attribute__((__unused__))
 #define LOOPLIFT_IS_ACTIVE __builtin_expect(looplift_is_active(), 0)
 #define LOOPLIFT_IF_ENABLED(...)                                                                   \
@@ -426,7 +429,7 @@ template <class From, class To> void looplift_copy(From first, From end, To to) 
 #define LOOPLIFT_COPY_OF(...) looplift_copy_of(__VA_ARGS__)
 
 #define LOOPLIFT_C_LINKAGE extern "C"
-#define LOOPLIFT_RESULT(scalar, index) looplift_assign_result(scalar, index)
+#define LOOPLIFT_RESULT_BYTES(scalar, index) looplift_assign_result(scalar, index)
 #define LOOPLIFT_COMPARE(scalar, index) looplift_compare_result(scalar, index, #scalar)
 #define LOOPLIFT_ADDRESS(...) looplift_opaque((__UINTPTR_TYPE__)__builtin_addressof(__VA_ARGS__))
 #define LOOPLIFT_POINTER(variable) looplift_pointer_in(variable, 0)
@@ -434,8 +437,6 @@ template <class From, class To> void looplift_copy(From first, From end, To to) 
 #else
 
 #define LOOPLIFT_C_LINKAGE __extension__ extern
-#define LOOPLIFT_RESULT(scalar, index)                                                             \
-  ((scalar) = *(const __typeof__(scalar) *)looplift_result(index))
 #define LOOPLIFT_COMPARE(scalar, index)                                                            \
   __extension__({                                                                                  \
     __auto_type looplift_value = scalar;                                                           \
