@@ -60,11 +60,12 @@ public:
     const SourceLocation place = sources_.getLocForStartOfFile(preprocessor_.getPredefinesFileID());
     for (auto &[name, other] : others_) {
       MacroInfo *current = preprocessor_.getMacroInfo(name);
-      if (other)
+      if (other) {
         preprocessor_.appendDefMacroDirective(name, other, place);
-      else if (current)
-        preprocessor_.appendMacroDirective(name, new (preprocessor_.getPreprocessorAllocator())
-                                                     UndefMacroDirective(place));
+      } else if (current) {
+        auto *room = preprocessor_.getPreprocessorAllocator().Allocate<UndefMacroDirective>();
+        preprocessor_.appendMacroDirective(name, std::construct_at(room, place));
+      }
       other = current;
     }
   }
