@@ -20,3 +20,4 @@ template <class T> T totalOf(const T *a, int n) {
   return generic;
 }
 template float totalOf(const float *, int);
+template long totalOf(const long *, int);
