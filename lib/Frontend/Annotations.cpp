@@ -39,12 +39,10 @@ void addVariables(const Construct &construct, const Stmt &statement, Annotation 
     named.emplace(key, variable);
     bool isKept = construct.lastPrivates.contains(key);
     if (isKept) addOnce(annotation.lastPrivates, variable);
-    for (const auto &[reduced, combine] : construct.reductions)
+    for (const auto &[reduced, combine, binding] : construct.reductions)
       if (reduced == key) {
         isKept = true;
-        // GCC runs OpenACC on the host as one gang, which works on the variable itself.
-        const bool isAcc = construct.isAccCompute || construct.isAccLoop;
-        annotation.reductions.push_back({variable, combine, construct.binding && !isAcc});
+        annotation.reductions.push_back({variable, combine, binding});
       }
     isKept |= std::ranges::count(construct.linears, key, &Construct::Linear::variable) != 0;
     const bool isPrivate = construct.privates.contains(key);

@@ -28,8 +28,7 @@ struct Annotation {
   struct Reduction {
     Listed variable;
     ir::Combine combine;
-    /// On the host, the body sees a copy that starts as the identity.
-    bool isCopied;
+    bool binding;
   };
   struct Linear {
     Listed variable;

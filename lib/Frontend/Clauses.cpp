@@ -291,7 +291,7 @@ std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annota
   std::vector<ir::Reduction> reductions;
   if (annotation.constructs.empty()) return reductions;
   const ListedVariables named = outerVariablesOf(loop);
-  for (const auto &[variable, combine, isCopied] :
+  for (const auto &[variable, combine, binding] :
        llvm::concat<const Annotation::Reduction>(annotation.reductions, surroundings_.reductions)) {
     if (!llvm::is_contained(named, variable)) continue;
     const QualType type = variable.type();
@@ -306,7 +306,7 @@ std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annota
     place.alone &= !type->isPointerType();
     ir::Variable *reduced = memory_.number(place, layout)->variable;
     if (std::ranges::count(reductions, reduced, &ir::Reduction::variable) == 0)
-      reductions.push_back({.variable = reduced, .combine = combine, .binding = isCopied});
+      reductions.push_back({.variable = reduced, .combine = combine, .binding = binding});
   }
   return reductions;
 }

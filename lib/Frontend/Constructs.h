@@ -40,6 +40,8 @@ struct Construct {
   struct Reduction {
     SourceKey variable;
     ir::Combine combine;
+    /// On the host, the body sees a copy that starts as the identity.
+    bool binding;
   };
   struct Linear {
     SourceKey variable;

@@ -38,9 +38,10 @@ void readClause(const OpenACCClause &clause, ClauseReader &reader) {
                                construct.firstPrivates);
   case ClauseKind::Reduction: {
     const auto &reduction = cast<OpenACCReductionClause>(clause);
+    // GCC runs OpenACC on the host as one gang, which works on the variable itself.
     for (const Expr *item : reduction.getVarList())
       construct.reductions.push_back(
-          {reader.variableOf(*item, true), combineOf(reduction.getReductionOp())});
+          {reader.variableOf(*item, true), combineOf(reduction.getReductionOp()), false});
     break;
   }
   case ClauseKind::If:

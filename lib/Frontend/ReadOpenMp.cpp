@@ -98,7 +98,8 @@ void readReduction(const OMPReductionClause &clause, ClauseReader &reader) {
     return;
   }
   for (const Expr *item : clause.varlist())
-    reader.construct.reductions.push_back({reader.variableOf(*item, true), *combine});
+    reader.construct.reductions.push_back(
+        {reader.variableOf(*item, true), *combine, reader.construct.binding});
 }
 
 void readLinear(const OMPLinearClause &clause, ClauseReader &reader) {

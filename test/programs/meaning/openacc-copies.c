@@ -30,6 +30,13 @@ int main(int argc, char **argv) {
     for (int k = 0; k < N; k++)
       if (k == N / 2) product = a[k];
   }
+  int least = -57;
+#pragma acc kernels
+  {
+#pragma acc loop auto reduction(min : least)
+    for (int k = 0; k < N; k++)
+      if (k == N / 2) least = a[k] % 50;
+  }
   printf("%d %d %d %d %d %d %d %d %d\n", a[5], t, u, v, w, i, sum, row[3], last[4]);
-  printf("%d %d\n", largest, product);
+  printf("%d %d %d\n", largest, product, least);
 }
