@@ -139,6 +139,7 @@ looplift_runtime_library(looplift-emulated STATIC
   src/contract/EmulatedBlas.cpp
   src/contract/IntegerGemm.cpp
   src/contract/Kernels.cpp
+  src/contract/NegativeZeros.cpp
   src/contract/Solve.cpp)
 target_compile_definitions(looplift-emulated PRIVATE LOOPLIFT_LIBRARY_KERNELS)
 
@@ -177,7 +178,8 @@ if(CUDAToolkit_FOUND)
     src/CudaSubmit.cpp
     src/contract/CudaBlas.cpp)
   looplift_add_cuda_sources(looplift-cuda src/CudaProbe.cpp
-    src/contract/IntegerGemm.cpp src/contract/Kernels.cpp src/contract/Solve.cpp)
+    src/contract/IntegerGemm.cpp src/contract/Kernels.cpp src/contract/NegativeZeros.cpp
+    src/contract/Solve.cpp)
   target_compile_definitions(looplift-cuda PRIVATE
     LOOPLIFT_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(looplift-cuda PUBLIC CUDA::cudart_static)

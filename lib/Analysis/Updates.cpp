@@ -1,6 +1,7 @@
 #include "Analysis/Updates.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace looplift::analysis {
 
@@ -90,8 +91,12 @@ std::optional<Update> extremeOf(const Expr &value, const Expr &target) {
   const Expr &ifFalse = value[negated ? 1 : 2];
   const bool takesTerm = ifTrue == term && ifFalse == target;
   if (!takesTerm && !(ifFalse == term && ifTrue == target)) return std::nullopt;
-  return Update{target, isGreater(comparison) == takesTerm ? Combine::Max : Combine::Min, value,
-                term, !takesTerm && target->type.isReal()};
+  return Update{target,
+                isGreater(comparison) == takesTerm ? Combine::Max : Combine::Min,
+                value,
+                term,
+                !takesTerm && target->type.isReal(),
+                comparison == Op::LessEqual || comparison == Op::GreaterEqual};
 }
 
 std::optional<Update> updateBy(const Expr &value, const Expr &target) {
@@ -148,6 +153,43 @@ std::optional<Contest> contestOf(const Stmt &branch) {
   return contest;
 }
 
+/// What is known of the sign bit of a real that a block computes.
+class Signs {
+public:
+  explicit Signs(const Block &block) {
+    const Variables written = Effects(block).written;
+    visit(block, [&](const Stmt &statement) {
+      if (!statement.is(Kind::Declare) || statement.operands.empty() ||
+          written.contains(statement.variable))
+        return;
+      if (isClear(statement.value())) clear_.insert(statement.variable);
+    });
+  }
+
+  bool mayBeNegativeZero(const Expr &value) const {
+    if (value.is(Op::Add)) return mayBeNegativeZero(value[0]) && mayBeNegativeZero(value[1]);
+    return !isClear(value) && !(value.is(Op::Cast) && !value[0]->type.isReal()) &&
+           value->function != "looplift::unlessNegativeZero";
+  }
+
+private:
+  bool isClear(const Expr &value) const {
+    static const std::set<std::string> magnitudes = {"fabs", "fabsf", "exp",
+                                                     "expf", "hypot", "hypotf"};
+    if (value.is(Op::Real)) return !std::signbit(value->real);
+    if (value.is(Op::Variable)) return clear_.contains(value->variable);
+    if (magnitudes.contains(value->function) || (value.is(Op::Multiply) && value[0] == value[1]))
+      return true;
+    const bool keepsSign = value.is(Op::Cast) || value.is(Op::Add) || value.is(Op::Multiply) ||
+                           value.is(Op::Divide) || value->function == "sqrt" ||
+                           value->function == "sqrtf";
+    return keepsSign &&
+           std::ranges::all_of(value->operands, [&](const Expr &part) { return isClear(part); });
+  }
+
+  Variables clear_;
+};
+
 /// Updates by `found` come to the same whether or not they pass through copies that `stated` joins.
 bool agrees(Combine found, Combine stated, Type type) {
   switch (found) {
@@ -182,6 +224,20 @@ std::optional<Combine> commonUpdate(const Block &block, const Variable *variable
 std::optional<Combine> restartingUpdate(const Block &block, const Variable *variable) {
   std::optional<Combine> common;
   return onlyUpdates(block, variable, true, common) ? common : std::nullopt;
+}
+
+ZeroTies zeroTiesOf(const Block &block, const Variable *variable) {
+  ZeroTies ties;
+  const Signs signs(block);
+  visit(block, [&](const Stmt &statement) {
+    const auto update = updateOf(statement);
+    if (!update || update->target->variable != variable || !update->target->type.isReal() ||
+        !update->value.is(Op::Select) || statement.atomic)
+      return;
+    ties.inTerms |= signs.mayBeNegativeZero(update->term);
+    ties.withStart |= update->isInclusive;
+  });
+  return ties;
 }
 
 Expr extreme(Combine combine, const Expr &target, const Expr &term) {

@@ -14,6 +14,8 @@ struct Update {
   ir::Expr term;
   /// It takes the term if either is NaN, as `x = x > a ? x : a` does. So its order does matter.
   bool restarts = false;
+  /// Its comparison is `<=` or `>=`, so it settles a tie otherwise than the skeletons do.
+  bool isInclusive = false;
 };
 
 /// Matches `x = x + a - b`, `x = a > x ? a : x`, `if (a > x) x = a` and their like.
@@ -24,6 +26,13 @@ std::optional<Update> updateOf(const ir::Stmt &statement);
 std::optional<ir::Combine> commonUpdate(const ir::Block &block, const ir::Variable *variable);
 /// Min or Max, if all of those uses are such updates that restart.
 std::optional<ir::Combine> restartingUpdate(const ir::Block &block, const ir::Variable *variable);
+/// How the order of a block's updates may decide between +0 and -0 for a minimum or maximum.
+struct ZeroTies {
+  bool inTerms = false;
+  bool withStart = false;
+  explicit operator bool() const { return inTerms || withStart; }
+};
+ZeroTies zeroTiesOf(const ir::Block &block, const ir::Variable *variable);
 /// The block cannot tell the variable from a copy that starts as the reduction's identity.
 bool onlyReduces(const ir::Block &block, const ir::Reduction &reduction);
 

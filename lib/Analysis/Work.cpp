@@ -121,7 +121,8 @@ Expr launchesOf(const Block &block) {
 
 bool isCostlyCall(const Expr &expr) {
   static const std::set<std::string> cheap = {"looplift::productReal", "looplift::productImaginary",
-                                              "looplift::minOrNan", "looplift::maxOrNan"};
+                                              "looplift::minOrNan", "looplift::maxOrNan",
+                                              "looplift::unlessNegativeZero"};
   return expr.is(Op::Call) && !cheap.contains(expr->function);
 }
 

@@ -170,6 +170,7 @@ void LauncherWriter::writeStart() {
       code_.line("{} = nullptr;", unit_.declaration(array, names_.declare(array)));
       code_.line("region.scratch({}, {});", names_.of(array), converted(array->count));
     }
+  if (region_.maySetErrno) code_.line("region.maySetErrno();");
   for (const Expr &assumption : region_.assumptions)
     code_.line("if ({}) return region.decline({});", text(unary(Op::Not, assumption)),
                literal("it needs " + print(assumption)));

@@ -85,6 +85,7 @@ private:
     if (driver::run(hostCommand(source_, {"-E", "-dD", "-w", "-o", file}), "/dev/null") != 0)
       return true;
     const std::string text = readFile(file);
+    if (mayReadMathErrors(text)) return true;
     // A unity build includes the sources that were named.
     return (isNamed || includesAnyOf(text, only)) && (isAsked || mayHaveLaunches(text));
   }
@@ -114,16 +115,18 @@ private:
   bool writeDependencies() {
     const Words options = arguments_.ofKind(Kind::Dependency);
     const bool isAsked = !options.empty() || userEnvironment() != helperEnvironment();
-    if (!isAsked || wasPiped_ || std::exchange(hasDependencies_, true)) return true;
-    Words command = syntaxCheckCommand();
+    if (!isAsked || std::exchange(hasDependencies_, true)) return true;
+    // A pipe has been emptied, so its text comes through standard input, which rules do not name.
+    if (wasPiped_) MemoryFile(readFile(source_)).becomeStandardInput();
+    Words command = syntaxCheckCommand(wasPiped_ ? "-" : source_);
     append(command, options);
     command.emplace_back("-w");
     return runForUser(command) == 0;
   }
 
   /// Even this makes auxiliary files, so they get the names that a later step will replace.
-  Words syntaxCheckCommand() {
-    Words command = hostCommand(source_, {"-fsyntax-only", "-c"});
+  Words syntaxCheckCommand(const Path &file) {
+    Words command = hostCommand(file, {"-fsyntax-only", "-c"});
     std::erase_if(command, [](const std::string &word) { return word.starts_with("-save-temps"); });
     append(command, names().flags);
     append(command, arguments_.ofKind(Kind::Output));
@@ -146,7 +149,7 @@ private:
   bool compileDespite(const Translation &failure) {
     const bool isFatal = failure.outcome == Outcome::BadDirective || options_.requireOffload ||
                          (failure.outcome == Outcome::InternalError && isStrict());
-    if (isFatal || driver::run(syntaxCheckCommand(), "/dev/null") != 0) {
+    if (isFatal || driver::run(syntaxCheckCommand(source_), "/dev/null") != 0) {
       fmt::print(stderr, "{}", failure.diagnostics);
       return false;
     }

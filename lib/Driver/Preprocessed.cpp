@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
+#include <set>
 #include <utility>
 
 namespace looplift::driver {
@@ -53,6 +55,28 @@ bool mayHaveLaunches(std::string_view text) {
     return pragma.isOurs() || pragma.isStandard() || pragma.directive == "pch_preprocess" ||
            line.starts_with("#define _OPENMP ");
   });
+}
+
+bool mayReadMathErrors(std::string_view text) {
+  // GCC puts line markers around each expansion of a system header's macro.
+  std::set<std::string> systemHeaders;
+  bool isUsers = true;
+  std::string code;
+  for (const StringRef line : llvm::split(text, '\n')) {
+    if (const std::string file = markedFile(line); !file.empty()) {
+      if (line.rsplit('"').second.starts_with(" 1 3")) systemHeaders.insert(file);
+      isUsers = !systemHeaders.contains(file);
+    } else if (isUsers && !line.starts_with('#')) {
+      llvm::copy_if(line, std::back_inserter(code), [](char c) { return !llvm::isSpace(c); });
+    }
+  }
+  // EDOM is 33, and ERANGE is 34.
+  static const llvm::Regex read(
+      "fetestexcept|fegetexceptflag|__errno_location\\(\\)\\)(=0|[=!]=3[34])|"
+      "3[34][=!]=\\(\\*__errno_location");
+  return (code.find("__errno_location") != std::string::npos ||
+          code.find("except") != std::string::npos) &&
+         read.match(code);
 }
 
 bool hasAnnotatedLoop(std::string_view text) {

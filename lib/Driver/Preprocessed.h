@@ -10,6 +10,9 @@ namespace looplift::driver {
 /// `text` comes from `cc -E -dD`. With OpenMP on, unannotated loops lead to launches too.
 bool mayHaveLaunches(std::string_view text);
 
+/// The user's code may ask whether a loop has set errno or raised a floating-point exception.
+bool mayReadMathErrors(std::string_view text);
+
 /// Whether a directive asks for a loop or a block to run in parallel. In doubt, it does.
 bool hasAnnotatedLoop(std::string_view text);
 

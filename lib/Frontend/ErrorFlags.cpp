@@ -1,5 +1,6 @@
 #include "Frontend/ErrorFlags.h"
 
+#include "Frontend/Functions.h"
 #include "Frontend/SourceUses.h"
 
 #include <clang/AST/ASTContext.h>
@@ -61,11 +62,14 @@ ErrorFlag::Event ErrorFlag::eventOf(const Stmt &node) const {
   return isLibrary ? Event::MaySet : Event::None;
 }
 
-void ErrorFlag::watch(const Stmt &node) {
+void ErrorFlag::watch(const Stmt &node, bool isAsked) {
   if (!watched_.insert(&node).second) return;
   const auto *call = dyn_cast<CallExpr>(&node);
-  if (const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr)
-    walk(callee->getBody(), [this](const Stmt &part) { watch(part); });
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  if (callee) walk(callee->getBody(), [&](const Stmt &part) { watch(part, isAsked); });
+  if (call && isAsked &&
+      (!callee || (!callee->hasBody() && !callee->getBuiltinID() && !isInSystemHeader(*callee))))
+    acrossFiles_ = call;
 }
 
 bool ErrorFlag::scan(const FunctionDecl &function) {
@@ -80,7 +84,10 @@ bool ErrorFlag::scan(const FunctionDecl &function) {
     const bool readsAll = event == Event::ReadsMathError || (event == Event::Reads && isCleared);
     if (readsAll || event == Event::Reads) {
       for (const Stmt *earlier : llvm::drop_begin(pending, readsAll ? 0 : sinceCall))
-        watch(*earlier);
+        watch(*earlier, readsAll && !isInSystemHeader(function));
+      if (event == Event::ReadsMathError && seesCaller && sinceCall == 0 &&
+          function.isExternallyVisible() && !function.isMain() && !isInSystemHeader(function))
+        acrossFiles_ = &node;
       readsCallers |= seesCaller && (readsAll || sinceCall == 0);
       isCleared = false;
     }

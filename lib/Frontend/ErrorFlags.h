@@ -15,6 +15,8 @@ public:
   ErrorFlag(Kind kind, const std::vector<const clang::FunctionDecl *> &functions);
   /// One of the functions may read what the statement leaves in the flag.
   bool isReadAfter(const clang::Stmt &statement) const { return watched_.contains(&statement); }
+  /// Where the file may read what a loop of another file has left in it. Null if nowhere.
+  const clang::Stmt *readAcrossFiles() const { return acrossFiles_; }
 
 private:
   enum class Event { None, Clears, Reads, ReadsMathError, MaySet };
@@ -22,11 +24,13 @@ private:
   /// True if the function reads what its caller has left in the flag.
   bool scan(const clang::FunctionDecl &function);
   Event eventOf(const clang::Stmt &node) const;
-  void watch(const clang::Stmt &node);
+  /// `isAsked` if the read is surely about all that went before it.
+  void watch(const clang::Stmt &node, bool isAsked);
 
   Kind kind_;
   std::set<const clang::FunctionDecl *> readers_;
   std::set<const clang::Stmt *> watched_;
+  const clang::Stmt *acrossFiles_ = nullptr;
 };
 
 } // namespace looplift::frontend

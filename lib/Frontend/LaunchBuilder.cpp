@@ -135,16 +135,17 @@ bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launc
          tryLift(request, setting, outline, refusal);
 }
 
-void LaunchBuilder::checkErrorFlags(const ir::Region &region, Statements statements) const {
+void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) const {
   const auto isWatched = [&](const ErrorFlag &flag) {
     return llvm::any_of(statements, [&](const Stmt *each) { return flag.isReadAfter(*each); });
   };
-  const bool watchesErrno = source_.context.getLangOpts().MathErrno && isWatched(errno_);
+  const bool watchesErrno = isWatched(errno_);
   const bool watchesExceptions = isWatched(exceptions_);
   for (const ir::Stmt &statement : region.body)
     ir::visitExprs(statement, [&](const ir::Expr &part) {
-      if ((watchesErrno && part.is(ir::Op::Call) && maySetErrno(part->function)) ||
-          (watchesExceptions && part->type.isReal()))
+      region.maySetErrno |= source_.context.getLangOpts().MathErrno && part.is(ir::Op::Call) &&
+                            maySetErrno(part->function);
+      if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isReal()))
         throw ir::Refusal{"error-flags",
                           "the program reads the errno or the floating-point exceptions that it "
                           "may set",
@@ -201,6 +202,10 @@ void LaunchBuilder::writeDeviceCode() {
       device_.text(source_.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file,
                    !file_.deviceUses.empty());
   file_.callsLibrary = device_.callsLibrary();
+  if (const Stmt *read = errno_.readAcrossFiles())
+    file_.errnoReader = source_.locate(read->getBeginLoc());
+  if (const Stmt *read = exceptions_.readAcrossFiles())
+    file_.exceptionsReader = source_.locate(read->getBeginLoc());
 }
 
 } // namespace looplift::frontend

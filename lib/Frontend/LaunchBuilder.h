@@ -46,7 +46,7 @@ public:
 private:
   void considerTeam(const Annotation &marks, const Setting &setting, Request &request,
                     Promise &promise, Launch &launch) const;
-  void checkErrorFlags(const ir::Region &region, Statements statements) const;
+  void checkErrorFlags(ir::Region &region, Statements statements) const;
   void addLaunch(const Request &request, Launch launch);
 
   const Source &source_;

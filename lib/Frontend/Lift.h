@@ -30,6 +30,9 @@ struct LiftedFile {
   std::string deviceCode;
   /// The device code calls the matrix library.
   bool callsLibrary = false;
+  /// Where the file may read the errno, or the floating-point exceptions, of another file's loop.
+  Location errnoReader;
+  Location exceptionsReader;
   Remarks remarks;
 };
 

@@ -1,5 +1,6 @@
 #include "Host/Rewrite.h"
 
+#include "CodeGen/Code.h"
 #include "Host/Passes.h"
 
 #include <fmt/format.h>
@@ -18,15 +19,34 @@ std::string withoutMacros(const std::vector<std::string> &macros, const std::str
   return before + text + after;
 }
 
+namespace {
+
+/// Tells the runtime to keep loops on the host if they could set a flag that this file reads.
+std::string flagReaders(const frontend::LiftedFile &lifted, bool isCxx) {
+  std::string text;
+  for (const auto &[flag, place] :
+       {std::pair("errno", lifted.errnoReader), std::pair("exceptions", lifted.exceptionsReader)})
+    if (place.line != 0)
+      text += fmt::format("{}__attribute__((__weak__, __used__, __visibility__(\"default\")))\n"
+                          "const char looplift_{}_reader[] = {};\n",
+                          isCxx ? "extern \"C\" " : "", flag,
+                          codegen::literal(fmt::format("{}:{}", place.file, place.line)));
+  return text;
+}
+
+} // namespace
+
 HostFile rewrite(ASTContext &context, const Includes &includes, const frontend::Pragmas &pragmas,
                  const frontend::Constructs &constructs, frontend::LiftedFile &lifted,
                  const RewriteOptions &options) {
   const Source source(context, includes, pragmas);
-  if (lifted.launches.empty() && lifted.deviceUses.empty()) return {source.write({})};
+  const std::string readers = flagReaders(lifted, context.getLangOpts().CPlusPlus);
+  const auto unlifted = [&] { return HostFile{source.write({}) + readers, !readers.empty()}; };
+  if (lifted.launches.empty() && lifted.deviceUses.empty()) return unlifted();
   const Program program(context, source, lifted.launches);
   Output output{.remarks = lifted.remarks};
   const bool usesDevice = writeDeviceUses(lifted.deviceUses, source, output);
-  if (!writeLaunches(program, output) && !usesDevice) return {source.write({})};
+  if (!writeLaunches(program, output) && !usesDevice) return unlifted();
   checkAgreement(program, output);
   registerExtents(program, constructs.threadPrivates, options.commonSymbols, output);
   if (options.transitions) {
@@ -38,7 +58,7 @@ HostFile rewrite(ASTContext &context, const Includes &includes, const frontend::
   for (const std::string &line : output.prelude) text += line + "\n";
   text = withoutMacros(options.clashingMacros, text) + source.write(output.insertions) +
          "#line 1 \"<looplift>\"\n";
-  text += "LOOPLIFT_EPILOGUE\n";
+  text += "LOOPLIFT_EPILOGUE\n" + readers;
   for (const std::string &line : output.epilogue) text += line + "\n";
   if (!output.atStart.empty())
     text += "LOOPLIFT_AT_START {\n  if (!looplift_is_enabled()) return;\n  " +

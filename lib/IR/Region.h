@@ -103,6 +103,8 @@ public:
   bool speculates = false;
   /// Floating-point sums and products must be taken in the program's order.
   bool keepsOrder = false;
+  /// On the host, its calls could set errno.
+  bool maySetErrno = false;
   /// It reads originals in place of copies, so written arrays must overlap no others.
   bool overlapMatters = false;
 

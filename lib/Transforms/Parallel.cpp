@@ -164,18 +164,27 @@ bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
   return true;
 }
 
-bool Parallelism::allowRestarts(ParallelLoop &parallel, Variable *scalar, bool isStated,
-                                const Nest &context) {
+// A reduction clause leaves the order open, and with it what becomes of NaNs and ties.
+bool Parallelism::addRepairs(ParallelLoop &parallel, Variable *scalar, bool isStated,
+                             const Nest &context) {
   Stmt &loop = parallel.loop;
-  if (auto replay = replayOf(loop, scalar, context, basis))
-    parallel.repairs.push_back(ifNan(scalar, {std::move(*replay)}));
-  else if (!isStated)
+  const bool restarts = restartingUpdate(loop.body, scalar).has_value();
+  const bool ties = !isStated && zeroTiesOf(loop.body, scalar);
+  if (!restarts && !ties) return true;
+  const auto replay = replayOf(loop, scalar, context, basis);
+  if (!replay && !isStated)
     return keepSequential(
-        fmt::format("'{}' would start again at a NaN, which fmax and fmin do not, and the loop "
-                    "overwrites what it is compared with",
-                    scalar->name),
+        fmt::format("'{}' would {}, which fmax and fmin do not, and the loop overwrites what it is "
+                    "compared with",
+                    scalar->name, restarts ? "start again at a NaN" : "tell +0 from -0"),
         loop.location);
-  keepNans(loop.body, scalar);
+  const auto first = std::ssize(parallel.repairs);
+  if (replay && ties) repairZeroTies(parallel, scalar, *replay, region);
+  // What is reduced after the last NaN keeps its marks, so that repair comes first.
+  if (replay && restarts)
+    parallel.repairs.insert(parallel.repairs.begin() + first,
+                            ifNan(scalar, {*replayOf(loop, scalar, context, basis)}));
+  if (restarts) keepNans(loop.body, scalar);
   return true;
 }
 
@@ -187,7 +196,7 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
   reductions.clear();
   const Effects effects(loop);
   const Variables exposed = exposedReads(loop.body);
-  Variables restarting;
+  Variables updated;
   for (Variable *variable : effects.written) {
     if (variable->isArray() || effects.declared.contains(variable) ||
         reductionOf(reductions, variable))
@@ -198,10 +207,11 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
     } else if (const auto combine = commonUpdate(loop.body, variable);
                combine && survivesIdentity(region, variable, *combine)) {
       reductions.push_back({variable, *combine});
+      updated.insert(variable);
     } else if (const auto extreme = restartingUpdate(loop.body, variable)) {
       reductions.push_back(
           {variable, extreme == Combine::Max ? Combine::MaxOrNan : Combine::MinOrNan});
-      restarting.insert(variable);
+      updated.insert(variable);
     } else if (!exposed.contains(variable)) {
       if (!offerFlag(parallel.loop, variable)) offerLastValue(parallel.loop, variable, region);
       reductions.push_back({variable, Combine::ArgMax});
@@ -227,9 +237,9 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
                      loop.location);
       return std::nullopt;
     }
-  for (Variable *scalar : restarting)
-    if (!allowRestarts(parallel, scalar, loop.trusted && reductionOf(loop.reductions, scalar),
-                       context))
+  for (Variable *scalar : updated)
+    if (!addRepairs(parallel, scalar, loop.trusted && reductionOf(loop.reductions, scalar),
+                    context))
       return std::nullopt;
   constexpr std::size_t mostReductions = 32;
   if (reductions.size() > mostReductions) return std::nullopt;
@@ -247,7 +257,8 @@ std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const N
   if (auto parallel = of(loop, context, outer); ignoresOrder(parallel)) return parallel;
   const auto inner = basis == Basis::Analysis ? asInnerLoop(loop) : std::nullopt;
   const auto found = inner ? byInterchange(*inner, inside(context, loop), outer) : std::nullopt;
-  const auto swapped = found ? interchanged(loop, found->loop) : std::nullopt;
+  const auto swapped =
+      found && found->repairs.empty() ? interchanged(loop, found->loop) : std::nullopt;
   // If no two iterations of the new outer loop meet, every dependence kept its direction.
   auto parallel = swapped ? of(*swapped, context, outer) : std::nullopt;
   return ignoresOrder(parallel) && parallel->repairs.empty() ? parallel : std::nullopt;

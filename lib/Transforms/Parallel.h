@@ -45,8 +45,8 @@ public:
   std::optional<ir::Refusal> obstacle;
 
 private:
-  bool allowRestarts(ParallelLoop &parallel, ir::Variable *scalar, bool isStated,
-                     const analysis::Nest &context);
+  bool addRepairs(ParallelLoop &parallel, ir::Variable *scalar, bool isStated,
+                  const analysis::Nest &context);
   bool keepSequential(std::string reason, const Location &cause);
 };
 

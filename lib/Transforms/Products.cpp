@@ -312,6 +312,10 @@ private:
       return false;
     const Expr value = store->value();
     auto factor = factorOf(value, sum, nest_);
+    // The launcher must see that a factor beside other terms is finite.
+    if (factor && sum->type.isReal() && termsOf(value, sum->type).size() > 1 &&
+        !isFixed(factor->value(sum->type)))
+      factor.reset();
     // The rest of the value is now read before the loops.
     const bool movesUp = factor && !contains(value, [&](const Expr &part) {
                            return part->variable && part != output && !part.is(sum) &&
@@ -331,7 +335,7 @@ private:
       *store = seldomIf(unary(Op::Not, moves), {*store});
     } else if (movesUp) {
       // Beside other terms, the sign of a zero sum does not show.
-      if (gain && !gain.is(Op::Real) && isFixed(gain))
+      if (gain && !gain.is(Op::Real))
         assumptions.push_back(unary(Op::Not, call("looplift::isInfinite", boolType, {gain})));
       block.erase(store);
     }

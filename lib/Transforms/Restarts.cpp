@@ -6,6 +6,7 @@
 #include "Transforms/Rewrites.h"
 
 #include <algorithm>
+#include <cfloat>
 
 namespace looplift::transforms {
 
@@ -116,9 +117,10 @@ std::optional<Stmt> movedPart(const Stmt &loop, Variable *variable, Side side,
 } // namespace
 
 std::optional<Combine> keepNans(Block &block, const Variable *variable) {
-  const auto restarting = restartingUpdate(block, variable);
-  if (!restarting) return std::nullopt;
-  const Combine combine = restarting == Combine::Max ? Combine::MaxOrNan : Combine::MinOrNan;
+  auto found = restartingUpdate(block, variable);
+  if (!found) found = commonUpdate(block, variable);
+  if (found != Combine::Max && found != Combine::Min) return std::nullopt;
+  const Combine combine = found == Combine::Max ? Combine::MaxOrNan : Combine::MinOrNan;
   combineBy(combine, block, variable);
   return combine;
 }
@@ -129,6 +131,48 @@ void flagNans(Block &block, const Variable *variable, Variable *flag) {
         assign(use(flag), binary(Op::Or, isNan(update.term), use(flag)), statement.location),
         statement};
   });
+}
+
+Expr isNegativeZero(const Expr &value) {
+  return call("looplift::isNegativeZero", boolType, {value});
+}
+
+void markNegativeZeros(Block &block, const Variable *variable, const Expr &mark) {
+  replaceUpdates(block, variable, [&](const Stmt &statement, const Update &update) {
+    const Expr marked = call("looplift::unlessNegativeZero", mark->type, {update.term, mark});
+    return Block{assign(update.target, rewrite(update.value, replacing(update.term, marked)),
+                        statement.location)};
+  });
+}
+
+// The mark beats both zeros, and hardly anything else. It is no subnormal, which a host may flush.
+void repairZeroTies(ParallelLoop &parallel, Variable *scalar, Stmt replay, Region &region) {
+  Block &body = parallel.loop.body;
+  const ZeroTies ties = zeroTiesOf(body, scalar);
+  const bool isMax =
+      commonUpdate(body, scalar) == Combine::Max || restartingUpdate(body, scalar) == Combine::Max;
+  const Expr mark =
+      real((isMax ? 1 : -1) * (scalar->type == floatType ? FLT_MIN : DBL_MIN), scalar->type);
+  const Location location = replay.location;
+  Variable *start = region.addScalar(scalar->name + "_start", scalar->type);
+  parallel.before.push_back(declare(start, use(scalar), location));
+  if (ties.inTerms) markNegativeZeros(body, scalar, mark);
+  const Expr isTied =
+      binary(Op::Or, ties.inTerms ? binary(Op::Equal, use(scalar), mark) : boolean(false),
+             ties.withStart ? isNegativeZero(use(start)) : boolean(false));
+  parallel.repairs.push_back(
+      seldomIf(isTied, {assign(use(scalar), use(start), location), std::move(replay)}));
+}
+
+std::optional<Stmt> searchForNegativeZero(const Stmt &loop, Variable *array, Variable *found,
+                                          const Nest &context) {
+  auto search = movedPart(loop, array, Side::Before, context);
+  if (search)
+    replaceUpdates(search->body, array, [&](const Stmt &statement, const Update &update) {
+      return Block{assign(use(found), binary(Op::Or, isNegativeZero(update.term), use(found)),
+                          statement.location)};
+    });
+  return search;
 }
 
 std::optional<Stmt> replayOf(const Stmt &loop, Variable *variable, const Nest &context,
@@ -147,7 +191,9 @@ std::optional<Block> withRestartsAhead(const Stmt &loop, const Nest &context) {
   Variables others;
   for (Variable *variable : effects.written) {
     if (effects.declared.contains(variable)) continue;
-    const bool isStuck = !variable->isArray() && restartingUpdate(loop.body, variable) &&
+    const bool isStuck = !variable->isArray() &&
+                         (restartingUpdate(loop.body, variable) ||
+                          (commonUpdate(loop.body, variable) && zeroTiesOf(loop.body, variable))) &&
                          !movedPart(loop, variable, Side::After, context);
     if (auto part = isStuck ? movedPart(loop, variable, Side::Before, context) : std::nullopt)
       parts.push_back(std::move(*part));
@@ -163,6 +209,7 @@ Stmt ifNan(Variable *scalar, Block body) { return seldomIf(isNan(use(scalar)), s
 
 // The scalar is NaN, which is as good a start as its own: a NaN term discards either.
 Stmt launchedRepair(const Stmt &repair, const Nest &context, Parallelism &parallelism) {
+  if (repair.condition()->function != "looplift::isNan") return repair;
   Variable *scalar = repair.condition()[0]->variable;
   const Stmt &replay = repair.body.front();
   Variable *last = parallelism.region.addScalar("last_nan", longType);

@@ -3,6 +3,7 @@
 #include "Transforms/Restarts.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace looplift::transforms {
@@ -69,13 +70,20 @@ std::optional<ParallelLoop> asScan(const Stmt &loop, const Nest &context,
   if (!slice(step, total, needed)) return std::nullopt;
   ParallelLoop scan;
   auto combine = commonUpdate(step, total);
-  if (!combine && mayRunAgain(loop) && (combine = keepNans(step, total))) {
+  // A scan keeps the order of its terms, so ties need a repair only under the other rule.
+  const bool ties = zeroTiesOf(step, total).withStart;
+  if (!combine || ties) {
+    if (!mayRunAgain(loop)) return std::nullopt;
+    if (ties) markNegativeZeros(step, total, real(NAN, total->type));
+    combine = keepNans(step, total);
     // The body's own update starts from a total that is right, or else it is repaired.
     Variable *start = parallelism.region.addScalar(total->name + "_start", total->type);
     scan.before = {declare(start, use(total), loop.location)};
     Stmt again = loop;
     again.reductions.clear();
-    scan.repairs = {ifNan(total, {assign(use(total), use(start), loop.location), again})};
+    Stmt &repair = scan.repairs.emplace_back(
+        ifNan(total, {assign(use(total), use(start), loop.location), again}));
+    if (ties) repair.operands = {binary(Op::Or, repair.condition(), isNegativeZero(use(start)))};
   }
   if (!combine || !survivesIdentity(parallelism.region, total, *combine) ||
       mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(loop, context))

@@ -171,7 +171,19 @@ private:
     Stmt atomic = loop;
     Block launch;
     Block repairs;
+    Block searches;
+    Expr mayTie = boolean(false);
     for (Variable *array : arrays) {
+      // No second run could tell a zero that an element starts with from a term's.
+      if (zeroTiesOf(loop.body, array).inTerms) {
+        Variable *found = region_.addScalar(array->name + "_meets_negative_zero", boolType);
+        const auto search = searchForNegativeZero(loop, array, found, context);
+        auto parallel = search ? parallelism.of(*search, context) : std::nullopt;
+        if (!parallel) return std::nullopt;
+        searches.push_back(declare(found, boolean(false), loop.location));
+        append(searches, kernelFor(std::move(*parallel), context, parallelism));
+        mayTie = binary(Op::Or, mayTie, use(found));
+      }
       // A second run in order mends the elements that met a NaN, and leaves the others alone.
       if (restartingUpdate(loop.body, array)) {
         const auto replay = replayOf(loop, array, context, parallelism.basis);
@@ -187,7 +199,10 @@ private:
     if (!parallel) return std::nullopt;
     append(launch, kernelFor(std::move(*parallel), context, parallelism));
     append(launch, std::move(repairs));
-    return launch;
+    if (searches.empty()) return launch;
+    searches.push_back(seldomIf(mayTie, {seldomIf(mayTie, {loop})}));
+    searches.back().otherwise = std::move(launch);
+    return searches;
   }
 
   /// One launch for a loop that is not parallel as it stands.

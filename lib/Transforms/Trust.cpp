@@ -63,7 +63,8 @@ void refuseIfCopyShows(const Stmt &loop, const Reduction &reduction) {
 /// False if the loop needs more than the author's word to run in parallel.
 bool reduceAtomically(Block &body, const Reduction &reduction) {
   // Copies leave open what becomes of a NaN. Without them, the scheduler keeps the loop's meaning.
-  if (reduction.binding) keepNans(body, reduction.variable);
+  if (reduction.binding && restartingUpdate(body, reduction.variable))
+    keepNans(body, reduction.variable);
   return commonUpdate(body, reduction.variable) && makeAtomic(body, reduction.variable);
 }
 

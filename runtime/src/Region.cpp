@@ -18,6 +18,12 @@
 #include <cstring>
 #include <exception>
 
+// A file that may read what another's loop leaves in these flags defines its place under this name.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] const char looplift_errno_reader[];
+extern "C" [[gnu::weak]] const char looplift_exceptions_reader[];
+// NOLINTEND(readability-identifier-naming)
+
 namespace looplift {
 namespace {
 
@@ -36,6 +42,17 @@ bool roundsToNearest() {
 #else
   return std::fegetround() == FE_TONEAREST;
 #endif
+}
+
+bool setsFlagThatIsRead(const State &state) {
+  const bool setsErrno = state.maySetErrno && looplift_errno_reader;
+  if (!setsErrno && !looplift_exceptions_reader) return false;
+  static std::atomic<bool> warned = false;
+  if (!state.optional && !warned.exchange(true))
+    warn("loops that could set %s run on the host, because %s may read that",
+         setsErrno ? "errno" : "a floating-point exception",
+         setsErrno ? looplift_errno_reader : looplift_exceptions_reader);
+  return true;
 }
 
 /// Each time, the site waits twice as long before it tries again.
@@ -223,6 +240,7 @@ bool Region::promising(Cost cost) {
     return false;
   }
   if (!roundsToNearest()) return decline("the rounding mode is not to nearest");
+  if (setsFlagThatIsRead(*state_)) return decline("the program reads a flag that it could set");
   state_->usesAdopted = touchesAdopted(*state_);
   if (state_->usesAdopted || (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
     return true;
@@ -283,6 +301,8 @@ bool Region::finish() {
   if (state_->verifies) hostloop::compare(state_->site, std::move(state_->withheld));
   return !state_->verifies;
 }
+
+void Region::maySetErrno() { state_->maySetErrno = true; }
 
 bool Region::decline(const char *reason) {
   state_->obstacle = reason;

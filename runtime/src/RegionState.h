@@ -80,6 +80,7 @@ struct Region::State {
   bool running = false;
   bool finished = false;
   /// It uses device memory of the program's, so the host cannot run it.
+  bool maySetErrno = false;
   bool usesAdopted = false;
   /// The host runs it again, and keeps its own results.
   bool verifies = false;

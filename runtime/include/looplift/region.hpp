@@ -175,6 +175,8 @@ public:
   bool start(Cost cost);
   /// Sends the region to the host for a stated reason. Returns false.
   bool decline(const char *reason);
+  /// The original statements call math functions that could set errno.
+  void maySetErrno();
   /// The same after `start`, if no kernel has written anything. The next few starts refuse too.
   bool abandon();
 

@@ -15,6 +15,7 @@
 #include "boundary/SystemCalls.h"
 #include "boundary/mpi/Calls.h"
 #include "memory/Lock.h"
+#include "memory/Mappings.h"
 #include "memory/Pins.h"
 
 namespace looplift::boundary {
@@ -91,6 +92,7 @@ void wrapCLibrary(Objects objects) {
     return stopGuarding("the system forbids wrapping the C library");
   if (std::optional<Patch> messages = mpi::patch(objects)) redirectEverywhere(*messages, objects);
   checkEarlierThreads();
+  if (mappings::holdGeneratedCode()) stopGuarding("the program makes code at run time");
   // This takes milliseconds once there are threads.
   pins::start();
 }

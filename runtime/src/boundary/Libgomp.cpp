@@ -2,6 +2,9 @@
 
 #include "boundary/Patch.h"
 
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] void GOMP_offload_register_ver();
+
 namespace looplift::boundary {
 namespace {
 
@@ -14,9 +17,10 @@ void *findInPlugin(void *plugin, const char *name) {
              : original<findInPlugin>(plugin, name);
 }
 
-/// Wheels for Python bring copies with names such as libgomp-a34b3233.so.1.
+/// Wheels for Python bring copies with names such as libgomp-a34b3233.so.1. A program may hold one.
 bool isLibgomp(const LoadedObject &object) {
-  return object.fileName().starts_with("libgomp") && object.find("GOMP_parallel") != 0;
+  return (object.fileName().starts_with("libgomp") && object.find("GOMP_parallel") != 0) ||
+         object.contains(reinterpret_cast<Address>(GOMP_offload_register_ver));
 }
 
 [[gnu::constructor(101)]] void confineLibgomp() {

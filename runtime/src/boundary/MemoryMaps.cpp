@@ -1,5 +1,7 @@
 #include "boundary/MemoryMaps.h"
 
+#include "boundary/Guarding.h"
+#include "boundary/Libraries.h"
 #include "memory/Allocations.h"
 #include "memory/HostAccess.h"
 #include "memory/Pins.h"
@@ -70,15 +72,29 @@ bool keepsContents(int advice) {
   return std::ranges::count(harmless, advice) != 0;
 }
 
+/// Code that is made at run time could call the kernel by itself, and could change unseen. MPI and
+/// libffi only make jumps, as do those who patch a loaded object.
+void watchForCode(long number, const Arguments &arguments, const void *caller) {
+  if ((number != SYS_mmap && number != SYS_mprotect && number != SYS_pkey_mprotect) ||
+      (arguments[2] & PROT_EXEC) == 0 || InCoveredLibrary::inside() ||
+      (number != SYS_mmap && objectAround(arguments[0])))
+    return;
+  const std::optional<LoadedObject> maker = objectAround(addressOf(caller));
+  if (!maker || !maker->fileName().starts_with("libffi"))
+    stopGuarding("the program makes code at run time");
+}
+
 template <long Number> long wrapper(long a, long b, long c, long d, long e, long f) {
   if (InRuntime::inside()) return original<wrapper<Number>>(a, b, c, d, e, f);
-  return changeMappings(Number, {a, b, c, d, e, f}, original<wrapper<Number>>);
+  return changeMappings(Number, {a, b, c, d, e, f}, original<wrapper<Number>>,
+                        __builtin_return_address(0));
 }
 
 } // namespace
 
 long changeMappings(long number, const Arguments &arguments,
-                    long (*function)(long, long, long, long, long, long)) {
+                    long (*function)(long, long, long, long, long, long), const void *caller) {
+  watchForCode(number, arguments, caller);
   const auto call = [&]() -> long {
     const auto [a, b, c, d, e, f] = arguments;
     const long result =

@@ -13,6 +13,7 @@ using Arguments = std::array<long, 6>;
 Hooks memoryMapHooks();
 /// Makes the system call of that number, through `function` if it is not null.
 long changeMappings(long number, const Arguments &arguments,
-                    long (*function)(long, long, long, long, long, long));
+                    long (*function)(long, long, long, long, long, long),
+                    const void *caller = nullptr);
 
 } // namespace looplift::boundary

@@ -82,6 +82,17 @@ Interval around(Address inside) {
   return found;
 }
 
+bool holdGeneratedCode() {
+  bool found = false;
+  forEachMapping([&](const Mapping &mapping) {
+    found = mapping.permissions[2] == 'x' &&
+            (mapping.name.empty() || mapping.name.starts_with("[anon") ||
+             mapping.name.starts_with("/memfd:") || mapping.name.starts_with("/dev/zero"));
+    return !found;
+  });
+  return found;
+}
+
 Interval readablePart(Interval range, Address anchor) {
   const Interval pages = pagesAround(range);
   // This is far quicker than the list, but would fill the page tables for a wild range.

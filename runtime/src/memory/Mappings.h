@@ -18,6 +18,8 @@ enum class Sort {
 Sort classify(Interval pages);
 /// Empty if nothing is mapped there.
 Interval around(Address inside);
+/// Some executable memory has no file behind it.
+bool holdGeneratedCode();
 /// The part of a range that can be read, with no gap between it and `anchor`.
 Interval readablePart(Interval range, Address anchor);
 

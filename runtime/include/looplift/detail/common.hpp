@@ -42,6 +42,14 @@ template <class T> T remainder(T dividend, T divisor) {
 template <class T> LOOPLIFT_ANYWHERE bool isNan(T value) { return isnan(value); }
 template <class T> LOOPLIFT_ANYWHERE bool isInfinite(T value) { return isinf(value); }
 
+template <class T> LOOPLIFT_ANYWHERE bool isNegativeZero(T value) {
+  using Bits = std::conditional_t<sizeof(T) == sizeof(long), long, int>;
+  return __builtin_bit_cast(Bits, value) == Bits{1} << (8 * sizeof(T) - 1);
+}
+template <class T> LOOPLIFT_ANYWHERE T unlessNegativeZero(T value, T mark) {
+  return isNegativeZero(value) ? mark : value;
+}
+
 /// The opposite of fmin and fmax, which drop a NaN.
 template <class T> LOOPLIFT_ANYWHERE T minOrNan(T left, T right) {
   return left < right || isNan(left) ? left : right;

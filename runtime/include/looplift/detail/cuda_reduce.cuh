@@ -22,7 +22,8 @@ template <class T, class Shuffle> __device__ T shuffleWords(T value, Shuffle shu
 /// Combines the lanes of `mask` that differ in bits `nearest` to `width / 2`; all get the result.
 template <class Operation, class T>
 __device__ T combineLanes(T value, int nearest, int width, unsigned mask) {
-  for (int distance = width / 2; distance >= nearest; distance /= 2) {
+  // Neighbours meet first, which keeps the lanes' order.
+  for (int distance = nearest; distance < width; distance *= 2) {
     const T other =
         shuffleWords(value, [&](unsigned word) { return __shfl_xor_sync(mask, word, distance); });
     // The same operand order on both sides, or they could disagree about NaNs and signed zeros.
