@@ -19,6 +19,28 @@ endif()
 add_subdirectory(lib)
 add_subdirectory(tools)
 
+# A folder may include only itself and those before it.
+function(looplift_layers name root)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*.cpp ${root}/*.h)
+  set(check ${PROJECT_SOURCE_DIR}/tools/CheckLayers.cmake)
+  add_custom_command(OUTPUT ${name}.checked DEPENDS ${files} ${check} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/${root} "-DLAYERS=${ARGN}" -P ${check}
+    COMMAND ${CMAKE_COMMAND} -E touch ${name}.checked)
+  add_custom_target(${name} DEPENDS ${name}.checked)
+  add_dependencies(looplift ${name})
+endfunction()
+looplift_layers(looplift-lib-layers lib
+  IR Analysis
+  Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Loops Transforms/Library
+  Transforms/Memory Transforms/Mapping Transforms/Launch Transforms
+  CodeGen Frontend/Source Frontend/Directives Frontend/Lowering Regions Host
+  Driver/System Driver/Options Driver/Translation Driver/Compiler Driver)
+looplift_layers(looplift-runtime-layers runtime/src
+  support trace device device/cuda device/emulated memory/host memory/mirrors memory/faults
+  boundary/patching boundary/allocator boundary/loading boundary/libc boundary/mpi boundary region
+  libraries/blas libraries/blas/cuda libraries/blas/emulated libraries/kernels libraries/products
+  libraries/lists api api/cuda api/emulated)
+
 option(LOOPLIFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(LOOPLIFT_TESTS)
   enable_testing()

@@ -14,7 +14,7 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/looplift ${PROJECT_BINARY_D
 # A program with no kernels takes only these from the runtime: its reports, its messages for
 # objects of other versions, and what keeps libgomp on the host.
 set(wrapFile ${PROJECT_BINARY_DIR}/lib/looplift-wrap.rsp)
-file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_on_error\n--undefined=looplift_abi\n\
+file(CONFIGURE OUTPUT ${wrapFile} CONTENT "--undefined=looplift_write_reports\n--undefined=looplift_abi\n\
 --undefined=looplift_confine_libgomp\n")
 # A program that holds its allocator, as a static link does, needs these as well.
 set(wrapped malloc calloc realloc aligned_alloc memalign posix_memalign free)
@@ -48,99 +48,20 @@ function(looplift_runtime_library name kind)
   endif()
 endfunction()
 
-looplift_runtime_library(looplift-runtime-core OBJECT
-  src/Activity.cpp
-  src/CostModel.cpp
-  src/DevicePointers.cpp
-  src/Fitness.cpp
-  src/Footprints.cpp
-  src/HostLoop.cpp
-  src/Install.cpp
-  src/OpenMpTeams.cpp
-  src/Interface.cpp
-  src/Locate.cpp
-  src/Picks.cpp
-  src/Profile.cpp
-  src/Region.cpp
-  src/Report.cpp
-  src/RowTables.cpp
-  src/Settings.cpp
-  src/Startup.cpp
-  src/Transfers.cpp
-  src/Transitions.cpp
-  src/UseDevice.cpp
-  src/Verify.cpp
-  src/Versions.cpp
-  src/support/LoadedObjects.cpp
-  src/support/PrivateHeap.cpp
-  src/support/SourceLines.cpp
-  src/memory/Allocations.cpp
-  src/memory/DeviceAccess.cpp
-  src/memory/Faults.cpp
-  src/memory/HeapBlocks.cpp
-  src/memory/HostAccess.cpp
-  src/memory/Lock.cpp
-  src/memory/Mappings.cpp
-  src/memory/Mirror.cpp
-  src/memory/Mirrors.cpp
-  src/memory/Padding.cpp
-  src/memory/Pages.cpp
-  src/memory/Pins.cpp
-  src/memory/Pool.cpp
-  src/memory/Redzones.cpp
-  src/memory/Server.cpp
-  src/memory/StackArrays.cpp
-  src/memory/SymbolTables.cpp
-  src/memory/Temporaries.cpp
-  src/memory/ThreadState.cpp
-  src/boundary/Allocator.cpp
-  src/boundary/AsynchronousIo.cpp
-  src/boundary/BlockCache.cpp
-  src/boundary/Clocks.cpp
-  src/boundary/CudaDriver.cpp
-  src/boundary/CudaNeeds.cpp
-  src/boundary/EarlierThreads.cpp
-  src/boundary/GuardedSpares.cpp
-  src/boundary/Guarding.cpp
-  src/boundary/Install.cpp
-  src/boundary/Libgomp.cpp
-  src/boundary/Libraries.cpp
-  src/boundary/MemoryMaps.cpp
-  src/boundary/Patch.cpp
-  src/boundary/Process.cpp
-  src/boundary/RawSystemCalls.cpp
-  src/boundary/Signals.cpp
-  src/boundary/Stacks.cpp
-  src/boundary/StaticLink.cpp
-  src/boundary/SystemCallTable.cpp
-  src/boundary/SystemCalls.cpp
-  src/boundary/mpi/Calls.cpp
-  src/boundary/mpi/Datatypes.cpp
-  src/boundary/mpi/InFlight.cpp
-  src/boundary/mpi/Library.cpp
-  src/boundary/mpi/Operations.cpp
-  src/boundary/mpi/Transfer.cpp
-  src/contract/Contract.cpp
-  src/contract/List.cpp
-  src/contract/Loan.cpp
-  src/contract/Origin.cpp
-  src/contract/Perform.cpp
-  src/contract/Plan.cpp
-  src/contract/Problem.cpp
-  src/contract/Schedule.cpp
-  src/contract/Variants.cpp
-  src/contract/Waves.cpp)
+# A folder named after a device serves that one alone. Files with kernels are built for each.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.cpp)
+file(GLOB kernelSources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     src/libraries/kernels/*.cpp src/libraries/products/Solve.cpp)
+set(probe src/device/cuda/CudaProbe.cpp)
+list(REMOVE_ITEM sources ${kernelSources} ${probe})
+foreach(device cuda emulated)
+  set(${device}Sources ${sources})
+  list(FILTER ${device}Sources INCLUDE REGEX /${device}/)
+  list(FILTER sources EXCLUDE REGEX /${device}/)
+endforeach()
 
-looplift_runtime_library(looplift-emulated STATIC
-  src/EmulatedDevice.cpp
-  src/emulated/Fibres.cpp
-  src/emulated/Kernel.cpp
-  src/emulated/Race.cpp
-  src/contract/EmulatedBlas.cpp
-  src/contract/IntegerGemm.cpp
-  src/contract/Kernels.cpp
-  src/contract/NegativeZeros.cpp
-  src/contract/Solve.cpp)
+looplift_runtime_library(looplift-runtime-core OBJECT ${sources})
+looplift_runtime_library(looplift-emulated STATIC ${emulatedSources} ${kernelSources})
 target_compile_definitions(looplift-emulated PRIVATE LOOPLIFT_LIBRARY_KERNELS)
 
 if(CUDAToolkit_FOUND)
@@ -168,18 +89,8 @@ if(CUDAToolkit_FOUND)
     endforeach()
   endfunction()
 
-  looplift_runtime_library(looplift-cuda STATIC
-    src/CudaContext.cpp
-    src/CudaDevice.cpp
-    src/CudaLaunches.cpp
-    src/CudaOrdering.cpp
-    src/CudaPointers.cpp
-    src/CudaStaging.cpp
-    src/CudaSubmit.cpp
-    src/contract/CudaBlas.cpp)
-  looplift_add_cuda_sources(looplift-cuda src/CudaProbe.cpp
-    src/contract/IntegerGemm.cpp src/contract/Kernels.cpp src/contract/NegativeZeros.cpp
-    src/contract/Solve.cpp)
+  looplift_runtime_library(looplift-cuda STATIC ${cudaSources})
+  looplift_add_cuda_sources(looplift-cuda ${probe} ${kernelSources})
   target_compile_definitions(looplift-cuda PRIVATE
     LOOPLIFT_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(looplift-cuda PUBLIC CUDA::cudart_static)

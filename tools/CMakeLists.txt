@@ -18,8 +18,9 @@ endforeach()
 set(programs looplift looplift-cc looplift-c++)
 foreach(program ${programs})
   add_executable(${program} ${program}.cpp)
-  # isl comes first here too, ahead of whatever order the libraries give.
-  target_link_libraries(${program} PRIVATE ${ISL_LIBRARY} looplift-driver)
+  # isl comes first here too, ahead of whatever order the libraries give, and before any needs it.
+  target_link_libraries(${program} PRIVATE
+    -Wl,--push-state,--no-as-needed ${ISL_LIBRARY} -Wl,--pop-state looplift-driver)
   set_target_properties(${program} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endforeach()
 add_dependencies(looplift-cc ${runtimes})
@@ -36,7 +37,7 @@ endfunction()
 looplift_other_name(looplift-gcc looplift-cc)
 looplift_other_name(looplift-g++ looplift-c++)
 
-# lib/Driver/Installation.h says what these are for.
+# lib/Driver/System/Installation.h says what these are for.
 set(privateFolder ${PROJECT_BINARY_DIR}/lib/looplift)
 configure_file(ccache-marker.h ${privateFolder}/ccache-marker.h COPYONLY)
 file(MAKE_DIRECTORY ${privateFolder}/include)

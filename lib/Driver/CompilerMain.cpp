@@ -1,13 +1,14 @@
 // `looplift-cc` and `looplift-c++`: which steps a compiler's command line asks for.
-#include "Driver/AuxiliaryNames.h"
-#include "Driver/Ccache.h"
-#include "Driver/CompileSource.h"
-#include "Driver/Device.h"
-#include "Driver/Error.h"
-#include "Driver/Interrupts.h"
-#include "Driver/Preprocessed.h"
-#include "Driver/RemarkPrinter.h"
+#include "Driver/Compiler/AuxiliaryNames.h"
+#include "Driver/Compiler/Ccache.h"
+#include "Driver/Compiler/CompileSource.h"
+#include "Driver/Compiler/Device.h"
+#include "Driver/Compiler/Preprocessed.h"
+#include "Driver/System/Error.h"
+#include "Driver/System/Interrupts.h"
+#include "Driver/System/Program.h"
 #include "Driver/Tools.h"
+#include "Driver/Translation/RemarkPrinter.h"
 
 #include <fmt/core.h>
 

@@ -1,24 +1,12 @@
 // The programs in tools/. Each takes the words after its name and gives its exit status.
 #pragma once
 
-#include "Driver/CompilerArguments.h"
-
-#include <functional>
+#include "Driver/Options/CompilerArguments.h"
 
 namespace looplift::driver {
 
 int translatorMain(const Words &words);
 /// `language` tells looplift-cc from looplift-c++.
 int compilerMain(Language language, const Words &words);
-
-/// Runs `body` as all of `program`, which then ends cleanly whatever the system refuses it.
-int runAsProgram(const std::string &program, const std::function<int()> &body);
-
-/// Runs `body`, and prints what it throws as an error of `program`.
-int reportingErrors(const std::string &program, const std::function<int()> &body);
-
-/// Under LOOPLIFT_STRICT=1, which the tests set, a fault in looplift is an error even where the
-/// program would still be right.
-bool isStrict();
 
 } // namespace looplift::driver

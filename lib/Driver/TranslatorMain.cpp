@@ -1,9 +1,10 @@
 // `looplift`: from sources to .cu and host files.
-#include "Driver/CompilationDatabase.h"
-#include "Driver/Error.h"
-#include "Driver/RemarkPrinter.h"
+#include "Driver/Options/CompilationDatabase.h"
+#include "Driver/System/Error.h"
+#include "Driver/System/Program.h"
 #include "Driver/Tools.h"
-#include "Driver/Translate.h"
+#include "Driver/Translation/RemarkPrinter.h"
+#include "Driver/Translation/Translate.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 // Kernels take layouts and constants from Clang's parse. The host's compiler asserts that it
 // agrees.
-#include "Frontend/SourceUses.h"
+#include "Frontend/Source/SourceUses.h"
 #include "Host/Declarations.h"
 #include "Host/Passes.h"
 
@@ -182,7 +182,7 @@ void checkAgreement(const Program &program, Output &output) {
   std::optional<Checks> checks;
   for (const auto &[text, instances] : program.texts())
     for (const Function *function : instances)
-      for (const frontend::Launch *launch : function->launches) {
+      for (const regions::Launch *launch : function->launches) {
         if (!checks) checks.emplace(program, function->body.context(), output);
         for (const Stmt *statement : launch->statements) checks->visit(statement);
         for (const FunctionDecl *callee : launch->callees)

@@ -46,7 +46,7 @@ void findLocals(const Function &function, const Source &source, Locals &locals) 
   const Body &body = function.body;
   const bool mayLaunch = function.launching != Launching::No;
   std::set<const VarDecl *> launched;
-  for (const frontend::Launch *launch : function.launches)
+  for (const regions::Launch *launch : function.launches)
     for (const auto &argument : launch->arguments) launched.insert(argument.variable);
   // The user's clean-ups for earlier variables of a block run after ours, and may read the array.
   std::set<Node> blocksWithCleanUps;

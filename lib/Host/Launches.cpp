@@ -1,5 +1,5 @@
 // Puts the calls of launchers in front of the statements that they stand in for.
-#include "Frontend/SourceUses.h"
+#include "Frontend/Source/SourceUses.h"
 #include "Host/Declarations.h"
 #include "Host/Passes.h"
 
@@ -11,8 +11,8 @@ using namespace clang;
 namespace looplift::host {
 namespace {
 
-using frontend::Launch;
 using frontend::LaunchArgument;
+using regions::Launch;
 using Text = std::optional<std::string>;
 
 /// Writes one `if (launcher(...)) { ... } else `.
@@ -308,7 +308,7 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
 
 } // namespace
 
-bool writeDeviceUses(const std::vector<frontend::DeviceUse> &uses, const Source &source,
+bool writeDeviceUses(const std::vector<regions::DeviceUse> &uses, const Source &source,
                      Output &output) {
   // The instantiations of a template share one text.
   std::set<Position> written;

@@ -23,7 +23,7 @@ struct Output {
 /// Puts the calls of launchers in front of their statements. Returns whether it wrote any.
 bool writeLaunches(const Program &program, Output &output);
 /// Lets CUDA code reach the arrays of `host_data` blocks. Returns whether it wrote anything.
-bool writeDeviceUses(const std::vector<frontend::DeviceUse> &uses, const Source &source,
+bool writeDeviceUses(const std::vector<regions::DeviceUse> &uses, const Source &source,
                      Output &output);
 /// Has the host's compiler check the layouts and constants that kernels take from Clang.
 void checkAgreement(const Program &program, Output &output);

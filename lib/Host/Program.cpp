@@ -43,21 +43,21 @@ const FunctionDecl *functionNamedBy(const Stmt &statement) {
 } // namespace
 
 bool Function::isLifted(Node node) const {
-  return llvm::any_of(launches, [&](const frontend::Launch *launch) {
+  return llvm::any_of(launches, [&](const regions::Launch *launch) {
     const Node last = body.find(launch->statements.back());
     return last != noNode && body.find(launch->statements.front()) <= node && node < body.end(last);
   });
 }
 
 Program::Program(ASTContext &context, const Source &source,
-                 const std::vector<frontend::Launch> &launches)
+                 const std::vector<regions::Launch> &launches)
     : source_(source) {
   Finder finder;
   finder.ShouldVisitTemplateInstantiations = finder.ShouldVisitImplicitCode = true;
   finder.TraverseDecl(context.getTranslationUnitDecl());
   globals_ = std::move(finder.globals);
   for (const FunctionDecl *function : finder.functions) add(*function);
-  for (const frontend::Launch &launch : launches) add(*launch.function).launches.push_back(&launch);
+  for (const regions::Launch &launch : launches) add(*launch.function).launches.push_back(&launch);
   for (bool changed = true; changed;) {
     changed = false;
     for (Function &function : llvm::reverse(functions_)) {
@@ -82,7 +82,7 @@ const Function *Program::find(const FunctionDecl *function) const {
 
 Launching Program::launchingIn(const Function &function, Node tree) const {
   const Body &body = function.body;
-  for (const frontend::Launch *launch : function.launches)
+  for (const regions::Launch *launch : function.launches)
     if (body.contains(tree, body.find(launch->statements.front()))) return Launching::Yes;
   Launching most = Launching::No;
   for (Node node = tree; node < body.end(tree); ++node)

@@ -19,7 +19,7 @@ struct Function {
   bool isLifted(Node node) const;
 
   Body body;
-  std::vector<const frontend::Launch *> launches;
+  std::vector<const regions::Launch *> launches;
   Launching launching = Launching::No;
 };
 
@@ -29,7 +29,7 @@ using Instances = std::vector<const Function *>;
 class Program {
 public:
   Program(clang::ASTContext &context, const Source &source,
-          const std::vector<frontend::Launch> &launches);
+          const std::vector<regions::Launch> &launches);
 
   const Source &source() const { return source_; }
   /// The functions of the user's files, by the start of their text.

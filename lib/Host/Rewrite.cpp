@@ -22,7 +22,7 @@ std::string withoutMacros(const std::vector<std::string> &macros, const std::str
 namespace {
 
 /// Tells the runtime to keep loops on the host if they could set a flag that this file reads.
-std::string flagReaders(const frontend::LiftedFile &lifted, bool isCxx) {
+std::string flagReaders(const regions::LiftedFile &lifted, bool isCxx) {
   std::string text;
   for (const auto &[flag, place] :
        {std::pair("errno", lifted.errnoReader), std::pair("exceptions", lifted.exceptionsReader)})
@@ -37,7 +37,7 @@ std::string flagReaders(const frontend::LiftedFile &lifted, bool isCxx) {
 } // namespace
 
 HostFile rewrite(ASTContext &context, const Includes &includes, const frontend::Pragmas &pragmas,
-                 const frontend::Constructs &constructs, frontend::LiftedFile &lifted,
+                 const frontend::Constructs &constructs, regions::LiftedFile &lifted,
                  const RewriteOptions &options) {
   const Source source(context, includes, pragmas);
   const std::string readers = flagReaders(lifted, context.getLangOpts().CPlusPlus);

@@ -2,7 +2,7 @@
 // and transitions before host loops.
 #pragma once
 
-#include "Frontend/Lift.h"
+#include "Regions/Lift.h"
 
 #include <clang/AST/ASTContext.h>
 
@@ -43,6 +43,6 @@ struct HostFile {
 /// Adds to the remarks of `lifted`.
 HostFile rewrite(clang::ASTContext &context, const Includes &includes,
                  const frontend::Pragmas &pragmas, const frontend::Constructs &constructs,
-                 frontend::LiftedFile &lifted, const RewriteOptions &options);
+                 regions::LiftedFile &lifted, const RewriteOptions &options);
 
 } // namespace looplift::host

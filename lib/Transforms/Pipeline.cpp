@@ -3,7 +3,7 @@
 #include "Analysis/Affine.h"
 #include "Analysis/Work.h"
 #include "IR/Print.h"
-#include "Transforms/Passes.h"
+#include "Transforms/Utils/Passes.h"
 
 #include <fmt/format.h>
 

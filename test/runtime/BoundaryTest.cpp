@@ -1,7 +1,7 @@
 // The lists and checks that keep system calls away from guards.
 #include "Harness.h"
-#include "boundary/RawSystemCalls.h"
-#include "boundary/SystemCallTable.h"
+#include "boundary/patching/RawSystemCalls.h"
+#include "boundary/patching/SystemCallTable.h"
 
 #include <map>
 #include <sstream>

@@ -1,9 +1,9 @@
 // Cards that lack code or memory, or that the program resets, as the emulated device plays them.
 #include "Bodies.h"
-#include "Device.h"
-#include "EmulatedDevice.h"
 #include "Harness.h"
-#include "memory/Lock.h"
+#include "device/Device.h"
+#include "device/emulated/EmulatedDevice.h"
+#include "memory/mirrors/Lock.h"
 
 #include <cfenv>
 

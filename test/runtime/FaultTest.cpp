@@ -1,7 +1,7 @@
 // Fails each allocation, copy and launch of the emulated device in turn.
 #include "Bodies.h"
-#include "EmulatedDevice.h"
 #include "Harness.h"
+#include "device/emulated/EmulatedDevice.h"
 #include "looplift/contract.hpp"
 #include "looplift/host.h"
 #include "looplift/runtime.hpp"

@@ -1,5 +1,5 @@
-#include "Footprints.h"
 #include "Harness.h"
+#include "region/Footprints.h"
 
 #include <set>
 

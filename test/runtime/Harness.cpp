@@ -1,8 +1,9 @@
 #include "Harness.h"
 
-#include "Report.h"
-#include "boundary/Process.h"
-#include "memory/Lock.h"
+#include "boundary/libc/Process.h"
+#include "memory/mirrors/Lock.h"
+#include "trace/Counters.h"
+#include "trace/Report.h"
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
-#include "memory/HeapBlocks.h"
+#include "memory/host/HeapBlocks.h"
 #include "Harness.h"
-#include "memory/Allocations.h"
+#include "memory/host/Allocations.h"
 
 #include <cstdlib>
 #include <cstring>

@@ -1,10 +1,10 @@
 // looplift/runtime.hpp, as far as it needs no kernels of the user's.
-#include "Interface.h"
 #include "Bodies.h"
-#include "Device.h"
 #include "Harness.h"
+#include "device/Device.h"
 #include "looplift/host.h"
 #include "looplift/runtime.hpp"
+#include "region/Interop.h"
 
 #include <atomic>
 

@@ -1,7 +1,7 @@
 #include "Bodies.h"
 #include "Harness.h"
 #include "looplift/host.h"
-#include "memory/Lock.h"
+#include "memory/mirrors/Lock.h"
 #include "support/KernelCall.h"
 
 #include <cstdlib>

@@ -2,7 +2,7 @@
 #include "Bodies.h"
 #include "Harness.h"
 #include "looplift/host.h"
-#include "memory/Pages.h"
+#include "memory/host/Pages.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

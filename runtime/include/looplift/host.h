@@ -4,7 +4,7 @@
 #define LOOPLIFT_HOST_H
 #pragma GCC system_header
 
-#include "detail/version.h"
+#include "looplift/detail/version.h"
 
 #ifdef __cplusplus
 extern "C" {

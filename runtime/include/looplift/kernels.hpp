@@ -28,15 +28,15 @@
 #include "looplift/rows.hpp"
 
 #ifdef __CUDACC__
-#include "looplift/detail/cuda_atomics.cuh"
-#include "looplift/detail/cuda_map.cuh"
-#include "looplift/detail/cuda_probe.cuh"
-#include "looplift/detail/cuda_reduce.cuh"
-#include "looplift/detail/cuda_scan.cuh"
-#include "looplift/detail/cuda_tally.cuh"
-#include "looplift/detail/cuda_teams.cuh"
+#include "looplift/detail/cuda/atomics.cuh"
+#include "looplift/detail/cuda/map.cuh"
+#include "looplift/detail/cuda/probe.cuh"
+#include "looplift/detail/cuda/reduce.cuh"
+#include "looplift/detail/cuda/scan.cuh"
+#include "looplift/detail/cuda/tally.cuh"
+#include "looplift/detail/cuda/teams.cuh"
 #else
-#include "looplift/detail/emulated.hpp"
+#include "looplift/detail/emulated/skeletons.hpp"
 #endif
 
 #include "looplift/detail/long_rows.hpp"

@@ -1,8 +1,8 @@
 // Where the allocator is linked into the program, the linker's --wrap sends its calls here.
 // looplift-wrap-static.rsp lists them. They are weak, so that a program can wrap the same names
 // itself.
-#include "boundary/Allocator.h"
 #include "boundary/Install.h"
+#include "boundary/allocator/Allocator.h"
 
 namespace {
 

@@ -4,9 +4,9 @@
 #pragma once
 
 #ifdef __CUDACC__
-#include "looplift/detail/cuda_teams.cuh"
+#include "looplift/detail/cuda/teams.cuh"
 #else
-#include "looplift/detail/emulated.hpp"
+#include "looplift/detail/emulated/skeletons.hpp"
 #endif
 
 namespace looplift {

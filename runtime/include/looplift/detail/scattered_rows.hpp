@@ -4,10 +4,10 @@
 #pragma once
 
 #ifdef __CUDACC__
-#include "looplift/detail/cuda_atomics.cuh"
-#include "looplift/detail/cuda_grid.cuh"
+#include "looplift/detail/cuda/atomics.cuh"
+#include "looplift/detail/cuda/grid.cuh"
 #else
-#include "looplift/detail/emulated.hpp"
+#include "looplift/detail/emulated/skeletons.hpp"
 #endif
 
 #include "looplift/detail/scalars.hpp"

@@ -8,10 +8,10 @@
 #pragma once
 
 #ifdef __CUDACC__
+#include "looplift/detail/cuda/sparse_teams.cuh"
 #include "looplift/detail/loan.hpp"
-#include "looplift/detail/sparse_teams.cuh"
 #else
-#include "looplift/detail/emulated.hpp"
+#include "looplift/detail/emulated/skeletons.hpp"
 #endif
 
 namespace looplift {

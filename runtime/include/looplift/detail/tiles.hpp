@@ -10,9 +10,9 @@
 #pragma once
 
 #ifdef __CUDACC__
-#include "looplift/detail/cuda_map.cuh"
+#include "looplift/detail/cuda/map.cuh"
 #else
-#include "looplift/detail/emulated.hpp"
+#include "looplift/detail/emulated/skeletons.hpp"
 #endif
 
 namespace looplift {

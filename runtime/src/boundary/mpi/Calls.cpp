@@ -1,10 +1,10 @@
 #include "boundary/mpi/Calls.h"
 
-#include "boundary/Guarding.h"
-#include "boundary/Libraries.h"
+#include "boundary/loading/Libraries.h"
 #include "boundary/mpi/InFlight.h"
-#include "memory/HostAccess.h"
-#include "memory/Lock.h"
+#include "boundary/patching/Guarding.h"
+#include "memory/faults/HostAccess.h"
+#include "memory/mirrors/Lock.h"
 
 #include <numeric>
 

@@ -1,7 +1,7 @@
 // Wrappers of MPI's profiling interface, which its plain names, its tools and Fortran all end in.
 #pragma once
 
-#include "boundary/Patch.h"
+#include "boundary/patching/Patch.h"
 
 namespace looplift::boundary::mpi {
 

@@ -1,10 +1,10 @@
 #include "boundary/mpi/Transfer.h"
 
-#include "Activity.h"
-#include "Report.h"
-#include "memory/DeviceAccess.h"
-#include "memory/Lock.h"
-#include "memory/Pins.h"
+#include "device/Activity.h"
+#include "memory/host/Pins.h"
+#include "memory/mirrors/DeviceAccess.h"
+#include "memory/mirrors/Lock.h"
+#include "trace/Report.h"
 
 #include <climits>
 #include <cstring>

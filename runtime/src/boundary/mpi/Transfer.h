@@ -3,7 +3,7 @@
 #pragma once
 
 #include "boundary/mpi/Datatypes.h"
-#include "memory/Pages.h"
+#include "memory/host/Pages.h"
 
 namespace looplift::boundary::mpi {
 

@@ -1,0 +1,166 @@
+#include "Driver/Translation/RemarkPrinter.h"
+
+#include "Driver/System/Program.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+
+namespace looplift::driver {
+namespace {
+
+using Kind = Remark::Kind;
+
+auto orderOf(const Location &place) { return std::tie(place.file, place.line, place.column); }
+
+/// A template gives the same remark once for each instantiation.
+void sortAndMerge(Remarks &remarks) {
+  std::set<std::string> seen;
+  std::erase_if(remarks, [&seen](const Remark &remark) {
+    const Location &place = remark.location;
+    return !seen.insert(fmt::format("{}:{}:{}:{}:{}:{}", place.file, place.line, place.column,
+                                    remark.cause.line, remark.cause.column, remark.message))
+                .second;
+  });
+  std::stable_sort(remarks.begin(), remarks.end(), [](const Remark &left, const Remark &right) {
+    return orderOf(left.location) < orderOf(right.location);
+  });
+}
+
+class CaretPrinter {
+public:
+  explicit CaretPrinter(const Path &source) : source_(source.string()) {}
+
+  void print(const Remark &remark, const char *severity) {
+    heading(remark.location, severity, fmt::format("{} [{}]", remark.message, remark.name));
+    excerpt(remark.location);
+    const bool hasCause =
+        remark.cause.line != 0 && orderOf(remark.cause) != orderOf(remark.location);
+    if (hasCause) {
+      heading(remark.cause, "note", "because of this");
+      excerpt(remark.cause);
+    }
+    if (!remark.fix.empty()) heading(hasCause ? remark.cause : remark.location, "fix", remark.fix);
+  }
+
+  const std::string &text() const { return text_; }
+
+private:
+  void heading(const Location &place, const char *severity, const std::string &message) {
+    text_ +=
+        place.line == 0 ? source_ : fmt::format("{}:{}:{}", place.file, place.line, place.column);
+    text_ += fmt::format(": {}: {}\n", severity, message);
+  }
+
+  void excerpt(const Location &place) {
+    const Words &lines = linesOf(place.file);
+    if (place.line == 0 || place.line > lines.size()) return;
+    llvm::StringRef line = llvm::StringRef(lines[place.line - 1]).rtrim('\r');
+    llvm::StringRef before = line.take_front(std::max(place.column, 1U) - 1);
+    if (line.consume_front("\xEF\xBB\xBF")) before = before.substr(3);
+    const bool isUtf8 = llvm::json::isUTF8(line);
+    std::string padding;
+    for (const char byte : before) {
+      const bool continuesCharacter = isUtf8 && (byte & 0xC0) == 0x80;
+      if (!continuesCharacter) padding += byte == '\t' ? '\t' : ' ';
+    }
+    text_ += fmt::format("{:>5} | {}\n      | {}^\n", place.line, line.str(), padding);
+  }
+
+  /// Empty if a `#line` named a file that is not there.
+  const Words &linesOf(const std::string &file) {
+    const auto [entry, isNew] = lines_.try_emplace(file);
+    std::error_code ignored;
+    if (isNew && std::filesystem::is_regular_file(file, ignored)) {
+      const std::string contents = readFile(file);
+      for (const llvm::StringRef line : llvm::split(contents, '\n'))
+        entry->second.push_back(line.str());
+    }
+    return entry->second;
+  }
+
+  std::string source_;
+  std::string text_;
+  std::map<std::string, Words> lines_;
+};
+
+std::string asUtf8(const std::string &text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+void writeLocation(llvm::json::OStream &json, const char *key, const Location &place) {
+  if (place.line == 0) return;
+  json.attributeObject(key, [&] {
+    json.attribute("file", asUtf8(place.file));
+    json.attribute("line", place.line);
+    json.attribute("column", place.column);
+  });
+}
+
+const char *kindName(Kind kind) {
+  switch (kind) {
+  case Kind::Note: return "note";
+  case Kind::Host: return "host";
+  case Kind::Warning: return "warning";
+  }
+  return "";
+}
+
+std::string asJson(const Path &source, const Remarks &remarks) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::json::OStream json(stream);
+  json.object([&] {
+    json.attribute("source", asUtf8(source.string()));
+    json.attributeArray("remarks", [&] {
+      for (const Remark &remark : remarks)
+        json.object([&] {
+          json.attribute("kind", kindName(remark.kind));
+          json.attribute("name", remark.name);
+          json.attribute("message", asUtf8(remark.message));
+          writeLocation(json, "location", remark.location);
+          writeLocation(json, "cause", remark.cause);
+          if (!remark.fix.empty()) json.attribute("fix", asUtf8(remark.fix));
+        });
+    });
+  });
+  return text;
+}
+
+} // namespace
+
+bool reportRemarks(const Path &source, Remarks remarks, const TranslationOptions &options) {
+  sortAndMerge(remarks);
+  CaretPrinter printer(source);
+  bool accepted = true;
+  for (const Remark &remark : remarks) {
+    if ((remark.kind == Kind::Host && options.requireOffload) ||
+        (remark.name == "internal-error" && isStrict())) {
+      printer.print(remark, "error");
+      accepted = false;
+    } else if (remark.kind != Kind::Note || options.explain == "text") {
+      printer.print(remark, remark.kind == Kind::Warning ? "warning" : "remark");
+    }
+  }
+  // In one piece each, so that the jobs of a parallel build do not mix their lines.
+  fmt::print(stderr, "{}", printer.text());
+  if (options.explain == "json") printToStandardOutput(asJson(source, remarks) + '\n');
+  return accepted;
+}
+
+void warnUntranslated(const Path &source, const std::string &reason, const std::string &details) {
+  std::string text = fmt::format(
+      "{}: warning: all of this file stays on the host, because {} [untranslated-file]\n",
+      source.string(), reason);
+  // Quoted, so that editors and build tools do not take these for errors of the build.
+  std::istringstream lines(details);
+  for (std::string line; std::getline(lines, line);) text += "  > " + line + '\n';
+  fmt::print(stderr, "{}", text);
+}
+
+} // namespace looplift::driver

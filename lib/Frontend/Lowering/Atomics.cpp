@@ -1,0 +1,91 @@
+// Atomic statements. A capture becomes a declaration of the old value and then the store, both
+// marked atomic, which kernels do in one step.
+#include "Frontend/Lowering/Lowering.h"
+
+namespace looplift::frontend {
+
+using namespace ir;
+
+namespace {
+
+/// Replaces subscripts that were given names, so that one element is always written alike.
+void inlineSubscripts(Block &block) {
+  const Effects effects(block);
+  const auto isWritten = [&](const Expr &part) {
+    return part->variable && effects.written.contains(part->variable);
+  };
+  for (auto at = block.begin(); at != block.end();) {
+    if (!at->is(Kind::Declare) || at->operands.empty() || !at->variable->temporary ||
+        at->variable->type != longType || effects.written.contains(at->variable) ||
+        contains(at->value(), isWritten)) {
+      ++at;
+      continue;
+    }
+    const Rewriter inlined = replacing(use(at->variable), at->value());
+    at = block.erase(at);
+    for (auto later = at; later != block.end(); ++later) rewrite(*later, inlined);
+  }
+}
+
+bool reads(const Stmt &statement, const Expr &element) {
+  return (statement.is(Kind::Assign) || statement.is(Kind::Declare)) &&
+         !statement.operands.empty() &&
+         contains(statement.value(), [&](const Expr &part) { return part == element; });
+}
+
+/// False if the block updates no element.
+bool holdOldValue(Block &block, Region &region) {
+  inlineSubscripts(block);
+  const auto store = std::ranges::find_if(block, [&](const Stmt &candidate) {
+    return candidate.is(Kind::Assign) && candidate.target().is(Op::Element) &&
+           std::ranges::any_of(block,
+                               [&](const Stmt &other) { return reads(other, candidate.target()); });
+  });
+  if (store == block.end()) return false;
+  const Expr place = store->target();
+  Variable *old = region.addScalar("old", place->type);
+  const auto firstRead =
+      std::find_if(block.begin(), store, [&](const Stmt &other) { return reads(other, place); });
+  // What stands between the read and the store either prepares the store or uses the old value.
+  Block result(block.begin(), firstRead);
+  Block after;
+  for (auto between = firstRead; between != store; ++between)
+    (reads(*between, place) ? after : result).push_back(*between);
+  rewrite(after, replacing(place, use(old)));
+  const Effects moved(after);
+  if (!moved.leavesAlone(store->value()) || !moved.leavesAlone(place[0])) return false;
+  Block rest(store + 1, block.end());
+  rewrite(rest, replacing(place, rewrite(store->value(), replacing(place, use(old)))));
+  for (Stmt step : {declare(old, place, store->location), *store}) {
+    step.atomic = true;
+    result.push_back(std::move(step));
+  }
+  append(result, std::move(after));
+  append(result, std::move(rest));
+  block = std::move(result);
+  return true;
+}
+
+} // namespace
+
+void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annotation) {
+  Block block = nested([&] { lowerPlainly(statement, annotation); });
+  // The statement's own store comes last; callees' stores before it are not covered.
+  const bool storesElement =
+      !block.empty() && block.back().is(Kind::Assign) && block.back().target().is(Op::Element);
+  const bool captures = annotation.any(&Construct::captures);
+  if (captures) {
+    const bool updatesScalar = std::ranges::any_of(block, [&](const Stmt &store) {
+      return store.is(Kind::Assign) && store.target().is(Op::Variable) &&
+             !Effects(block).declared.contains(store.target()->variable) &&
+             reads(store, store.target());
+    });
+    if (!updatesScalar && !holdOldValue(block, *region_)) ++orderings_;
+  } else if (storesElement) {
+    block.back().atomic = true;
+  }
+  if (captures || !storesElement) ++observations_;
+  append(*memory_.block, std::move(block));
+}
+
+} // namespace looplift::frontend

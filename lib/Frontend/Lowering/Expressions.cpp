@@ -1,0 +1,291 @@
+// Expressions other than operators and calls.
+#include "Frontend/Lowering/Lowering.h"
+
+namespace looplift::frontend {
+
+using namespace clang;
+
+void Lowering::at(SourceLocation location) {
+  // Inside the C++ library, the user's call is the place to point at.
+  if (location.isValid() && !context_.getSourceManager().isInSystemHeader(location))
+    location_ = location;
+}
+
+void Lowering::unsupported(const Stmt &statement) {
+  at(statement.getBeginLoc());
+  if (isa<CXXNewExpr, CXXDeleteExpr>(statement))
+    memory_.refuse("unsupported-code", "it allocates or frees memory", "allocate before the loop");
+  if (isa<CXXThrowExpr>(statement)) memory_.refuse("unsupported-code", "it throws an exception");
+  if (isa<GotoStmt>(statement)) memory_.refuse("early-exit", "it uses 'goto'");
+  memory_.refuse("unsupported-code", std::string("kernels do not support this construct (") +
+                                         statement.getStmtClassName() + ")");
+}
+
+/// Strips what has no meaning of its own.
+const clang::Expr &Lowering::enter(const clang::Expr &expr) {
+  constexpr long mostExpressions = 200000;
+  if (++expressions_ > mostExpressions)
+    memory_.refuse("too-complex", "it is too large once its calls are inlined");
+  const clang::Expr *bare = expr.IgnoreParens();
+  if (const auto *full = dyn_cast<FullExpr>(bare)) return enter(*full->getSubExpr());
+  if (const auto *argument = dyn_cast<CXXDefaultArgExpr>(bare)) return enter(*argument->getExpr());
+  if (const auto *start = dyn_cast<CXXDefaultInitExpr>(bare)) return enter(*start->getExpr());
+  if (const auto *value = dyn_cast<SubstNonTypeTemplateParmExpr>(bare))
+    return enter(*value->getReplacement());
+  if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(bare))
+    return enter(*rewritten->getSemanticForm());
+  if (const auto *reference = dyn_cast<DeclRefExpr>(bare))
+    if (const auto *binding = dyn_cast<BindingDecl>(reference->getDecl());
+        binding && frame().variables.contains(binding->getDecomposedDecl()))
+      return enter(*binding->getBinding());
+  at(bare->getExprLoc());
+  return *bare;
+}
+
+ir::Type Lowering::numberType(QualType type) {
+  const auto number = layouts_.numberType(type);
+  if (!number || type.isVolatileQualified())
+    memory_.refuse("unsupported-type", "kernels cannot compute with '" + type.getAsString() + "'");
+  // Arithmetic on half-precision numbers is done in float, as on the host.
+  return number->isHalf() ? ir::floatType : *number;
+}
+
+ir::Expr Lowering::constant(const clang::Expr &expr) {
+  const auto type = layouts_.numberType(expr.getType());
+  clang::Expr::EvalResult result;
+  if (!type || expr.isValueDependent() || !expr.EvaluateAsRValue(result, context_) ||
+      result.HasSideEffects)
+    return {};
+  if (result.Val.isInt()) {
+    const llvm::APSInt &value = result.Val.getInt();
+    return ir::integer(
+        value.isSigned() ? value.getSExtValue() : static_cast<long>(value.getZExtValue()), *type);
+  }
+  if (!result.Val.isFloat()) return {};
+  return ir::real(result.Val.getFloat().convertToDouble(), type->isHalf() ? ir::floatType : *type);
+}
+
+Lowering::Value Lowering::evaluate(const clang::Expr &written) {
+  const clang::Expr &expr = enter(written);
+  if (const auto value = raiseAlarm(expr)) return *value;
+  if (const auto value = evaluateComplex(expr)) return *value;
+  if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
+  if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);
+  if (const auto *operation = dyn_cast<BinaryOperator>(&expr)) return evaluateBinary(*operation);
+  if (const auto *operation = dyn_cast<ConditionalOperator>(&expr))
+    return evaluateConditional(*operation);
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(&expr);
+      subscript && subscript->getBase()->getType()->isPointerType()) {
+    const Place base = pointer(*subscript->getBase());
+    return {.place = advance(base, number(*subscript->getIdx()), expr.getType())};
+  }
+  if (expr.isPRValue())
+    if (const Expr value = constant(expr)) return {value};
+  if (const auto *reference = dyn_cast<DeclRefExpr>(&expr))
+    if (const auto *declaration = dyn_cast<VarDecl>(reference->getDecl()))
+      return {.place = variable(*declaration)};
+  if (const auto *member = dyn_cast<MemberExpr>(&expr)) return evaluateMember(*member);
+  if (const auto *call = dyn_cast<CallExpr>(&expr)) return evaluateCall(*call);
+  if (isa<CXXThisExpr>(expr)) return {.place = self()};
+  if (isa<CXXNullPtrLiteralExpr, GNUNullExpr>(expr) ||
+      (isa<CXXScalarValueInitExpr>(expr) && expr.getType()->isPointerType()))
+    return {};
+  if (const auto *temporary = dyn_cast<MaterializeTemporaryExpr>(&expr))
+    return {.place = materialise(*temporary->getSubExpr())};
+  if (const auto *literal = dyn_cast<CompoundLiteralExpr>(&expr))
+    return {.place = materialise(*literal->getInitializer())};
+  if (const auto *list = dyn_cast<InitListExpr>(&expr);
+      list && list->getNumInits() == 1 &&
+      (list->isTransparent() || !expr.getType()->isRecordType()))
+    return evaluate(*list->getInit(0));
+  if (isa<InitListExpr, CXXConstructExpr, LambdaExpr, CXXStdInitializerListExpr>(expr))
+    return {.place = materialise(expr)};
+  if (const auto *block = dyn_cast<StmtExpr>(&expr); block && !block->getSubStmt()->body_empty()) {
+    const CompoundStmt &body = *block->getSubStmt();
+    for (const Stmt *statement : llvm::drop_end(body.body())) lowerStatement(statement);
+    if (const auto *last = dyn_cast<clang::Expr>(body.body_back())) return rvalue(*last);
+    lowerStatement(body.body_back());
+    return {};
+  }
+  unsupported(expr);
+}
+
+Lowering::Value Lowering::rvalue(const clang::Expr &written) {
+  const clang::Expr &expr = enter(written);
+  const QualType type = expr.getType();
+  if (expr.isPRValue()) return evaluate(expr);
+  const auto *member = dyn_cast<MemberExpr>(&expr);
+  if (isa<DeclRefExpr>(expr) || (member && isa<VarDecl>(member->getMemberDecl())))
+    if (const Expr value = type.isConstQualified() ? constant(expr) : Expr()) return {value};
+  Value value = evaluate(expr);
+  // A choice between two lvalues is made between their values.
+  if (value.number) return value;
+  return load(value.place, type, member ? member->getMemberDecl()->getNameAsString() : "");
+}
+
+Place Lowering::lvalue(const clang::Expr &written) {
+  const clang::Expr &expr = enter(written);
+  const bool named = isa<DeclRefExpr>(expr) && expr.getType().isConstQualified();
+  const Expr known = named ? constant(expr) : Expr();
+  const std::size_t first = memory_.block->size();
+  const Value value = known ? Value{known} : evaluate(expr);
+  if (!value.number) return value.place;
+  if (!expr.getType().isConstQualified())
+    memory_.refuse("unsupported-code", "it assigns through a choice of variables");
+  const Place copy = addLocal("value", &expr, expr.getType(), true);
+  memory_.initialise(copy, layoutOf(expr.getType()), value.number);
+  noteCopy(copy, first);
+  return copy;
+}
+
+/// The statements from `first` on have worked out the copy.
+void Lowering::noteCopy(const Place &copy, std::size_t first) {
+  ir::Effects effects;
+  for (const ir::Stmt &statement : llvm::drop_begin(*memory_.block, first)) effects.add(statement);
+  copies_.push_back({copy.object->numbers.begin()->second, effects.read, here()});
+}
+
+/// A reference would see a later store to what it names, and a copy would not.
+void Lowering::checkCopies(const ir::Block &block) const {
+  if (copies_.empty()) return;
+  std::vector<ir::Effects> effects(block.begin(), block.end());
+  for (const Copy &copy : copies_) {
+    const auto sets = [&](const ir::Effects &each) {
+      return each.written.contains(copy.variable) && !each.declared.contains(copy.variable);
+    };
+    const auto reads = [&](const ir::Effects &each) { return each.read.contains(copy.variable); };
+    const auto start = llvm::find_if(llvm::reverse(effects), sets).base();
+    bool isStale = false;
+    for (auto next = start; start != effects.begin() && next != effects.end(); ++next) {
+      const bool changes = llvm::any_of(
+          copy.sources, [&](ir::Variable *each) { return next->written.contains(each); });
+      const bool readsFirst = block[next - effects.begin()].body.empty();
+      if (reads(*next) && (isStale || (changes && !readsFirst)))
+        throw ir::Refusal{"unsupported-code",
+                          "a reference names one of several numbers, which it then changes",
+                          copy.location, "copy the value"};
+      isStale |= changes;
+    }
+  }
+  for (const ir::Stmt &statement : block) {
+    checkCopies(statement.body);
+    checkCopies(statement.otherwise);
+  }
+}
+
+ir::Expr Lowering::condition(const clang::Expr &expr) {
+  if (expr.getType()->isAnyComplexType()) unsupported(expr);
+  const Value value = rvalue(expr);
+  return value.number ? ir::cast(value.number, ir::boolType) : memory_.isNotNull(value.place);
+}
+
+Lowering::Value Lowering::load(const Place &place, QualType type, const std::string &name) {
+  if (type->isRecordType() || type->isAnyComplexType()) return {.place = place};
+  if (type->isPointerType() || type->isReferenceType())
+    return {.place = memory_.loadPointer(place, layoutOf(type->getPointeeType()), name)};
+  const ir::Type computed = numberType(type);
+  return {ir::cast(memory_.number(place, layoutOf(type)), computed)};
+}
+
+void Lowering::store(const Place &place, QualType type, const Value &value) {
+  if (type->isRecordType() || type->isAnyComplexType()) {
+    copy(place, value.place, type);
+  } else if (type->isPointerType()) {
+    memory_.storePointer(place, value.place);
+  } else {
+    numberType(type);
+    memory_.store(place, layoutOf(type), value.number);
+  }
+}
+
+Place Lowering::advance(const Place &place, const Expr &count, QualType pointee) {
+  return memory_.advance(place, ir::toLong(count) * elementsIn(pointee), layoutOf(pointee));
+}
+
+Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
+  const clang::Expr &operand = *cast.getSubExpr();
+  if (isa<ExplicitCastExpr>(cast)) noteRows(cast.getType());
+  switch (cast.getCastKind()) {
+  case CK_LValueToRValue: return rvalue(operand);
+  case CK_NoOp:
+  case CK_ConstructorConversion:
+  case CK_UserDefinedConversion: return evaluate(operand);
+  case CK_ToVoid: evaluate(operand); return {};
+  case CK_NullToPointer: return {};
+  case CK_PointerToBoolean: return {condition(operand)};
+  case CK_BitCast:
+    if (!cast.getType()->isPointerType()) unsupported(cast);
+    return evaluate(operand);
+  case CK_ArrayToPointerDecay: {
+    const QualType array = operand.getType();
+    const auto *member = dyn_cast<MemberExpr>(operand.IgnoreParenImpCasts());
+    const Place place = lvalue(operand);
+    const Layout &element = layoutOf(array);
+    // A member array of one element is the old way to write a flexible one.
+    const long count = layouts_.countOf(array);
+    return {.place = memory_.decay(place, element, count > 1 ? count * element.bytes : 0,
+                                   member ? member->getMemberDecl()->getNameAsString() : "")};
+  }
+  case CK_DerivedToBase:
+  case CK_UncheckedDerivedToBase:
+  case CK_BaseToDerived: return {.place = toBase(evaluate(operand).place, cast)};
+  case CK_IntegralCast:
+  case CK_IntegralToBoolean:
+  case CK_IntegralToFloating:
+  case CK_FloatingToIntegral:
+  case CK_FloatingToBoolean:
+  case CK_FloatingCast: {
+    const ir::Type computed = numberType(cast.getType());
+    // Constants such as 1.0L are fine, whatever their type.
+    if (!layouts_.numberType(operand.getType()))
+      if (const Expr value = constant(cast)) return {value};
+    numberType(operand.getType());
+    return {ir::cast(ir::convert(number(operand), layoutOf(cast.getType()).type), computed)};
+  }
+  default: unsupported(cast);
+  }
+}
+
+Place Lowering::toBase(Place place, const CastExpr &cast) {
+  const bool upwards = cast.getCastKind() != CK_BaseToDerived;
+  const QualType start = upwards ? cast.getSubExpr()->getType() : cast.getType();
+  const CXXRecordDecl *derived =
+      start->isPointerType() ? start->getPointeeCXXRecordDecl() : start->getAsCXXRecordDecl();
+  for (const CXXBaseSpecifier *step : cast.path()) {
+    if (step->isVirtual()) memory_.refuse("unsupported-type", "it uses a virtual base class");
+    const CXXRecordDecl *base = step->getType()->getAsCXXRecordDecl();
+    place.offset += (upwards ? 1 : -1) * layouts_.offsetOf(*base, *derived);
+    derived = base;
+  }
+  return place;
+}
+
+Place Lowering::field(Place object, const FieldDecl &declaration) {
+  if (declaration.isBitField()) memory_.refuse("unsupported-type", "it uses a bit-field");
+  object.offset += layouts_.offsetOf(declaration);
+  object.inMember = true;
+  object.alone = false;
+  return object;
+}
+
+Lowering::Value Lowering::evaluateMember(const MemberExpr &member) {
+  if (const auto *shared = dyn_cast<VarDecl>(member.getMemberDecl()))
+    return {.place = variable(*shared)};
+  const auto *declaration = dyn_cast<FieldDecl>(member.getMemberDecl());
+  if (!declaration) unsupported(member);
+  if (const auto copy = frame().variables.find(declaration);
+      copy != frame().variables.end() && declarationOf(member))
+    return {.place = copy->second};
+  const Place object =
+      member.isArrow() ? pointer(*member.getBase()) : evaluate(*member.getBase()).place;
+  const Place place = field(object, *declaration);
+  if (declaration->getType()->isReferenceType()) {
+    Value named = load(place, declaration->getType(), declaration->getNameAsString());
+    named.place.alone = true;
+    return named;
+  }
+  // In C, a member of a returned struct is no lvalue.
+  return member.isPRValue() ? load(place, member.getType(), "") : Value{.place = place};
+}
+
+} // namespace looplift::frontend

@@ -1,0 +1,33 @@
+// How the host names a parameter of a launcher.
+#pragma once
+
+#include <string>
+
+namespace clang {
+class VarDecl;
+} // namespace clang
+
+namespace looplift::frontend {
+
+struct LaunchArgument {
+  enum class Kind {
+    /// The variable's value, converted to `type`.
+    Value,
+    /// The pointer that the variable holds, or `this` if there is no variable.
+    Pointer,
+    /// The address of the variable or, for a reference, of what it names.
+    Address,
+    /// The size in bytes of what `depth` dereferences of the variable give: a row of a VLA.
+    RowBytes,
+  };
+
+  Kind kind = Kind::Value;
+  /// It may be a global that only a callee names, out of scope where the region stands.
+  const clang::VarDecl *variable = nullptr;
+  /// The launcher's parameter type, in words that are valid in C and C++ with no header.
+  /// Both kinds of address are `looplift_address`, and RowBytes is `long`.
+  std::string type;
+  int depth = 0;
+};
+
+} // namespace looplift::frontend

@@ -1,0 +1,115 @@
+#include "Frontend/Lowering/Layouts.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/RecordLayout.h>
+
+namespace looplift::frontend {
+
+using namespace clang;
+
+namespace {
+
+bool isComplex(QualType type) {
+  const RecordDecl *record = type->getAsRecordDecl();
+  return type->isAnyComplexType() ||
+         (record && record->isInStdNamespace() && record->getName() == "complex");
+}
+
+} // namespace
+
+const ir::Field *Layout::numberAt(long offset) const {
+  const std::vector<ir::Field> &fields = type.record ? type.record->fields : numbers;
+  const auto found = std::ranges::find(fields, offset, &ir::Field::offset);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+std::optional<ir::Type> Layouts::numberType(QualType type) const {
+  if (type->isBooleanType()) return ir::boolType;
+  if (type->isFloat16Type()) return ir::float16Type;
+  if (type->isBFloat16Type()) return ir::bfloat16Type;
+  if (type->isSpecificBuiltinType(BuiltinType::Float)) return ir::floatType;
+  if (type->isSpecificBuiltinType(BuiltinType::Double)) return ir::doubleType;
+  if (!type->isIntegralOrEnumerationType() || type->isBitIntType()) return std::nullopt;
+  const long bytes = context_.getTypeSizeInChars(type).getQuantity();
+  if (bytes > 8) return std::nullopt;
+  using Kind = ir::Type::Kind;
+  return ir::Type{type->isSignedIntegerOrEnumerationType() ? Kind::Signed : Kind::Unsigned, bytes};
+}
+
+const Layout &Layouts::elementOf(QualType type) {
+  const QualType element = context_.getBaseElementType(type);
+  const auto [entry, added] = layouts_.try_emplace(element.getCanonicalType().getTypePtr());
+  Layout &layout = entry->second;
+  if (!added) return layout;
+  if (element->isIncompleteType() || element->isFunctionType()) {
+    layout.complete = false;
+    return layout;
+  }
+  layout.bytes = context_.getTypeSizeInChars(element).getQuantity();
+  flatten(element, "", 0, layout);
+  std::ranges::sort(layout.numbers, {}, &ir::Field::offset);
+  if (const auto number = numberType(element)) {
+    layout.type = *number;
+  } else if (isComplex(element) && layout.numbers.size() == 2) {
+    layout.part = layout.numbers.front().type;
+  } else if (const RecordDecl *declaration = element->getAsRecordDecl()) {
+    const TypedefNameDecl *alias = declaration->getTypedefNameForAnonDecl();
+    ir::Record *record = region_.addRecord();
+    *record = {alias ? alias->getNameAsString() : declaration->getNameAsString(), layout.bytes,
+               layout.numbers};
+    layout.type = {ir::Type::Kind::Record, layout.bytes, record};
+  }
+  return layout;
+}
+
+long Layouts::countOf(QualType type) const {
+  const ConstantArrayType *array = context_.getAsConstantArrayType(type);
+  return array ? static_cast<long>(context_.getConstantArrayElementCount(array)) : 1;
+}
+
+long Layouts::offsetOf(const FieldDecl &field) const {
+  return static_cast<long>(context_.getFieldOffset(&field) / context_.getCharWidth());
+}
+
+long Layouts::offsetOf(const CXXRecordDecl &base, const CXXRecordDecl &derived) const {
+  return context_.getASTRecordLayout(&derived).getBaseClassOffset(&base).getQuantity();
+}
+
+void Layouts::flatten(QualType type, const std::string &name, long offset, Layout &layout) {
+  constexpr long mostNestedStructs = 64;
+  const QualType element = context_.getBaseElementType(type);
+  const long count = countOf(type);
+  const auto number = numberType(element);
+  const RecordDecl *record = type->getAsRecordDecl();
+  const auto *cxxRecord = type->getAsCXXRecordDecl();
+  if (type->isPointerType() || type->isReferenceType()) {
+    layout.pointers.push_back({name, ir::longType, offset});
+  } else if (number && !type->isIncompleteArrayType() && offset % number->bytes == 0 &&
+             layout.bytes % number->bytes == 0) {
+    layout.numbers.push_back({name, *number, offset, count});
+  } else if (const auto *complex = type->getAs<ComplexType>()) {
+    const QualType part = complex->getElementType();
+    flatten(part, "re", offset, layout);
+    flatten(part, "im", offset + context_.getTypeSizeInChars(part).getQuantity(), layout);
+  } else if (type->isConstantArrayType() && count <= mostNestedStructs) {
+    const long bytes = context_.getTypeSizeInChars(element).getQuantity();
+    for (long at = 0; at < count; ++at)
+      flatten(element, name + std::to_string(at), offset + at * bytes, layout);
+  } else if (record && !record->isUnion() && (!cxxRecord || cxxRecord->getNumVBases() == 0)) {
+    if (cxxRecord)
+      for (const CXXBaseSpecifier &base : cxxRecord->bases())
+        flatten(base.getType(), name,
+                offset + offsetOf(*base.getType()->getAsCXXRecordDecl(), *cxxRecord), layout);
+    for (const FieldDecl *field : record->fields()) {
+      if (field->isBitField())
+        layout.complete = false;
+      else
+        flatten(field->getType(), (name.empty() ? "" : name + "_") + field->getNameAsString(),
+                offset + offsetOf(*field), layout);
+    }
+  } else {
+    layout.complete = false;
+  }
+}
+
+} // namespace looplift::frontend

@@ -1,0 +1,276 @@
+// Clang's syntax trees to the IR. Callees are inlined, and structs are taken apart.
+#pragma once
+
+#include "Frontend/Directives/Annotations.h"
+#include "Frontend/Directives/Teams.h"
+#include "Frontend/Lowering/LaunchArgument.h"
+#include "Frontend/Lowering/Memory.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/Basic/SourceManager.h>
+
+namespace looplift::frontend {
+
+struct Source {
+  clang::ASTContext &context;
+  const Annotations &annotations;
+
+  Location locate(clang::SourceLocation location) const;
+};
+
+/// Where a launcher's parameters and results are in the host code.
+using HostNames = std::map<const ir::Variable *, LaunchArgument>;
+
+struct Lowered {
+  std::unique_ptr<ir::Region> region;
+  HostNames hostNames;
+  std::vector<const clang::FunctionDecl *> callees;
+};
+
+/// Statements to lower, and how.
+struct Request {
+  const clang::FunctionDecl *function = nullptr;
+  Statements statements;
+  /// How many of the first statement's pragmas stay outside the region.
+  std::size_t outerPragmas = 0;
+  /// Several threads would run the first statement's parallel loop.
+  bool promised = true;
+  /// They have no annotation, and are left alone if they reach one.
+  bool implicit = false;
+  /// For a loop that the threads of an `omp parallel` share.
+  std::optional<SharedLoop> shared;
+  /// Tables of pointers lead to rows of any length in one allocation, not to those of a matrix.
+  bool raggedRows = false;
+  /// They are separate annotated loops, of use together only as one kernel.
+  bool mustFuse = false;
+};
+
+/// Throws ir::Refusal for code that cannot run on the device.
+Lowered lower(const Source &source, const Request &request);
+
+/// The math function of this name can fail, or overflow.
+bool maySetErrno(llvm::StringRef function);
+
+/// One attempt at lowering a region.
+class Lowering {
+public:
+  Lowering(const Source &source, const Request &request, Lessons &lessons);
+  Lowered run();
+
+private:
+  using Expr = ir::Expr;
+  using Action = std::function<void()>;
+
+  /// A number; or a pointer, an lvalue or a struct, as a place.
+  struct Value {
+    Expr number;
+    Place place;
+  };
+
+  /// A complex number. A real one has no imaginary part.
+  struct Parts {
+    Expr real;
+    Expr imaginary;
+
+    Expr imaginaryOrZero() const { return imaginary ? imaginary : ir::number(0, real->type); }
+  };
+
+  struct Jumps {
+    ir::Variable *breaks = nullptr;
+    ir::Variable *continues = nullptr;
+    ir::Variable *returns = nullptr;
+  };
+
+  /// One function that is being inlined, or the one that holds the region.
+  struct Frame {
+    const clang::FunctionDecl *function = nullptr;
+    /// `this` is under null. A member of it is here if a clause has made it private.
+    std::map<const clang::ValueDecl *, Place> variables;
+    Place result;
+    Jumps jumps;
+  };
+
+  struct Counting;
+
+  /// What the directives around the code in hand mean for it.
+  struct Surroundings {
+    /// If a directive of the region starts threads or teams: whether those are several.
+    std::optional<bool> hasThreads;
+    bool inAccParallel = false;
+    bool inAccSerial = false;
+    /// Those of blocks, which hold for the loops inside.
+    std::vector<Annotation::Reduction> reductions;
+    ListedVariables scratch;
+  };
+
+  /// A number that stands in for one of several that a reference could name.
+  struct Copy {
+    ir::Variable *variable;
+    ir::Variables sources;
+    Location location;
+  };
+
+  // Names.cpp
+  Place variable(const clang::VarDecl &declaration);
+  Place self();
+  Place outerVariable(const clang::VarDecl &declaration);
+  std::optional<Place> table(const clang::VarDecl &declaration);
+  Place parameter(const std::string &name, const Layout &element, LaunchArgument argument,
+                  Expr extent);
+  Place addLocal(const std::string &name, const void *key, clang::QualType type, bool temporary);
+  void declare(const clang::VarDecl &declaration);
+  void bind(const clang::VarDecl &declaration, const clang::Expr &value, Frame &frame);
+  void noteOuterRows(const clang::VarDecl &declaration);
+  void noteRows(clang::QualType type);
+  Expr elementsIn(clang::QualType type);
+  bool isLive(const clang::VarDecl &declaration) const;
+  void collectResults();
+
+  // Expressions.cpp
+  const clang::Expr &enter(const clang::Expr &expr);
+  ir::Type numberType(clang::QualType type);
+  const Layout &layoutOf(clang::QualType type) { return layouts_.elementOf(type); }
+  Expr constant(const clang::Expr &expr);
+  Value evaluate(const clang::Expr &expr);
+  Value rvalue(const clang::Expr &expr);
+  Expr number(const clang::Expr &expr) { return rvalue(expr).number; }
+  Place pointer(const clang::Expr &expr) { return rvalue(expr).place; }
+  Place lvalue(const clang::Expr &expr);
+  Expr condition(const clang::Expr &expr);
+  Value load(const Place &place, clang::QualType type, const std::string &name);
+  void store(const Place &place, clang::QualType type, const Value &value);
+  Place advance(const Place &place, const Expr &count, clang::QualType pointee);
+  Value evaluateCast(const clang::CastExpr &cast);
+  void noteCopy(const Place &copy, std::size_t first);
+  void checkCopies(const ir::Block &block) const;
+  Place toBase(Place place, const clang::CastExpr &cast);
+  Value evaluateMember(const clang::MemberExpr &member);
+  Place field(Place object, const clang::FieldDecl &declaration);
+
+  // Operators.cpp
+  Value evaluateUnary(const clang::UnaryOperator &operation);
+  Value increment(const clang::UnaryOperator &operation);
+  Value evaluateBinary(const clang::BinaryOperator &operation);
+  Value assignment(const clang::BinaryOperator &operation);
+  Value pointerOperation(const clang::BinaryOperator &operation);
+  Expr arithmetic(clang::BinaryOperatorKind kind, const Expr &left, const Expr &right);
+  bool overflowWraps(ir::Type type) const;
+  Value evaluateConditional(const clang::ConditionalOperator &operation);
+  Expr choose(const Expr &condition, const std::function<Expr()> &ifTrue,
+              const std::function<Expr()> &ifFalse);
+  Expr withoutStatements(const std::function<Expr()> &evaluation);
+
+  // Complex.cpp
+  std::optional<Value> evaluateComplex(const clang::Expr &expr);
+  std::optional<Value> complexFunction(const clang::CallExpr &call, llvm::StringRef name);
+  Value complexBinary(const clang::BinaryOperator &operation);
+  Parts complexArithmetic(clang::BinaryOperatorKind kind, const Parts &x, const Parts &y);
+  Value complexOf(const Parts &parts, clang::QualType type, const void *key);
+  Parts partsOf(const Value &value, clang::QualType type, clang::QualType computed);
+  Parts partsOf(const clang::Expr &expr);
+  Place partOf(Place complex, clang::QualType type, bool imaginary);
+
+  // Objects.cpp
+  void initialise(const Place &place, clang::QualType type, const clang::Expr &value);
+  void initialiseList(const Place &place, clang::QualType type, const clang::InitListExpr &list);
+  void zero(const Place &place, clang::QualType type);
+  void copy(const Place &to, const Place &from, clang::QualType type);
+  void repeat(long count, const std::function<void(const Expr &)> &action);
+  void construct(const Place &place, const clang::CXXConstructExpr &construction);
+  void capture(const Place &closure, const clang::LambdaExpr &lambda);
+  Place materialise(const clang::Expr &value);
+  std::optional<Value> fillOrCopy(const clang::CallExpr &call);
+
+  // Calls.cpp
+  Value evaluateCall(const clang::CallExpr &call);
+  std::optional<Value> raiseAlarm(const clang::Expr &expr);
+  std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
+  Frame enterFunction(const clang::FunctionDecl &callee,
+                      llvm::ArrayRef<const clang::Expr *> arguments);
+  void bindCaptures(const clang::CXXRecordDecl &closure, const Place &object, Frame &frame);
+  Value inlineBody(Frame frame);
+  void lowerReturn(const clang::ReturnStmt &statement);
+
+  // Statements.cpp
+  ir::Block nested(const Action &action);
+  ir::Block arm(const Action &action);
+  void scope(ir::Variable *&label, const char *name, const Action &action);
+  void leave(ir::Variable *label);
+  void lowerStatement(const clang::Stmt *statement);
+  void lowerPlainly(const clang::Stmt &statement, const Annotation &annotation);
+
+  void lowerIf(const clang::IfStmt &statement);
+  void lowerSwitch(const clang::SwitchStmt &statement);
+  void lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
+                   const clang::Expr *after);
+
+  // Clauses.cpp
+  void checkDirectives(const clang::Stmt &statement, const Annotation &annotation);
+  void lowerAnnotated(const clang::Stmt &statement, Annotation annotation);
+  void settlePromise(const clang::Stmt &statement, Annotation &annotation);
+  Place privateCopy(const Listed &variable, bool binding);
+  bool writes(const Listed &variable, const ir::Effects &effects);
+  void checkFirstPrivate(const Listed &variable, const ir::Effects &effects);
+  bool mayBeReadOutside(const Listed &variable) const;
+  void stepLinears(const Annotation &annotation, const std::vector<Place> &values);
+  ir::Stmt iterate(const clang::Stmt &loop, const Annotation &annotation,
+                   const clang::VarDecl *counter, const Action &body);
+  std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
+
+  // Atomics.cpp
+  void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
+
+  // Loops.cpp
+  void lowerFor(const clang::ForStmt &loop, const Annotation &annotation);
+  void lowerRangeFor(const clang::CXXForRangeStmt &loop, const Annotation &annotation);
+  std::optional<Counting> countingOf(const clang::ForStmt &loop);
+  bool readStep(const clang::Expr &step, Counting &counting);
+  void lowerCounted(const clang::ForStmt &loop, const Annotation &annotation, Counting counting);
+  bool staysInRange(const Counting &counting, ir::Type type, const Expr &end, const Expr &exit,
+                    bool mayLeave);
+
+  Frame &frame() { return frames_.back(); }
+  Location here() const { return source_.locate(location_); }
+  void at(clang::SourceLocation location);
+  [[noreturn]] void unsupported(const clang::Stmt &statement);
+
+  const Source &source_;
+  clang::ASTContext &context_;
+  const Request &request_;
+  const clang::FunctionDecl &function_;
+  Statements statements_;
+  std::unique_ptr<ir::Region> region_ = std::make_unique<ir::Region>();
+  Layouts layouts_;
+  Memory memory_;
+  HostNames hostNames_;
+  std::deque<Frame> frames_;
+  std::map<const clang::ValueDecl *, Place> outer_;
+  /// Declarations of the pointers from outside that the region assigns.
+  ir::Block outerPointers_;
+  /// The elements in a row of a VLA, by its size expression, and of other arrays, by their count.
+  std::map<const clang::Expr *, Expr> variableRows_;
+  std::map<long, ir::Variable *> fixedRows_;
+  std::vector<const clang::FunctionDecl *> callees_;
+  std::vector<Copy> copies_;
+  clang::SourceLocation location_;
+  /// Inner loops that a `collapse` clause vouches for, and what they reduce.
+  int collapsed_ = 0;
+  std::vector<ir::Reduction> collapsedReductions_;
+  ListedVariables collapsedPrivates_;
+  bool privatesBind_ = false;
+  Surroundings surroundings_;
+  /// A condition stands between the innermost loop and the code in hand.
+  bool conditional_ = false;
+  /// Statements seen so far that rely on an order among threads.
+  int orderings_ = 0;
+  /// Atomic statements seen so far that look at what other threads wrote.
+  int observations_ = 0;
+  long expressions_ = 0;
+};
+
+/// A key for lessons about a syntax node.
+std::string keyOf(const void *node);
+
+} // namespace looplift::frontend

@@ -1,0 +1,331 @@
+#include "Frontend/Lowering/Memory.h"
+
+#include "Analysis/Polynomial.h"
+#include "IR/Print.h"
+
+#include <fmt/format.h>
+
+namespace looplift::frontend {
+
+using namespace ir;
+
+namespace {
+
+std::string joined(const std::string &object, const std::string &field) {
+  // The C++ library's private names would only distract.
+  if (field.empty() || field.find("_M_") != std::string::npos) return object;
+  return object == "this" || object.empty() ? field : object + "_" + field;
+}
+
+} // namespace
+
+void Memory::refuse(std::string name, std::string message, std::string fix) const {
+  throw Refusal{std::move(name), std::move(message), locate(), std::move(fix)};
+}
+
+void Memory::learn(const std::string &lesson) {
+  if (!lessons_.insert(lesson).second) refuse("unsupported-code", "it cannot be analysed");
+  throw Retry{};
+}
+
+void Memory::raiseAlarm() {
+  if (!region_.alarm) region_.alarm = region_.addComputed("needs_host", boolean(false));
+  region_.alarm->assigned = true;
+  emit(assign(use(region_.alarm), boolean(true), locate()));
+}
+
+Object &Memory::objectOf(const Place &place) const {
+  if (place.unknown || !place.object)
+    refuse("varying-pointer", "it uses a pointer whose array is not the same in every iteration",
+           "keep the data in one array, and compute subscripts into it");
+  return *place.object;
+}
+
+Place Memory::addLocal(const std::string &name, std::string key, const Layout &element, long count,
+                       bool temporary) {
+  constexpr long mostPrivateBytes = 64 << 10;
+  if (!element.complete || (count > 1 && !element.pointers.empty()))
+    refuse("unsupported-type", fmt::format("the type of '{}' is not supported in kernels", name));
+  if (count * element.bytes > mostPrivateBytes)
+    refuse("large-private-array", fmt::format("every thread would need its own '{}', of {} bytes",
+                                              name, count * element.bytes));
+  Object &object = objects_.emplace_back(
+      Object{.name = name, .key = std::move(key), .element = &element, .home = block});
+  for (const Field &field : element.numbers) {
+    const std::string fieldName = joined(name, field.name);
+    Variable *&variable = object.numbers[field.offset];
+    if (count * field.count == 1) {
+      variable = region_.addScalar(fieldName, field.type);
+      variable->temporary = temporary;
+    } else {
+      variable = region_.addArray(fieldName, field.type, Variable::Kind::Private);
+      variable->count = integer(count * field.count);
+    }
+    emit(declare(variable, {}, locate()));
+  }
+  for (const Field &field : element.pointers) {
+    if (!learnt("moves " + object.key)) continue;
+    object.cursors[field.offset] = region_.addScalar(joined(name, field.name) + "_at", longType);
+    emit(declare(object.cursors[field.offset], {}, locate()));
+  }
+  return {&object};
+}
+
+Place Memory::wrap(Variable *variable, const Layout &element) {
+  return {&objects_.emplace_back(
+      Object{.name = variable->name, .element = &element, .numbers = {{0, variable}}})};
+}
+
+Place Memory::addMemory(const std::string &name, std::string key, const Layout &element,
+                        Input input) {
+  Object *&object = memories_[{key, input.base, input.value,
+                               input.kind == Input::Kind::Offset ? element.type.record : nullptr}];
+  if (!object) {
+    input.variable =
+        region_.addArray(name, element.part.value_or(element.type), Variable::Kind::Memory);
+    region_.inputs.push_back(input);
+    object = &objects_.emplace_back(
+        Object{.name = name, .key = std::move(key), .element = &element, .array = input.variable});
+  }
+  return {object};
+}
+
+Expr Memory::invariant(const Expr &value) {
+  const bool varies = contains(value, [&](const Expr &part) {
+    Variable *variable = part->variable;
+    return variable &&
+           (variable->assigned || learnt("changes " + variable->name) ||
+            (variable->kind != Variable::Kind::Input && !startingValues_.contains(variable)));
+  });
+  if (varies) return {};
+  return rewrite(value, [&](const Expr &part) {
+    if (part->variable) reliedOn_.insert(part->variable);
+    const auto start = startingValues_.find(part->variable);
+    return start == startingValues_.end() ? part : start->second;
+  });
+}
+
+void Memory::finish() {
+  const std::size_t known = lessons_.size();
+  for (Variable *variable : reliedOn_)
+    if (variable->assigned) lessons_.insert("changes " + variable->name);
+  for (const Object &object : objects_)
+    if (object.hoisted && object.indexed) lessons_.insert("indexed " + object.key);
+  if (lessons_.size() != known) throw Retry{};
+}
+
+Expr Memory::byteOffset(const Place &place, long innerBytes) {
+  if (place.object->isRows) return {};
+  return invariant(place.index * integer(place.object->element->bytes) + integer(place.offset) +
+                   place.inner * integer(innerBytes));
+}
+
+Place Memory::reroot(const Place &place, const Layout &element, const std::string &name,
+                     long bytes) {
+  const Object &object = objectOf(place);
+  const Expr offset = object.array && place.inner.constant() == 0 ? byteOffset(place, 0) : Expr();
+  if (!offset) return {.unknown = true};
+  return addMemory(
+      name,
+      fmt::format("{}+{} as {} {}", object.key, print(offset), print(element.type), element.bytes),
+      element,
+      {.kind = Input::Kind::Offset,
+       .base = object.array,
+       .value = offset,
+       .extent = bytes > 0 ? integer(bytes) : Expr()});
+}
+
+Expr Memory::hoist(const Place &place, Type type, const Expr &offset, const std::string &name) {
+  Object &object = *place.object;
+  Variable *&variable = inputs_[{print(type), object.array, offset}];
+  if (!variable) {
+    variable = region_.addScalar(name, type, Variable::Kind::Input);
+    region_.inputs.push_back({Input::Kind::Load, variable, object.array, offset});
+  }
+  object.hoisted = true;
+  return use(variable);
+}
+
+Expr Memory::number(const Place &place, const Layout &layout) {
+  Object &object = objectOf(place);
+  const Field *field = object.element->numberAt(place.offset);
+  const bool matches = field && field->type == layout.type;
+  if (!object.array) {
+    if (!matches) refuse("unsupported-type", "it reads '" + object.name + "' as another type");
+    Variable *variable = object.numbers.at(place.offset);
+    if (!variable->isArray()) return use(variable);
+    return element(variable, {place.index * integer(field->count) + place.inner});
+  }
+  const bool single = !object.element->isNumber() || (place.alone && place.index.constant() == 0);
+  if (single && !learnt("indexed " + object.key))
+    if (const Expr offset = byteOffset(place, layout.bytes)) {
+      const bool inLibrary = field && field->name.find("_M_") != std::string::npos;
+      return hoist(place, layout.type, offset,
+                   inLibrary ? object.name + "_size"
+                             : joined(object.name, field ? field->name : ""));
+    }
+  if (!matches) {
+    const Place root = reroot(place, layout, object.name, 0);
+    if (root.unknown)
+      refuse("unsupported-type", "it reaches into '" + object.name + "' through a union or a cast");
+    return number(root, layout);
+  }
+  object.indexed = true;
+  if (object.element->isNumber()) return element(object.array, {place.index});
+  if (object.element->part)
+    return element(object.array, {place.index * integer(2) + integer(place.offset / layout.bytes)});
+  return element(object.array, {place.index, place.inner}, field);
+}
+
+void Memory::store(const Place &place, const Layout &layout, const Expr &value) {
+  const Expr target = number(place, layout);
+  target->variable->assigned = true;
+  emit(assign(target, convert(value, layout.type), locate()));
+}
+
+void Memory::initialise(const Place &place, const Layout &layout, const Expr &value) {
+  const Expr target = number(place, layout);
+  Variable *variable = target->variable;
+  if (variable->kind != Variable::Kind::Local || place.object->home != block ||
+      variable->assigned || startingValues_.contains(variable)) {
+    store(place, layout, value);
+    return;
+  }
+  if (layout.type.isInteger())
+    if (const Expr start = invariant(convert(value, layout.type)))
+      startingValues_[variable] = start;
+  emit(assign(target, convert(value, layout.type), locate()));
+}
+
+Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::string &name) {
+  const Object &object = objectOf(place);
+  if (!object.array) {
+    const auto found = object.pointers.find(place.offset);
+    return found == object.pointers.end() ? Place{.unknown = true} : found->second;
+  }
+  const Expr offset = byteOffset(place, sizeof(void *));
+  if (!offset || (learnt("table " + object.key) && !learnt("measures rows")))
+    return loadFromTable(place, pointee, name);
+  return addMemory(joined(object.name, name), fmt::format("*({}+{})", object.key, print(offset)),
+                   pointee, {.kind = Input::Kind::Load, .base = object.array, .value = offset});
+}
+
+void Memory::storePointer(const Place &place, const Place &pointer) {
+  Object &object = objectOf(place);
+  if (object.array)
+    refuse("stored-pointer", "it stores a pointer in '" + object.name + "'",
+           "store a subscript instead");
+  const auto bound = object.pointers.find(place.offset);
+  const auto cursor = object.cursors.find(place.offset);
+  if (cursor == object.cursors.end()) {
+    if (bound != object.pointers.end() || object.home != block) learn("moves " + object.key);
+    object.pointers[place.offset] = freeze(pointer);
+    return;
+  }
+  // A pointer may move inside its array, or inside one member array, but to no other.
+  Place moving = pointer;
+  Expr &subscript = pointer.inMember && pointer.index.constant() ? moving.inner : moving.index;
+  cursor->second->assigned = true;
+  emit(assign(use(cursor->second), subscript, locate()));
+  subscript = use(cursor->second);
+  const auto same = [&](const Place &old) {
+    return old.object == moving.object && old.offset == moving.offset &&
+           old.index == moving.index && old.inner == moving.inner;
+  };
+  if (!moving.object || (!moving.inner.constant() && !moving.index.constant()) ||
+      (bound != object.pointers.end() && !same(bound->second)))
+    refuse("varying-pointer", "'" + object.name + "' points into more than one array",
+           "move the change of array out of the annotated code");
+  object.pointers[place.offset] = moving;
+}
+
+Place Memory::advance(Place place, const Expr &count, const Layout &element) {
+  place.alone = false;
+  if (count.constant() == 0) return place;
+  const Object &object = objectOf(place);
+  const Field *field = object.element->numberAt(place.offset);
+  const bool sameElement =
+      object.element == &element || (element.isNumber() && object.element->type == element.type);
+  if (!place.inMember && sameElement) {
+    place.index = place.index + count;
+  } else if (const Place root = reroot(place, element, object.name, 0); !root.unknown) {
+    return advance(root, count, element);
+  } else if (field && field->type == element.type && field->count > 1) {
+    place.inner = place.inner + count;
+  } else if (count.constant() && place.inMember) {
+    place.offset += count->integer * element.bytes;
+  } else {
+    refuse("unsupported-type", "it walks through '" + object.name + "' as another type");
+  }
+  return place;
+}
+
+Place Memory::decay(const Place &array, const Layout &element, long bytes,
+                    const std::string &name) {
+  if (!array.inMember) return array;
+  const Place root = reroot(array, element, joined(objectOf(array).name, name), bytes);
+  return root.unknown ? array : root;
+}
+
+Expr Memory::distance(Variable *base, Variable *origin) {
+  Variable *&variable = inputs_[{"distance", base, origin ? use(origin) : Expr()}];
+  if (!variable) {
+    variable = region_.addScalar(origin ? origin->name + "_bytes" : base->name + "_address",
+                                 longType, Variable::Kind::Input);
+    region_.inputs.push_back(
+        {.kind = Input::Kind::Distance, .variable = variable, .base = base, .origin = origin});
+  }
+  return use(variable);
+}
+
+Expr Memory::difference(const Place &left, const Place &right, const Layout &element) {
+  const Object &to = objectOf(left);
+  const Object &from = objectOf(right);
+  if (&to == &from && left.inMember && left.offset == right.offset && left.index == right.index)
+    return left.inner - right.inner;
+  if (left.inMember || right.inMember || to.element->bytes != element.bytes ||
+      from.element->bytes != element.bytes || (&to != &from && (!to.array || !from.array)))
+    refuse("unsupported-code", "it compares pointers into different objects");
+  if (&to == &from && to.isRows && !raggedRows &&
+      contains(analysis::simplify(left.index - right.index),
+               [](const Expr &part) { return part->variable && part->variable->isRow; }))
+    needsRaggedRows();
+  if (&to == &from) return left.index - right.index;
+  // The length of one fixed row, as in `a[0].size()`, can be read ahead of the launch.
+  if ((to.isRows || from.isRows) && !learnt("measures rows")) learn("measures rows");
+  if (to.isRows || from.isRows) needsRaggedRows();
+  Variable *&count = inputs_[{"count", to.array, use(from.array)}];
+  if (!count)
+    count =
+        region_.addComputed(from.name + "_size", binary(Op::Divide, distance(to.array, from.array),
+                                                        integer(element.bytes)));
+  return use(count) + left.index - right.index;
+}
+
+Expr Memory::isNotNull(const Place &pointer) {
+  if (!pointer.object && !pointer.unknown) return boolean(false);
+  if (objectOf(pointer).isRows) needsRaggedRows();
+  Variable *array = objectOf(pointer).array;
+  return array ? binary(Op::NotEqual, distance(array, nullptr), integer(0)) : boolean(true);
+}
+
+Expr Memory::freeze(const Expr &value, const std::string &name) {
+  const bool steady = !contains(value, [](const Expr &part) {
+    return part->variable && part->variable->kind != Variable::Kind::Counter;
+  });
+  if (steady) return value;
+  Variable *variable = region_.addScalar(name, value->type);
+  variable->temporary = true;
+  if (value->type.isInteger())
+    if (const Expr start = invariant(value)) startingValues_[variable] = start;
+  emit(declare(variable, value, locate()));
+  return use(variable);
+}
+
+Place Memory::freeze(Place place) {
+  place.index = freeze(place.index, "at");
+  place.inner = freeze(place.inner, "at");
+  return place;
+}
+
+} // namespace looplift::frontend

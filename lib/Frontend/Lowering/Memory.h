@@ -1,0 +1,134 @@
+// The objects that a region names, and the pointers into them. Every pointer is resolved while
+// translating to one object and a subscript, so only numbers are left to compute at run time.
+#pragma once
+
+#include "Frontend/Lowering/Layouts.h"
+
+namespace looplift::frontend {
+
+struct Object;
+
+/// Where an lvalue is, or where a pointer points. A null pointer has no object.
+struct Place {
+  Object *object = nullptr;
+  /// In elements of the object.
+  ir::Expr index = ir::integer(0);
+  /// The bytes into that element, and the subscript of the member array that starts there.
+  long offset = 0;
+  ir::Expr inner = ir::integer(0);
+  bool inMember = false;
+  /// It is reached as `*p` or by a name, so it is likely one number and not part of an array.
+  bool alone = false;
+  /// A pointer that is not known; harmless until it is used.
+  bool unknown = false;
+};
+
+struct Object {
+  std::string name;
+  /// The same in every attempt at lowering a region. Objects may share one, and so their lessons.
+  std::string key;
+  const Layout *element = nullptr;
+  /// Set for the user's memory, and null for an object that lives in the region.
+  ir::Variable *array = nullptr;
+  bool indexed = false;
+  bool hoisted = false;
+  /// It stands for all that the pointers in a table lead to.
+  bool isRows = false;
+
+  /// The fields of an object of the region, by offset.
+  std::map<long, ir::Variable *> numbers;
+  std::map<long, Place> pointers;
+  /// The subscripts of those pointers that move.
+  std::map<long, ir::Variable *> cursors;
+  const ir::Block *home = nullptr;
+  /// What a closure holds; `this` is under null.
+  std::map<const clang::ValueDecl *, Place> captures;
+};
+
+/// Guesses that an attempt at lowering found to be wrong, by key.
+using Lessons = std::set<std::string>;
+/// Thrown after learning one, to start again.
+struct Retry {};
+
+class Memory {
+public:
+  Memory(ir::Region &region, Lessons &lessons) : region_(region), lessons_(lessons) {}
+
+  /// Where statements go, and where they are from.
+  ir::Block *block = nullptr;
+  std::function<Location()> locate;
+  bool raggedRows = false;
+  void emit(ir::Stmt statement) const { block->push_back(std::move(statement)); }
+  [[noreturn]] void refuse(std::string name, std::string message, std::string fix = {}) const;
+  bool learnt(const std::string &lesson) const { return lessons_.contains(lesson); }
+  [[noreturn]] void learn(const std::string &lesson);
+  /// If the program gets here, the host must run the whole region instead.
+  void raiseAlarm();
+
+  /// An object whose variables are declared in the current block.
+  Place addLocal(const std::string &name, std::string key, const Layout &element, long count,
+                 bool temporary = false);
+  /// An object that is one existing variable, or array of numbers.
+  Place wrap(ir::Variable *variable, const Layout &element);
+  /// The user's memory, found as `input` says.
+  Place addMemory(const std::string &name, std::string key, const Layout &element, ir::Input input);
+
+  /// The variable or element at a place.
+  ir::Expr number(const Place &place, const Layout &layout);
+  void store(const Place &place, const Layout &layout, const ir::Expr &value);
+  /// The first store into a local.
+  void initialise(const Place &place, const Layout &layout, const ir::Expr &value);
+  Place loadPointer(const Place &place, const Layout &pointee, const std::string &name);
+  void storePointer(const Place &place, const Place &pointer);
+
+  /// Moves a pointer by `count` elements of a layout.
+  Place advance(Place place, const ir::Expr &count, const Layout &element);
+  /// The first element of an array that is `bytes` long.
+  Place decay(const Place &array, const Layout &element, long bytes, const std::string &name);
+  /// `left - right` in elements of a layout.
+  ir::Expr difference(const Place &left, const Place &right, const Layout &element);
+  ir::Expr isNotNull(const Place &pointer);
+
+  /// A value that later statements cannot change.
+  ir::Expr freeze(const ir::Expr &value, const std::string &name);
+  Place freeze(Place place);
+  /// The same value in terms of the region's inputs, or null. Those must then stay as they are.
+  ir::Expr invariant(const ir::Expr &value);
+  /// Checks that they did.
+  void finish();
+
+private:
+  /// What tells an input from the others: its kind, what it is read from, and where.
+  struct Identity {
+    std::string kind;
+    const ir::Variable *base = nullptr;
+    ir::Expr offset;
+    const ir::Record *record = nullptr;
+    auto operator<=>(const Identity &) const = default;
+  };
+
+  // Tables.cpp
+  Place loadFromTable(const Place &place, const Layout &pointee, const std::string &name);
+  Place loadRow(const Place &place, const Layout &pointee, const std::string &name,
+                const std::string &key);
+  Place loadRagged(const Place &place, const Layout &pointee, const std::string &name,
+                   const std::string &key);
+  [[noreturn]] void needsRaggedRows() const;
+
+  ir::Expr byteOffset(const Place &place, long innerBytes);
+  Place reroot(const Place &place, const Layout &element, const std::string &name, long bytes);
+  ir::Expr hoist(const Place &place, ir::Type type, const ir::Expr &offset,
+                 const std::string &name);
+  ir::Expr distance(ir::Variable *base, ir::Variable *origin);
+  Object &objectOf(const Place &place) const;
+
+  ir::Region &region_;
+  Lessons &lessons_;
+  std::deque<Object> objects_;
+  std::map<Identity, Object *> memories_;
+  std::map<Identity, ir::Variable *> inputs_;
+  std::map<ir::Variable *, ir::Expr> startingValues_;
+  std::set<ir::Variable *> reliedOn_;
+};
+
+} // namespace looplift::frontend

@@ -1,0 +1,288 @@
+// The variables that a region names, and how those from outside it reach the launcher.
+#include "Analysis/Liveness.h"
+#include "Frontend/Lowering/Lowering.h"
+#include "IR/Print.h"
+
+#include <clang/AST/Attr.h>
+#include <fmt/format.h>
+
+namespace looplift::frontend {
+
+using namespace clang;
+using ArgumentKind = LaunchArgument::Kind;
+
+std::string keyOf(const void *node) { return fmt::format("{}", node); }
+
+Location Source::locate(SourceLocation location) const {
+  const SourceManager &sources = context.getSourceManager();
+  const PresumedLoc place = sources.getPresumedLoc(sources.getFileLoc(location));
+  if (place.isInvalid()) return {};
+  return {place.getFilename(), place.getLine(), place.getColumn()};
+}
+
+Lowered lower(const Source &source, const Request &request) {
+  for (Lessons lessons;;) {
+    try {
+      return Lowering(source, request, lessons).run();
+    } catch (const Retry &) { // NOLINT(bugprone-empty-catch): each lesson is learnt once.
+    }
+  }
+}
+
+Lowering::Lowering(const Source &source, const Request &request, Lessons &lessons)
+    : source_(source), context_(source.context), request_(request), function_(*request.function),
+      statements_(request.statements), layouts_(context_, *region_), memory_(*region_, lessons) {
+  memory_.locate = [this] { return here(); };
+  frames_.push_back({.function = &function_});
+  region_->implicit = request.implicit;
+  memory_.raggedRows = request.raggedRows;
+}
+
+Lowered Lowering::run() {
+  location_ = statements_.front()->getBeginLoc();
+  region_->function = function_.getNameAsString();
+  region_->location = here();
+  ir::Block body = nested([&] {
+    for (const Stmt *statement : statements_) lowerStatement(statement);
+  });
+  memory_.finish();
+  checkCopies(body);
+  const ir::Variables exposed = analysis::exposedReads(body);
+  for (const ir::Stmt &cursor : outerPointers_)
+    if (exposed.contains(cursor.variable))
+      throw ir::Refusal{"varying-pointer", "it changes a pointer that is set outside it",
+                        cursor.location, "declare the pointer inside the loop"};
+  region_->body = outerPointers_;
+  ir::append(region_->body, std::move(body));
+  collectResults();
+  return {std::move(region_), std::move(hostNames_), std::move(callees_)};
+}
+
+bool Lowering::isLive(const VarDecl &declaration) const {
+  return isLiveAfter(declaration, function_, statements_) ||
+         source_.annotations.constructs.readByClauses.contains(sourceKey(declaration));
+}
+
+void Lowering::collectResults() {
+  const ir::Effects effects(region_->body);
+  const ir::Variables exposed = analysis::exposedReads(region_->body);
+  for (const ir::Input &input : region_->inputs) {
+    if (input.kind != ir::Input::Kind::Parameter || input.variable->isArray() ||
+        !effects.written.contains(input.variable))
+      continue;
+    const VarDecl &declaration = *hostNames_.at(input.variable).variable;
+    // What the region reads first, it may itself have left there the last time that it ran.
+    if (exposed.contains(input.variable) || isLive(declaration))
+      region_->results.push_back(input.variable);
+  }
+}
+
+Place Lowering::variable(const VarDecl &declaration) {
+  const VarDecl *canonical = declaration.getCanonicalDecl();
+  const auto local = frame().variables.find(canonical);
+  if (local != frame().variables.end()) return local->second;
+  if (!outer_.contains(canonical)) outer_[canonical] = outerVariable(declaration);
+  return outer_.at(canonical);
+}
+
+Place Lowering::self() {
+  if (const auto found = frame().variables.find(nullptr); found != frame().variables.end())
+    return found->second;
+  if (outer_.contains(nullptr)) return outer_.at(nullptr);
+  const DeclContext *method = &function_;
+  while (isa<CXXMethodDecl>(method) && cast<CXXMethodDecl>(method)->getParent()->isLambda())
+    method = method->getParent()->getParent();
+  if (!isa<CXXMethodDecl>(method))
+    memory_.refuse("unsupported-code", "it uses 'this' outside a method");
+  const Layout &layout = layoutOf(cast<CXXMethodDecl>(method)->getFunctionObjectParameterType());
+  return outer_[nullptr] = parameter("this", layout, {ArgumentKind::Pointer}, {});
+}
+
+Place Lowering::parameter(const std::string &name, const Layout &element, LaunchArgument argument,
+                          Expr extent) {
+  const Place place =
+      memory_.addMemory(name, keyOf(argument.variable), element, {.extent = std::move(extent)});
+  argument.type = "looplift_address";
+  hostNames_[place.object->array] = std::move(argument);
+  return place;
+}
+
+Place Lowering::outerVariable(const VarDecl &declaration) {
+  const std::string name = declaration.getNameAsString();
+  const QualType type = declaration.getType().getNonReferenceType();
+  if (const auto constants = table(declaration)) return *constants;
+  if (declaration.getTLSKind() != VarDecl::TLS_None ||
+      (!declaration.hasLocalStorage() &&
+       source_.annotations.constructs.threadPrivates.contains(sourceKey(declaration))) ||
+      (declaration.isStaticLocal() && frames_.size() > 1))
+    memory_.refuse("unsupported-code", "'" + name + "' is thread-local, or static in a callee");
+  noteOuterRows(declaration);
+  const Layout &layout = layoutOf(type);
+
+  if (type->isPointerType()) {
+    ir::Block *const current = std::exchange(memory_.block, &outerPointers_);
+    const Place holder = addLocal(name, &declaration, type, false);
+    if (!memory_.learnt("moves " + keyOf(&declaration)))
+      memory_.storePointer(holder, parameter(name, layoutOf(type->getPointeeType()),
+                                             {ArgumentKind::Pointer, &declaration}, {}));
+    else if (isLive(declaration))
+      memory_.refuse("varying-pointer",
+                     "it changes the pointer '" + name + "', which is used later",
+                     "move that change out of the annotated code");
+    memory_.block = current;
+    return holder;
+  }
+  if (layout.isNumber() && !type->isArrayType() && !layout.type.isHalf() &&
+      !mayBeAliased(declaration, function_, isOnlyRead(declaration, statements_))) {
+    ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
+    region_->inputs.push_back({.variable = scalar});
+    const bool cBool = layout.type == ir::boolType && !context_.getLangOpts().CPlusPlus;
+    hostNames_[scalar] = {ArgumentKind::Value, &declaration,
+                          cBool ? "_Bool" : ir::print(layout.type)};
+    return memory_.wrap(scalar, layout);
+  }
+  const Expr extent =
+      type->isConstantArrayType() ? ir::integer(layouts_.countOf(type) * layout.bytes) : Expr();
+  Place place = parameter(name, layout, {ArgumentKind::Address, &declaration}, extent);
+  place.alone = !type->isArrayType();
+  return place;
+}
+
+std::optional<Place> Lowering::table(const VarDecl &declaration) {
+  constexpr long mostEntries = 4096;
+  const QualType type = declaration.getType();
+  const Layout &layout = layoutOf(type);
+  const VarDecl *definition = nullptr;
+  const clang::Expr *start = declaration.getAnyInitializer(definition);
+  if (!start || !context_.getBaseElementType(type).isConstQualified() || !layout.isNumber() ||
+      declaration.isWeak() || layout.type.isHalf() || isa<ParmVarDecl>(declaration) ||
+      start->isValueDependent() || layouts_.countOf(type) > mostEntries)
+    return std::nullopt;
+  std::vector<Expr> values;
+  const std::function<bool(const clang::Expr &, QualType)> read = [&](const clang::Expr &part,
+                                                                      QualType partType) {
+    const std::size_t end = values.size() + layouts_.countOf(partType);
+    const ArrayType *array = context_.getAsArrayType(partType);
+    if (const auto *list = dyn_cast<InitListExpr>(&part); list && array) {
+      for (const clang::Expr *item : list->inits())
+        if (!read(*item, array->getElementType())) return false;
+    } else if (const auto *text = dyn_cast<StringLiteral>(&part)) {
+      for (unsigned at = 0; at < text->getLength(); ++at)
+        values.push_back(ir::number(text->getCodeUnit(at), layout.type));
+    } else if (!isa<ImplicitValueInitExpr>(part)) {
+      values.push_back(array ? Expr() : constant(part));
+      if (!values.back()) return false;
+    }
+    values.resize(end, ir::number(0, layout.type));
+    return true;
+  };
+  if (!read(*start, definition->getType())) return std::nullopt;
+  ir::Variable *array =
+      region_->addArray(declaration.getNameAsString(), layout.type, ir::Variable::Kind::Table);
+  array->values = std::move(values);
+  return memory_.wrap(array, layout);
+}
+
+Place Lowering::addLocal(const std::string &name, const void *key, QualType type, bool temporary) {
+  // In C, a size that is a const variable makes an array's length variable in name only.
+  long count = 1;
+  while (const VariableArrayType *array = context_.getAsVariableArrayType(type)) {
+    const Expr size = constant(*array->getSizeExpr());
+    if (!size)
+      memory_.refuse("unsupported-type", "'" + name + "' is a local array of variable length",
+                     "give it a constant size");
+    count *= size->integer;
+    type = array->getElementType();
+  }
+  if (type.isDestructedType() != QualType::DK_none)
+    memory_.refuse("unsupported-type", "'" + name + "' has a destructor");
+  return memory_.addLocal(name, keyOf(key), layoutOf(type), count * layouts_.countOf(type),
+                          temporary);
+}
+
+void Lowering::declare(const VarDecl &declaration) {
+  at(declaration.getLocation());
+  if (declaration.hasExternalStorage()) return;
+  if (declaration.isStaticLocal() || declaration.getType()->isArrayType())
+    if (const auto constants = table(declaration)) {
+      frame().variables[&declaration] = *constants;
+      return;
+    }
+  if (declaration.isStaticLocal())
+    memory_.refuse("unsupported-code", "it declares a static variable");
+  if (declaration.hasAttr<CleanupAttr>())
+    memory_.refuse("unsupported-type",
+                   "'" + declaration.getNameAsString() + "' has a cleanup function");
+  noteRows(declaration.getType());
+  if (declaration.hasInit())
+    bind(declaration, *declaration.getInit(), frame());
+  else
+    frame().variables[&declaration] =
+        addLocal(declaration.getNameAsString(), &declaration, declaration.getType(), false);
+  if (const auto *decomposition = dyn_cast<DecompositionDecl>(&declaration))
+    for (const BindingDecl *binding : decomposition->flat_bindings())
+      if (const VarDecl *holder = binding->getHoldingVar()) declare(*holder);
+}
+
+void Lowering::bind(const VarDecl &declaration, const clang::Expr &value, Frame &frame) {
+  if (declaration.getType()->isReferenceType()) {
+    frame.variables[&declaration] = memory_.freeze(lvalue(value));
+    return;
+  }
+  const bool inLibrary = context_.getSourceManager().isInSystemHeader(declaration.getLocation());
+  const Place place = addLocal(declaration.getNameAsString(), &declaration, declaration.getType(),
+                               inLibrary || isa<ParmVarDecl>(declaration));
+  initialise(place, declaration.getType(), value);
+  frame.variables[&declaration] = place;
+}
+
+/// A VLA keeps the sizes that it had when it was declared, so only `sizeof` knows them.
+void Lowering::noteOuterRows(const VarDecl &declaration) {
+  QualType type = declaration.getType().getNonReferenceType();
+  for (int depth = 1; type->isVariablyModifiedType(); ++depth) {
+    type = type->isPointerType() ? type->getPointeeType()
+                                 : context_.getAsArrayType(type)->getElementType();
+    const VariableArrayType *row = context_.getAsVariableArrayType(type);
+    if (!row || variableRows_.contains(row->getSizeExpr())) continue;
+    const std::string name =
+        declaration.getNameAsString() + (depth == 1 ? "_row" : "_row" + std::to_string(depth));
+    ir::Variable *bytes =
+        region_->addScalar(name + "_bytes", ir::longType, ir::Variable::Kind::Input);
+    region_->inputs.push_back({.variable = bytes});
+    hostNames_[bytes] = {ArgumentKind::RowBytes, &declaration, "long", depth};
+    ir::Variable *length = region_->addComputed(
+        name, ir::binary(ir::Op::Divide, ir::use(bytes), ir::integer(layoutOf(type).bytes)));
+    length->isRow = true;
+    variableRows_[row->getSizeExpr()] = ir::use(length);
+  }
+}
+
+void Lowering::noteRows(QualType type) {
+  if (!type->isVariablyModifiedType() || type->getAs<TypedefType>()) return;
+  const ArrayType *array = context_.getAsArrayType(type);
+  const QualType inner = array ? array->getElementType() : type->getPointeeType();
+  noteRows(inner);
+  if (const auto *row = dyn_cast_or_null<VariableArrayType>(array))
+    variableRows_[row->getSizeExpr()] =
+        memory_.freeze(ir::toLong(number(*row->getSizeExpr())) * elementsIn(inner), "row");
+}
+
+ir::Expr Lowering::elementsIn(QualType type) {
+  if (const VariableArrayType *row = context_.getAsVariableArrayType(type)) {
+    if (!variableRows_.contains(row->getSizeExpr()))
+      memory_.refuse("unsupported-type", "the length of an array's rows is not known here");
+    return variableRows_.at(row->getSizeExpr());
+  }
+  const long count = layouts_.countOf(type);
+  if (count <= 1) return ir::integer(count);
+  ir::Variable *&row = fixedRows_[count];
+  if (!row) {
+    row =
+        region_->addScalar("row" + std::to_string(count), ir::longType, ir::Variable::Kind::Input);
+    row->isRow = true;
+    row->rowLength = count;
+  }
+  return ir::use(row);
+}
+
+} // namespace looplift::frontend

@@ -1,0 +1,222 @@
+// Initialising and copying objects, field by field.
+#include "Analysis/Polynomial.h"
+#include "Frontend/Lowering/Lowering.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace looplift::frontend {
+
+using namespace clang;
+
+namespace {
+
+Place fieldAt(Place place, const ir::Field &field, const ir::Expr &inner) {
+  place.offset += field.offset;
+  place.inner = place.inner + inner;
+  place.inMember = true;
+  return place;
+}
+
+Layout layoutOfField(const ir::Field &field) {
+  return {.type = field.type, .bytes = field.type.bytes};
+}
+
+} // namespace
+
+Place Lowering::materialise(const clang::Expr &value) {
+  const Place place = addLocal("value", &value, value.getType(), true);
+  initialise(place, value.getType(), value);
+  return place;
+}
+
+void Lowering::initialise(const Place &place, QualType type, const clang::Expr &written) {
+  // Clang's C++ has no conversion between pointers to rows of variable length, and GCC's has.
+  const auto *failed = dyn_cast<RecoveryExpr>(&written);
+  const bool converts = failed && failed->subExpressions().size() == 1 && type->isPointerType();
+  const clang::Expr &value = enter(converts ? *failed->subExpressions().front() : written);
+  const auto *list = dyn_cast<InitListExpr>(&value);
+  if (type->isReferenceType()) {
+    memory_.storePointer(place, lvalue(value));
+  } else if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(value) ||
+             (list && list->getNumInits() == 0 && !list->hasArrayFiller())) {
+    zero(place, type);
+  } else if (list && (type->isArrayType() || (type->isRecordType() && !list->isTransparent()))) {
+    initialiseList(place, type, *list);
+  } else if (const auto *construction = dyn_cast<CXXConstructExpr>(&value)) {
+    construct(place, *construction);
+  } else if (const auto *lambda = dyn_cast<LambdaExpr>(&value)) {
+    capture(place, *lambda);
+  } else if (const auto *braces = dyn_cast<CXXStdInitializerListExpr>(&value)) {
+    const FieldDecl &first = **type->getAsRecordDecl()->field_begin();
+    const FieldDecl &size = **std::next(type->getAsRecordDecl()->field_begin());
+    const ConstantArrayType *items =
+        context_.getAsConstantArrayType(braces->getSubExpr()->getType());
+    memory_.storePointer(field(place, first), lvalue(*braces->getSubExpr()));
+    memory_.initialise(field(place, size), layoutOf(size.getType()),
+                       ir::integer(static_cast<long>(items->getZExtSize())));
+  } else if (type->isArrayType()) {
+    unsupported(value);
+  } else if (const Value result = rvalue(value); result.number) {
+    memory_.initialise(place, layoutOf(type), result.number);
+  } else {
+    store(place, type, result);
+  }
+}
+
+void Lowering::initialiseList(const Place &place, QualType type, const InitListExpr &list) {
+  if (const ConstantArrayType *array = context_.getAsConstantArrayType(type)) {
+    const QualType item = array->getElementType();
+    const long given = list.getNumInits();
+    for (long at = 0; at < given; ++at)
+      initialise(advance(place, ir::integer(at), item), item, *list.getInit(at));
+    repeat(static_cast<long>(array->getZExtSize()) - given, [&](const Expr &at) {
+      initialise(advance(place, at + ir::integer(given), item), item, *list.getArrayFiller());
+    });
+    return;
+  }
+  unsigned next = 0;
+  if (const CXXRecordDecl *derived = type->getAsCXXRecordDecl())
+    for (const CXXBaseSpecifier &base : derived->bases()) {
+      Place part = place;
+      part.offset += layouts_.offsetOf(*base.getType()->getAsCXXRecordDecl(), *derived);
+      initialise(part, base.getType(), *list.getInit(next++));
+    }
+  for (const FieldDecl *member : type->getAsRecordDecl()->fields()) {
+    if (next == list.getNumInits()) {
+      zero(field(place, *member), member->getType());
+      continue;
+    }
+    const clang::Expr &item = *list.getInit(next++);
+    // A default member initialiser's `this` is the object in the making.
+    auto variables = frame().variables;
+    if (isa<CXXDefaultInitExpr>(item)) variables[nullptr] = place;
+    const llvm::SaveAndRestore names(frame().variables, variables);
+    initialise(field(place, *member), member->getType(), item);
+  }
+}
+
+void Lowering::repeat(long count, const std::function<void(const Expr &)> &action) {
+  constexpr long mostUnrolled = 8;
+  if (count <= mostUnrolled) {
+    for (long at = 0; at < count; ++at) action(ir::integer(at));
+    return;
+  }
+  ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
+  ir::Block body = nested([&] { action(ir::use(counter)); });
+  memory_.emit(ir::forLoop(counter, ir::integer(0), ir::integer(count), std::move(body), here()));
+}
+
+void Lowering::zero(const Place &place, QualType type) {
+  const Layout &layout = layoutOf(type);
+  repeat(layouts_.countOf(type), [&](const Expr &at) {
+    const Place item = memory_.advance(place, at, layout);
+    for (const ir::Field &part : layout.numbers)
+      repeat(part.count, [&](const Expr &inner) {
+        memory_.initialise(fieldAt(item, part, inner), layoutOfField(part), ir::integer(0));
+      });
+    for (const ir::Field &part : layout.pointers)
+      memory_.storePointer(fieldAt(item, part, ir::integer(0)), {});
+  });
+}
+
+void Lowering::copy(const Place &to, const Place &from, QualType type) {
+  const Layout &layout = layoutOf(type);
+  if (!layout.complete)
+    memory_.refuse("unsupported-type", "it copies a struct with a union or a bit-field");
+  if (const CXXRecordDecl *closure = type->getAsCXXRecordDecl(); closure && closure->isLambda()) {
+    Frame captured;
+    bindCaptures(*closure, from, captured);
+    to.object->captures = captured.variables;
+    return;
+  }
+  const Place target = memory_.freeze(to);
+  const Place source = memory_.freeze(from);
+  for (const ir::Field &part : layout.numbers)
+    repeat(part.count, [&](const Expr &inner) {
+      const Layout number = layoutOfField(part);
+      memory_.initialise(fieldAt(target, part, inner), number,
+                         memory_.number(fieldAt(source, part, inner), number));
+    });
+  for (const ir::Field &part : layout.pointers) {
+    const Expr none = ir::integer(0);
+    memory_.storePointer(
+        fieldAt(target, part, none),
+        memory_.loadPointer(fieldAt(source, part, none), layoutOf(context_.VoidTy), part.name));
+  }
+}
+
+/// memcpy, or memset to zero, of whole numbers of one type, as a loop over them.
+std::optional<Lowering::Value> Lowering::fillOrCopy(const CallExpr &call) {
+  const auto elementOf = [&](unsigned argument) {
+    const QualType type = call.getArg(argument)->IgnoreParenImpCasts()->getType();
+    return context_.getBaseElementType(type->isPointerType() ? type->getPointeeType() : type)
+        .getUnqualifiedType();
+  };
+  const QualType type = elementOf(0);
+  const bool copies = call.getArg(1)->getType()->isPointerType();
+  if (!layouts_.numberType(type) ||
+      (copies ? !context_.hasSameType(type, elementOf(1))
+              : constant(*call.getArg(1)) != ir::integer(0, ir::intType)))
+    return std::nullopt;
+  const Layout &layout = layoutOf(type);
+  const analysis::Polynomial bytes(ir::toLong(number(*call.getArg(2))));
+  analysis::Polynomial count;
+  for (const auto &[monomial, coefficient] : bytes.terms()) {
+    if (coefficient % layout.bytes != 0) return std::nullopt;
+    count.add(monomial, coefficient / layout.bytes);
+  }
+  const Place to = memory_.freeze(pointer(*call.getArg(0)));
+  const Place from = copies ? memory_.freeze(pointer(*call.getArg(1))) : Place{};
+  const Expr end = memory_.freeze(count.expr(), "count");
+  ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
+  ir::Block body = nested([&] {
+    memory_.store(memory_.advance(to, ir::use(counter), layout), layout,
+                  copies ? memory_.number(memory_.advance(from, ir::use(counter), layout), layout)
+                         : ir::integer(0));
+  });
+  memory_.emit(ir::forLoop(counter, ir::integer(0), end, std::move(body), here()));
+  return Value{.place = to};
+}
+
+void Lowering::construct(const Place &place, const CXXConstructExpr &construction) {
+  const CXXConstructorDecl &constructor = *construction.getConstructor();
+  const QualType type = construction.getType();
+  if (construction.requiresZeroInitialization()) zero(place, type);
+  if (constructor.isTrivial()) {
+    if (constructor.isCopyOrMoveConstructor()) copy(place, lvalue(*construction.getArg(0)), type);
+    return;
+  }
+  repeat(layouts_.countOf(type), [&](const Expr &at) {
+    const Place object = memory_.advance(place, at, layoutOf(type));
+    Frame callee = enterFunction(constructor, {construction.getArgs(), construction.getNumArgs()});
+    callee.variables[nullptr] = object;
+    frames_.push_back(callee);
+    for (const CXXCtorInitializer *start : cast<CXXConstructorDecl>(callee.function)->inits()) {
+      Place part = object;
+      if (start->isBaseInitializer())
+        part.offset += layouts_.offsetOf(*start->getBaseClass()->getAsCXXRecordDecl(),
+                                         *constructor.getParent());
+      if (start->isAnyMemberInitializer())
+        initialise(field(part, *start->getAnyMember()), start->getAnyMember()->getType(),
+                   *start->getInit());
+      else
+        initialise(part, start->getInit()->getType(), *start->getInit());
+    }
+    frames_.pop_back();
+    inlineBody(std::move(callee));
+  });
+}
+
+void Lowering::capture(const Place &closure, const LambdaExpr &lambda) {
+  if (closure.inMember) unsupported(lambda);
+  for (const auto [captured, start] : llvm::zip(lambda.captures(), lambda.capture_inits())) {
+    if (!start || captured.getCaptureKind() == LCK_StarThis) unsupported(lambda);
+    const ValueDecl *name = captured.capturesThis() ? nullptr : captured.getCapturedVar();
+    closure.object->captures[name] = !name ? self()
+                                     : captured.getCaptureKind() == LCK_ByRef
+                                         ? memory_.freeze(lvalue(*start))
+                                         : materialise(*start);
+  }
+}
+
+} // namespace looplift::frontend

@@ -1,2 +1,0 @@
-looplift_library(looplift-ir
-  SOURCES Expr.cpp PrintExpr.cpp PrintStmt.cpp Region.cpp Stmt.cpp Verify.cpp)

@@ -1,0 +1,212 @@
+#include "Regions/LaunchBuilder.h"
+
+#include "Transforms/Pipeline.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace looplift::regions {
+
+using namespace clang;
+using namespace frontend;
+
+namespace {
+
+bool mixesTypes(const ir::Region &region) {
+  ir::Effects effects(region.body);
+  effects.read.insert(effects.written.begin(), effects.written.end());
+  std::erase_if(effects.read, [](auto *each) { return each->kind != ir::Variable::Kind::Memory; });
+  return llvm::any_of(effects.read,
+                      [&](auto *each) { return each->type != (*effects.read.begin())->type; });
+}
+
+} // namespace
+
+ir::Refusal notUnderstood(const std::string &objection) {
+  return {"unsupported-directive", objection, {}, "see the table of directives in the manual"};
+}
+
+std::vector<const Expr *> pointersAmong(const ListedVariables &variables) {
+  std::vector<const Expr *> pointers;
+  for (const Listed &variable : variables)
+    if (variable.type()->isPointerType() || variable.type()->isArrayType())
+      pointers.push_back(variable.use);
+  return pointers;
+}
+
+/// Adds what the constructs around a loop mean for it. Throws if they keep it on the host.
+void LaunchBuilder::considerTeam(const Annotation &marks, const Setting &setting, Request &request,
+                                 Promise &promise, Launch &launch) const {
+  const bool byTeams = marks.sharing == Sharing::Teams;
+  const bool ownsThreads = marks.any(&Construct::startsThreads);
+  if (marks.binding && byTeams) promise.conditions.emplace_back("looplift_is_only_team()");
+  if (marks.binding && marks.any(&Construct::isMasked) && !ownsThreads)
+    promise.conditions.emplace_back("looplift_is_primary_thread()");
+  if (ownsThreads || (marks.sharing == Sharing::None && !marks.any(&Construct::needsTeam))) {
+    if (byTeams) request.shared.emplace();
+    return;
+  }
+  const Annotation team =
+      setting.team ? source_.annotations.of(*setting.team, *setting.function) : Annotation{};
+  const bool isKnown = setting.team && team.promise.isUnconditional() &&
+                       team.any(byTeams ? &Construct::startsTeams : &Construct::startsThreads);
+  if (!isKnown && marks.binding && !byTeams)
+    promise.counts.emplace_back("looplift_has_team()");
+  else if (!isKnown)
+    promise.withheld = true;
+  if (marks.sharing == Sharing::None) return;
+
+  if (!team.objection.empty()) throw notUnderstood(team.objection);
+  const LoopInTeam place{*request.statements.front(), setting.team, *setting.function,
+                         source_.annotations};
+  request.shared = examineSharedLoop(place);
+  launch.inTeam = marks.binding && !byTeams;
+  if (!launch.inTeam) return;
+  if (request.shared->reliesOnPartition)
+    throw ir::Refusal{
+        "shared-by-threads",
+        "the program may rely on how threads share its iterations",
+        {},
+        "use a reduction clause, or write it as one sequential loop under '#pragma looplift'"};
+  if (!mayMeetBefore(place))
+    throw ir::Refusal{"shared-by-threads",
+                      "the threads would have to meet before it, and one may be waiting for "
+                      "another to pass it",
+                      {},
+                      "remove 'nowait', or put a barrier before the loop"};
+}
+
+/// Whether a loop has several threads may show only at run time. It then gets a second launch,
+/// which rests on analysis alone.
+bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, const Setting &setting,
+                                  ir::Refusal &refusal) {
+  Launch launch{.extents = marks.extents, .devicePointers = pointersAmong(marks.devicePointers)};
+  Promise promise = marks.promise;
+  try {
+    if (!setting.obstacle) considerTeam(marks, setting, request, promise, launch);
+  } catch (const ir::Refusal &reason) {
+    refusal = reason;
+    return false;
+  }
+  for (const Construct *construct : marks.constructs)
+    if (construct->binding) launch.dependences += construct->dependences;
+  request.promised = !promise.withheld;
+  launch.condition = llvm::join(promise.conditions, " && ");
+  if (!tryLift(request, setting, launch, refusal)) return false;
+  if (!request.promised || promise.counts.empty()) return true;
+
+  const std::size_t trusting = file_.launches.size() - 1;
+  const std::size_t remarks = file_.remarks.size();
+  const std::string prefix = launch.condition.empty() ? "" : launch.condition + " && ";
+  const std::string hasThreads = llvm::join(promise.counts, " && ");
+  request.promised = false;
+  launch.condition = prefix + "!(" + hasThreads + ")";
+  ir::Refusal ignored;
+  const bool isProven = tryLift(request, setting, launch, ignored);
+  file_.remarks.resize(remarks);
+  if (isProven && file_.launches.back().launcher == file_.launches[trusting].launcher)
+    file_.launches.pop_back();
+  else
+    file_.launches[trusting].condition =
+        prefix + (isProven ? hasThreads : "looplift_has_threads(" + hasThreads + ")");
+  return true;
+}
+
+bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launch &outline,
+                            ir::Refusal &refusal) {
+  if (setting.obstacle) {
+    refusal = *setting.obstacle;
+    return false;
+  }
+  try {
+    addLaunch(request, outline);
+    return true;
+  } catch (const ir::Refusal &reason) {
+    refusal = reason;
+  } catch (const std::logic_error &fault) {
+    refusal = {
+        "internal-error", std::string("of a fault in looplift: ") + fault.what(), {}, "report it"};
+    if (request.implicit || request.mustFuse)
+      report(*request.statements.front(), refusal, Remark::Kind::Note);
+  }
+  // A generated file may hold hundreds of such regions.
+  constexpr double leastEffort = 1.0 / 64;
+  if (refusal.name == "too-complex" && !request.implicit && !request.mustFuse)
+    effort_ = std::max(effort_ / 2, leastEffort);
+  return refusal.name == "ragged-rows" && !std::exchange(request.raggedRows, true) &&
+         tryLift(request, setting, outline, refusal);
+}
+
+void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) const {
+  const auto isWatched = [&](const ErrorFlag &flag) {
+    return llvm::any_of(statements, [&](const Stmt *each) { return flag.isReadAfter(*each); });
+  };
+  const bool watchesErrno = isWatched(errno_);
+  const bool watchesExceptions = isWatched(exceptions_);
+  for (const ir::Stmt &statement : region.body)
+    ir::visitExprs(statement, [&](const ir::Expr &part) {
+      region.maySetErrno |= source_.context.getLangOpts().MathErrno && part.is(ir::Op::Call) &&
+                            maySetErrno(part->function);
+      if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isReal()))
+        throw ir::Refusal{"error-flags",
+                          "the program reads the errno or the floating-point exceptions that it "
+                          "may set",
+                          {},
+                          "test the results instead, with isnan or isinf"};
+    });
+}
+
+void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
+  constexpr double implicitEffort = 1.0 / 16;
+  const Lowered lowered = lower(source_, request);
+  ir::Region &region = *lowered.region;
+  checkErrorFlags(region, request.statements);
+  region.statedExtents = static_cast<int>(launch.extents.size());
+  region.overlapMatters |= !options_.strictAliasing && mixesTypes(region);
+  region.keepsOrder = options_.keepsOrder;
+  transforms::runPasses(region, options_.printAfter,
+                        request.implicit || request.mustFuse ? implicitEffort : effort_);
+  if (request.mustFuse &&
+      (std::ranges::count(region.body, ir::Kind::Kernel, &ir::Stmt::kind) != 1 ||
+       ir::contains(region.body, ir::Kind::Contract) ||
+       std::ranges::count(region.remarks, "fused", &Remark::name) + 1 !=
+           std::ssize(request.statements)))
+    throw ir::Refusal{"dependence", "its loops do not fuse", {}, {}};
+  launch.function = request.function;
+  launch.statements = {request.statements.begin(), request.statements.end()};
+  launch.outerPragmas = request.outerPragmas;
+  launch.launcher = device_.add(region);
+  launch.callees = lowered.callees;
+  launch.implicit = request.implicit;
+  for (const ir::Input &input : region.inputs)
+    if (input.kind == ir::Input::Kind::Parameter)
+      launch.arguments.push_back(lowered.hostNames.at(input.variable));
+  for (const ir::Variable *result : region.results)
+    launch.results.push_back(lowered.hostNames.at(result).variable);
+  lifted_.insert(request.statements.begin(), request.statements.end());
+  launch.notes = region.remarks;
+  file_.launches.push_back(std::move(launch));
+  file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
+}
+
+void LaunchBuilder::report(const Stmt &statement, const ir::Refusal &refusal, Remark::Kind kind) {
+  const char *outcome = kind == Remark::Kind::Host ? "stays on the host because "
+                                                   : "is lifted only in parts, because ";
+  file_.remarks.push_back(
+      {kind, refusal.name, source_.locate(statement.getBeginLoc()),
+       (isLoop(&statement) ? "this loop " : "this code ") + (outcome + refusal.message),
+       refusal.cause, refusal.fix});
+}
+
+void LaunchBuilder::writeDeviceCode() {
+  const SourceManager &sources = source_.context.getSourceManager();
+  file_.deviceCode =
+      device_.text(source_.locate(sources.getLocForStartOfFile(sources.getMainFileID())).file,
+                   !file_.deviceUses.empty());
+  file_.callsLibrary = device_.callsLibrary();
+  if (const Stmt *read = errno_.readAcrossFiles())
+    file_.errnoReader = source_.locate(read->getBeginLoc());
+  if (const Stmt *read = exceptions_.readAcrossFiles())
+    file_.exceptionsReader = source_.locate(read->getBeginLoc());
+}
+
+} // namespace looplift::regions

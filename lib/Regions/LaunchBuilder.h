@@ -1,0 +1,62 @@
+// Takes each region that the search offers through the passes, and collects the file's launches.
+#pragma once
+
+#include "CodeGen/DeviceFile.h"
+#include "Frontend/Lowering/Lowering.h"
+#include "Regions/ErrorFlags.h"
+#include "Regions/Lift.h"
+
+namespace looplift::regions {
+
+/// What surrounds a statement.
+struct Setting {
+  const clang::FunctionDecl *function = nullptr;
+  /// It is part of annotated code that could not be lifted whole.
+  bool analysed = false;
+  /// The statement under the nearest `omp parallel` or `omp teams`.
+  const clang::Stmt *team = nullptr;
+  /// The loops from here inwards that a directive outside covers.
+  int coveredLoops = 0;
+  /// It keeps everything here on the host.
+  std::optional<ir::Refusal> obstacle;
+};
+
+/// The refusal for a directive that looplift cannot follow.
+ir::Refusal notUnderstood(const std::string &objection);
+std::vector<const clang::Expr *> pointersAmong(const frontend::ListedVariables &variables);
+
+class LaunchBuilder {
+public:
+  LaunchBuilder(const frontend::Source &source, const LiftOptions &options,
+                const std::vector<const clang::FunctionDecl *> &functions, LiftedFile &file)
+      : source_(source), options_(options), errno_(ErrorFlag::Kind::Errno, functions),
+        exceptions_(ErrorFlag::Kind::FloatingPoint, functions), file_(file) {}
+
+  /// Adds a launch that starts as `outline`, or sets `refusal`.
+  bool tryLift(frontend::Request request, const Setting &setting, const Launch &outline,
+               ir::Refusal &refusal);
+  /// The same for one statement, as its directives and those around it demand.
+  bool liftAnnotated(frontend::Request request, const frontend::Annotation &marks,
+                     const Setting &setting, ir::Refusal &refusal);
+  bool isLifted(const clang::Stmt &statement) const { return lifted_.contains(&statement); }
+  void report(const clang::Stmt &statement, const ir::Refusal &refusal,
+              Remark::Kind kind = Remark::Kind::Host);
+  void writeDeviceCode();
+
+private:
+  void considerTeam(const frontend::Annotation &marks, const Setting &setting,
+                    frontend::Request &request, frontend::Promise &promise, Launch &launch) const;
+  void checkErrorFlags(ir::Region &region, frontend::Statements statements) const;
+  void addLaunch(const frontend::Request &request, Launch launch);
+
+  const frontend::Source &source_;
+  const LiftOptions &options_;
+  ErrorFlag errno_;
+  ErrorFlag exceptions_;
+  LiftedFile &file_;
+  std::set<const clang::Stmt *> lifted_;
+  codegen::DeviceFile device_;
+  double effort_ = 1;
+};
+
+} // namespace looplift::regions

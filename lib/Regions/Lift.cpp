@@ -1,0 +1,272 @@
+// Finds the regions of a file.
+#include "Regions/Lift.h"
+
+#include "Regions/Functions.h"
+#include "Regions/LaunchBuilder.h"
+
+namespace looplift::regions {
+
+using namespace clang;
+using namespace frontend;
+
+namespace {
+
+bool holds(const Stmt *statement, bool (*test)(const Stmt *)) {
+  bool found = false;
+  walk(statement, [&](const Stmt &part) { found |= test(&part); });
+  return found;
+}
+
+bool holdsLoop(const Stmt *statement) { return holds(statement, isLoop); }
+
+bool mayLoop(const Stmt *statement) { return isLoop(statement) || isa<CallExpr>(statement); }
+
+/// It may be code of the program's own that runs on a card.
+bool mayCallCuda(const Stmt *statement) {
+  const auto *call = dyn_cast<CallExpr>(statement);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  if (!callee || !callee->getIdentifier()) return call != nullptr;
+  const StringRef library = callee->getName().split('_').first;
+  return callee->getBuiltinID() == 0 && !llvm::is_contained({"MPI", "omp", "acc"}, library);
+}
+
+class Lifter {
+public:
+  Lifter(const Source &source, const LiftOptions &options)
+      : source_(source), annotations_(source.annotations), options_(options),
+        functions_(definedFunctions(source.context, source.annotations.pragmas)),
+        builder_(source, options, functions_, file_) {}
+
+  LiftedFile run() {
+    if (!options_.unsupportedFlag.empty())
+      obstacle_ = {"unsupported-flag",
+                   "kernels cannot follow " + options_.unsupportedFlag,
+                   {},
+                   "compile this file without it"};
+    if (const std::string objection = annotations_.objectionToFile(); !objection.empty())
+      obstacle_ = notUnderstood(objection);
+    for (const FunctionDecl *function : functions_)
+      search(function->getBody(), settingOf(*function));
+    // Other files are seldom part of a time loop, and are quick to build with no kernels.
+    if (!file_.launches.empty() || annotations_.honoured.openmp)
+      for (const FunctionDecl *function : functions_)
+        if (const Setting setting = settingOf(*function); isUsed(*function) && !setting.obstacle)
+          liftImplicit(function->getBody(), setting);
+    builder_.writeDeviceCode();
+    return std::move(file_);
+  }
+
+private:
+  Setting settingOf(const FunctionDecl &function) const {
+    if (!isInSystemHeader(function)) return {.function = &function, .obstacle = obstacle_};
+    return {.function = &function,
+            .obstacle = ir::Refusal{"system-header",
+                                    "it stands in a system header",
+                                    {},
+                                    "include that header through -I, and do not precompile it"}};
+  }
+
+  Annotation annotation(const Stmt *statement, const Setting &setting) const {
+    return annotations_.of(*statement, *setting.function);
+  }
+
+  /// For one statement, which stays inside those of its directives that a launch cannot replace.
+  Request requestFor(const Stmt *const &statement, const Setting &setting) const {
+    return {.function = setting.function,
+            .statements = {&statement, 1},
+            .outerPragmas = annotations_.outerPragmas(*statement, *setting.function)};
+  }
+
+  /// Goes inside the first `count` of a statement's pragmas.
+  void enter(const Stmt &statement, std::size_t count, Setting &setting) const {
+    const auto constructs =
+        annotations_.constructsBefore(statement.getBeginLoc(), *setting.function);
+    for (const Construct *construct : llvm::ArrayRef(constructs).take_front(count)) {
+      if (!construct || construct->standsAlone) continue;
+      if (construct->isTarget) setting.team = nullptr;
+      if (!construct->startsThreads && !construct->startsTeams) continue;
+      setting.team = &statement;
+      setting.analysed &= !construct->binding;
+    }
+  }
+
+  void noteDeviceUse(const Stmt &block, const Setting &setting) {
+    const auto constructs = annotations_.constructsBefore(block.getBeginLoc(), *setting.function);
+    for (const auto [index, construct] : llvm::enumerate(constructs)) {
+      if (!construct || construct->usedOnDevice.empty() || !holds(&block, mayCallCuda)) continue;
+      ListedVariables used = outerVariablesOf(block);
+      std::erase_if(used, [&keys = construct->usedOnDevice](const Listed &variable) {
+        return !keys.contains(sourceKey(*variable.declaration));
+      });
+      file_.deviceUses.push_back({&block, index + 1, pointersAmong(used)});
+    }
+  }
+
+  void search(const Stmt *statement, Setting setting, bool isOperand = false) {
+    if (!statement || isa<LambdaExpr>(statement)) return;
+    // An expression begins at the same token as its first operand, and no pragma offloads one.
+    if (!isOperand) noteDeviceUse(*statement, setting);
+    if (isa<Expr>(statement)) {
+      for (const Stmt *child : statement->children()) search(child, setting, true);
+      return;
+    }
+    if (isLoop(statement) && setting.coveredLoops > 0) {
+      --setting.coveredLoops;
+      return searchChildren(*statement, setting);
+    }
+    const Request request = requestFor(statement, setting);
+    const Annotation marks = annotations_.of(*statement, *setting.function, request.outerPragmas);
+    if (marks.off) return;
+    enter(*statement, request.outerPragmas, setting);
+    if (!marks.objection.empty() && !setting.obstacle)
+      setting.obstacle = notUnderstood(marks.objection);
+    const auto searchInside = [&](Setting inner) {
+      enter(*statement, SIZE_MAX, inner);
+      inner.coveredLoops = std::max(inner.coveredLoops, marks.coveredLoops - 1);
+      searchChildren(*statement, inner);
+    };
+    const bool wanted = marks.asks() || (setting.analysed && isLoop(statement));
+    if (!wanted || isa<DeclStmt>(statement) ||
+        !holds(statement, marks.objection.empty() ? mayLoop : isLoop))
+      return searchInside(setting);
+    ir::Refusal refusal;
+    if (builder_.liftAnnotated(request, marks, setting, refusal)) return;
+    // Inside a parallel loop that stays on the host, launches from each thread would only queue.
+    if (marks.parallelLoops > 0 || setting.obstacle ||
+        (marks.any(&Construct::isTarget) && !marks.any(&Construct::startsTeams)))
+      return builder_.report(*statement, refusal);
+    searchParts({&statement, 1}, setting, refusal, marks.asks(), searchInside);
+  }
+
+  void searchChildren(const Stmt &statement, const Setting &setting) {
+    const auto *block = dyn_cast<CompoundStmt>(&statement);
+    if (!block) {
+      for (const Stmt *child : statement.children()) search(child, setting);
+      return;
+    }
+    const Statements children(block->body_begin(), block->size());
+    for (std::size_t first = 0; first < children.size();) {
+      std::size_t end = first + 1;
+      if (annotation(children[first], setting).startsScop) {
+        while (end < children.size() && !annotation(children[end], setting).endsScop) ++end;
+        searchScop(children.subspan(first, end - first), setting);
+      } else if (const std::size_t count = liftTogether(children.subspan(first), setting);
+                 count > 0) {
+        end = first + count;
+      } else {
+        search(children[first], setting);
+      }
+      first = end;
+    }
+  }
+
+  /// Lifts the annotated loops at the start as one region, if they become one kernel. Returns how
+  /// many.
+  std::size_t liftTogether(Statements statements, const Setting &setting) {
+    constexpr std::size_t mostLoops = 6;
+    const auto isPlain = [&](const Stmt *statement) {
+      const auto *loop = dyn_cast<ForStmt>(statement);
+      if (!loop || !isa_and_nonnull<DeclStmt>(loop->getInit()) ||
+          annotations_.pragmas.before(statement->getBeginLoc()).size() != 1)
+        return false;
+      const Annotation marks = annotation(statement, setting);
+      return marks.asks() && marks.sharing == Sharing::None && !marks.startsScop &&
+             marks.privates.empty() && marks.extents.empty() && marks.devicePointers.empty() &&
+             marks.promise.isUnconditional() && !marks.any(&Construct::needsTeam);
+    };
+    std::size_t count = std::min<std::size_t>(
+        std::ranges::find_if_not(statements, isPlain) - statements.begin(), mostLoops);
+    // Neighbours that cannot fuse mostly differ in their first line, which is quick to compare.
+    const auto differs = [&](const Stmt *other) {
+      return boundsOf(*cast<ForStmt>(other)) != boundsOf(*cast<ForStmt>(statements.front()));
+    };
+    count = std::ranges::find_if(statements.first(count), differs) - statements.begin();
+    ir::Refusal refusal;
+    while (count > 1 && !builder_.tryLift({.function = setting.function,
+                                           .statements = statements.first(count),
+                                           .mustFuse = true},
+                                          setting, {}, refusal))
+      --count;
+    return count > 1 ? count : 0;
+  }
+
+  std::string boundsOf(const ForStmt &loop) const {
+    const auto *test = dyn_cast_or_null<BinaryOperator>(loop.getCond());
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    if (test) test->getRHS()->printPretty(stream, nullptr, source_.context.getPrintingPolicy());
+    return text;
+  }
+
+  void searchScop(Statements scop, const Setting &setting) {
+    // Declarations stay outside the region, since later code may use their names.
+    for (std::size_t first = 0; first < scop.size();) {
+      std::size_t end = first;
+      while (end < scop.size() && !isa<DeclStmt>(scop[end])) ++end;
+      const Statements run = scop.subspan(first, end - first);
+      ir::Refusal refusal;
+      if (llvm::any_of(run, holdsLoop) &&
+          !builder_.tryLift({setting.function, run,
+                             annotations_.standalonePragmas(*run.front(), *setting.function)},
+                            setting, {}, refusal))
+        searchParts(run, setting, refusal, true, [&](const Setting &inner) {
+          for (const Stmt *statement : run) search(statement, inner);
+        });
+      first = end + 1;
+    }
+  }
+
+  /// Lifts what it can of annotated code that cannot be lifted whole.
+  void searchParts(Statements whole, Setting setting, const ir::Refusal &refusal, bool asked,
+                   const std::function<void(Setting)> &searchInside) {
+    const std::size_t launches = file_.launches.size();
+    const std::size_t remarks = file_.remarks.size();
+    // A loop with no parallelism anywhere has none in its parts.
+    if (refusal.name != "dependence") {
+      setting.analysed = true;
+      searchInside(setting);
+    }
+    if (file_.launches.size() > launches) {
+      builder_.report(*whole.front(), refusal, Remark::Kind::Note);
+    } else if (asked || isLoop(whole.front())) {
+      file_.remarks.resize(remarks);
+      builder_.report(*whole.front(), refusal);
+    }
+  }
+
+  /// Lifts the unannotated loops that may find their data on the device.
+  void liftImplicit(const Stmt *statement, Setting setting) {
+    if (!statement || isa<Expr>(statement) || builder_.isLifted(*statement)) return;
+    const Annotation marks = annotation(statement, setting);
+    if (marks.off || marks.parallelLoops > 0 || !marks.objection.empty() ||
+        marks.any(&Construct::startsThreads) || marks.any(&Construct::startsTeams))
+      return;
+    if (isa<ForStmt, CXXForRangeStmt>(statement) && setting.coveredLoops-- <= 0) {
+      Request request = requestFor(statement, setting);
+      request.implicit = true;
+      ir::Refusal refusal;
+      if (builder_.tryLift(request, setting, {.condition = "looplift_is_active()"}, refusal))
+        return;
+      setting.coveredLoops = marks.coveredLoops - 1;
+    }
+    for (const Stmt *child : statement->children()) liftImplicit(child, setting);
+  }
+
+  const Source &source_;
+  const Annotations &annotations_;
+  const LiftOptions &options_;
+  const std::vector<const FunctionDecl *> functions_;
+  std::optional<ir::Refusal> obstacle_;
+  LiftedFile file_;
+  LaunchBuilder builder_;
+};
+
+} // namespace
+
+LiftedFile lift(ASTContext &context, const Pragmas &pragmas, const Constructs &constructs,
+                const LiftOptions &options) {
+  const Annotations annotations(context, pragmas, constructs, options.honoured);
+  return Lifter({context, annotations}, options).run();
+}
+
+} // namespace looplift::regions

@@ -1,0 +1,43 @@
+// From a parsed file to its kernels.
+#pragma once
+
+#include "Frontend/Directives/Constructs.h"
+#include "Frontend/Directives/Pragmas.h"
+#include "IR/Remark.h"
+#include "Regions/Launch.h"
+
+namespace clang {
+class ASTContext;
+} // namespace clang
+
+namespace looplift::regions {
+
+struct LiftOptions {
+  frontend::Honoured honoured;
+  /// A flag of the host's compiler whose meaning kernels cannot have, or empty.
+  std::string unsupportedFlag;
+  /// Objects of different types never overlap.
+  bool strictAliasing = true;
+  /// A pass after which the IR is printed to standard output, or empty.
+  std::string printAfter;
+  /// Floating-point sums and products keep the program's order.
+  bool keepsOrder = false;
+};
+
+struct LiftedFile {
+  std::vector<Launch> launches;
+  std::vector<DeviceUse> deviceUses;
+  /// The whole .cu file. With no launches it holds only a comment.
+  std::string deviceCode;
+  /// The device code calls the matrix library.
+  bool callsLibrary = false;
+  /// Where the file may read the errno, or the floating-point exceptions, of another file's loop.
+  Location errnoReader;
+  Location exceptionsReader;
+  Remarks remarks;
+};
+
+LiftedFile lift(clang::ASTContext &context, const frontend::Pragmas &pragmas,
+                const frontend::Constructs &constructs, const LiftOptions &options);
+
+} // namespace looplift::regions

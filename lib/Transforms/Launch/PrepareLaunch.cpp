@@ -1,0 +1,131 @@
+#include "Analysis/Polynomial.h"
+#include "Analysis/Work.h"
+#include "Transforms/Utils/Passes.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+/// `y[i] = f(x[i])` is right for `y == x`, since no iteration leaves its own element.
+void allowInPlace(Region &region) {
+  if (region.body.size() != 1) return;
+  const Stmt &kernel = region.body.front();
+  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1 ||
+      contains(kernel.body, Kind::For))
+    return;
+  Variables strays;
+  for (const Access &access : accessesOf(kernel.body))
+    if (access.array()->type.bytes != region.footprints.front().array->type.bytes ||
+        constantDifference(flatIndex(access.element), use(kernel.counters.front())) != 0)
+      strays.insert(access.array());
+  for (Footprint &footprint : region.footprints)
+    footprint.inPlace = !strays.contains(footprint.array);
+}
+
+/// The launcher can make a matrix of rows only if it knows the box that is used.
+bool checkRows(const Region &region) {
+  bool found = false;
+  for (const Input &input : region.inputs) {
+    if (input.kind != Input::Kind::Rows) continue;
+    const auto usesStride = [](const Expr &expr) {
+      return !expr || contains(expr, [](const Expr &part) {
+        return part->variable && part->variable->isTableRow;
+      });
+    };
+    for (const Footprint &footprint : region.footprints) {
+      if (footprint.array != input.variable) continue;
+      found = true;
+      const std::vector<Expr> &strides = input.variable->strides;
+      if (!strides.front().is(input.origin) ||
+          std::any_of(strides.begin() + 1, strides.end(), usesStride) ||
+          std::ranges::any_of(footprint.spans, [&](const Span &span) {
+            return usesStride(span.first) || usesStride(span.end);
+          }))
+        throw Refusal{"ragged-rows",
+                      "the rows of '" + input.variable->name + "' have no common bounds",
+                      {},
+                      {}};
+    }
+  }
+  return found;
+}
+
+void dropUnusedInputs(Region &region) {
+  Variables used(region.results.begin(), region.results.end());
+  const std::function<void(const Expr &)> keep = [&](const Expr &expr) {
+    if (!expr) return;
+    visit(expr, [&](const Expr &part) {
+      if (!part->variable || !used.insert(part->variable).second) return;
+      std::ranges::for_each(part->variable->strides, keep);
+      keep(part->variable->count);
+    });
+  };
+  for (const Block *block : {&region.body, &region.trustedBody})
+    visit(*block, [&](const Stmt &statement) {
+      std::ranges::for_each(statement.operands, keep);
+      if (statement.triangle) keep(statement.triangle->offset);
+      if (statement.is(Kind::Offer)) keep(use(statement.variable));
+    });
+  for (const Footprint &footprint : region.footprints) {
+    keep(element(footprint.array, {}));
+    for (const Pick &pick : footprint.picks)
+      std::ranges::for_each(
+          std::array{pick.span.first, pick.span.end, pick.leastAdded, pick.mostAdded}, keep);
+    for (const Span &span : footprint.spans)
+      std::ranges::for_each(std::array{span.first, span.end}, keep);
+  }
+  std::ranges::for_each(region.assumptions, keep);
+  keep(region.work);
+  keep(region.launches);
+  for (const Input &input : std::views::reverse(region.inputs)) {
+    if (!used.contains(input.variable)) continue;
+    keep(input.value);
+    keep(input.extent);
+    for (Variable *source : {input.base, input.origin})
+      if (source) used.insert(source);
+  }
+  std::erase_if(region.inputs, [&](const Input &input) { return !used.contains(input.variable); });
+}
+
+} // namespace
+
+void prepareLaunch(Region &region) {
+  // The runtime has room for this many.
+  constexpr std::size_t mostResults = 64;
+  if (region.results.size() > mostResults)
+    throw Refusal{"too-complex",
+                  "it assigns more than 64 variables that are used later",
+                  {},
+                  "annotate its loops one by one"};
+  // CUDA allows a thread no more.
+  constexpr long mostPrivateBytes = 512 << 10;
+  if (const long bytes = privateBytesOf(region); bytes > mostPrivateBytes)
+    throw Refusal{"large-private-array",
+                  "every thread would need " + std::to_string(bytes) +
+                      " bytes of arrays of its own",
+                  {},
+                  {}};
+  constexpr double leastImplicitWork = 256;
+  if (region.implicit && (region.footprints.empty() ||
+                          (region.work.is(Op::Real) && region.work->real < leastImplicitWork)))
+    throw Refusal{"dependence", "it has too little work", {}, {}};
+  if (region.speculates && region.hasRowTables())
+    throw Refusal{"dependence", "it may stop early", {}, {}};
+  if (checkRows(region)) region.trustedBody.clear();
+  if (areAlike(region.body, region.trustedBody)) {
+    region.trustedBody.clear();
+    region.needsIndependence = false;
+  }
+  if (region.needsIndependence && !region.overlapMatters && !region.footprints.empty())
+    allowInPlace(region);
+  region.launches = launchesOf(region.body);
+  dropUnusedInputs(region);
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,98 @@
+#include "Analysis/Dependences.h"
+#include "Analysis/Updates.h"
+#include "IR/Print.h"
+#include "Transforms/Utils/Parallel.h"
+#include "Transforms/Utils/Passes.h"
+#include "Transforms/Utils/Restarts.h"
+#include "Transforms/Utils/Rewrites.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+void refuseIfDependent(const Stmt &loop, const Nest &context) {
+  const Dependences dependences(loop, context);
+  for (const Access &write : dependences.accesses()) {
+    if (!write.writes || write.statement->atomic ||
+        dependences.effects().declared.contains(write.array()))
+      continue;
+    for (const Access &other : dependences.accesses()) {
+      if (other.array() != write.array() || other.statement->atomic) continue;
+      if (dependences.surelyOverlap(write, other) || dependences.surelyOverlap(other, write))
+        throw Refusal{
+            "false-independence",
+            fmt::format("its iterations are not independent: one writes {}, which another {} as {}",
+                        print(write.element), other.writes ? "writes" : "reads",
+                        print(other.element)),
+            write.statement->location,
+            "fix the race, or write '#pragma looplift' to keep the sequential meaning"};
+    }
+  }
+}
+
+/// Plain reads of what a loop updates atomically depend on the order of its iterations.
+bool readsBesideAtomics(const Stmt &loop) {
+  Variables updated;
+  Variables read;
+  for (const Access &access : accessesOf(loop.body)) {
+    if (access.statement->atomic && access.writes) updated.insert(access.array());
+    if (!access.statement->atomic && !access.writes) read.insert(access.array());
+  }
+  return std::ranges::any_of(updated, [&](Variable *array) { return read.contains(array); });
+}
+
+/// Kernels update the array itself, so the body must not be able to tell it from a thread's copy.
+void refuseIfCopyShows(const Stmt &loop, const Reduction &reduction) {
+  const Variable *array = reduction.variable;
+  if (onlyReduces(loop.body, reduction)) return;
+  throw Refusal{"unsupported-clause",
+                fmt::format("it does more with its copy of '{}' than update it by the operator of "
+                            "the reduction",
+                            array->name),
+                loop.location,
+                {}};
+}
+
+/// False if the loop needs more than the author's word to run in parallel.
+bool reduceAtomically(Block &body, const Reduction &reduction) {
+  // Copies leave open what becomes of a NaN. Without them, the scheduler keeps the loop's meaning.
+  if (reduction.binding && restartingUpdate(body, reduction.variable))
+    keepNans(body, reduction.variable);
+  return commonUpdate(body, reduction.variable) && makeAtomic(body, reduction.variable);
+}
+
+} // namespace
+
+void checkTrust(Region &region) {
+  replaceLoops(region.body, {}, [](Stmt &loop, const Nest &context) {
+    for (const Reduction &reduction : loop.reductions) {
+      if (!reduction.variable->isArray()) continue;
+      if (reduction.binding) refuseIfCopyShows(loop, reduction);
+      loop.trusted = loop.trusted && reduceAtomically(loop.body, reduction);
+    }
+    std::erase_if(loop.reductions,
+                  [](const Reduction &reduction) { return reduction.variable->isArray(); });
+    // Inside a parallel loop, little is lost by keeping that order.
+    const auto isTrusted = [](const Level &level) {
+      return level.statement && level.statement->trusted;
+    };
+    if (loop.trusted && std::ranges::any_of(context, isTrusted) && readsBesideAtomics(loop))
+      loop.trusted = false;
+    if (loop.trusted)
+      refuseIfDependent(loop, context);
+    else
+      loop.reductions.clear();
+    return Block{std::move(loop)};
+  });
+  // A guard that is tested ahead must not depend on what the region writes under another name.
+  if (!region.abandoned && !region.overlapMatters) region.trustedBody = region.body;
+}
+
+} // namespace looplift::transforms

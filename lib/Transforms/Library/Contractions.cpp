@@ -1,0 +1,205 @@
+// Decides whether a perfect nest is a contraction, by what its indices do in each of three arrays.
+#include "Analysis/Dependences.h"
+#include "Analysis/Polynomial.h"
+#include "Analysis/Strides.h"
+#include "Transforms/Library/Library.h"
+#include "Transforms/Library/ProductNest.h"
+#include "Transforms/Utils/Rewrites.h"
+
+#include <algorithm>
+#include <array>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+/// The kinds of index that a product needs.
+enum class Fewest { Matrix, Listed, Vector };
+
+Expr tripsOf(const Level &loop) { return simplify(loop.end - loop.first); }
+
+/// Merges a loop over tiles with the loop over the points of one tile.
+bool mergeTile(Product &product, std::size_t outer, std::size_t inner) {
+  const Level tiles = product.loops[outer];
+  Level points = product.loops[inner];
+  const Expr tile = toLong(use(tiles.counter));
+  std::array elements = {product.c, product.a, product.b};
+  Expr shift = integer(0);
+  if (!mentions(points.first, tiles.counter)) {
+    const Expr &walked = *std::ranges::max_element(
+        elements, {}, [&](const Expr &e) { return mentions(e, points.counter); });
+    for (const Expr &subscript : walked->operands)
+      if (Polynomial(subscript).coefficientOf(points.counter) == 1)
+        shift = simplify(subscript - substituted(subscript, tiles.counter, integer(0)));
+    for (Expr &element : elements)
+      element = substituted(element, points.counter, toLong(use(points.counter)) - shift);
+  }
+  const Expr first = simplify(points.first + shift);
+  Expr tileEnd = simplify(points.end + shift);
+  Expr limit;
+  if (points.end.is(Op::Min)) {
+    tileEnd = simplify(points.end[0] + shift);
+    limit = simplify(points.end[1] + shift);
+    if (mentions(limit, tiles.counter)) std::swap(tileEnd, limit);
+  }
+  const auto usesTile = [&](const Expr &expr) { return expr && mentions(expr, tiles.counter); };
+  const auto usesEither = [&](const Level &loop) {
+    return loop.counter != points.counter &&
+           (usesTile(loop.first + loop.end) || mentions(loop.first + loop.end, points.counter));
+  };
+  if (!usesTile(first) || usesTile(limit) || usesTile(simplify(tileEnd - first)) ||
+      std::ranges::any_of(elements, usesTile) || std::ranges::any_of(product.loops, usesEither) ||
+      constantDifference(substituted(first, tiles.counter, tile + integer(1)), tileEnd) != 0)
+    return false;
+  points.first = simplify(substituted(first, tiles.counter, tiles.first));
+  points.end = simplify(substituted(first, tiles.counter, tiles.end));
+  if (limit) points.end = binary(Op::Min, points.end, limit);
+  points.end = select(isBelow(first, tileEnd).constant() == 1 ? boolean(true)
+                                                              : isBelow(tiles.first, tiles.end),
+                      points.end, points.first);
+  product.loops[inner] = points;
+  product.loops.erase(product.loops.begin() + static_cast<long>(outer));
+  std::tie(product.c, product.a, product.b) = std::tuple_cat(elements);
+  return true;
+}
+
+void mergeTiles(Product &product) {
+  for (std::size_t outer = product.loops.size(); outer-- > 0;)
+    for (std::size_t inner = outer + 1; inner < product.loops.size(); ++inner)
+      if (mergeTile(product, outer, inner)) break;
+}
+
+/// Empty if each index is a batch, a row, a column or summed, and there is enough of each.
+std::string obstacleIn(const Product &product, Fewest fewest) {
+  constexpr long leastSide = 8;
+  // The constant size of each kind of index, by the one array that it is missing from.
+  std::array<std::optional<long>, 3> sides;
+  const std::array elements = {product.c, product.a, product.b};
+  std::array<std::set<Expr>, 3> strides;
+  for (const Level &loop : product.loops) {
+    const std::string index = "'" + loop.counter->name + "'";
+    std::vector<std::size_t> missing;
+    for (std::size_t at = 0; at < elements.size(); ++at) {
+      const std::string array = "'" + elements[at]->variable->name + "'";
+      const Expr stride = strideOf(elements[at], loop.counter);
+      if (!stride || product.varies(stride))
+        return index + " does not step evenly through " + array;
+      if (stride.constant() == 0)
+        missing.push_back(at);
+      else if (!strides[at].insert(stride).second ||
+               strides[at].contains(simplify(unary(Op::Negate, stride))))
+        return "two indices slide along one axis of " + array + ", as in a convolution";
+    }
+    if (missing.size() > 1) return index + " moves through fewer than two of its arrays";
+    if (missing.empty()) continue;
+    std::optional<long> &side = sides[missing.front()];
+    side = std::min(side.value_or(1) *
+                        std::min(tripsOf(loop).constant().value_or(leastSide), leastSide),
+                    leastSide);
+  }
+  if (!product.isOneToOne()) return "different rows and columns may name one output";
+  const auto kinds = std::ranges::count_if(sides, [](auto side) { return side.has_value(); });
+  const bool suffices = fewest == Fewest::Vector
+                            ? kinds == 2 && !product.triangle && product.c->type.isReal()
+                            : kinds == 3 || (kinds == 2 && fewest == Fewest::Listed);
+  if (!sides[0] || !suffices) return "it lacks a row, a column or a summed index";
+  if (std::ranges::any_of(sides, [](auto side) { return side && *side < leastSide; }))
+    return "one of its sides is shorter than 8";
+  return {};
+}
+
+/// No iteration reads a factor that an earlier one has written.
+bool readsOldValues(const Stmt &loop, const Nest &context) {
+  const Dependences dependences(loop, context);
+  const Access &write = dependences.accesses().back();
+  const bool seesWrite = std::ranges::any_of(dependences.accesses(), [&](const Access &read) {
+    return read.element != write.element && dependences.mayOverlap(write, read, Order::Earlier);
+  });
+  const Stmt *inner = onlyLoopIn(loop);
+  return !seesWrite && (!inner || readsOldValues(*inner, inside(context, loop)));
+}
+
+std::optional<Stmt> asContract(const Stmt &loop, const Nest &context, const Region &region,
+                               Fewest fewest, std::string &obstacle) {
+  std::optional<Product> product = Product::ofNest(loop, obstacle);
+  if (!product) return std::nullopt;
+  const bool inPlace =
+      product->a->variable == product->c->variable || product->b->variable == product->c->variable;
+  // Loops that merge still count for a list, whose products are too many for one kernel each.
+  if (fewest == Fewest::Listed && product->loops.size() < 3) fewest = Fewest::Matrix;
+  mergeTiles(*product);
+  obstacle = product->squareOff() ? obstacleIn(*product, fewest)
+                                  : "its bounds make neither a box nor a triangle";
+  if (obstacle.empty() && inPlace && (fewest != Fewest::Matrix || !readsOldValues(loop, context)))
+    obstacle = "it may multiply elements that it has written";
+  if (obstacle.empty() && !product->hostCanPrepare(region))
+    obstacle = "a size, an offset or a common factor is computed on the device";
+  return obstacle.empty() ? std::optional(product->contract(loop.location)) : std::nullopt;
+}
+
+/// The host reads each size and offset once for each product of a list.
+Block withOwnLoads(Stmt contract, Region &region) {
+  std::set<Expr> loads;
+  const auto collect = [&](const Expr &expr) {
+    // What a condition guards may not exist.
+    if (contains(expr, [](const Expr &part) { return part.is(Op::Select); })) return;
+    visit(expr, [&](const Expr &part) {
+      if (part.is(Op::Element) && std::ranges::none_of(part->operands, readsMemory))
+        loads.insert(part);
+    });
+  };
+  const Product product = Product::ofContract(contract);
+  std::ranges::for_each(contract.operands, collect);
+  for (const Expr &element : {product.c, product.a, product.b})
+    std::ranges::for_each(element->operands, collect);
+  Block block;
+  for (const Expr &load : loads) {
+    Variable *value = region.addScalar(
+        load->variable->name + "_" + (load->field ? load->field->name : "value"), load->type);
+    block.push_back(declare(value, load, contract.location));
+    rewrite(contract, replacing(load, use(value)));
+  }
+  block.push_back(std::move(contract));
+  return block;
+}
+
+/// The levels that pick the operands stay on the host.
+std::optional<Stmt> withListedContract(const Stmt &statement, const Nest &context, Region &region) {
+  const bool isLevel =
+      (statement.is(Kind::For) || statement.is(Kind::If)) && statement.otherwise.empty();
+  if (!isLevel || statement.body.size() != 1) return std::nullopt;
+  const Effects effects(statement);
+  const auto readsOutput = [&](Variable *array) {
+    return std::ranges::any_of(statement.operands,
+                               [&](const Expr &e) { return mentions(e, array); });
+  };
+  if (std::ranges::any_of(effects.written, readsOutput)) return std::nullopt;
+  const Nest nest = inside(context, statement);
+  Stmt level = statement;
+  level.reductions.clear();
+  std::string obstacle;
+  if (auto contract = asContract(statement.body.front(), nest, region, Fewest::Listed, obstacle))
+    return withBody(level, withOwnLoads(std::move(*contract), region));
+  const auto inner = withListedContract(statement.body.front(), nest, region);
+  return inner ? std::optional(withBody(level, {*inner})) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Stmt> asContraction(const Stmt &loop, const Nest &context, Region &region,
+                                  std::string &obstacle) {
+  if (auto contract = asContract(loop, context, region, Fewest::Matrix, obstacle)) return contract;
+  const auto levels = withListedContract(loop, context, region);
+  return levels ? std::optional(compound(Kind::ContractionList, {*levels}, loop.location))
+                : std::nullopt;
+}
+
+std::optional<Stmt> asMatrixVector(const Stmt &loop, const Nest &context, const Region &region) {
+  std::string obstacle;
+  return asContract(loop, context, region, Fewest::Vector, obstacle);
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,419 @@
+// Neighbouring launches that one library call can stand for.
+#include "Analysis/Polynomial.h"
+#include "Analysis/Strides.h"
+#include "Transforms/Library/Library.h"
+#include "Transforms/Library/ProductNest.h"
+#include "Transforms/Utils/Rewrites.h"
+#include "Transforms/Utils/Terms.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+using Twins = std::map<Variable *, Variable *>;
+
+/// A product that only adds, and whose terms no other of its kind can change.
+std::optional<Product> plainProduct(const Stmt &statement) {
+  if (!statement.is(Kind::Contract) || statement.variant != Variant::Product || statement.replaces)
+    return std::nullopt;
+  const Stmt &update = statement.body.front();
+  if (update.value()[0] != update.target() ||
+      mentions(update.value()[1], update.target()->variable))
+    return std::nullopt;
+  return Product::ofContract(statement);
+}
+
+bool hasRoutines(const Product &product) {
+  return product.a->type == floatType || product.a->type == doubleType;
+}
+
+/// Tries `test` on a product under each naming of its counters as those of `model`, and with its
+/// factors in either order.
+bool anyNaming(const Product &product, const Product &model,
+               const std::function<bool(const Product &)> &test) {
+  constexpr std::size_t mostPermuted = 4;
+  if (product.loops.size() != model.loops.size() || product.c->variable != model.c->variable)
+    return false;
+  std::vector<std::size_t> order(model.loops.size());
+  for (std::size_t axis = 0; axis < order.size(); ++axis) order[axis] = axis;
+  do {
+    Product named = product;
+    Twins twins;
+    for (std::size_t axis = 0; axis < order.size(); ++axis)
+      named.loops[axis].counter = twins[product.loops[axis].counter] =
+          model.loops[order[axis]].counter;
+    for (Expr *element : {&named.c, &named.a, &named.b}) *element = withCounters(*element, twins);
+    if (test(named)) return true;
+    std::swap(named.a, named.b);
+    if (test(named)) return true;
+  } while (order.size() <= mostPermuted && std::ranges::next_permutation(order).found);
+  return false;
+}
+
+bool haveSameBox(const Product &left, const Product &right) {
+  return std::ranges::all_of(left.loops, [&](const Level &loop) {
+    return haveSameBounds(loop, right.loopOf(loop.counter));
+  });
+}
+
+bool haveSameTriangle(const Product &left, const Product &right) {
+  if (!left.triangle || !right.triangle) return !left.triangle && !right.triangle;
+  const auto meaning = [](const Product &product) {
+    return std::tuple(product.loops[product.triangle->lesser].counter,
+                      product.loops[product.triangle->greater].counter, product.triangle->offset);
+  };
+  return meaning(left) == meaning(right);
+}
+
+/// A map that stores once in each output of a Contract, and does nothing else.
+struct Store {
+  Stmt *statement;
+  /// From the kernel's counters to the Contract's.
+  Twins twins;
+
+  std::vector<Term> terms() const { return termsOf(statement->value(), statement->value()->type); }
+};
+
+/// The stores lie `shift` elements after the outputs.
+std::optional<Store> storeOver(Stmt &kernel, const Product &product, long shift = 0) {
+  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.body.size() != 1)
+    return std::nullopt;
+  Stmt &only = kernel.body.front();
+  const bool guarded = only.is(Kind::If) && only.body.size() == 1 && only.otherwise.empty();
+  Store store{guarded ? &only.body.front() : &only, {}};
+  if (!store.statement->is(Kind::Assign) || store.statement->atomic ||
+      store.statement->target()->variable != product.c->variable)
+    return std::nullopt;
+  const Expr &target = store.statement->target();
+  for (const Level &loop : product.loops) {
+    if (!mentions(product.c, loop.counter)) continue;
+    const auto twin = std::ranges::find(kernel.counters, strideOf(product.c, loop.counter),
+                                        [&](Variable *own) { return strideOf(target, own); });
+    const std::size_t axis = twin - kernel.counters.begin();
+    if (twin == kernel.counters.end() || !store.twins.emplace(*twin, loop.counter).second ||
+        !haveSameBounds(loop, {*twin, kernel.first(axis), kernel.end(axis)}))
+      return std::nullopt;
+  }
+  if (store.twins.size() != kernel.counters.size() ||
+      distanceOf(withCounters(target, store.twins), product.c) != shift)
+    return std::nullopt;
+
+  Expr kept;
+  if (const auto &triangle = product.triangle) {
+    const Level &lesser = product.loops[triangle->lesser];
+    const Level &greater = product.loops[triangle->greater];
+    if (mentions(product.c, lesser.counter) && mentions(product.c, greater.counter))
+      kept = toLong(use(greater.counter)) - greater.first + triangle->offset -
+             toLong(use(lesser.counter)) + lesser.first;
+  }
+  if (!guarded) return kept ? std::nullopt : std::optional(store);
+  bool exact = true;
+  const std::vector<Expr> constraints = constraintsOf(Level::of(only), exact);
+  return kept && exact && constraints.size() == 1 &&
+                 constantDifference(withCounters(constraints.front(), store.twins), kept) == 0
+             ? std::optional(store)
+             : std::nullopt;
+}
+
+/// What a kernel does to each output before the sum is added.
+struct Scaling {
+  /// Null if it clears them.
+  Expr beta;
+  bool operator==(const Scaling &) const = default;
+};
+
+std::optional<Scaling> scalingBy(Stmt &kernel, const Product &product, long shift) {
+  const std::optional<Store> store = storeOver(kernel, product, shift);
+  if (!store) return std::nullopt;
+  const Expr &target = store->statement->target();
+  const Effects effects(kernel);
+  const auto isCommon = [&](const Term &term) {
+    const Expr value = term.value(target->type);
+    return !readsMemory(value) && effects.leavesAlone(value);
+  };
+  std::vector<Term> terms = store->terms();
+  // What is left of `alpha * sum` where the sum starts.
+  std::erase_if(terms, [&](const Term &term) {
+    return isCommon(term) && std::ranges::count(term.factors, number(0, target->type)) > 0;
+  });
+  if (terms.empty()) return Scaling{};
+  if (terms.size() != 1 || !target->type.isReal() || std::erase(terms[0].factors, target) != 1 ||
+      !isCommon(terms[0]))
+    return std::nullopt;
+  return Scaling{terms[0].value(target->type)};
+}
+
+/// The scaling of an array may move past this launch.
+bool isBystander(const Stmt &launch, const Variable *array) {
+  return (launch.is(Kind::Kernel) || launch.is(Kind::Contract)) && !mentions(launch, array) &&
+         launch.reductions.empty();
+}
+
+/// Returns how many of the last launches in `before` the Contract has taken over.
+std::size_t foldScaling(std::span<Stmt> before, Stmt &contract) {
+  Stmt &update = contract.body.front();
+  const Expr output = update.target();
+  const bool complex =
+      contract.variant == Variant::Complex || contract.variant == Variant::Conjugate;
+  const std::size_t parts = complex ? 2 : 1;
+  if (before.size() < parts || contract.replaces || update.value()[0] != output ||
+      mentions(update.value()[1], output->variable))
+    return 0;
+  const Product product = Product::ofContract(contract);
+  const auto scaling = scalingBy(before[before.size() - parts], product, 0);
+  if (!scaling || (complex && scalingBy(before.back(), product, 1) != scaling)) return 0;
+  if (scaling->beta)
+    update.operands.back() = scaling->beta * output + update.value()[1];
+  else
+    contract.replaces = true;
+  return parts;
+}
+
+/// Takes the diagonal's term of a symmetric product out of the store before it.
+bool takeDiagonal(Stmt &kernel, const Product &product, const HalfSquare &half) {
+  const std::optional<Store> store = storeOver(kernel, product);
+  if (!store) return false;
+  Variable *row = mentions(product.c, half.lesser) ? half.lesser : half.greater;
+  const Twins onDiagonal = {{half.lesser, row}, {half.greater, row}};
+  const Type type = product.c->type;
+  const auto isDiagonal = [&](Term term) {
+    for (const Expr &operand : {product.a, product.b}) {
+      const auto found = std::ranges::find_if(term.factors, [&](const Expr &factor) {
+        return distanceOf(withCounters(factor, store->twins), withCounters(operand, onDiagonal)) ==
+               0;
+      });
+      if (found == term.factors.end()) return false;
+      term.factors.erase(found);
+    }
+    return term.value(type) == product.alpha;
+  };
+  std::vector<Term> terms = store->terms();
+  const auto diagonal = std::ranges::find_if(terms, isDiagonal);
+  if (diagonal == terms.end()) return false;
+  terms.erase(diagonal);
+  Expr rest;
+  for (const Term &term : terms) rest = rest ? rest + term.value(type) : term.value(type);
+  store->statement->operands.back() = rest ? rest : number(0, type);
+  return true;
+}
+
+/// Two products over one triangle, the second with the triangle's counters exchanged in the arrays
+/// that have just one of them. `earlier` is the launch before them, if any.
+std::optional<Stmt> asMirrorImages(Product first, const Product &second, Stmt *earlier,
+                                   const Location &location) {
+  std::optional<HalfSquare> half = HalfSquare::of(first);
+  if (!half || !hasRoutines(first) || first.alpha != second.alpha) return std::nullopt;
+  half->applyTo(first);
+  const auto hasBoth = [&](const Expr &element) {
+    return mentions(element, half->lesser) && mentions(element, half->greater);
+  };
+  if (hasBoth(first.b)) std::swap(first.a, first.b);
+  if (hasBoth(first.a) == hasBoth(first.c) || hasBoth(first.b)) return std::nullopt;
+  const Twins exchange = {{half->lesser, half->greater}, {half->greater, half->lesser}};
+  const auto mirrors = [&](const Expr &image, const Expr &element) {
+    return distanceOf(image, hasBoth(element) ? element : withCounters(element, exchange)) == 0;
+  };
+  bool otherIsStrict = false;
+  if (!anyNaming(second, first, [&](Product other) {
+        const std::optional<HalfSquare> own = HalfSquare::of(other);
+        if (!own || own->lesser != half->lesser || own->greater != half->greater) return false;
+        own->applyTo(other);
+        otherIsStrict = own->strict;
+        return haveSameBox(first, other) && mirrors(other.c, first.c) &&
+               mirrors(other.a, first.a) && mirrors(other.b, first.b);
+      }))
+    return std::nullopt;
+  if (hasBoth(first.c))
+    return half->strict == otherIsStrict
+               ? std::optional(first.contract(location, Variant::Mirrored))
+               : std::nullopt;
+  // The diagonal must count once.
+  if (!first.isOneToOne() || (half->strict == otherIsStrict &&
+                              !(half->strict && earlier && takeDiagonal(*earlier, first, *half))))
+    return std::nullopt;
+  half->strict = false;
+  half->applyTo(first);
+  return first.contract(location, Variant::Symmetric);
+}
+
+/// The four real products of a complex one, or the eight under a complex alpha. `real` multiplies
+/// the real parts.
+std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
+                              const Location &location) {
+  const auto staysEven = [&](const Level &loop) {
+    return Polynomial(real.c->operands.back()).coefficientOf(loop.counter).value_or(1) % 2 == 0;
+  };
+  if (!hasRoutines(real) || !std::ranges::all_of(real.loops, staysEven)) return std::nullopt;
+  // By the parts of alpha, of a and of b.
+  std::array<Expr, 8> factors;
+  for (const Product &part : parts)
+    anyNaming(part, real, [&](const Product &named) {
+      const long ofA = distanceOf(named.a, real.a).value_or(-1);
+      const long ofB = distanceOf(named.b, real.b).value_or(-1);
+      const long ofC = distanceOf(named.c, real.c).value_or(-1);
+      if (((ofA | ofB | ofC) & ~1L) != 0 || !haveSameTriangle(named, real) ||
+          !haveSameBox(named, real))
+        return false;
+      factors.at(4 * (ofA ^ ofB ^ ofC) + 2 * ofA + ofB) = named.alpha;
+      return true;
+    });
+  // A conjugate's imaginary part is taken times i to the third.
+  const auto fits = [&](std::size_t powerOfA, std::size_t powerOfB) {
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+      const Expr &alpha = factors.at(at & 4);
+      const std::size_t power = at / 4 + at / 2 % 2 * powerOfA + at % 2 * powerOfB;
+      if (!factors.at(at) || factors.at(at) != (power % 4 < 2 ? alpha : unary(Op::Negate, alpha)))
+        return false;
+    }
+    return true;
+  };
+  if (fits(1, 3))
+    std::swap(real.a, real.b);
+  else if (!fits(1, 1) && !fits(3, 1))
+    return std::nullopt;
+  Stmt result = real.contract(location, fits(1, 1) ? Variant::Complex : Variant::Conjugate);
+  if (parts.size() == factors.size()) result.operands.push_back(factors[4]);
+  return result;
+}
+
+/// A subscript whose counter takes `copies` steps for each that it took. Null if none is whole.
+Expr inFinerSteps(const Expr &subscript, Variable *counter, long copies) {
+  Polynomial finer;
+  const Polynomial coarse(subscript);
+  for (const auto &[monomial, coefficient] : coarse.terms()) {
+    const bool moves = mentions(product(monomial), counter);
+    if (moves && coefficient % copies != 0) return {};
+    finer.add(monomial, moves ? coefficient / copies : coefficient);
+  }
+  return finer.expr();
+}
+
+/// The copies of a body that its author unrolled along one loop.
+std::optional<Stmt> asRolledUp(std::span<const Product> copies, std::size_t axis,
+                               const Location &location) {
+  const long count = std::ssize(copies);
+  Product whole = copies.front();
+  Level &loop = whole.loops[axis];
+  for (Expr *element : {&whole.c, &whole.a, &whole.b}) {
+    std::vector<Expr> subscripts = (*element)->operands;
+    // Only the output's subscripts must stay apart.
+    if (element != &whole.c) {
+      std::ranges::fill(subscripts, integer(0));
+      subscripts.back() = flatIndex(*element);
+    }
+    for (Expr &subscript : subscripts)
+      if (!(subscript = inFinerSteps(subscript, loop.counter, count))) return std::nullopt;
+    *element = withOperands(*element, std::move(subscripts));
+  }
+  for (long copy = 0; copy < count; ++copy) {
+    const auto follows = [&](const Expr &own, const Expr &first, const Expr &finer) {
+      return own->variable == first->variable &&
+             constantDifference(flatIndex(own) - flatIndex(first),
+                                strideOf(finer, loop.counter) * integer(copy)) == 0;
+    };
+    const Product &first = copies.front();
+    if (!anyNaming(copies[copy], first, [&](const Product &named) {
+          return !named.triangle && named.alpha == first.alpha && haveSameBox(named, first) &&
+                 follows(named.c, first.c, whole.c) && follows(named.a, first.a, whole.a) &&
+                 follows(named.b, first.b, whole.b);
+        }))
+      return std::nullopt;
+  }
+  loop = {loop.counter, simplify(loop.first * integer(count)), simplify(loop.end * integer(count))};
+  return whole.isOneToOne() ? std::optional(whole.contract(location)) : std::nullopt;
+}
+
+std::optional<Stmt> asOne(std::span<const Product> run, Stmt *earlier, const Location &location) {
+  std::optional<Stmt> fused;
+  if (run.size() == 2) fused = asMirrorImages(run[0], run[1], earlier, location);
+  for (std::size_t at = 0; !fused && (run.size() == 4 || run.size() == 8) && at < run.size(); ++at)
+    fused = asComplex(run[at], run, location);
+  for (std::size_t axis = 0; !fused && axis < run.front().loops.size(); ++axis)
+    fused = asRolledUp(run, axis, location);
+  return fused;
+}
+
+/// Joins the Contracts from `at` on, as many as it can.
+bool fuseAt(Block &block, std::size_t at) {
+  constexpr std::size_t mostCopies = 16;
+  std::vector<Product> run;
+  for (std::size_t next = at; next < block.size() && run.size() < mostCopies; ++next) {
+    std::optional<Product> product = plainProduct(block[next]);
+    if (!product || (!run.empty() && product->c->variable != run.front().c->variable)) break;
+    run.push_back(std::move(*product));
+  }
+  for (; run.size() > 1; run.pop_back())
+    if (auto fused = asOne(run, at > 0 ? &block[at - 1] : nullptr, block[at].location)) {
+      const auto first = block.begin() + static_cast<long>(at);
+      *first = std::move(*fused);
+      block.erase(first + 1, first + std::ssize(run));
+      return true;
+    }
+  return false;
+}
+
+/// The loads of a ContractionList, and then its Contract.
+Block &innermostOf(Stmt &list) {
+  Stmt *level = &list;
+  while (!level->body.back().is(Kind::Contract)) level = &level->body.back();
+  return level->body;
+}
+
+/// Lists that pick alike for each part of a complex product, as one.
+std::optional<Stmt> asComplexList(Block lists) {
+  Block contracts;
+  for (Stmt &list : lists) {
+    if (!list.is(Kind::ContractionList)) return std::nullopt;
+    Block &loads = innermostOf(list);
+    contracts.push_back(loads.back());
+    loads.back() = {.kind = Kind::Contract};
+    if (!areAlike({list}, {lists.front()})) return std::nullopt;
+    for (std::size_t at = 0; at + 1 < loads.size(); ++at)
+      rename(contracts, loads[at].variable, innermostOf(lists.front())[at].variable);
+  }
+  if (!fuseAt(contracts, 0) || contracts.size() != 1 ||
+      (contracts.front().variant != Variant::Complex &&
+       contracts.front().variant != Variant::Conjugate))
+    return std::nullopt;
+  innermostOf(lists.front()).back() = contracts.front();
+  return lists.front();
+}
+
+void fuseLists(Block &block) {
+  for (auto first = block.begin(); first != block.end(); ++first)
+    for (const long count : {8, 4}) {
+      if (!first->is(Kind::ContractionList) || block.end() - first < count) continue;
+      if (auto fused = asComplexList({first, first + count})) {
+        *first = std::move(*fused);
+        block.erase(first + 1, first + count);
+      }
+    }
+}
+
+} // namespace
+
+void fuseContracts(Block &block) {
+  fuseLists(block);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (std::size_t at = 0; at < block.size(); ++at) changed |= fuseAt(block, at);
+  }
+  for (std::size_t at = block.size(); at-- > 1;) {
+    if (!block[at].is(Kind::Contract)) continue;
+    std::size_t end = at;
+    while (end > 0 && isBystander(block[end - 1], block[at].body.front().target()->variable)) --end;
+    const std::size_t folded = foldScaling(std::span(block).first(end), block[at]);
+    const auto stop = block.begin() + static_cast<long>(end);
+    block.erase(stop - static_cast<long>(folded), stop);
+    at -= folded;
+  }
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,498 @@
+// Brings the sums of products in a nest into perfect nests of their own.
+#include "Analysis/Bounds.h"
+#include "Analysis/Dependences.h"
+#include "Analysis/Polynomial.h"
+#include "Transforms/Library/Library.h"
+#include "Transforms/Library/ProductNest.h"
+#include "Transforms/Utils/Parallel.h"
+#include "Transforms/Utils/Rewrites.h"
+#include "Transforms/Utils/Terms.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+bool isProduct(const Term &term) { return term.factors.size() >= 2; }
+
+/// The statements that add a product, inside at least `depth` loops.
+std::vector<const Stmt *> productsIn(const Stmt &statement, int depth) {
+  if (depth <= 0 && std::ranges::any_of(addedBy(statement), isProduct)) return {&statement};
+  std::vector<const Stmt *> found;
+  for (const Stmt &child : statement.body)
+    std::ranges::copy(productsIn(child, depth - (statement.is(Kind::For) ? 1 : 0)),
+                      std::back_inserter(found));
+  return found;
+}
+
+/// Two loops around one product, and little else.
+bool mayBeMatrixVector(const Stmt &loop) {
+  constexpr int mostStatements = 12;
+  int statements = 0;
+  visit(loop, [&](const Stmt &) { ++statements; });
+  return statements <= mostStatements && productsIn(loop, 2).size() == 1;
+}
+
+/// Replaces locals that keep one value by that value.
+void inlineLocals(Block &block) {
+  constexpr long largest = 100;
+  for (auto at = block.begin(); at != block.end();) {
+    Block rest(at + 1, block.end());
+    const Effects effects(rest);
+    if (!at->is(Kind::Declare) || at->operands.empty() || at->value()->size > largest ||
+        !contains(rest, [](const Stmt &s) { return s.is(Kind::For) || !addedBy(s).empty(); }) ||
+        effects.written.contains(at->variable) || !effects.leavesAlone(at->value())) {
+      ++at;
+      continue;
+    }
+    const Rewriter inlined = replacing(use(at->variable), at->value());
+    at = block.erase(at);
+    for (auto later = at; later != block.end(); ++later) rewrite(*later, inlined);
+  }
+}
+
+/// `t = v; c[0] = ...; c[1] = t` ends a complex update. If `v` does not read the first part, the
+/// second can take it directly.
+void inlineSecondPart(Block &block) {
+  if (block.size() < 3) return;
+  const auto held = block.end() - 3;
+  const Stmt &first = held[1];
+  Stmt &second = held[2];
+  if (!held->is(Kind::Declare) || held->operands.empty() || !first.is(Kind::Assign) ||
+      !first.target().is(Op::Element) || !second.is(Kind::Assign) ||
+      !second.value().is(held->variable) || mentions(first, held->variable) ||
+      mentions(second.target(), held->variable) ||
+      contains(block, [](const Stmt &s) { return s.atomic; }))
+    return;
+  if (contains(held->value(), [&](const Expr &part) {
+        return part->variable == first.target()->variable &&
+               distanceOf(part, first.target()).value_or(0) == 0;
+      }))
+    return;
+  second.operands.back() = held->value();
+  block.erase(held);
+}
+
+/// `s = start; for (...) s += term; c = g(s)`, by positions in a block.
+struct Accumulation {
+  Variable *sum;
+  std::size_t declaration;
+  std::size_t lastUpdate;
+};
+
+std::optional<Accumulation> accumulationAt(const Block &block, std::size_t at) {
+  const Stmt &declaration = block[at];
+  if (!declaration.is(Kind::Declare) || declaration.operands.empty()) return std::nullopt;
+  Variable *sum = declaration.variable;
+  Accumulation found{sum, at, at};
+  for (std::size_t next = at + 1; next < block.size(); ++next)
+    if (block[next].is(Kind::For) && Effects(block[next]).written.contains(sum))
+      found.lastUpdate = next;
+  const Block updates(block.begin() + static_cast<long>(at) + 1,
+                      block.begin() + static_cast<long>(found.lastUpdate) + 1);
+  bool addsProduct = false;
+  const bool hasOtherUse = contains(updates, [&](const Stmt &statement) {
+    const std::vector<Term> terms = addedBy(statement);
+    if (terms.empty() || !statement.target().is(sum))
+      return std::ranges::any_of(statement.operands,
+                                 [&](const Expr &e) { return mentions(e, sum); });
+    addsProduct |= std::ranges::any_of(terms, isProduct);
+    return false;
+  });
+  return addsProduct && !hasOtherUse ? std::optional(found) : std::nullopt;
+}
+
+/// The factor of `sum` in a value that is linear in it.
+std::optional<Term> factorOf(const Expr &value, Variable *sum, const Effects &nest) {
+  std::optional<Term> found;
+  for (Term term : termsOf(value, sum->type)) {
+    if (!mentions(term.value(sum->type), sum)) continue;
+    if (found || std::erase(term.factors, use(sum)) != 1 ||
+        !nest.leavesAlone(term.value(sum->type)))
+      return std::nullopt;
+    found = term;
+  }
+  return found;
+}
+
+/// Makes `c = f(sum) / d` two statements, of which the first may be linear in the sum.
+void splitQuotient(Block &block, const Accumulation &found) {
+  const auto store = block.begin() + static_cast<long>(found.lastUpdate) + 1;
+  if (store == block.end() || !store->is(Kind::Assign) || store->atomic) return;
+  const Expr output = store->target();
+  const Expr value = store->value();
+  const auto usesOutput = [&](const Expr &part) { return mentions(part, output->variable); };
+  if (!output.is(Op::Element) || !value.is(Op::Divide) || value[0].is(found.sum) ||
+      mentions(value[1], found.sum) || usesOutput(value[1]) ||
+      std::ranges::any_of(output->operands, usesOutput))
+    return;
+  store->operands.back() = value[0];
+  block.insert(store + 1, assign(output, binary(Op::Divide, output, value[1]), store->location));
+}
+
+/// `T sums[8]; ...; for (r...) c[...r...] = g(sums[r])`: the output can hold the sums all along.
+void keepArrayInOutput(Block &block, std::size_t at) {
+  if (!block[at].is(Kind::Declare) || !block[at].variable->isArray()) return;
+  Variable *sums = block[at].variable;
+  std::size_t last = block.size() - 1;
+  while (!mentions(block[last], sums)) --last;
+  const Block earlier(block.begin() + static_cast<long>(at),
+                      block.begin() + static_cast<long>(last));
+  Stmt copy = block[last];
+  inlineLocals(copy.body);
+  if (!copy.is(Kind::For) || copy.body.size() != 1 || !copy.body.front().is(Kind::Assign) ||
+      copy.first().constant() != 0 || constantDifference(copy.end(), sums->count) != 0)
+    return;
+  const Stmt &store = copy.body.front();
+  const Expr output = store.target();
+  const Expr counter = toLong(use(copy.variable));
+  Effects effects(earlier);
+  effects.written.insert(output->variable);
+  const auto moves = [&](const Expr &subscript) {
+    return Polynomial(subscript).coefficientOf(copy.variable).value_or(0) != 0;
+  };
+  const auto readsAnother = [&](const Expr &part) {
+    return part->variable == sums && constantDifference(part[0], counter) != 0;
+  };
+  if (store.atomic || !output.is(Op::Element) || output->field || output->type != sums->type ||
+      output->variable == sums || effects.escapes() || mentions(earlier, output->variable) ||
+      mentions(store.value(), output->variable) || contains(store.value(), readsAnother) ||
+      std::ranges::none_of(output->operands, moves) ||
+      !std::ranges::all_of(output->operands, [&](const Expr &e) { return effects.leavesAlone(e); }))
+    return;
+  const bool onlyCopies = store.value()->variable == sums;
+  block[last] = copy;
+  if (onlyCopies) block.erase(block.begin() + static_cast<long>(last));
+  rewrite(block, [&](const Expr &part) {
+    return part->variable == sums ? substituted(output, copy.variable, part[0]) : part;
+  });
+  block.erase(block.begin() + static_cast<long>(at));
+}
+
+void addElements(const Expr &expr, std::set<Expr> &elements) {
+  visit(expr, [&](const Expr &part) {
+    if (part.is(Op::Element)) elements.insert(part);
+  });
+}
+
+/// The factor is `p * x[2k] + q * x[2k + 1]` for some `p` and `q`, as in a complex product.
+bool mixesComplexParts(const Expr &factor, Type type) {
+  const std::vector<Term> parts = termsOf(factor, type);
+  const auto areParts = [](const Expr &first, const Expr &second) {
+    if (!first.is(Op::Element) || std::abs(distanceOf(second, first).value_or(0)) != 1)
+      return false;
+    const Polynomial place(first->operands.back());
+    return std::ranges::all_of(
+        place.terms(), [](const auto &term) { return term.first.empty() || term.second % 2 == 0; });
+  };
+  return parts.size() == 2 && isProduct(parts[0]) && isProduct(parts[1]) &&
+         std::ranges::find_first_of(parts[0].factors, parts[1].factors, areParts) !=
+             parts[0].factors.end();
+}
+
+/// Multiplies out the two terms that a product of three complex numbers gives each part. Other sums
+/// stay whole, since their parts might cancel.
+std::vector<Term> multipliedOut(const std::vector<Term> &terms, Type type) {
+  if (terms.size() != 2 || !type.isReal()) return terms;
+  std::vector<Term> split;
+  std::vector<std::set<Expr>> mixed;
+  for (Term term : terms) {
+    const auto sum = std::ranges::find_if(
+        term.factors, [&](const Expr &factor) { return mixesComplexParts(factor, type); });
+    if (!isProduct(term) || sum == term.factors.end()) return terms;
+    const std::vector<Term> parts = termsOf(*sum, type);
+    addElements(*sum, mixed.emplace_back());
+    term.factors.erase(sum);
+    for (Term part : parts) {
+      part.negative ^= term.negative;
+      part.factors.insert(part.factors.end(), term.factors.begin(), term.factors.end());
+      split.push_back(std::move(part));
+    }
+  }
+  return mixed[0] == mixed[1] ? split : terms;
+}
+
+/// The two sums take products of the same four elements, as the parts of a complex sum do.
+bool areComplexParts(const Block &block, const Accumulation &real, const Accumulation &imaginary) {
+  Block updates = {block[real.lastUpdate]};
+  editBlocks(updates, inlineLocals);
+  const auto factorsOf = [&](const Variable *sum) {
+    std::set<Expr> factors;
+    for (const Stmt *update : productsIn(updates.front(), 0))
+      for (const Term &term : update->target().is(sum) ? addedBy(*update) : std::vector<Term>())
+        addElements(term.value(sum->type), factors);
+    return factors;
+  };
+  return real.lastUpdate == imaginary.lastUpdate && real.sum->type == imaginary.sum->type &&
+         factorsOf(real.sum).size() == 4 && factorsOf(real.sum) == factorsOf(imaginary.sum);
+}
+
+/// A factor that scales a sum may scale its terms instead. Others would change its zeros or
+/// infinities.
+Expr isPositiveAndFinite(const Expr &factor) {
+  if (factor.is(Op::Real)) return boolean(factor->real > 0 && std::isfinite(factor->real));
+  return binary(Op::And, binary(Op::Greater, factor, number(0, factor->type)),
+                binary(Op::Less, factor, real(INFINITY, factor->type)));
+}
+
+class Normaliser {
+public:
+  /// It leaves alone the sums that are updated at the places in `spared`.
+  Normaliser(const Stmt &loop, const Nest &context, Region &region,
+             std::span<const Location> spared)
+      : nest_(loop), outside_(context.size()), region_(region), spared_(spared) {}
+
+  void normalise(Block &block, const Nest &around) {
+    inlineSecondPart(block);
+    inlineLocals(block);
+    for (std::size_t at = 0; at < block.size(); ++at) keepArrayInOutput(block, at);
+    for (std::size_t at = 0; at < block.size(); ++at)
+      if (const auto found = accumulationAt(block, at);
+          found && !contains(block[found->lastUpdate], [&](const Stmt &update) {
+            return assigns(update, found->sum) && isSpared(update);
+          })) {
+        splitQuotient(block, *found);
+        if (!sumInOutput(block, *found, around)) sumInScratch(block, *found, around);
+      }
+    Block result;
+    for (Stmt &statement : block) {
+      if (!statement.body.empty()) normalise(statement.body, inside(around, statement));
+      std::vector<Term> terms = addedBy(statement);
+      if (!terms.empty()) terms = multipliedOut(terms, statement.target()->type);
+      const auto standsAlone = [&](const Term &term) {
+        return isProduct(term) &&
+               !mentions(term.value(statement.target()->type), statement.target()->variable);
+      };
+      // A complex product that is no term of a sum cannot reach a library, so it stays whole.
+      const auto isSummed = [&](const Level &level) {
+        return level.counter && !mentions(statement.target(), level.counter);
+      };
+      if (terms.size() > 1 && !isSpared(statement) && std::ranges::all_of(terms, standsAlone) &&
+          (!recoversInfinities(statement) ||
+           std::any_of(around.begin() + static_cast<long>(outside_), around.end(), isSummed)))
+        for (const Term &term : terms)
+          result.push_back(adding(statement.target(), term, statement));
+      else
+        result.push_back(std::move(statement));
+    }
+    block = std::move(result);
+  }
+
+  /// What the launcher must check, if the nest runs in its new form.
+  std::vector<Expr> assumptions;
+
+private:
+  bool isSpared(const Stmt &update) const {
+    return std::ranges::find(spared_, update.location) != spared_.end();
+  }
+
+  /// Lets the element that takes the sum in the end gather it.
+  bool sumInOutput(Block &block, const Accumulation &found, const Nest &around) {
+    const auto start = block.begin() + static_cast<long>(found.declaration);
+    const auto store = std::find_if_not(block.begin() + static_cast<long>(found.lastUpdate) + 1,
+                                        block.end(), std::mem_fn(&Stmt::seldom));
+    Variable *sum = found.sum;
+    if (store == block.end() || !store->is(Kind::Assign) || store->atomic ||
+        !store->target().is(Op::Element) || store->target()->type != sum->type ||
+        mentions(Block(store + 1, block.end()), sum))
+      return false;
+    const Expr output = store->target();
+    const Block between(start + 1, store);
+    const Effects effects(Block(start, store));
+    const auto isOutput = [&](const Access &access) { return access.element == output; };
+    if (!std::ranges::all_of(output->operands,
+                             [&](const Expr &e) { return effects.leavesAlone(e); }) ||
+        effects.escapes() || std::ranges::any_of(accessesOf(between), isOutput) ||
+        mayTouchOtherwise(between, output, around))
+      return false;
+    const Expr value = store->value();
+    auto factor = factorOf(value, sum, nest_);
+    // The launcher must see that a factor beside other terms is finite.
+    if (factor && sum->type.isReal() && termsOf(value, sum->type).size() > 1 &&
+        !isFixed(factor->value(sum->type)))
+      factor.reset();
+    // The rest of the value is now read before the loops.
+    const bool movesUp = factor && !contains(value, [&](const Expr &part) {
+                           return part->variable && part != output && !part.is(sum) &&
+                                  (effects.written.contains(part->variable) ||
+                                   effects.declared.contains(part->variable));
+                         });
+    if (!movesUp && mentions(value, output->variable)) return false;
+    const Expr initial = start->value();
+    const Type type = sum->type;
+    const Expr gain = movesUp && type.isReal() ? factor->value(type) : Expr();
+    *start = assign(output, movesUp ? rewrite(value, replacing(use(sum), initial)) : initial,
+                    start->location);
+    if (gain && termsOf(value, type).size() == 1 && isPositiveAndFinite(gain).constant() != 1) {
+      const Expr moves = isPositiveAndFinite(gain);
+      factor = Term{.factors = {select(moves, gain, number(1, type))}};
+      start->operands.back() = initial == number(0, type) ? initial : factor->value(type) * initial;
+      *store = seldomIf(unary(Op::Not, moves), {*store});
+    } else if (movesUp) {
+      // Beside other terms, the sign of a zero sum does not show.
+      if (gain && !gain.is(Op::Real))
+        assumptions.push_back(unary(Op::Not, call("looplift::isInfinite", boolType, {gain})));
+      block.erase(store);
+    }
+    editBlocks(block, [&](Block &inner) {
+      Block result;
+      for (Stmt &statement : inner) {
+        if (!movesUp || !statement.is(Kind::Assign) || !statement.target().is(sum)) {
+          result.push_back(std::move(statement));
+          continue;
+        }
+        std::vector<Term> terms = addedBy(statement);
+        for (Term &term : terms) {
+          term.negative ^= factor->negative;
+          term.factors.insert(term.factors.end(), factor->factors.begin(), factor->factors.end());
+          result.push_back(adding(output, term, statement));
+        }
+        // The terms of a complex part stay together until their locals are inlined.
+        if (terms.size() == 2 && std::ranges::all_of(terms, isProduct)) {
+          result.pop_back();
+          result.back().operands.back() = result.back().value() + terms[1].value(output->type);
+        }
+      }
+      inner = std::move(result);
+    });
+    rewrite(block, replacing(use(sum), output));
+    return true;
+  }
+
+  /// Gives the sum an element for each iteration of the loops around it. The parts of a complex sum
+  /// lie side by side.
+  void sumInScratch(Block &block, const Accumulation &found, const Nest &around) {
+    std::vector<Span> spans;
+    std::vector<Expr> subscripts;
+    for (std::size_t depth = outside_; depth < around.size(); ++depth) {
+      const Level &level = around[depth];
+      if (!level.counter || !mentions(block[found.lastUpdate], level.counter)) return;
+      spans.push_back({lowerBound(level.first, around), upperBound(level.end, around)});
+      subscripts.push_back(toLong(use(level.counter)));
+      if (!spans.back().first || !spans.back().end) return;
+    }
+    if (spans.size() < 2) return;
+    std::vector parts = {found};
+    if (const auto next = accumulationAt(block, found.declaration + 1);
+        next && areComplexParts(block, found, *next)) {
+      parts.push_back(*next);
+      spans.back() = {spans.back().first * integer(2), spans.back().end * integer(2)};
+      subscripts.back() = subscripts.back() * integer(2);
+    }
+    Expr own = addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
+    for (const Accumulation &part : parts) {
+      Stmt &declaration = block[part.declaration];
+      declaration = assign(own, declaration.value(), declaration.location);
+      rewrite(block, replacing(use(part.sum), own));
+      subscripts = own->operands;
+      subscripts.back() = simplify(subscripts.back() + integer(1));
+      own = withOperands(own, subscripts);
+    }
+  }
+
+  const Effects nest_;
+  std::size_t outside_;
+  Region &region_;
+  std::span<const Location> spared_;
+};
+
+/// A nest that only adds products may add them in any order.
+Block splitSums(const Stmt &nest) {
+  const Effects effects(nest);
+  const auto isKept = [&](const Expr &expr) {
+    return !contains(expr, [&](const Expr &part) {
+      return part->variable && effects.written.contains(part->variable);
+    });
+  };
+  const bool doesMore = contains(nest, [&](const Stmt &statement) {
+    if (statement.is(Kind::For)) return !std::ranges::all_of(statement.operands, isKept);
+    const std::vector<Term> terms = addedBy(statement);
+    return terms.size() != 1 || !isProduct(terms.front()) ||
+           !std::ranges::all_of(terms.front().factors, isKept) ||
+           !std::ranges::all_of(statement.target()->operands, isKept);
+  });
+  return doesMore ? Block{nest} : pathsOf(nest);
+}
+
+/// A nest around one seldom If, whose condition it leaves alone, as an If around the nest.
+std::optional<Stmt> unswitched(Stmt nest) {
+  Stmt *inner = &nest;
+  while (inner->is(Kind::For) && inner->body.size() == 1) inner = &inner->body.front();
+  if (!inner->seldom) return std::nullopt;
+  const Expr condition = inner->condition();
+  *inner = Stmt(inner->body.front());
+  return condition.constant() ? nest : seldomIf(condition, {nest});
+}
+
+/// Keeps one note for each product, from the outermost attempt, until some attempt succeeds.
+void noteNearMisses(const Stmt &part, const std::string &obstacle, Region &region) {
+  for (const Stmt *update : productsIn(part, 3)) {
+    const auto isAboutIt = [&](const Remark &remark) {
+      return remark.name == "near-miss" && remark.location.line == update->location.line &&
+             remark.location.column == update->location.column;
+    };
+    if (obstacle.empty())
+      std::erase_if(region.remarks, isAboutIt);
+    else if (std::ranges::none_of(region.remarks, isAboutIt))
+      region.note("near-miss", update->location, "this product is no library call: " + obstacle);
+  }
+}
+
+std::optional<Block> withProductsBut(std::vector<Location> spared, const Stmt &loop,
+                                     const Nest &context, Region &region) {
+  const bool isDeep = !productsIn(loop, 3).empty();
+  if ((!isDeep && !mayBeMatrixVector(loop)) || contains(loop, Kind::Contract)) return std::nullopt;
+  const Effects effects(loop);
+  for (const Variable *written : effects.written)
+    if (mustKeepOrder(region, written, Combine::Sum)) return std::nullopt;
+  Stmt normal = loop;
+  Normaliser normaliser(loop, context, region, spared);
+  normaliser.normalise(normal.body, inside(context, loop));
+  Block parts;
+  for (const Stmt &part : distributeFully(normal, context)) append(parts, splitSums(part));
+  const auto isUsual = [](const Stmt &part) { return !unswitched(part); };
+  const auto usualEnd = std::find_if(parts.rbegin(), parts.rend(), isUsual).base();
+  // A step of a sweep, or a product with an epilogue, does better as one kernel.
+  const bool standsAlone = !isDeep && usualEnd - parts.begin() <= 2 &&
+                           std::ranges::none_of(context, [&](const Level &level) {
+                             return level.counter && mentions(loop, level.counter);
+                           });
+  bool found = false;
+  for (Stmt &part : parts) {
+    std::string obstacle;
+    auto call = asContraction(part, context, region, obstacle);
+    if (!call) call = asSolve(part, region);
+    if (!call && standsAlone && &part == &usualEnd[-1])
+      call = asMatrixVector(part, context, region);
+    noteNearMisses(part, call ? "" : obstacle, region);
+    found |= call.has_value();
+    if (!call) call = unswitched(part);
+    if (call) part = std::move(*call);
+  }
+  if (!found) return std::nullopt;
+  // Complex products that stay in kernels must not be taken apart.
+  const std::size_t known = spared.size();
+  visit(parts, [&](const Stmt &update) {
+    if (update.is(Kind::Assign) && update.recovers) spared.push_back(update.location);
+  });
+  if (spared.size() > known)
+    return known == 0 ? withProductsBut(std::move(spared), loop, context, region) : std::nullopt;
+  for (const Expr &assumption : normaliser.assumptions)
+    if (std::ranges::find(region.assumptions, assumption) == region.assumptions.end())
+      region.assumptions.push_back(assumption);
+  return parts;
+}
+
+} // namespace
+
+std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region &region) {
+  return withProductsBut({}, loop, context, region);
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,102 @@
+#include "Analysis/Updates.h"
+#include "Transforms/Mapping/Launches.h"
+#include "Transforms/Utils/Restarts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+/// What a block does to `total`, and the locals that this takes. False if it takes more than
+/// locals, or the total's own value.
+bool slice(Block &block, Variable *total, Variables &needed) {
+  Block kept;
+  for (Stmt &statement : std::views::reverse(block)) {
+    const Effects effects(statement);
+    const auto isNeeded = [&](Variable *variable) {
+      return variable == total || needed.contains(variable);
+    };
+    if (std::ranges::none_of(effects.written, isNeeded) &&
+        !(statement.is(Kind::Declare) && isNeeded(statement.variable)))
+      continue;
+    if (effects.escapes() ||
+        (!statement.is(Kind::If) && std::ranges::any_of(effects.written, &Variable::isArray)))
+      return false;
+    if (statement.is(Kind::If)) {
+      if (!slice(statement.body, total, needed) || !slice(statement.otherwise, total, needed))
+        return false;
+    }
+    const Effects remaining(statement);
+    needed.insert(remaining.read.begin(), remaining.read.end());
+    needed.insert(remaining.written.begin(), remaining.written.end());
+    kept.insert(kept.begin(), std::move(statement));
+  }
+  block = std::move(kept);
+  return true;
+}
+
+/// A second run leaves what it would have left as the first, even if several threads make it.
+bool mayRunAgain(const Stmt &loop) {
+  const Effects effects(loop);
+  const std::vector<Access> accesses = accessesOf(loop);
+  return std::ranges::all_of(effects.written, [&](Variable *variable) {
+    return effects.declared.contains(variable) ||
+           std::ranges::count(accesses, variable, &Access::array) <= 1;
+  });
+}
+
+} // namespace
+
+std::optional<ParallelLoop> asScan(const Stmt &loop, const Nest &context,
+                                   Parallelism &parallelism) {
+  const Effects effects(loop);
+  std::vector<Variable *> carried;
+  std::ranges::copy_if(effects.written, std::back_inserter(carried), [&](Variable *variable) {
+    return !variable->isArray() && !effects.declared.contains(variable);
+  });
+  // One thread for each iteration would waste the parallelism of inner loops.
+  if (carried.size() != 1 ||
+      contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.is(Kind::Leave); }))
+    return std::nullopt;
+  Variable *total = carried.front();
+  Block step = loop.body;
+  Variables needed;
+  if (!slice(step, total, needed)) return std::nullopt;
+  ParallelLoop scan;
+  auto combine = commonUpdate(step, total);
+  // A scan keeps the order of its terms, so ties need a repair only under the other rule.
+  const bool ties = zeroTiesOf(step, total).withStart;
+  if (!combine || ties) {
+    if (!mayRunAgain(loop)) return std::nullopt;
+    if (ties) markNegativeZeros(step, total, real(NAN, total->type));
+    combine = keepNans(step, total);
+    // The body's own update starts from a total that is right, or else it is repaired.
+    Variable *start = parallelism.region.addScalar(total->name + "_start", total->type);
+    scan.before = {declare(start, use(total), loop.location)};
+    Stmt again = loop;
+    again.reductions.clear();
+    Stmt &repair = scan.repairs.emplace_back(
+        ifNan(total, {assign(use(total), use(start), loop.location), again}));
+    if (ties) repair.operands = {binary(Op::Or, repair.condition(), isNegativeZero(use(start)))};
+  }
+  if (!combine || !survivesIdentity(parallelism.region, total, *combine) ||
+      mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(loop, context))
+    return std::nullopt;
+  scan.loop = {.kind = Kind::Kernel,
+               .location = loop.location,
+               .operands = loop.operands,
+               .body = loop.body,
+               .otherwise = std::move(step),
+               .reductions = {{total, *combine}},
+               .form = Stmt::Form::Scan,
+               .counters = {loop.variable}};
+  return scan;
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,162 @@
+#include "Transforms/Memory/Accumulators.h"
+
+#include "Analysis/Dependences.h"
+#include "Analysis/Polynomial.h"
+#include "Analysis/Updates.h"
+#include "Transforms/Utils/Parallel.h"
+#include "Transforms/Utils/Rewrites.h"
+
+#include <algorithm>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+/// When a loop reaches one of its accesses at least once. Null if that is not known beforehand.
+Expr reached(const Access &access, const Effects &effects) {
+  Expr condition = boolean(true);
+  for (const Level &level : access.nest) {
+    if (!level.counter || !effects.leavesAlone(level.first) || !effects.leavesAlone(level.end))
+      return {};
+    condition = binary(Op::And, condition, isBelow(level.first, level.end));
+  }
+  return access.uncertain ? Expr() : condition;
+}
+
+Stmt load(Variable *scalar, const Expr &element, const Expr &condition, const Location &location) {
+  return declare(scalar, select(condition, element, number(0, element->type)), location);
+}
+
+/// The statements around a loop whose elements are being replaced.
+struct Frame {
+  Block before;
+  Stmt loop;
+  Block after;
+
+  std::optional<Block> finish() {
+    if (before.empty()) return std::nullopt;
+    before.push_back(std::move(loop));
+    append(before, std::move(after));
+    return std::move(before);
+  }
+};
+
+/// An element that may never be reached may not exist, so its terms are summed apart.
+void sumApart(Frame &frame, const Expr &element, Region &region) {
+  const Location &location = frame.loop.location;
+  Variable *sum = region.addScalar(element->variable->name + "_sum", element->type);
+  Block body = frame.loop.body;
+  rewrite(body, replacing(element, use(sum)));
+  if (element->type == boolType || commonUpdate(body, sum) != Combine::Sum) return;
+  if (mustKeepOrder(region, sum, Combine::Sum)) return;
+  Variable *added = region.addScalar(element->variable->name + "_added", intType);
+  editBlocks(body, [&](Block &block) {
+    if (std::ranges::any_of(
+            block, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target().is(sum); }))
+      block.insert(
+          block.begin(),
+          assign(use(added), binary(Op::BitOr, use(added), integer(1, intType)), location));
+  });
+  frame.loop.body = std::move(body);
+  // Adding -0 changes no zero's sign.
+  frame.before.push_back(declare(sum, unary(Op::Negate, number(0, sum->type)), location));
+  frame.before.push_back(declare(added, integer(0, intType), location));
+  const Type wide = sum->type.bytes < 4 ? intType : sum->type;
+  const Expr total = cast(cast(element, wide) + cast(use(sum), wide), sum->type);
+  append(frame.after, onlyIf(cast(use(added), boolType), {assign(element, total, location)}));
+}
+
+} // namespace
+
+std::optional<Block> withAccumulators(const Stmt &loop, const Nest &context, Region &region) {
+  const Effects effects(loop);
+  if (effects.escapes()) return std::nullopt;
+  std::map<Expr, Expr> candidates;
+  Variables atomic;
+  for (const Access &access : accessesOf(loop)) {
+    if (!access.writes || access.array()->kind == Variable::Kind::Private) continue;
+    if (access.statement->atomic) atomic.insert(access.array());
+    if (!std::ranges::all_of(access.element->operands,
+                             [&](const Expr &e) { return effects.leavesAlone(e); }))
+      continue;
+    if (Expr &condition = candidates[access.element]; !condition)
+      condition = reached(access, effects);
+  }
+  Frame frame{.loop = loop};
+  for (auto [element, condition] : candidates) {
+    if (atomic.contains(element->variable) || element->type.isHalf() ||
+        mayTouchOtherwise({loop}, element, context))
+      continue;
+    // Other accesses may be reached where the write in hand is not.
+    const bool covers =
+        condition && (condition == runs(loop) ||
+                      std::ranges::all_of(accessesOf(loop), [&](const Access &access) {
+                        return access.element != element || reached(access, effects) == condition;
+                      }));
+    if (!covers) {
+      sumApart(frame, element, region);
+      continue;
+    }
+    Variable *scalar = region.addScalar(element->variable->name + "_value", element->type);
+    frame.before.push_back(load(scalar, element, condition, loop.location));
+    rewrite(frame.loop.body, replacing(element, use(scalar)));
+    append(frame.after, onlyIf(condition, {assign(element, use(scalar), loop.location)}));
+  }
+  // The author spoke of elements, not of scalars.
+  frame.loop.trusted = false;
+  return frame.finish();
+}
+
+std::optional<Block> withCarries(const Stmt &loop, Region &region) {
+  const Effects effects(loop);
+  if (effects.escapes()) return std::nullopt;
+  const std::vector<Access> accesses = accessesOf(loop.body);
+  const Expr counter = toLong(use(loop.variable));
+  Frame frame{.loop = loop};
+  for (const Access &write : accesses) {
+    const auto isRival = [&](const Access &other) {
+      return other.writes && other.array() == write.array() && &other != &write;
+    };
+    if (!write.writes || !write.nest.empty() || write.uncertain || write.statement->atomic ||
+        write.element->type.isHalf() || write.array()->kind == Variable::Kind::Private ||
+        std::ranges::any_of(accesses, isRival))
+      continue;
+    const Expr previous = substituted(write.element, loop.variable, counter - integer(1));
+    const Expr start = substituted(previous, loop.variable, loop.first());
+    const bool moves = std::ranges::any_of(write.element->operands, [&](const Expr &subscript) {
+      return Polynomial(subscript).coefficientOf(loop.variable).value_or(0) != 0;
+    });
+    const auto readsPrevious = [&](const Access &read) {
+      return read.element == previous && read.nest.empty() && !read.uncertain;
+    };
+    if (!moves || std::ranges::none_of(accesses, readsPrevious) ||
+        !std::ranges::all_of(start->operands,
+                             [&](const Expr &e) { return effects.leavesAlone(e); }))
+      continue;
+    Block &body = frame.loop.body;
+    const auto store = std::ranges::find_if(
+        body, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target() == write.element; });
+    if (store == body.end()) continue;
+    Variable *carry = region.addScalar(write.array()->name + "_last", write.element->type);
+    frame.before.push_back(load(carry, start, runs(loop), loop.location));
+    rewrite(body, replacing(previous, use(carry)));
+    const Expr value = store->value();
+    const Location location = store->location;
+    if (!mentions(Block(store + 1, body.end()), carry)) {
+      store->operands.back() = use(carry);
+      body.insert(store, assign(use(carry), value, location));
+      continue;
+    }
+    Variable *next = region.addScalar(write.array()->name + "_next", carry->type);
+    store->operands.back() = use(next);
+    body.insert(store, declare(next, value, location));
+    body.push_back(assign(use(carry), use(next), location));
+  }
+  frame.loop.trusted = false;
+  return frame.finish();
+}
+
+} // namespace looplift::transforms

@@ -1,0 +1,207 @@
+// Softmax and normalisation pass over a row several times. In shared loops with equal bounds each
+// thread gets the same iterations, so it can keep what it read, worked out or stored in registers.
+#include "Analysis/Work.h"
+#include "Transforms/Utils/Passes.h"
+
+#include <algorithm>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+bool isPass(const Stmt &loop) {
+  constexpr long mostCode = 400;
+  return loop.shared && loop.form != Stmt::Form::Scan && codeSizeOf(loop.body) <= mostCode &&
+         !Effects(loop).escapes() &&
+         !contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.atomic; });
+}
+
+/// A value that an iteration has in hand, before or after one of its statements.
+struct Source {
+  Expr value;
+  std::size_t loop = 0;
+  std::size_t statement = 0;
+  bool isStored = false;
+};
+
+/// The passes of one block over one range.
+class Keeper {
+public:
+  Keeper(Block &block, std::size_t first, Region &region)
+      : block_(block), region_(region), bounds_(block[first].operands),
+        counter_(block[first].variable),
+        slot_(region.addScalar("slot", longType, Variable::Kind::Counter)) {}
+
+  /// Keeps the largest value that a later pass needs again. False if there is none.
+  bool keepOne() {
+    std::vector<Source> sources = findSources();
+    std::ranges::stable_sort(sources, std::greater(),
+                             [](const Source &s) { return s.value->size; });
+    return std::ranges::any_of(sources, [&](const Source &source) { return keep(source); });
+  }
+
+private:
+  bool isOwnPass(const Stmt &loop) const {
+    return isPass(loop) && loop.operands == bounds_ && loop.variable->type == counter_->type;
+  }
+
+  Expr isKept() const { return binary(Op::Less, use(slot_), integer(slotsPerThread)); }
+  bool isKeptValue(const Expr &expr) const { return expr.is(Op::Select) && expr[0] == isKept(); }
+
+  std::vector<Source> findSources() const {
+    std::vector<Source> sources;
+    for (std::size_t loop = 0; loop < block_.size(); ++loop) {
+      if (!isOwnPass(block_[loop])) continue;
+      const Block &body = block_[loop].body;
+      for (std::size_t at = 0; at < body.size(); ++at) {
+        const auto add = [&](const Expr &value, bool isStored) {
+          if (isWorthKeeping(value, block_[loop])) sources.push_back({value, loop, at, isStored});
+        };
+        const std::function<void(const Expr &)> addParts = [&](const Expr &expr) {
+          if (isKeptValue(expr)) return;
+          add(expr, false);
+          const bool chooses = expr.is(Op::Select) || expr.is(Op::And) || expr.is(Op::Or);
+          for (std::size_t part = 0; part < (chooses ? 1 : expr->operands.size()); ++part)
+            addParts(expr[part]);
+        };
+        // What fills a slot runs in just those iterations that have one.
+        const bool fills = body[at].is(Kind::If) && body[at].condition() == isKept();
+        const Stmt &statement = fills ? body[at].body.front() : body[at];
+        for (const Expr &operand : statement.operands)
+          if (!statement.isTarget(operand))
+            addParts(operand);
+          else if (!fills)
+            add(operand, true);
+      }
+    }
+    return sources;
+  }
+
+  /// A load or a call that differs from one iteration to the next, and means the same elsewhere.
+  bool isWorthKeeping(const Expr &value, const Stmt &loop) const {
+    const Variables own = Effects(loop.body).declared;
+    return (isCostlyCall(value) || value.is(Op::Element)) && mentions(value, loop.variable) &&
+           !contains(value, [&](const Expr &part) {
+             const Variable *variable = part->variable;
+             return variable &&
+                    (own.contains(part->variable) || variable->kind == Variable::Kind::Private ||
+                     std::ranges::count(loop.reductions, variable, &Reduction::variable) > 0);
+           });
+  }
+
+  Expr replaced(const Expr &expr, const Expr &value, Variable *kept) {
+    if (isKeptValue(expr)) return expr;
+    if (expr == value) {
+      ++replacements_;
+      return select(isKept(), element(kept, {use(slot_)}), value);
+    }
+    return inOperands(expr, value, kept);
+  }
+
+  Expr inOperands(const Expr &expr, const Expr &value, Variable *kept) {
+    std::vector<Expr> operands;
+    for (const Expr &operand : expr->operands) operands.push_back(replaced(operand, value, kept));
+    return operands.empty() ? expr : withOperands(expr, std::move(operands));
+  }
+
+  static bool changes(const Stmt &statement, const Expr &value) {
+    return std::ranges::any_of(Effects(statement).written,
+                               [&](Variable *written) { return mentions(value, written); });
+  }
+
+  /// False once the value may have changed. The pass is parallel, so other iterations cannot do
+  /// that.
+  bool replaceIn(Block &body, std::size_t first, const Expr &value, Variable *kept) {
+    for (std::size_t at = first; at < body.size(); ++at) {
+      Stmt &statement = body[at];
+      const bool isLast = changes(statement, value);
+      for (Expr &operand : statement.operands)
+        operand = statement.isTarget(operand) ? inOperands(operand, value, kept)
+                                              : replaced(operand, value, kept);
+      replaceIn(statement.body, 0, value, kept);
+      replaceIn(statement.otherwise, 0, value, kept);
+      if (isLast) return false;
+    }
+    return true;
+  }
+
+  bool keep(const Source &source) {
+    Block block = block_;
+    const Expr &value = source.value;
+    Stmt &loop = block[source.loop];
+    const std::string &name = value.is(Op::Call) ? value->function : value->variable->name;
+    Variable *kept = region_.addArray(name.substr(name.rfind(':') + 1) + "_kept", value->type,
+                                      Variable::Kind::Private);
+    kept->count = integer(slotsPerThread);
+    const std::size_t start = source.statement + (source.isStored ? 1 : 0);
+    bool holds = replaceIn(loop.body, start, value, kept);
+    bool isUsed = false;
+    for (std::size_t at = source.loop + 1; holds && at < block.size(); ++at) {
+      Stmt &later = block[at];
+      if (!isOwnPass(later)) {
+        holds = !changes(later, value);
+        continue;
+      }
+      replacements_ = 0;
+      holds = replaceIn(later.body, 0,
+                        rewrite(value, replacing(use(loop.variable), use(later.variable))), kept);
+      if (replacements_ > 0) later.counters = {slot_};
+      isUsed |= replacements_ > 0;
+    }
+    if (!isUsed) return false;
+
+    loop.counters = {slot_};
+    const Location location = loop.location;
+    const Stmt fill =
+        branch(isKept(), {assign(element(kept, {use(slot_)}), value, location)}, {}, location);
+    Block before = {declare(kept, {}, location)};
+    // Else the compiler would hold its registers from the start of the kernel.
+    before.front().cleared = true;
+    const auto position = loop.body.begin() + static_cast<long>(start);
+    // In a loop of their own, all of a thread's loads are in flight together.
+    if (value.is(Op::Element) && std::none_of(loop.body.begin(), position,
+                                              [&](const Stmt &s) { return changes(s, value); })) {
+      before.push_back(withBody(loop, {fill}));
+      before.back().reductions.clear();
+    } else {
+      loop.body.insert(position, fill);
+    }
+    block.insert(block.begin() + static_cast<long>(source.loop), before.begin(), before.end());
+    block_ = std::move(block);
+    return true;
+  }
+
+  Block &block_;
+  Region &region_;
+  const std::vector<Expr> bounds_;
+  const Variable *counter_;
+  Variable *slot_;
+  int replacements_ = 0;
+};
+
+} // namespace
+
+void keepRows(Region &region) {
+  // More would cost more threads than it saves loads.
+  constexpr int mostKept = 2;
+  if (!region.needsIndependence) return;
+  edit(region.body, [&](Stmt &kernel) {
+    if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::RowTeams) return;
+    const Variables written = Effects(kernel).written;
+    int kept = 0;
+    editBlocks(kernel.body, [&](Block &block) {
+      const auto first = std::ranges::find_if(block, isPass);
+      if (first == block.end() || std::ranges::any_of(written, [&](Variable *variable) {
+            return mentions(first->first(), variable) || mentions(first->end(), variable);
+          }))
+        return;
+      Keeper keeper(block, first - block.begin(), region);
+      while (kept < mostKept && keeper.keepOne()) ++kept;
+    });
+  });
+}
+
+} // namespace looplift::transforms

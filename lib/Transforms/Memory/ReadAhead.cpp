@@ -1,0 +1,127 @@
+// A thread that walks a recurrence waits for each load in turn, since the compiler cannot move one
+// past a store. So it reads a batch of iterations while it works on the batch before.
+#include "Analysis/Dependences.h"
+#include "Analysis/Polynomial.h"
+#include "Analysis/Strides.h"
+#include "Analysis/Work.h"
+#include "Transforms/Utils/Passes.h"
+#include "Transforms/Utils/Rewrites.h"
+
+#include <algorithm>
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+/// Elements that every iteration reads, and that nothing before the read in the loop writes.
+std::set<Expr> earlyReads(const Stmt &loop, const Nest &context) {
+  const Dependences dependences(loop, context);
+  const std::vector<Access> accesses = accessesOf(loop.body, {Level::of(loop)});
+  std::set<Expr> elements;
+  std::set<Expr> overwritten;
+  for (const Access &read : accesses) {
+    if (read.writes || read.array()->kind != Variable::Kind::Memory) continue;
+    const auto feeds = [&](const Access &write) {
+      return write.writes && write.array() == read.array() &&
+             (dependences.mayOverlap(write, read, Order::Earlier) ||
+              (&write < &read && dependences.mayOverlap(write, read, Order::Same)));
+    };
+    if (std::ranges::any_of(accesses, feeds))
+      overwritten.insert(read.element);
+    else if (read.nest.size() == 1 && !read.uncertain && mentions(read.element, loop.variable) &&
+             std::ranges::all_of(read.element->operands, isSteady))
+      elements.insert(read.element);
+  }
+  std::erase_if(elements, [&](const Expr &read) { return overwritten.contains(read); });
+  return elements;
+}
+
+void replaceReads(Block &block, const Expr &read, const Expr &value) {
+  edit(block, [&](Stmt &statement) {
+    for (Expr &operand : statement.operands)
+      if (!statement.isTarget(operand) || operand != read)
+        operand = rewrite(operand, replacing(read, value));
+  });
+}
+
+/// Quick steps need more of them to cover a wait.
+long stepsAhead(const Stmt &loop, std::size_t elements) {
+  bool isSlow = elements > 2;
+  visitExprs(loop, [&](const Expr &part) { isSlow |= isCostlyCall(part) || part.is(Op::Divide); });
+  return isSlow ? 8 : 16;
+}
+
+std::optional<Block> withReadsAhead(const Stmt &loop, const Nest &context, Region &region) {
+  constexpr std::size_t mostElements = 4;
+  const Effects effects(loop);
+  const auto isLeaf = !contains(
+      loop.body, [](const Stmt &statement) { return statement.isLoop() || statement.atomic; });
+  const bool stores = std::ranges::any_of(
+      effects.written, [](Variable *variable) { return variable->kind == Variable::Kind::Memory; });
+  if (!isLeaf || !stores || isShort(loop) || effects.escapes() ||
+      !std::ranges::all_of(loop.operands, isSteady))
+    return std::nullopt;
+  const std::set<Expr> elements = earlyReads(loop, context);
+  if (elements.empty() || elements.size() > mostElements) return std::nullopt;
+
+  const Location &location = loop.location;
+  const Expr steps = integer(stepsAhead(loop, elements.size()));
+  const auto counter = [&](const char *suffix) {
+    return region.addScalar(loop.variable->name + suffix, longType, Variable::Kind::Counter);
+  };
+  Variable *batch = counter("_batch");
+  Variable *step = counter("_step");
+  const auto buffer = [&](const Expr &read, const char *suffix, Block &block) {
+    Variable *array =
+        region.addArray(read->variable->name + suffix, read->type, Variable::Kind::Private);
+    array->count = steps;
+    block.push_back(declare(array, {}, location));
+    return element(array, {use(step)});
+  };
+  const auto overBatch = [&](const Expr &number, Block block) {
+    substitute(block, loop.variable, loop.first() + number * steps + use(step));
+    return forLoop(step, integer(0), steps, std::move(block), location);
+  };
+  Block result;
+  Block eachBatch;
+  Block reads;
+  Block copies;
+  Block body = loop.body;
+  for (const Expr &read : elements) {
+    const Expr ahead = buffer(read, "_ahead", result);
+    const Expr now = buffer(read, "_now", eachBatch);
+    reads.push_back(assign(ahead, read, location));
+    copies.push_back(assign(now, ahead, location));
+    replaceReads(body, read, now);
+  }
+  const Expr batches = binary(Op::Divide, simplify(loop.end() - loop.first()), steps);
+  const auto fetch = [&](const Expr &number) {
+    return onlyIf(isBelow(number, batches), {overBatch(number, reads)});
+  };
+  append(result, fetch(integer(0)));
+  eachBatch.push_back(overBatch(use(batch), copies));
+  append(eachBatch, fetch(use(batch) + integer(1)));
+  eachBatch.push_back(overBatch(use(batch), body));
+  result.push_back(forLoop(batch, integer(0), batches, std::move(eachBatch), location));
+  result.push_back(loop);
+  result.back().operands.front() = loop.first() + binary(Op::Max, batches, integer(0)) * steps;
+  return result;
+}
+
+} // namespace
+
+void readAhead(Region &region) {
+  edit(region.body, [&](Stmt &kernel) {
+    // A wider grid has threads enough to hide the waits.
+    if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1)
+      return;
+    replaceLoops(kernel.body, {}, [&](Stmt &loop, const Nest &context) {
+      return withReadsAhead(loop, context, region).value_or(Block{loop});
+    });
+  });
+}
+
+} // namespace looplift::transforms

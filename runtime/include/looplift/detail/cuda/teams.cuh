@@ -1,0 +1,103 @@
+// Kernels in which a team of threads shares each iteration's inner loops.
+#pragma once
+
+#include "looplift/detail/cuda/geometry.cuh"
+
+namespace looplift {
+namespace detail {
+
+/// Left to itself, the compiler gives slots too many registers, and light loops too few to have
+/// their loads in flight together.
+template <class Body, bool WithinWarp>
+inline constexpr bool isBounded = slotsOf<Body> > 0 || (isLight<Body> && !WithinWarp);
+
+/// Teams within a warp have a kernel of their own, since for short rows every instruction counts.
+template <class Body, int Rank, bool WithinWarp, class... Operations>
+__global__ void __launch_bounds__(isBounded<Body, WithinWarp> ? mostBlockThreads : 0,
+                                  isBounded<Body, WithinWarp> ? 1 : 0)
+    teamsKernel(const Body body, const Numbering<Rank> numbering, const TeamGeometry geometry,
+                const Workspace workspace, Into<Operations>... into) {
+  awaitEarlierKernels();
+  const Crew crew(WithinWarp ? 1 : geometry.blocks, workspace);
+  // Idle teams must have left, which they do not if they wait to reduce.
+  const Team team =
+      WithinWarp ? Team::inWarp(geometry.lanes, isUniform<Body> && sizeof...(Operations) == 0)
+                 : Team::inCrew(geometry.lanes, geometry.spacing, crew, isLight<Body>);
+  const int teamsInBlock = shiftOut(blockDim.x, geometry.lanes);
+  const int inBlock = WithinWarp || geometry.spacing == 1 ? shiftOut(threadIdx.x, geometry.lanes)
+                                                          : threadIdx.x & (geometry.spacing - 1);
+  [&](auto... partials) {
+    const long step = static_cast<long>(crew.count()) * teamsInBlock;
+#pragma unroll 1
+    for (long flat = static_cast<long>(crew.number()) * teamsInBlock + inBlock;
+         flat < numbering.points(); flat += step)
+      numbering.at(flat, [&](auto... indices) { body(team, indices..., partials...); });
+    if constexpr (sizeof...(Operations) > 0)
+      finishReductions<Operations...>(workspace, into..., partials...);
+  }(Operations::identity()...);
+}
+
+inline int sharedBytesOf(const TeamGeometry &geometry) {
+  return geometry.spacing > 1 ? geometry.threads * Workspace::slotBytes : 0;
+}
+
+/// Spreads each block of teams over as many blocks as the card can hold at once.
+template <auto Kernel>
+TeamGeometry inCrews(TeamGeometry geometry, long points, double width, int multiprocessors) {
+  constexpr double leastIterations = 16;
+  const long resident =
+      min(residentBlocks<Kernel>(geometry.threads, sharedBytesOf(geometry)) * long{multiprocessors},
+          Crew::mostSlots / geometry.spacing);
+  const long crews = ceilDiv(points, geometry.teamsInBlock());
+  const double busy = width / (leastIterations * geometry.lanes);
+  if (crews <= Crew::mostCrews)
+    geometry.blocks = static_cast<int>(max(min(static_cast<double>(resident / crews), busy), 1.0));
+  return geometry;
+}
+
+/// The largest block that a kernel's registers allow.
+template <auto Kernel> int largestBlock() {
+  const int allowed = max(attributesOf<Kernel>().maxThreadsPerBlock, warpThreads);
+  return powerOfTwoAtLeast(allowed / 2 + 1, mostBlockThreads);
+}
+
+} // namespace detail
+
+template <class Body, int Rank, class... Operations>
+void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Operations>... into) {
+  using namespace detail;
+  constexpr int reductions = sizeof...(Operations);
+  const Numbering<Rank> numbering(grid);
+  const long points = numbering.points();
+  if (points == 0 && reductions == 0) return;
+  constexpr auto small = teamsKernel<Body, Rank, true, Operations...>;
+  constexpr auto large = teamsKernel<Body, Rank, hasScans<Body>, Operations...>;
+  const int multiprocessors = region.multiprocessors();
+  // Reductions over the grid need rows: only there do idle teams miss no barrier.
+  const Layout layout = reductions > 0 ? Layout::Rows : shape.layout;
+  const GeometryChoice choice(shape.width, points, multiprocessors,
+                              min(largestBlock<small>(), largestBlock<large>()));
+  const TeamGeometry geometry =
+      hasScans<Body> ? choice.ofScans(slotsOf<Body>)
+      : choice.wantsCrews(layout)
+          ? inCrews<large>(choice.ofCrews(layout), points, shape.width, multiprocessors)
+      : layout == Layout::Rows ? choice.ofRows(slotsOf<Body>)
+                               : choice.ofColumns();
+
+  long crews = max(ceilDiv(points, geometry.teamsInBlock()), 1L);
+  // The card cannot start blocks as fast as short rows finish.
+  if (shape.width <= 16 * geometry.lanes && geometry.isWithinWarp())
+    crews = max(min(crews, 64L * multiprocessors), crews / 4);
+  crews = min(crews, (1L << 31) - 1);
+  if (reductions > 0 && geometry.blocks == 1)
+    crews = min(crews, min(Workspace::mostBlocks(max(reductions, 1)), 16L * multiprocessors));
+  LaunchShape blocks = inOneRow(crews * geometry.blocks, geometry.threads, sharedBytesOf(geometry));
+  blocks.allResident = geometry.blocks > 1;
+  const Workspace workspace{static_cast<char *>(region.workspace())};
+  if (geometry.isWithinWarp())
+    launch<small>(region, Body::name, blocks, body, numbering, geometry, workspace, into...);
+  else
+    launch<large>(region, Body::name, blocks, body, numbering, geometry, workspace, into...);
+}
+
+} // namespace looplift

@@ -1,0 +1,36 @@
+// What launches ask about the OpenMP team around them.
+#include "looplift/host.h"
+#include "trace/Counters.h"
+#include "trace/Report.h"
+
+// Weak, since a program with no team need not link OpenMP.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] int omp_get_num_threads();
+extern "C" [[gnu::weak]] int omp_get_thread_num();
+extern "C" [[gnu::weak]] int omp_get_num_teams();
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+int orHost(bool holds, const char *reason) {
+  if (holds) return 1;
+  looplift::trace("a loop runs on the host: %s", reason);
+  ++looplift::counters.hostFallbacks;
+  return 0;
+}
+
+} // namespace
+
+int looplift_has_team() { return omp_get_num_threads && omp_get_num_threads() > 1 ? 1 : 0; }
+
+int looplift_is_primary_thread() {
+  return !omp_get_thread_num || omp_get_thread_num() == 0 ? 1 : 0;
+}
+
+int looplift_is_only_team() {
+  return orHost(!omp_get_num_teams || omp_get_num_teams() == 1, "several teams share it");
+}
+
+int looplift_has_threads(int several) {
+  return orHost(several != 0, "it has one thread, and analysis cannot show it to be parallel");
+}

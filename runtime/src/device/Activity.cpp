@@ -1,0 +1,97 @@
+#include "device/Activity.h"
+
+#include "device/Device.h"
+#include "trace/Counters.h"
+#include "trace/Profile.h"
+#include "trace/Report.h"
+#include "trace/Settings.h"
+
+#include <array>
+#include <cstdio>
+
+namespace looplift {
+namespace {
+
+const Site *lastSite = nullptr;
+const char *lastKernel = nullptr;
+
+bool computes(Activity::Kind kind) {
+  return kind == Activity::Kernel || kind == Activity::LibraryCall;
+}
+
+} // namespace
+
+Activity::Activity(Kind kind, const char *name, std::size_t bytes)
+    : kind_(kind), name_(name), bytes_(bytes) {
+  switch (kind) {
+  case Kernel:
+    ++counters.kernels;
+    trace("launch %s", name);
+    break;
+  case LibraryCall:
+    device::flush();
+    ++counters.libraryCalls;
+    trace("call %s", name);
+    break;
+  case ToDevice:
+    counters.bytesToDevice += bytes;
+    trace("copy %zu bytes of %s to the device", bytes, name);
+    break;
+  case ToHost:
+    counters.bytesToHost += bytes;
+    trace("copy %zu bytes of %s to the host", bytes, name);
+    break;
+  case OnDevice: trace("%s %zu bytes on the device", name, bytes); break;
+  }
+  if (computes(kind)) {
+    lastSite = currentSite;
+    lastKernel = name;
+  }
+  std::array<char, 256> range;
+  const bool hasPlace = !computes(kind) && currentSite;
+  if (hasPlace)
+    std::snprintf(range.data(), range.size(), "%s at %s:%d", name, currentSite->file,
+                  currentSite->line);
+  device::beginRange(hasPlace ? range.data() : name);
+  if (settings().profiling()) start_ = std::chrono::steady_clock::now();
+}
+
+Activity::~Activity() {
+  if ((settings().debug || settings().profiling()) && !deviceLost()) {
+    const NoThrow noThrow;
+    device::wait();
+  }
+  if (settings().profiling())
+    profile::record({kind_, name_, bytes_, start_, std::chrono::steady_clock::now()});
+  device::endRange();
+}
+
+void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name) {
+  const Activity activity(Activity::ToDevice, name, bytes);
+  device::upload(device, host, bytes);
+}
+
+void copyToHost(void *host, const void *device, std::size_t bytes, const char *name) {
+  const Activity activity(Activity::ToHost, name, bytes);
+  device::download(host, device, bytes);
+}
+
+void copyRowsToDevice(void *device, const void *host, device::Rows rows, const char *name) {
+  const Activity activity(Activity::ToDevice, name, rows.count * rows.bytes);
+  device::upload(device, host, rows);
+}
+
+void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name) {
+  const Activity activity(Activity::ToHost, name, rows.count * rows.bytes);
+  device::download(host, device, rows);
+}
+
+void failOnDevice(const char *call, const char *reason) {
+  loseDevice();
+  if (!lastSite) fail(looplift_device_error, "%s failed: %s", call, reason);
+  fail(looplift_device_error, "%s failed: %s\n  the last kernel was %s at %s:%d%s", call, reason,
+       lastKernel, lastSite->file, lastSite->line,
+       settings().debug ? "" : "; LOOPLIFT_DEBUG=1 checks each one as it ends");
+}
+
+} // namespace looplift

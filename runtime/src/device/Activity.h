@@ -1,0 +1,36 @@
+// Each piece of work that the runtime gives the device is counted, traced and timed here.
+#pragma once
+
+#include "device/Device.h"
+#include "trace/ActivityKind.h"
+
+#include <chrono>
+#include <cstddef>
+
+namespace looplift {
+
+/// Lives while the work is issued. The runtime's lock is held.
+class Activity : public ActivityKind {
+public:
+  Activity(Kind kind, const char *name, std::size_t bytes = 0);
+  Activity(const Activity &) = delete;
+  Activity &operator=(const Activity &) = delete;
+  ~Activity();
+
+private:
+  Kind kind_;
+  const char *name_;
+  std::size_t bytes_;
+  std::chrono::steady_clock::time_point start_;
+};
+
+void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name);
+void copyToHost(void *host, const void *device, std::size_t bytes, const char *name);
+void copyRowsToDevice(void *device, const void *host, device::Rows rows, const char *name);
+void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name);
+
+/// Ends the program because a call to the device failed. Kernels run later than they are issued,
+/// so the message also names the last one.
+[[noreturn]] void failOnDevice(const char *call, const char *reason);
+
+} // namespace looplift

@@ -1,0 +1,257 @@
+#include "device/Device.h"
+#include "libraries/blas/Blas.h"
+#include "libraries/blas/SharedLibrary.h"
+#include "memory/mirrors/Lock.h"
+#include "trace/Settings.h"
+
+#include <cublas_v2.h>
+
+#include <algorithm>
+#include <string>
+
+/// Looks a function up once for each place that calls it, and checks the status.
+#define LOOPLIFT_CUBLAS(function, ...)                                                             \
+  do {                                                                                             \
+    static auto *const found = library().find<decltype(function)>(#function);                      \
+    check(found(__VA_ARGS__), #function);                                                          \
+  } while (false)
+
+/// Calls the float or the double form. The arguments may name the element type as `T`.
+#define LOOPLIFT_CUBLAS_TYPED(element, routine, ...)                                               \
+  do {                                                                                             \
+    if ((element) == Element::Double) {                                                            \
+      using T = double;                                                                            \
+      LOOPLIFT_CUBLAS(cublasD##routine, __VA_ARGS__);                                              \
+    } else {                                                                                       \
+      using T = float;                                                                             \
+      LOOPLIFT_CUBLAS(cublasS##routine, __VA_ARGS__);                                              \
+    }                                                                                              \
+  } while (false)
+
+namespace looplift::contraction::blas {
+namespace {
+
+const SharedLibrary &library() {
+  static const SharedLibrary cublas = [] {
+    const std::string file = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
+    const std::string inToolkit = LOOPLIFT_CUDA_LIBRARY_DIR "/" + file;
+    return SharedLibrary{inToolkit.c_str(), file.c_str()};
+  }();
+  return cublas;
+}
+
+void check(cublasStatus_t status, const char *function) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  fail(looplift_library_error, "%s failed: %s", function,
+       library().find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
+}
+
+/// Null if cuBLAS cannot start, as on a full card.
+cublasHandle_t createHandle() {
+  // Its workspace and the code that it loads would use up the usual headroom.
+  LockedMirrors()->makeRoom(2 * Pool::headroom);
+  cublasHandle_t created = nullptr;
+  if (device::freeBytes() < Pool::headroom ||
+      library().find<decltype(cublasCreate_v2)>("cublasCreate_v2")(&created) !=
+          CUBLAS_STATUS_SUCCESS) {
+    warn("matrix products run slowly without cuBLAS, which cannot start on this card");
+    return nullptr;
+  }
+  LOOPLIFT_CUBLAS(cublasSetStream_v2, created, static_cast<cudaStream_t>(device::stream()));
+  if (settings().tf32) LOOPLIFT_CUBLAS(cublasSetMathMode, created, CUBLAS_TF32_TENSOR_OP_MATH);
+  return created;
+}
+
+/// One handle serves all threads, as the runtime's lock is held.
+cublasHandle_t handle() {
+  static cublasHandle_t instance = nullptr;
+  static int madeIn = 0;
+  if (std::exchange(madeIn, device::generation()) != device::generation())
+    instance = createHandle();
+  return instance;
+}
+
+/// Scalars of the type in which the library sums, packed as an array.
+class Scalars {
+public:
+  explicit Scalars(Element element) : wide_(element == Element::Double) {}
+  /// It also serves as a complex number.
+  Scalars(Element element, double value, double imaginary = 0) : Scalars(element) {
+    add(value);
+    add(imaginary);
+  }
+
+  void add(double value) {
+    if (wide_)
+      doubles_.push_back(value);
+    else
+      floats_.push_back(static_cast<float>(value));
+  }
+  template <class T = void> const T *data() const {
+    const void *first = doubles_.data();
+    return static_cast<const T *>(wide_ ? first : floats_.data());
+  }
+
+private:
+  bool wide_;
+  std::vector<double> doubles_;
+  std::vector<float> floats_;
+};
+
+double betaOf(const Gemm &product) { return product.replace ? 0 : product.beta; }
+Scalars alpha(const Gemm &product) {
+  return {product.element, product.alpha.real, product.alpha.imaginary};
+}
+Scalars beta(const Gemm &product) { return {product.element, betaOf(product)}; }
+
+template <class T, class Operand> T *as(const Operand &operand) {
+  return reinterpret_cast<T *>(operand.data);
+}
+
+cublasOperation_t operation(const Matrix &matrix) {
+  if (matrix.conjugated) return CUBLAS_OP_C;
+  return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+cublasSideMode_t side(bool left) { return left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
+cublasDiagType_t diagonal(bool unit) { return unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
+cublasFillMode_t fill(bool lower) {
+  return lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+struct Types {
+  explicit Types(const Gemm &product, bool aligned = true) {
+    const bool wide = product.element == Element::Double;
+    out = wide ? CUDA_R_64F : CUDA_R_32F;
+    if (product.complex) out = wide ? CUDA_C_64F : CUDA_C_32F;
+    in = out;
+    if (isHalf(product.element)) in = product.element == Element::Half ? CUDA_R_16F : CUDA_R_16BF;
+    compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+    if (product.element == Element::Float && settings().tf32 && aligned)
+      compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+  }
+  cudaDataType out;
+  cudaDataType in;
+  cublasComputeType_t compute;
+};
+
+void *const *untyped(char *const *list) { return reinterpret_cast<void *const *>(list); }
+
+void batchedGemm(const Gemm &p, PointerLists lists, const Types &types) {
+  LOOPLIFT_CUBLAS(cublasGemmBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
+                  alpha(p).data(), untyped(lists.a), types.in, p.a.leading, untyped(lists.b),
+                  types.in, p.b.leading, beta(p).data(), untyped(lists.c), types.out, p.c.leading,
+                  p.batch, types.compute, CUBLAS_GEMM_DEFAULT);
+}
+
+template <class Field> auto column(std::span<const Gemm> groups, Field field) {
+  std::vector<decltype(field(groups[0]))> values;
+  for (const Gemm &group : groups) values.push_back(field(group));
+  return values;
+}
+
+void callForGroups(std::span<const Gemm> groups, PointerLists lists, const Types &types) {
+  const Element element = groups[0].element;
+  // The grouped routine has no form with half inputs and float outputs.
+  if (groups.size() == 1 || isHalf(element)) {
+    for (const Gemm &group : groups) {
+      batchedGemm(group, lists, types);
+      lists = {lists.a + group.batch, lists.b + group.batch, lists.c + group.batch};
+    }
+    return;
+  }
+  Scalars alphas(element);
+  Scalars betas(element);
+  for (const Gemm &group : groups) {
+    alphas.add(group.alpha.real);
+    betas.add(betaOf(group));
+  }
+#define EACH(field) column(groups, [](const Gemm &p) { return field; }).data()
+  LOOPLIFT_CUBLAS(cublasGemmGroupedBatchedEx_64, handle(), EACH(operation(p.a)),
+                  EACH(operation(p.b)), EACH(p.m), EACH(p.n), EACH(p.k), alphas.data(),
+                  untyped(lists.a), types.in, EACH(p.a.leading), untyped(lists.b), types.in,
+                  EACH(p.b.leading), betas.data(), untyped(lists.c), types.out, EACH(p.c.leading),
+                  std::ssize(groups), EACH(p.batch), types.compute);
+#undef EACH
+}
+
+} // namespace
+
+bool accepts(const Gemm & /*product*/) { return library().loaded() && handle(); }
+
+void gemm(const Gemm &p) {
+  const Types types(p);
+  if (p.batch == 1)
+    LOOPLIFT_CUBLAS(cublasGemmEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
+                    alpha(p).data(), p.a.data, types.in, p.a.leading, p.b.data, types.in,
+                    p.b.leading, beta(p).data(), p.c.data, types.out, p.c.leading, types.compute,
+                    CUBLAS_GEMM_DEFAULT);
+  else
+    LOOPLIFT_CUBLAS(cublasGemmStridedBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m,
+                    p.n, p.k, alpha(p).data(), p.a.data, types.in, p.a.leading, p.a.batchStride,
+                    p.b.data, types.in, p.b.leading, p.b.batchStride, beta(p).data(), p.c.data,
+                    types.out, p.c.leading, p.c.batchStride, p.batch, types.compute,
+                    CUBLAS_GEMM_DEFAULT);
+}
+
+void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
+  const bool aligned = std::ranges::all_of(groups, &Gemm::aligned);
+  // The handle's own mode would pick TF32 too.
+  const bool suspends = settings().tf32 && !aligned;
+  if (suspends) LOOPLIFT_CUBLAS(cublasSetMathMode, handle(), CUBLAS_DEFAULT_MATH);
+  callForGroups(groups, lists, Types(groups[0], aligned));
+  if (suspends) LOOPLIFT_CUBLAS(cublasSetMathMode, handle(), CUBLAS_TF32_TENSOR_OP_MATH);
+}
+
+void gemv(const Gemm &p, const Gemv &shape) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, gemv_v2_64, handle(), operation(shape.a), shape.rows,
+                        shape.columns, alpha(p).data<T>(), as<T>(shape.a), shape.a.leading,
+                        as<T>(shape.x), shape.x.step, beta(p).data<T>(), as<T>(shape.y),
+                        shape.y.step);
+}
+
+void ger(const Gemm &p, Vector x, Vector y) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, ger_v2_64, handle(), p.m, p.n, alpha(p).data<T>(), as<T>(x),
+                        x.step, as<T>(y), y.step, as<T>(p.c), p.c.leading);
+}
+
+void syrk(const Gemm &p, bool lower) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, syrk_v2_64, handle(), fill(lower), operation(p.a), p.m, p.k,
+                        alpha(p).data<T>(), as<T>(p.a), p.a.leading, beta(p).data<T>(), as<T>(p.c),
+                        p.c.leading);
+}
+
+void trmm(const Gemm &p, bool left, bool lower) {
+  const Matrix &triangular = left ? p.a : p.b;
+  const Matrix &full = left ? p.b : p.a;
+  LOOPLIFT_CUBLAS_TYPED(p.element, trmm_v2_64, handle(), side(left), fill(lower),
+                        operation(triangular), CUBLAS_DIAG_NON_UNIT, p.m, p.n, alpha(p).data<T>(),
+                        as<T>(triangular), triangular.leading, as<T>(full), full.leading,
+                        as<T>(p.c), p.c.leading);
+}
+
+void syr2k(const Gemm &p, bool lower) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, syr2k_v2_64, handle(), fill(lower), operation(p.a), p.m, p.k,
+                        alpha(p).data<T>(), as<T>(p.a), p.a.leading, as<T>(p.b), p.b.leading,
+                        beta(p).data<T>(), as<T>(p.c), p.c.leading);
+}
+
+void symm(const Gemm &p, bool left, bool lower) {
+  const Matrix &symmetric = left ? p.a : p.b;
+  const Matrix &full = left ? p.b : p.a;
+  LOOPLIFT_CUBLAS_TYPED(p.element, symm_v2_64, handle(), side(left), fill(lower), p.m, p.n,
+                        alpha(p).data<T>(), as<T>(symmetric), symmetric.leading, as<T>(full),
+                        full.leading, beta(p).data<T>(), as<T>(p.c), p.c.leading);
+}
+
+void trsm(const Gemm &p, bool left, bool lower, bool unit) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, trsm_v2_64, handle(), side(left), fill(lower), operation(p.a),
+                        diagonal(unit), p.m, p.n, alpha(p).data<T>(), as<T>(p.a), p.a.leading,
+                        as<T>(p.c), p.c.leading);
+}
+
+void trsv(const Gemm &p, Vector x, bool lower, bool unit) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, trsv_v2_64, handle(), fill(lower), operation(p.a),
+                        diagonal(unit), p.m, as<T>(p.a), p.a.leading, as<T>(x), x.step);
+}
+
+} // namespace looplift::contraction::blas

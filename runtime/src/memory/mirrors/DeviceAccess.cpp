@@ -1,0 +1,164 @@
+#include "memory/mirrors/DeviceAccess.h"
+
+#include "device/Activity.h"
+#include "memory/mirrors/Mirrors.h"
+#include "support/Unchecked.h"
+
+#include <cstring>
+#include <utility>
+
+namespace looplift {
+namespace {
+
+const IntervalSet &guardsFor(const DeviceUse &use) {
+  return use.kind == DeviceUse::Reads ? use.mirror->onDevice : use.mirror->staleOnHost;
+}
+
+bool isReady(const DeviceUse &use) {
+  return use.mirror->adopted || guardsFor(use).covers(use.range);
+}
+
+Mirror::Shadow &addShadow(PrivateMap<Address, Mirror::Shadow> &shadows, Interval range) {
+  eraseShadows(shadows, range);
+  Mirror::Shadow &shadow = shadows[range.end];
+  shadow.range = range;
+  shadow.bytes.resize(range.size());
+  return shadow;
+}
+
+/// Stores only the bytes that the device changed, since the others may belong to another thread,
+/// or to a message in flight.
+[[gnu::no_sanitize("address", "thread")]] void storeChanges(char *host, const char *before,
+                                                            const char *after, std::size_t bytes) {
+  constexpr std::uint64_t lowBits = ~std::uint64_t{0} / 0xff;
+  for (std::size_t first = 0; first < bytes; first += sizeof(UnalignedWord)) {
+    if (first + sizeof(UnalignedWord) <= bytes) {
+      const std::uint64_t word = *reinterpret_cast<const UnalignedWord *>(after + first);
+      const std::uint64_t changes = word ^ *reinterpret_cast<const UnalignedWord *>(before + first);
+      if (changes == 0) continue;
+      if (const bool allChanged = ((changes - lowBits) & ~changes & lowBits << 7) == 0;
+          allChanged) {
+        *reinterpret_cast<UnalignedWord *>(host + first) = word;
+        continue;
+      }
+    }
+    // A store to a spare byte costs less than a branch that cannot be predicted.
+    char spare = 0;
+    for (std::size_t at = first; at < std::min(first + sizeof(UnalignedWord), bytes); ++at)
+      *static_cast<volatile char *>(before[at] != after[at] ? host + at : &spare) = after[at];
+  }
+}
+
+void mergeHome(Mirror &mirror, Mirror::Shadow &shadow, Interval range) {
+  constexpr std::size_t chunkBytes = 16 << 20;
+  PrivateVector<char> results(std::min(range.size(), chunkBytes));
+  for (Address first = range.first; first < range.end; first += chunkBytes) {
+    const std::size_t bytes = std::min(range.end - first, chunkBytes);
+    copyToHost(results.data(), mirror.deviceAddress(first), bytes, mirror.name.data());
+    storeChanges(pointerTo(first), shadow.at(first), results.data(), bytes);
+    if (shadow.range.size() <= largestShadow) std::memcpy(shadow.at(first), results.data(), bytes);
+  }
+}
+
+} // namespace
+
+void DeviceAccess::begin(std::span<const DeviceUse> uses) {
+  deviceMayBeBusy.store(true, std::memory_order_relaxed);
+  bool allReady = true;
+  for (const DeviceUse &use : uses) {
+    if (use.kind != DeviceUse::Reads) eraseShadows(use.mirror->loaded, use.range);
+    allReady &= isReady(use);
+  }
+  if (allReady) return;
+
+  // Overwrites go first, so that reads of the same bytes find nothing to upload.
+  for (const bool overwrites : {true, false})
+    for (const DeviceUse &use : uses) {
+      if ((use.kind == DeviceUse::Overwrites) != overwrites || isReady(use)) continue;
+      use.mirror->rename(use.name);
+      use.mirror->guard(use.range, use.kind == DeviceUse::Reads ? pages::ReadOnly : pages::NoAccess,
+                        overwrites ? use.range : Interval{});
+    }
+  // A read may have guarded a page that is too pinned for a write of it.
+  for (const DeviceUse &use : uses)
+    if (use.kind != DeviceUse::Reads)
+      for (const Interval part : use.mirror->staleOnHost.missing(use.range))
+        use.mirror->open(part, HostAccess::Write);
+  for (auto use = uses.begin(); use != uses.end(); ++use)
+    if (!use->mirror->adopted &&
+        std::ranges::find(uses.begin(), use, use->mirror, &DeviceUse::mirror) == use)
+      uploadUnguarded(*use->mirror, uses);
+}
+
+void DeviceAccess::uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> uses) {
+  // The unguarded bytes that are used in each way, or in a later one.
+  std::array<IntervalSet, DeviceUse::Overwrites + 1> bytes;
+  for (const DeviceUse &use : uses)
+    for (const Interval part :
+         use.mirror == &mirror ? mirror.onDevice.missing(use.range) : Intervals())
+      for (int kind = 0; kind <= use.kind; ++kind) bytes[kind].add(part);
+
+  for (const Interval range : bytes[DeviceUse::Reads].within(allMemory)) {
+    // Memory of unknown extent may hold a sanitizer's poison, which a plain copy would report.
+    bool needsShadow = range.size() <= largestShadow || mirror.mayHoldOthers;
+    for (const Interval written : bytes[DeviceUse::Writes].within(range)) {
+      needsShadow |= !bytes[DeviceUse::Fills].covers(written);
+      writeBacks_.push_back({&mirror, written});
+    }
+    if (Mirror::Shadow *known = shadowOf(mirror.shadows, range);
+        known && equalUnchecked(known->at(range.first), pointerTo(range.first), range.size()))
+      continue;
+    eraseShadows(mirror.shadows, range);
+    if (bytes[DeviceUse::Overwrites].covers(range)) continue;
+    const char *from = pointerTo(range.first);
+    if (needsShadow) {
+      char *copy = addShadow(mirror.shadows, range).bytes.data();
+      copyUnchecked(copy, from, range.size());
+      from = copy;
+    }
+    copyToDevice(mirror.deviceAddress(range.first), from, range.size(), mirror.name.data());
+  }
+  if (!bytes[DeviceUse::Reads].empty()) writeBacks_.push_back({&mirror, {}});
+}
+
+void DeviceAccess::end() {
+  for (const auto &[mirror, range] : std::exchange(writeBacks_, {})) {
+    if (range.empty()) {
+      std::erase_if(mirror->shadows,
+                    [](const auto &entry) { return entry.second.range.size() > largestShadow; });
+    } else if (Mirror::Shadow *shadow = shadowOf(mirror->shadows, range)) {
+      mergeHome(*mirror, *shadow, range);
+    } else {
+      copyToHost(pointerTo(range.first), mirror->deviceAddress(range.first), range.size(),
+                 mirror->name.data());
+      if (range.size() <= largestShadow)
+        copyUnchecked(addShadow(mirror->shadows, range).bytes.data(), pointerTo(range.first),
+                      range.size());
+    }
+  }
+}
+
+void readCurrent(Mirror &mirror, char *value, Interval range, Interval written) {
+  if (Mirror::Shadow *known = shadowOf(mirror.loaded, range))
+    return void(std::memcpy(value, known->at(range.first), range.size()));
+  if (!mirror.buffer.memory) mirror.open(range, HostAccess::Read);
+  constexpr std::size_t mostRemembered = 256;
+  constexpr std::size_t largestScalar = 16;
+  constexpr unsigned mostSingleLoads = 8;
+  const bool isScalar = range.size() <= largestScalar && mirror.loaded.size() < mostRemembered;
+  if (!isScalar || ++mirror.singleLoads > mostSingleLoads) {
+    IntervalSet window;
+    window.add(pagesAround(mirror.windowAround(range, HostAccess::Read)));
+    window.remove(pagesAround(written));
+    for (const Interval part : window.within(allMemory)) mirror.open(part, HostAccess::Read);
+  }
+  for (const Interval part : mirror.staleOnHost.missing(range))
+    copyUnchecked(value + (part.first - range.first), pointerTo(part.first), part.size());
+  for (const Interval part : mirror.staleOnHost.within(range & mirror.host))
+    copyToHost(value + (part.first - range.first), mirror.deviceAddress(part.first), part.size(),
+               mirror.name.data());
+  if (isScalar && mirror.onDevice.covers(range))
+    std::memcpy(addShadow(mirror.loaded, range).bytes.data(), value, range.size());
+}
+
+} // namespace looplift

@@ -1,0 +1,76 @@
+#include "region/HostLoop.h"
+
+#include "looplift/host.h"
+#include "memory/mirrors/Lock.h"
+#include "region/CostModel.h"
+#include "trace/Counters.h"
+#include "trace/Report.h"
+
+#include <chrono>
+#include <memory>
+#include <utility>
+
+namespace looplift::hostloop {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Watch {
+  Site *site = nullptr;
+  Cost cost{};
+  Clock::time_point start;
+  unsigned long bytesToHost = 0;
+  /// Owned, and null unless the loop is to be compared. A thread's destructors run too early.
+  std::vector<DeviceResult> *results = nullptr;
+};
+thread_local Watch watch;
+/// What looplift_watched_address gives.
+thread_local int watched = 0;
+
+bool insideWatchedLoop() { return watched > 1; }
+
+} // namespace
+
+void time(Site &site, const Cost &cost) {
+  if (insideWatchedLoop()) return;
+  watch = {&site, cost, Clock::now(), counters.bytesToHost};
+  watched = 1;
+}
+
+void compare(Site &site, std::vector<DeviceResult> results) {
+  watch = {};
+  watch.site = &site;
+  watch.results = new std::vector(std::move(results));
+  watched = 1;
+}
+
+bool verifying() { return watched != 0 && watch.results; }
+
+} // namespace looplift::hostloop
+
+using namespace looplift;
+using hostloop::watch;
+
+int *looplift_watched_address() { return &hostloop::watched; }
+
+void looplift_compare(int index, const char *name, const void *value, int bytes, int category) {
+  if (!watch.results) return;
+  const LockedMirrors lock;
+  const auto *device = static_cast<const char *>(looplift_result(index));
+  // Integers, enumerations and pointers come before the real numbers, and aggregates after.
+  constexpr int real = __builtin_classify_type(0.0);
+  const ValueType::Kind other = category < real ? ValueType::Signed : ValueType::Record;
+  const ValueType type{category == real ? ValueType::Real : other, bytes};
+  verify(*watch.site, DeviceResult::ofScalar(name, value, type, device));
+}
+
+void looplift_end_loop() {
+  const std::chrono::duration<double> taken = hostloop::Clock::now() - watch.start;
+  hostloop::watched = 0;
+  const LockedMirrors lock;
+  if (const std::unique_ptr<std::vector<DeviceResult>> results{std::exchange(watch.results, {})}) {
+    for (const DeviceResult &result : *results) verify(*watch.site, result);
+  } else if (counters.bytesToHost == watch.bytesToHost) {
+    measuredOnHost(*watch.site, watch.cost, taken.count());
+  }
+}

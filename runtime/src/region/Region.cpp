@@ -1,0 +1,382 @@
+#include "boundary/libc/Process.h"
+#include "device/Device.h"
+#include "looplift/host.h"
+#include "memory/faults/HostAccess.h"
+#include "region/CostModel.h"
+#include "region/Fitness.h"
+#include "region/Footprints.h"
+#include "region/HostLoop.h"
+#include "region/Interop.h"
+#include "region/Locate.h"
+#include "region/Transfers.h"
+#include "support/Unchecked.h"
+#include "trace/Counters.h"
+#include "trace/Report.h"
+#include "trace/Settings.h"
+
+#include <array>
+#include <cfenv>
+#include <cstring>
+#include <exception>
+
+// A file that may read what another's loop leaves in these flags defines its place under this name.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] const char looplift_errno_reader[];
+extern "C" [[gnu::weak]] const char looplift_exceptions_reader[];
+// NOLINTEND(readability-identifier-naming)
+
+namespace looplift {
+namespace {
+
+using State = Region::State;
+
+constexpr const char *tooSmall = "the work does not pay for the move";
+constexpr std::size_t usualUses = 8;
+constexpr std::size_t scalarSlotBytes = 16;
+
+/// Kernels know no other mode.
+bool roundsToNearest() {
+#ifdef __x86_64__
+  // A program may set the mode of the vector unit alone, which fegetround does not read.
+  constexpr unsigned roundingBits = 0x6000;
+  return (__builtin_ia32_stmxcsr() & roundingBits) == 0;
+#else
+  return std::fegetround() == FE_TONEAREST;
+#endif
+}
+
+bool setsFlagThatIsRead(const State &state) {
+  const bool setsErrno = state.maySetErrno && looplift_errno_reader;
+  if (!setsErrno && !looplift_exceptions_reader) return false;
+  static std::atomic<bool> warned = false;
+  if (!state.optional && !warned.exchange(true))
+    warn("loops that could set %s run on the host, because %s may read that",
+         setsErrno ? "errno" : "a floating-point exception",
+         setsErrno ? looplift_errno_reader : looplift_exceptions_reader);
+  return true;
+}
+
+/// Each time, the site waits twice as long before it tries again.
+const char *refuseForAWhile(Site &site, const char *reason) {
+  constexpr int mostDoublings = 20;
+  site.startsToRefuse = (1 << std::min(site.setbacks++, mostDoublings)) - 1;
+  return site.refusal = reason;
+}
+
+bool isAdopted(State &state, Address inside) {
+  const Mirror *mirror = hasAdoptedMemory() ? state.mirrors().find(inside) : nullptr;
+  return mirror && mirror->adopted;
+}
+
+bool touchesAdopted(State &state) {
+  if (!hasAdoptedMemory()) return false;
+  const auto loadsFromIt = [&](Interval load) { return isAdopted(state, load.first); };
+  const auto usesIt = [&](const ArrayUse &use) {
+    const std::optional<Interval> range = hull(use);
+    return !isEmpty(use) &&
+           (isAdopted(state, use.base) || (range && isAdopted(state, range->first)));
+  };
+  return std::ranges::any_of(state.uses, usesIt) || std::ranges::any_of(state.loads, loadsFromIt);
+}
+
+/// The subscripts of all uses of one array, which list the same strides in the same order.
+std::vector<Dimension> allSubscripts(const State &state, const ArrayUse &array) {
+  std::vector<Dimension> all(array.dimensions.begin(), array.dimensions.end());
+  for (const ArrayUse &use : state.uses) {
+    if (use.variable != array.variable || isEmpty(use)) continue;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      all[index].known &= use.dimensions[index].known;
+      all[index].first = std::min(all[index].first, use.dimensions[index].first);
+      all[index].end = std::max(all[index].end, use.dimensions[index].end);
+    }
+  }
+  return all;
+}
+
+void complete(State &state) {
+  state.finished = true;
+  takeResults(state);
+  if (userStream || state.usesAdopted) device::precede(userStream);
+}
+
+/// The bytes of a mirror that the running region may write.
+Interval writtenIn(const State &state, const Mirror &mirror) {
+  Interval written;
+  for (const ArrayUse &use : state.uses)
+    if (state.running && use.mirror == &mirror && use.writes()) written = written | use.range;
+  return written;
+}
+
+/// False if the bytes cannot be read.
+bool readValue(State &state, char *value, Interval range) {
+  if (isAdopted(state, range.first)) {
+    if (!isAdopted(state, range.end - 1) || !state.mirrors().deviceRunning()) return false;
+    device::follow(userStream);
+    copyToHost(value, pointerTo(range.first), range.size(), "adopted memory");
+    return true;
+  }
+  if (pages::mayFault(range, HostAccess::Read)) {
+    if (Mirror *mirror = state.mirrors().find(range.first)) {
+      readCurrent(*mirror, value, range, writtenIn(state, *mirror));
+      return true;
+    }
+  }
+  const Address page = range.first / pageBytes;
+  Address &readable = state.readablePages[page % state.readablePages.size()];
+  if (page != 0 && page == readable && page == (range.end - 1) / pageBytes)
+    copyUnchecked(value, pointerTo(range.first), range.size());
+  else if (allocations::tryRead(value, range.first, range.size()))
+    readable = page;
+  else
+    return false;
+  return true;
+}
+
+} // namespace
+
+Region::Region(Site &site) : state_(new (storage_) State(site)) {
+  static_assert(sizeof(State) <= sizeof storage_);
+  state_->uses.reserve(usualUses);
+  currentSite = &site;
+}
+
+Region::~Region() {
+  if (state_->running && !state_->finished && !deviceLost()) {
+    const NoThrow noThrow;
+    complete(*state_);
+  }
+  if (!state_->running && touchesAdopted(*state_) && std::uncaught_exceptions() == 0) {
+    const NoThrow noThrow;
+    fail("the loop uses adopted device memory, but cannot run on the device: %s",
+         state_->obstacle ? state_->obstacle : "its arrays overlap");
+  }
+  for (const Pool::Buffer buffer : state_->scratch) state_->mirrors().give(buffer);
+  releaseMirrors(*state_);
+  if (!state_->running && looplift_is_active()) fetchForHost(*state_, state_->obstacle == tooSmall);
+  if (!state_->running && !state_->optional) ++counters.hostFallbacks;
+  state_->~State();
+  currentSite = nullptr;
+}
+
+void Region::loadBytes(void *value, const void *object, long offset, std::size_t bytes) {
+  if (!object) return;
+  const Interval range{addressOf(object) + offset, addressOf(object) + offset + bytes};
+  State &state = *state_;
+  if (state.listLoads) state.listLoads->push_back(range);
+  if (readValue(state, static_cast<char *>(value), range) && !state.running)
+    state.loads.push_back(range);
+}
+
+void Region::addStore(const void *home, std::size_t bytes) {
+  state_->stores.push_back(Interval::at(home, bytes));
+}
+
+void Region::storeBytes(void *home, const void *value, ValueType type) {
+  if (state_->verifies) {
+    state_->withheld.push_back(
+        DeviceResult::ofScalar("a scalar in memory", home, type, static_cast<const char *>(value)));
+    return;
+  }
+  const std::size_t bytes = type.bytes;
+  std::array<char, scalarSlotBytes> loaded{};
+  loadBytes(loaded.data(), home, 0, bytes);
+  if (std::memcmp(loaded.data(), value, bytes) == 0) return;
+  if (isAdopted(*state_, addressOf(home)))
+    return copyToDevice(home, value, bytes, "adopted memory");
+  // The kernels have all been issued, so this may fetch what they write on the same page.
+  state_->mirrors().toHost(Interval::at(home, bytes), HostAccess::Write);
+  std::memcpy(home, value, bytes);
+}
+
+void Region::addUse(void *pointer, const char *name, unsigned use, ValueType type,
+                    Footprint footprint) {
+  const long unit = (use & Bytes) != 0 ? 1 : type.bytes;
+  Address base = 0;
+  std::memcpy(&base, pointer, sizeof base);
+  auto *dimensions =
+      std::pmr::polymorphic_allocator<Dimension>(&state_->arena).allocate(footprint.size());
+  std::uninitialized_copy(footprint.begin(), footprint.end(), dimensions);
+  state_->uses.push_back({pointer, base, name, use, unit, {dimensions, footprint.size()}, type});
+}
+
+void Region::extent(const void *first, long bytes) {
+  state_->extents.push_back(Interval::at(first, std::max(bytes, 0L)));
+}
+
+void Region::addScratch(void *pointer, std::size_t bytes) {
+  state_->wantedScratch.emplace_back(pointer, bytes);
+}
+
+bool Region::independent() {
+  locateAll(*state_);
+  const auto narrows = [&] {
+    if (!narrowByPicks(*state_)) return false;
+    state_->located = false;
+    return true;
+  };
+  for (const ArrayUse &use : state_->uses) {
+    if (!use.writes() || use.range.empty()) continue;
+    if (!isInjective(allSubscripts(*state_, use))) {
+      if (narrows()) return independent();
+      trace("different subscripts of %s may name the same element", use.name);
+      return false;
+    }
+    for (const ArrayUse &other : state_->uses) {
+      const bool inPlace = (use.use & other.use & InPlace) != 0 && use.base == other.base;
+      if (inPlace || !sharesBytes(use, other) || interleave(use, other)) continue;
+      if (narrows()) return independent();
+      trace("%s overlaps %s", use.name, other.name);
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Region::promising(Cost cost) {
+  const Offload offload = settings().offload;
+  state_->optional = cost.onlyIfResident;
+  if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  if (hostloop::verifying()) {
+    state_->optional = true;
+    return false;
+  }
+  if (!roundsToNearest()) return decline("the rounding mode is not to nearest");
+  if (setsFlagThatIsRead(*state_)) return decline("the program reads a flag that it could set");
+  state_->usesAdopted = touchesAdopted(*state_);
+  if (state_->usesAdopted || (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
+    return true;
+  const bool standsAlone =
+      !cost.onlyIfResident && (offload == Offload::Always || fasterOnDevice(cost));
+  return standsAlone || mayUseStaleData(*state_) || (!cost.onlyIfResident && decline(tooSmall));
+}
+
+bool Region::start(Cost cost) {
+  if (!promising(cost)) return false;
+  State &state = *state_;
+  const Offload offload = settings().offload;
+  const bool weighs = offload == Offload::Auto;
+  state.verifies = settings().verify && !state.usesAdopted;
+  locateAll(state);
+  if (state.obstacle) return decline(state.obstacle);
+  if (state.site.startsToRefuse > 0) {
+    --state.site.startsToRefuse;
+    return decline(state.site.refusal);
+  }
+  if ((weighs || cost.onlyIfResident) && !state.verifies && !state.usesAdopted) {
+    const Placement placement = placementOf(state);
+    if (cost.onlyIfResident && placement.bytesToHost == 0) return false;
+    if (weighs && !worthOffloading(state.site, cost, placement)) {
+      hostloop::time(state.site, cost);
+      return decline(tooSmall);
+    }
+  }
+  if (const char *reason = boundary::readyDevice(state.mirrors())) {
+    if (offload == Offload::Always && !state.mirrors().deviceStarted())
+      fail(looplift_device_error, "LOOPLIFT_OFFLOAD is always, but %s", reason);
+    return decline(reason);
+  }
+  if (const char *reason = prepareKernels(state.site, cost.callsLibrary, state.mirrors())) {
+    warnOfUnfitCard(reason);
+    return decline(refuseForAWhile(state.site, reason));
+  }
+  if (!obtainMemory(state)) {
+    constexpr const char *tooLarge = "its data does not fit on the device";
+    if (settings().memoryLimit == SIZE_MAX) warnOfUnfitCard(tooLarge);
+    return decline(tooLarge);
+  }
+  if (userStream || state.usesAdopted) device::follow(userStream);
+  moveToDevice(state);
+  state.workPerLaunch = cost.work / std::max(cost.launches, 1.0);
+  return state.running = true;
+}
+
+bool Region::abandon() {
+  state_->running = false;
+  refuseForAWhile(state_->site, "its last launch was abandoned");
+  return decline(
+      "it would print, throw or end the program, or its pointers lead to several allocations");
+}
+
+bool Region::finish() {
+  complete(*state_);
+  if (state_->verifies) hostloop::compare(state_->site, std::move(state_->withheld));
+  return !state_->verifies;
+}
+
+void Region::maySetErrno() { state_->maySetErrno = true; }
+
+bool Region::decline(const char *reason) {
+  state_->obstacle = reason;
+  trace("runs on the host: %s", reason);
+  return false;
+}
+
+void Region::setResult(int index, const void *value, std::size_t bytes) {
+  std::memcpy(ThreadState::own().results[index].data(), value, bytes);
+}
+
+void *Region::stream() const { return device::stream(); }
+
+int Region::multiprocessors() const { return device::multiprocessors(); }
+
+void Region::download(void *host, const void *device, std::size_t bytes) {
+  copyToHost(host, device, bytes, "a scalar");
+}
+
+void Region::launching(const char *kernel) {
+  state_->scalars.clear();
+  state_->launch.emplace(Activity::Kernel, kernel);
+}
+
+void Region::launched(int status) {
+  device::checkLaunch(status);
+  state_->launch.reset();
+}
+
+void *Region::workspace() const { return state_->mirrors().workspace(); }
+
+Dimension Region::reach(const void *array, long elementBytes) const {
+  const auto holdsArray = [&](const void *variable) {
+    return std::memcmp(variable, static_cast<const void *>(&array), sizeof array) == 0;
+  };
+  for (const auto &[variable, bytes] : state_->wantedScratch)
+    if (holdsArray(variable)) return {1, 0, bytes / elementBytes};
+  Interval range;
+  long base = 0;
+  for (const ArrayUse &use : state_->uses)
+    if (use.mirror && holdsArray(use.variable)) {
+      range = range | use.range;
+      base = static_cast<long>(use.base);
+    }
+  return {1, (static_cast<long>(range.first) - base) / elementBytes,
+          (static_cast<long>(range.end) - base) / elementBytes};
+}
+
+void *Region::scalarSlot() {
+  if (state_->scalarBytesUsed == Mirrors::scalarBytes) fail("the region has too many scalars");
+  state_->scalarBytesUsed += scalarSlotBytes;
+  return state_->mirrors().workspace() + workspaceBytes + state_->scalarBytesUsed - scalarSlotBytes;
+}
+
+void Region::releaseScalarSlot() { state_->scalarBytesUsed -= scalarSlotBytes; }
+
+void Region::scalarChanges(const void *slot, std::size_t bytes) {
+  state_->changedScalars = state_->changedScalars | Interval::at(slot, bytes);
+  state_->scalars.clear();
+}
+
+void Region::readScalar(void *value, const void *slot, std::size_t bytes) {
+  const Interval all = state_->changedScalars;
+  std::pmr::vector<char> &copy = state_->scalars;
+  if (copy.empty()) {
+    copy.resize(all.size());
+    download(copy.data(), pointerTo(all.first), all.size());
+  }
+  std::memcpy(value, &copy[addressOf(slot) - all.first], bytes);
+}
+
+} // namespace looplift
+
+const void *looplift_result(int index) {
+  return looplift::ThreadState::own().results[index].data();
+}

@@ -1,0 +1,94 @@
+// What a region has declared and acquired so far.
+#pragma once
+
+#include "device/Activity.h"
+#include "looplift/region.hpp"
+#include "memory/mirrors/DeviceAccess.h"
+#include "memory/mirrors/Lock.h"
+#include "region/Verify.h"
+
+#include <array>
+#include <memory_resource>
+#include <span>
+
+namespace looplift {
+
+/// One call of Region::uses.
+struct ArrayUse {
+  /// The launcher's pointer variable. Uses that share it are of one array.
+  void *variable;
+  Address base;
+  const char *name;
+  unsigned use;
+  long unit;
+  std::span<Dimension> dimensions;
+  ValueType type{};
+  /// The bytes that may be touched, and what is known of their allocation. Both are empty for no
+  /// access.
+  Interval range{};
+  Allocation allocation{};
+  Mirror *mirror = nullptr;
+
+  bool writes() const { return (use & (Writes | Overwrites)) != 0; }
+};
+
+/// A region that is refused early takes neither the lock nor heap memory.
+struct Region::State {
+  explicit State(Site &site) : site(site) {}
+
+  /// Takes the runtime's lock on first use, and holds it until the region ends.
+  Mirrors &mirrors() {
+    if (!lock) lock.emplace();
+    return **lock;
+  }
+
+  Site &site;
+  std::optional<LockedMirrors> lock;
+  std::array<std::byte, 4096> storage;
+  std::pmr::monotonic_buffer_resource arena{storage.data(), storage.size(),
+                                            std::pmr::new_delete_resource()};
+
+  std::pmr::vector<ArrayUse> uses{&arena};
+  /// Each with the index of its use.
+  std::pmr::vector<std::pair<std::size_t, Pick>> picks{&arena};
+  std::pmr::vector<Interval> loads{&arena};
+  /// Takes the loads after `start`, while a list of products is filled.
+  std::optional<std::vector<Interval>> listLoads;
+  std::pmr::vector<Interval> stores{&arena};
+  std::pmr::vector<Interval> extents{&arena};
+  std::pmr::vector<std::pair<void *, std::size_t>> wantedScratch{&arena};
+  std::pmr::vector<Pool::Buffer> scratch{&arena};
+  /// Rows that were packed for this region alone.
+  std::pmr::vector<Interval> packedCopies{&arena};
+  DeviceAccess access;
+  /// Numbers of pages that loads have found readable, each in the place that it hashes to.
+  std::array<Address, 16> readablePages{};
+  std::optional<Activity> launch;
+  /// Under LOOPLIFT_VERIFY, what the region would have stored on the host.
+  std::vector<DeviceResult> withheld;
+  /// For that too: the bytes of each packed row that is written, and where they belong.
+  std::vector<std::pair<Interval, Address>> packedRows;
+  double workPerLaunch = 0;
+  /// Why the region cannot run on the device, if that is known.
+  const char *obstacle = nullptr;
+  std::size_t scalarBytesUsed = 0;
+  /// The slots that kernels have set, and a copy of them if there has been no launch since.
+  Interval changedScalars;
+  std::pmr::vector<char> scalars{&arena};
+  bool located = false;
+  bool obtained = false;
+  bool running = false;
+  bool finished = false;
+  /// It uses device memory of the program's, so the host cannot run it.
+  bool maySetErrno = false;
+  bool usesAdopted = false;
+  /// The host runs it again, and keeps its own results.
+  bool verifies = false;
+  /// The loop has no annotation, so the host is no fallback for it.
+  bool optional = false;
+};
+
+/// Reads the index arrays, and bounds the dimensions that they pick. False if it bounded none.
+bool narrowByPicks(Region::State &state);
+
+} // namespace looplift
