@@ -30,7 +30,7 @@ function(looplift_layers name root)
   add_dependencies(looplift ${name})
 endfunction()
 looplift_layers(looplift-lib-layers lib
-  IR Analysis
+  IR IR/Text Analysis
   Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Loops Transforms/Library
   Transforms/Memory Transforms/Mapping Transforms/Launch Transforms
   CodeGen Frontend/Source Frontend/Directives Frontend/Lowering Regions Host

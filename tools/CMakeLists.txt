@@ -15,7 +15,7 @@ foreach(device emulated cuda)
   endif()
 endforeach()
 
-set(programs looplift looplift-cc looplift-c++)
+set(programs looplift looplift-opt looplift-cc looplift-c++)
 foreach(program ${programs})
   add_executable(${program} ${program}.cpp)
   # isl comes first here too, ahead of whatever order the libraries give, and before any needs it.

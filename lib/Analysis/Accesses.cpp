@@ -15,30 +15,31 @@ public:
   void collect(const Block &block, bool uncertain) {
     for (const Stmt &statement : block) {
       collect(statement, uncertain);
-      uncertain = uncertain || (contains(statement, Kind::Leave) && Effects(statement).escapes());
+      uncertain = uncertain || ((contains<Break>(statement) || contains<Bailout>(statement)) &&
+                                Effects(statement).escapes());
     }
   }
 
   void collect(const Stmt &statement, bool uncertain) {
-    for (const Expr &operand : statement.operands) {
-      for (const Expr &read :
-           statement.isTarget(operand) ? operand->operands : std::vector{operand})
-        collect(read, statement, uncertain);
-    }
-    if (statement.is(Kind::Assign) && statement.target().is(Op::Element))
-      found.push_back({statement.target(), true, &statement, nest_, uncertain});
     const std::size_t depth = nest_.size();
-    for (std::size_t axis = 0; axis < statement.counters.size(); ++axis)
-      nest_.push_back(
-          {statement.counters[axis], statement.first(axis), statement.end(axis), {}, &statement});
+    const Expr *place = statement.place();
+    if (const auto *call = statement.as<LibraryCall>()) {
+      nest_ = inside(std::move(nest_), call->grid, call);
+      uncertain = uncertain || call->triangle;
+      found.push_back({call->c, false, call, nest_, uncertain});
+    }
+    for (const Expr &operand : statement.operands())
+      for (const Expr &read : &operand == place ? operand->operands : std::vector{operand})
+        collect(read, statement, uncertain);
+    if (place && place->is(Op::Element))
+      found.push_back({*place, true, &statement, nest_, uncertain});
     // A loop that is left early skips its later iterations.
-    const bool cutShort = statement.isLoop() && Effects(statement).escapes();
-    for (const bool otherwise : {false, true}) {
-      const bool opens = statement.isLoop() || statement.is(Kind::If);
-      if (opens) nest_.push_back(Level::of(statement, otherwise));
-      collect(otherwise ? statement.otherwise : statement.body,
-              uncertain || cutShort || statement.triangle);
-      if (opens) nest_.pop_back();
+    const bool cutShort = statement.is<Repetition>() && Effects(statement).escapes();
+    for (const Block &block : statement.blocks()) {
+      if (statement.is<Repetition>() || statement.is<If>() || statement.is<Kernel>())
+        nest_ = inside(std::move(nest_), statement, &block);
+      collect(block, uncertain || cutShort);
+      nest_.resize(depth);
     }
     nest_.resize(depth);
   }
@@ -47,9 +48,9 @@ public:
 
 private:
   void collect(const Expr &expr, const Stmt &statement, bool uncertain) {
-    const bool chooses = expr.is(Op::Select) || expr.is(Op::And) || expr.is(Op::Or);
+
     for (std::size_t at = 0; at < expr->operands.size(); ++at) {
-      const bool guarded = chooses && at > 0;
+      const bool guarded = expr.chooses() && at > 0;
       if (guarded)
         nest_.push_back(
             {.condition = at == 2 || expr.is(Op::Or) ? unary(Op::Not, expr[0]) : expr[0]});
@@ -122,16 +123,18 @@ private:
 
 } // namespace
 
-Level Level::of(const Stmt &statement, bool otherwise) {
-  if (statement.is(Kind::For))
-    return {statement.variable, statement.first(), statement.end(), {}, &statement};
-  if (!statement.is(Kind::If)) return {.statement = &statement};
-  return {.condition = otherwise ? unary(Op::Not, statement.condition()) : statement.condition(),
-          .statement = &statement};
+Nest inside(Nest nest, const Stmt &statement, const Block *block) {
+  if (const auto *kernel = statement.as<Kernel>())
+    return inside(std::move(nest), kernel->grid, kernel);
+  Level &level = nest.emplace_back(Level{.statement = &statement});
+  if (const auto *loop = statement.as<CountedLoop>()) static_cast<Axis &>(level) = *loop;
+  if (const auto *test = statement.as<If>())
+    level.condition = block == &test->otherwise ? unary(Op::Not, test->condition) : test->condition;
+  return nest;
 }
 
-Nest inside(Nest nest, const Stmt &statement, bool otherwise) {
-  nest.push_back(Level::of(statement, otherwise));
+Nest inside(Nest nest, const Grid &grid, const Stmt *statement) {
+  for (const Axis &axis : grid) nest.push_back({axis, {}, statement});
   return nest;
 }
 

@@ -1,27 +1,23 @@
 // The reads and writes of array elements in a piece of code, and when each happens.
 #pragma once
 
-#include "IR/Stmt.h"
+#include "IR/Effects.h"
 
 namespace looplift::analysis {
 
-/// One of the loops and branches around a statement.
-struct Level {
-  /// Null for a branch, and for a loop that counts nothing.
-  ir::Variable *counter = nullptr;
-  ir::Expr first;
-  ir::Expr end;
+/// One of the loops and branches around a statement. Only a counted loop has a counter.
+struct Level : ir::Axis {
   /// What holds inside a branch. Null if the level has no bounds or condition that are known.
   ir::Expr condition;
   /// For telling levels apart; it need not outlive the analysis that made the level.
   const ir::Stmt *statement = nullptr;
-
-  static Level of(const ir::Stmt &statement, bool otherwise = false);
 };
 
 /// Outermost first.
 using Nest = std::vector<Level>;
-Nest inside(Nest nest, const ir::Stmt &statement, bool otherwise = false);
+/// Adds the levels that a statement opens for its body, or for one of its blocks.
+Nest inside(Nest nest, const ir::Stmt &statement, const ir::Block *block = nullptr);
+Nest inside(Nest nest, const ir::Grid &grid, const ir::Stmt *statement = nullptr);
 
 struct Access {
   ir::Expr element;

@@ -7,7 +7,6 @@
 #include <isl/set.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace looplift::analysis {
 
@@ -16,8 +15,6 @@ using namespace ir;
 namespace {
 
 constexpr long questionsInBudget = 120000;
-long questionsLeft = questionsInBudget;
-std::unordered_map<std::string, bool> answers;
 
 /// Larger ones seldom tell iterations apart, and slow isl down.
 constexpr long largestModulus = 8;
@@ -102,8 +99,11 @@ std::string AffineWriter::header() const {
   return text + "] -> ";
 }
 
-isl_ctx *islContext(unsigned long operations) {
-  static isl_ctx *const context = isl_ctx_alloc();
+Solver::Solver(double share) : questionsLeft_(static_cast<long>(share * questionsInBudget)) {}
+
+isl_ctx *Solver::context(unsigned long operations) {
+  if (!context_) context_ = {isl_ctx_alloc(), isl_ctx_free};
+  isl_ctx *context = context_.get();
   isl_options_set_on_error(context, ISL_ON_ERROR_CONTINUE);
   isl_ctx_reset_error(context);
   isl_ctx_reset_operations(context);
@@ -111,31 +111,24 @@ isl_ctx *islContext(unsigned long operations) {
   return context;
 }
 
-bool isProvenEmpty(const std::string &set) {
+bool Solver::isProvenEmpty(const std::string &set) {
   constexpr unsigned long operationsInQuestion = 50000;
   constexpr long costOfGivingUp = 1000;
   // Repeated questions count too, but for little, since writing them takes time.
   constexpr long repeatsInQuestion = 8;
-  const auto known = answers.find(set);
+  const auto known = answers_.find(set);
   constexpr long usualLength = 300;
   const long length = 1 + static_cast<long>(set.size()) / usualLength;
-  questionsLeft -= known == answers.end() ? repeatsInQuestion * length * length : length;
-  if (questionsLeft < 0)
-    throw Refusal{"too-complex",
-                  "its dependences take too long to analyse",
-                  {},
-                  "annotate its inner loops one by one"};
-  if (known != answers.end()) return known->second;
-  isl_set *parsed = isl_set_read_from_str(islContext(operationsInQuestion), set.c_str());
+  questionsLeft_ -= known == answers_.end() ? repeatsInQuestion * length * length : length;
+  if (questionsLeft_ < 0)
+    throw Refusal::tooComplex("its dependences take too long to analyse",
+                              "annotate its inner loops one by one");
+  if (known != answers_.end()) return known->second;
+  isl_set *parsed = isl_set_read_from_str(context(operationsInQuestion), set.c_str());
   const isl_bool empty = isl_set_is_empty(parsed);
   isl_set_free(parsed);
-  if (empty == isl_bool_error) questionsLeft -= costOfGivingUp * repeatsInQuestion;
-  return answers[set] = empty == isl_bool_true;
-}
-
-void resetAnalysisBudget(double share) {
-  questionsLeft = static_cast<long>(share * questionsInBudget);
-  answers.clear();
+  if (empty == isl_bool_error) questionsLeft_ -= costOfGivingUp * repeatsInQuestion;
+  return answers_[set] = empty == isl_bool_true;
 }
 
 } // namespace looplift::analysis

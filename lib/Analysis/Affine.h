@@ -4,6 +4,8 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/Polynomial.h"
 
+#include <unordered_map>
+
 struct isl_ctx;
 
 namespace looplift::analysis {
@@ -36,12 +38,21 @@ private:
   std::vector<ir::Expr> parameters_;
 };
 
-/// The shared context, with its count of operations reset. Past the limit, isl fails.
-isl_ctx *islContext(unsigned long operations);
-/// False also if isl gives up.
-bool isProvenEmpty(const std::string &set);
+/// Asks isl about one region, within a budget.
+class Solver {
+public:
+  /// `share` is of the usual budget. Once that is spent, questions throw an ir::Refusal.
+  explicit Solver(double share = 1);
 
-/// Bounds the analysis of one region: once it is spent, questions to isl throw an ir::Refusal.
-void resetAnalysisBudget(double share);
+  /// With its count of operations reset. Past the limit, isl fails.
+  isl_ctx *context(unsigned long operations);
+  /// False also if isl gives up.
+  bool isProvenEmpty(const std::string &set);
+
+private:
+  std::shared_ptr<isl_ctx> context_;
+  long questionsLeft_;
+  std::unordered_map<std::string, bool> answers_;
+};
 
 } // namespace looplift::analysis

@@ -1,7 +1,5 @@
 #include "Analysis/Dependences.h"
 
-#include "Analysis/Affine.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -27,11 +25,11 @@ CounterNames nameCounters(const Access &access, char prefix, std::string &tuple)
 using Graph = std::vector<std::vector<bool>>;
 
 /// Statements that share a scalar or a private array stay together.
-void tieByVariables(const Stmt &loop, const Effects &whole, Graph &precedes) {
+void tieByVariables(const For &loop, const Effects &whole, Graph &precedes) {
   std::map<Variable *, std::size_t> firstUser;
   for (std::size_t child = 0; child < loop.body.size(); ++child) {
     const Effects effects(loop.body[child]);
-    if (loop.body[child].atomic && loop.body[child].is(Kind::Declare) &&
+    if (isAtomic(loop.body[child]) && loop.body[child].is<Declare>() &&
         child + 1 < loop.body.size())
       precedes[child][child + 1] = precedes[child + 1][child] = true;
     const auto tie = [&](Variable *variable) {
@@ -61,9 +59,9 @@ void orderByArrays(const Dependences &dependences, bool independent, Graph &prec
 
 } // namespace
 
-Dependences::Dependences(const Stmt &loop, const Nest &context)
-    : loop_(loop), context_(context), effects_(loop),
-      accesses_(accessesOf(loop.body, {Level::of(loop)})) {
+Dependences::Dependences(const For &loop, const Nest &context, Solver &solver)
+    : loop_(loop), context_(context), solver_(solver), effects_(loop),
+      accesses_(accessesOf(loop.body, inside({}, loop))) {
   std::erase_if(accesses_,
                 [&](const Access &access) { return !effects_.written.contains(access.array()); });
 }
@@ -100,8 +98,8 @@ bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) cons
     const Expr &subscript = a.element[axis];
     const auto difference = constantDifference(subscript, b.element[axis]);
     if (!difference) continue;
-    const long step = Polynomial(subscript).coefficientOf(loop_.variable).value_or(0);
-    if (!effects_.leavesAlone(simplify(subscript - toLong(use(loop_.variable)) * integer(step))))
+    const long step = Polynomial(subscript).coefficientOf(loop_.counter).value_or(0);
+    if (!effects_.leavesAlone(simplify(subscript - toLong(use(loop_.counter)) * integer(step))))
       continue;
     if (step == 0 || order == Order::Same ? *difference != 0
                                           : order == Order::Earlier && *difference / step <= 0)
@@ -111,7 +109,7 @@ bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) cons
   const char *relation = order == Order::Earlier ? "a0 < b0"
                          : order == Order::Same  ? "a0 = b0"
                                                  : "0 = 0";
-  return !isProvenEmpty(question(a, b, relation, exact));
+  return !solver_.isProvenEmpty(question(a, b, relation, exact));
 }
 
 bool Dependences::surelyOverlap(const Access &a, const Access &b) const {
@@ -126,7 +124,7 @@ bool Dependences::surelyOverlap(const Access &a, const Access &b) const {
   if (std::ranges::any_of(a.nest, isBranch) || std::ranges::any_of(b.nest, isBranch)) return false;
   bool exact = true;
   const std::string nearby = question(a, b, "a0 < b0 <= a0 + 4", exact);
-  return exact && !isProvenEmpty(nearby);
+  return exact && !solver_.isProvenEmpty(nearby);
 }
 
 std::optional<std::pair<Access, Access>> Dependences::carriedBy(const Variable *array) const {
@@ -141,22 +139,23 @@ std::optional<std::pair<Access, Access>> Dependences::carriedBy(const Variable *
   return std::nullopt;
 }
 
-bool mayTouchOtherwise(const Block &block, const Expr &element, const Nest &context) {
+bool mayTouchOtherwise(const Block &block, const Expr &element, const Nest &context,
+                       Solver &solver) {
   Variable once{.id = -1, .kind = Variable::Kind::Counter};
-  Stmt wrapper = forLoop(&once, integer(0), integer(1), block, {});
+  For wrapper = forLoop({&once, integer(0), integer(1)}, block, {});
   wrapper.body.push_back(assign(element, element, {}));
-  const Dependences dependences(wrapper, context);
+  const Dependences dependences(wrapper, context, solver);
   return std::ranges::any_of(dependences.accesses(), [&](const Access &access) {
     return access.element != element &&
            dependences.mayOverlap(access, dependences.accesses().back(), Order::Any);
   });
 }
 
-std::vector<Block> distributable(const Stmt &loop, const Nest &context) {
+std::vector<Block> distributable(const For &loop, const Nest &context, Solver &solver) {
   constexpr std::size_t mostStatements = 200;
   const std::size_t count = loop.body.size();
   if (count <= 1 || count > mostStatements || Effects(loop).escapes()) return {loop.body};
-  const Dependences dependences(loop, context);
+  const Dependences dependences(loop, context, solver);
   Graph precedes(count, std::vector<bool>(count));
   for (std::size_t child = 0; child < count; ++child) precedes[child][child] = true;
   tieByVariables(loop, dependences.effects(), precedes);

@@ -2,7 +2,7 @@
 // different subscripts: the launcher checks both before it runs code that relies on this.
 #pragma once
 
-#include "Analysis/Accesses.h"
+#include "Analysis/Affine.h"
 
 namespace looplift::analysis {
 
@@ -12,7 +12,7 @@ enum class Order { Earlier, Same, Any };
 class Dependences {
 public:
   /// `context` holds the levels around the loop. Both must outlive this object.
-  Dependences(const ir::Stmt &loop, const Nest &context);
+  Dependences(const ir::For &loop, const Nest &context, Solver &solver);
 
   /// Those in the loop's body. Their nests start with the loop.
   const std::vector<Access> &accesses() const { return accesses_; }
@@ -30,17 +30,19 @@ private:
   std::string question(const Access &a, const Access &b, const std::string &relation,
                        bool &exact) const;
 
-  const ir::Stmt &loop_;
+  const ir::For &loop_;
   const Nest &context_;
+  Solver &solver_;
   ir::Effects effects_;
   std::vector<Access> accesses_;
 };
 
 /// A block may touch an element, whose subscripts it leaves alone, under other subscripts.
-bool mayTouchOtherwise(const ir::Block &block, const ir::Expr &element, const Nest &context);
+bool mayTouchOtherwise(const ir::Block &block, const ir::Expr &element, const Nest &context,
+                       Solver &solver);
 
 /// The statements of a loop's body, in the smallest groups that can run as loops of their own,
 /// in an order in which those may run.
-std::vector<ir::Block> distributable(const ir::Stmt &loop, const Nest &context);
+std::vector<ir::Block> distributable(const ir::For &loop, const Nest &context, Solver &solver);
 
 } // namespace looplift::analysis

@@ -12,29 +12,28 @@ void addReads(const Stmt &statement, const Variables &assigned, Variables &reads
       if (part.is(Op::Variable) && !assigned.contains(part->variable)) reads.insert(part->variable);
     });
   };
-  for (const Expr &operand : statement.operands)
-    if (!statement.is(Kind::Assign) || &operand != &statement.target() || operand.is(Op::Element))
-      add(operand);
-  if (statement.is(Kind::Offer)) add(use(statement.variable));
+  for (const Expr &operand : statement.operands())
+    if (&operand != statement.place() || operand.is(Op::Element)) add(operand);
+  if (const auto *candidate = statement.as<ArgUpdate>()) add(use(candidate->variable));
 }
 
 /// Returns whether the end of the block can be reached.
 bool follow(const Block &block, Variables &assigned, Variables &exposed) {
   for (const Stmt &statement : block) {
     addReads(statement, assigned, exposed);
-    if (statement.is(Kind::Leave)) return false;
-    if (statement.is(Kind::Declare)) assigned.insert(statement.variable);
-    if (statement.is(Kind::Assign)) assigned.insert(statement.target()->variable);
-    if (statement.body.empty() && statement.otherwise.empty()) continue;
-    Variables inBody = assigned;
-    Variables inOtherwise = assigned;
-    if (statement.is(Kind::For)) inBody.insert(statement.variable);
-    const bool bodyEnds = follow(statement.body, inBody, exposed);
-    const bool otherwiseEnds = follow(statement.otherwise, inOtherwise, exposed);
-    if (!statement.is(Kind::If)) continue;
-    if (!bodyEnds && !otherwiseEnds) return false;
-    for (Variable *variable : bodyEnds ? inBody : inOtherwise)
-      if (!otherwiseEnds || inOtherwise.contains(variable)) assigned.insert(variable);
+    if (statement.is<Break>() || statement.is<Bailout>()) return false;
+    if (const auto *declaration = statement.as<Declare>()) assigned.insert(declaration->variable);
+    if (const Expr *place = statement.place()) assigned.insert((*place)->variable);
+    std::vector<Variables> atEnds;
+    for (const Block &inner : statement.blocks()) {
+      Variables own = assigned;
+      for (Variable *counter : statement.bound()) own.insert(counter);
+      if (follow(inner, own, exposed)) atEnds.push_back(std::move(own));
+    }
+    if (!statement.is<If>()) continue;
+    if (atEnds.empty()) return false;
+    for (Variable *variable : atEnds.front())
+      if (atEnds.back().contains(variable)) assigned.insert(variable);
   }
   return true;
 }
@@ -60,23 +59,23 @@ public:
 
 private:
   Variables walkInside(Stmt &statement, Variables live) {
-    switch (statement.kind) {
-    case Kind::Declare: live.erase(statement.variable); return live;
-    case Kind::Assign: live.erase(statement.target()->variable); return live;
-    case Kind::Leave: return afterScope_.at(statement.variable);
-    case Kind::Scope: afterScope_[statement.variable] = live; return walk(statement.body, live);
-    case Kind::If: {
-      Variables before = walk(statement.body, live);
-      before.merge(walk(statement.otherwise, live));
+    if (const auto *declaration = statement.as<Declare>()) live.erase(declaration->variable);
+    if (const Expr *place = statement.place()) live.erase((*place)->variable);
+    if (const auto *jump = statement.as<Break>()) return afterScope_.at(jump->label);
+    if (auto *scope = statement.as<Scope>())
+      return walk(scope->body, afterScope_[scope->label] = live);
+    if (auto *test = statement.as<If>()) {
+      Variables before = walk(test->body, live);
+      before.merge(walk(test->otherwise, live));
       return before;
     }
-    default:
-      live.merge(exposedReads(statement.body));
-      for (Variable *label : Effects(statement.body).left)
+    for (Block &block : statement.blocks()) {
+      live.merge(exposedReads(block));
+      for (Variable *label : Effects(block).left)
         if (afterScope_.contains(label)) live.merge(Variables(afterScope_.at(label)));
-      walk(statement.body, live);
-      return live;
+      walk(block, live);
     }
+    return live;
   }
 
   const std::function<bool(Stmt &, const Variables &)> &editor_;
@@ -101,7 +100,7 @@ Variables certainWrites(const Block &block) {
 
 Variables liveAtEnd(const Region &region) {
   Variables live(region.results.begin(), region.results.end());
-  if (region.alarm) live.insert(region.alarm);
+  if (region.needsHost) live.insert(region.needsHost);
   for (const Input &input : region.inputs)
     if (input.kind == Input::Kind::Load && !input.variable->isArray()) live.insert(input.variable);
   return live;

@@ -41,25 +41,19 @@ Polynomial expand(const Expr &expr) {
   if (expr->type.bytes < 4 || expr->wraps || (expr->type == unsignedType && !expr.is(Op::Cast)))
     return atom(expr);
   const auto operand = [&](std::size_t at) { return expand(expr[at]); };
-  Polynomial result;
-  switch (expr->op) {
-  case Op::Cast: return expr[0]->type.isInteger() ? operand(0) : atom(expr);
-  case Op::Add: result = operand(0) + operand(1); break;
-  case Op::Multiply: result = operand(0) * operand(1); break;
-  case Op::Subtract: result = operand(0) - operand(1); break;
-  case Op::Negate: result = Polynomial() - operand(0); break;
-  case Op::ShiftLeft:
-    if (!expr[1].constant() || expr[1]->integer < 0 || expr[1]->integer > 30) return atom(expr);
-    result = operand(0) * Polynomial(1L << expr[1]->integer);
-    break;
-  case Op::Min:
-  case Op::Max: return expandExtreme(expr);
-  case Op::FloorDivide: {
+  if (expr.is(Op::Cast) && expr[0]->type.isInteger()) return operand(0);
+  if (expr.is(Op::Min) || expr.is(Op::Max)) return expandExtreme(expr);
+  if (expr.is(Op::FloorDivide)) {
     const Expr quotient = binary(expr->op, simplify(expr[0]), simplify(expr[1]));
     return quotient.is(Op::FloorDivide) ? atom(quotient) : expand(quotient);
   }
-  default: return atom(expr);
-  }
+  const long shift = expr.is(Op::ShiftLeft) ? expr[1].constant().value_or(-1) : -1;
+  const Polynomial result = expr.is(Op::Add)            ? operand(0) + operand(1)
+                            : expr.is(Op::Multiply)     ? operand(0) * operand(1)
+                            : expr.is(Op::Subtract)     ? operand(0) - operand(1)
+                            : expr.is(Op::Negate)       ? Polynomial() - operand(0)
+                            : shift >= 0 && shift <= 30 ? operand(0) * Polynomial(1L << shift)
+                                                        : atom(expr);
   const bool wraps = expr->type.isUnsigned() && !isModest(result);
   return wraps || result.terms().size() > mostTerms ? atom(expr) : result;
 }

@@ -41,19 +41,20 @@ double scatterOf(const Block &block, Variable *counter) {
   return scatter;
 }
 
-bool isShort(const Stmt &loop) {
+bool isShort(const Stmt &statement) {
   constexpr long longestShort = 16;
-  return loop.is(Kind::For) &&
-         constantDifference(loop.end(), loop.first()).value_or(longestShort + 1) <= longestShort;
+  const auto *loop = statement.as<CountedLoop>();
+  return loop &&
+         constantDifference(loop->end, loop->first).value_or(longestShort + 1) <= longestShort;
 }
 
 int loopDepth(const Block &block) {
   int deepest = 0;
   for (const Stmt &statement : block) {
-    if (statement.is(Kind::Kernel)) continue;
-    const int own = statement.isLoop() && !isShort(statement) ? 1 : 0;
-    deepest = std::max({deepest, statement.seldom ? 0 : own + loopDepth(statement.body),
-                        loopDepth(statement.otherwise)});
+    if (statement.is<Kernel>()) continue;
+    const int own = statement.is<Repetition>() && !isShort(statement) ? 1 : 0;
+    for (const Block &inner : likelyBlocksOf(statement))
+      deepest = std::max(deepest, own + loopDepth(inner));
   }
   return deepest;
 }

@@ -13,7 +13,7 @@ ir::Expr strideOf(const ir::Expr &element, ir::Variable *counter);
 double scatterOf(const ir::Block &block, ir::Variable *counter);
 
 /// A loop that is known to be too short for threads to share.
-bool isShort(const ir::Stmt &loop);
+bool isShort(const ir::Stmt &statement);
 /// The deepest nest of loops that may be long, leaving out those in launches.
 int loopDepth(const ir::Block &block);
 

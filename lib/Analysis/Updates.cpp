@@ -123,28 +123,30 @@ bool onlyUpdates(const Block &block, const Variable *variable, bool restarting,
   return std::ranges::all_of(block, [&](const Stmt &statement) {
     if (const auto update = updateOf(statement); update && update->target->variable == variable) {
       if (!common) common = update->combine;
-      return common == update->combine && (update->restarts && !statement.atomic) == restarting;
+      return common == update->combine && (update->restarts && !isAtomic(statement)) == restarting;
     }
-    const auto uses = [&](const Expr &operand) { return mentions(operand, variable); };
-    return statement.variable != variable && std::ranges::none_of(statement.operands, uses) &&
-           onlyUpdates(statement.body, variable, restarting, common) &&
-           onlyUpdates(statement.otherwise, variable, restarting, common);
+    return !names(statement, variable) &&
+           std::ranges::all_of(statement.blocks(), [&](const Block &inner) {
+             return onlyUpdates(inner, variable, restarting, common);
+           });
   });
 }
 
-std::optional<Contest> contestOf(const Stmt &branch) {
-  if (!branch.is(Kind::If) || !branch.otherwise.empty()) return std::nullopt;
+std::optional<Contest> contestOf(const If &branch) {
+  if (!branch.otherwise.empty()) return std::nullopt;
   Contest contest{&branch};
   Expr key;
-  for (const Stmt &statement : branch.body) {
-    if (!statement.is(Kind::Assign) || !statement.target().is(Op::Variable)) return std::nullopt;
-    contest.prizes.insert(statement.target()->variable);
-    const auto test = against(branch.condition(), statement.target());
-    if (!test || test->second != statement.value()) continue;
-    contest.best = statement.target()->variable;
+  for (const Stmt &each : branch.body) {
+    if (!each.is<Store>()) return std::nullopt;
+    const auto &statement = each.to<Store>();
+    if (!statement.target.is(Op::Variable)) return std::nullopt;
+    contest.prizes.insert(statement.target->variable);
+    const auto test = against(branch.condition, statement.target);
+    if (!test || test->second != statement.value) continue;
+    contest.best = statement.target->variable;
     contest.greatest = isGreater(test->first);
     contest.firstWins = test->first == Op::Greater || test->first == Op::Less;
-    key = statement.value();
+    key = statement.value;
   }
   const Effects effects(branch.body);
   const bool readsPrize =
@@ -158,11 +160,9 @@ class Signs {
 public:
   explicit Signs(const Block &block) {
     const Variables written = Effects(block).written;
-    visit(block, [&](const Stmt &statement) {
-      if (!statement.is(Kind::Declare) || statement.operands.empty() ||
-          written.contains(statement.variable))
-        return;
-      if (isClear(statement.value())) clear_.insert(statement.variable);
+    visit<Declare>(block, [&](const Declare &statement) {
+      if (!statement.value || written.contains(statement.variable)) return;
+      if (isClear(statement.value)) clear_.insert(statement.variable);
     });
   }
 
@@ -192,28 +192,23 @@ private:
 
 /// Updates by `found` come to the same whether or not they pass through copies that `stated` joins.
 bool agrees(Combine found, Combine stated, Type type) {
-  switch (found) {
-  case Combine::FMin:
-  case Combine::MinOrNan: return stated == Combine::Min;
-  case Combine::FMax:
-  case Combine::MaxOrNan: return stated == Combine::Max;
-  case Combine::BitAnd: return stated == found || (stated == Combine::And && type == boolType);
-  case Combine::BitOr: return stated == found || (stated == Combine::Or && type == boolType);
-  default: return stated == found;
-  }
+  if (found == Combine::FMin || found == Combine::MinOrNan) return stated == Combine::Min;
+  if (found == Combine::FMax || found == Combine::MaxOrNan) return stated == Combine::Max;
+  return stated == found ||
+         (type == boolType && ((found == Combine::BitAnd && stated == Combine::And) ||
+                               (found == Combine::BitOr && stated == Combine::Or)));
 }
 
 } // namespace
 
 std::optional<Update> updateOf(const Stmt &statement) {
-  const bool guarded =
-      statement.is(Kind::If) && statement.body.size() == 1 && statement.otherwise.empty();
-  const Stmt &store = guarded ? statement.body.front() : statement;
-  if (!store.is(Kind::Assign)) return std::nullopt;
-  const Expr &target = store.target();
-  if (guarded && !mentions(statement.condition(), target->variable)) return std::nullopt;
-  const Expr value = guarded ? select(statement.condition(), store.value(), target) : store.value();
-  return updateBy(value, target);
+  const auto *guard = statement.as<If>();
+  const Store *store =
+      guard && guard->otherwise.empty() ? only<Store>(guard->body) : statement.as<Store>();
+  if (!store || (guard && !mentions(guard->condition, store->target->variable)))
+    return std::nullopt;
+  return updateBy(guard ? select(guard->condition, store->value, store->target) : store->value,
+                  store->target);
 }
 
 std::optional<Combine> commonUpdate(const Block &block, const Variable *variable) {
@@ -232,7 +227,7 @@ ZeroTies zeroTiesOf(const Block &block, const Variable *variable) {
   visit(block, [&](const Stmt &statement) {
     const auto update = updateOf(statement);
     if (!update || update->target->variable != variable || !update->target->type.isReal() ||
-        !update->value.is(Op::Select) || statement.atomic)
+        !update->value.is(Op::Select) || isAtomic(statement))
       return;
     ties.inTerms |= signs.mayBeNegativeZero(update->term);
     ties.withStart |= update->isInclusive;
@@ -253,7 +248,7 @@ bool onlyReduces(const Block &block, const Reduction &reduction) {
 
 std::optional<Contest> contestFor(const Block &block, Variable *variable) {
   std::optional<Contest> found;
-  visit(block, [&](const Stmt &statement) {
+  visit<If>(block, [&](const If &statement) {
     if (auto contest = contestOf(statement); contest && contest->prizes.contains(variable))
       found = contest;
   });
@@ -261,13 +256,10 @@ std::optional<Contest> contestFor(const Block &block, Variable *variable) {
   const bool usedElsewhere = contains(block, [&](const Stmt &statement) {
     const Block &own = found->branch->body;
     if (&statement == found->branch ||
-        (&statement >= own.data() && &statement < own.data() + own.size()))
+        std::ranges::any_of(own, [&](const Stmt &store) { return &store == &statement; }))
       return false;
-    return std::ranges::any_of(found->prizes, [&](Variable *prize) {
-      return statement.variable == prize ||
-             std::ranges::any_of(statement.operands,
-                                 [&](const Expr &e) { return mentions(e, prize); });
-    });
+    return std::ranges::any_of(found->prizes,
+                               [&](Variable *prize) { return names(statement, prize); });
   });
   return usedElsewhere ? std::nullopt : found;
 }

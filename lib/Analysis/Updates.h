@@ -1,7 +1,7 @@
 // Statements that fold a value into a variable or an element, in a way that any order may do.
 #pragma once
 
-#include "IR/Stmt.h"
+#include "IR/Effects.h"
 
 namespace looplift::analysis {
 
@@ -41,7 +41,7 @@ ir::Expr extreme(ir::Combine combine, const ir::Expr &target, const ir::Expr &te
 
 /// `if (key > best) { best = key; where = ...; }`.
 struct Contest {
-  const ir::Stmt *branch = nullptr;
+  const ir::If *branch = nullptr;
   ir::Variable *best = nullptr;
   /// All that the branch assigns outside itself, `best` included.
   ir::Variables prizes;

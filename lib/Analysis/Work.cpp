@@ -59,33 +59,28 @@ void walk(const Block &block, const Nest &around, const std::vector<Expr> &repea
   constexpr double usualTeam = 256;
   for (const Stmt &statement : block) {
     visitor(statement, repeats, inKernel);
-    if (statement.body.empty() || statement.is(Kind::Contract)) continue;
-    Nest nest = inside(around, statement);
+    if (statement.blocks().empty() || statement.blocks().front().get().empty()) continue;
     std::vector<Expr> more = repeats;
-    if (statement.is(Kind::For))
-      more.push_back(typicalTrips(statement.first(), statement.end(), around));
-    if (statement.is(Kind::Repeat)) more.push_back(real(unknownTrips, doubleType));
-    if (statement.shared) more.push_back(real(1 / usualTeam, doubleType));
-    for (std::size_t axis = 0; axis < statement.counters.size(); ++axis)
-      nest.push_back({statement.counters[axis], statement.first(axis), statement.end(axis)});
-    for (const Block *part : {&statement.body, &statement.otherwise})
-      if (!statement.seldom || part != &statement.body)
-        walk(*part, nest, more, inKernel || statement.is(Kind::Kernel), visitor);
+    if (const auto *loop = statement.as<CountedLoop>()) more.push_back(typicalTrips(*loop, around));
+    if (statement.is<Loop>()) more.push_back(real(unknownTrips, doubleType));
+    if (isSharedLoop(statement)) more.push_back(real(1 / usualTeam, doubleType));
+    for (const Block &part : likelyBlocksOf(statement))
+      walk(part, inside(around, statement), more, inKernel || statement.is<Kernel>(), visitor);
   }
 }
 
 double operationsIn(const Stmt &statement) {
   double count = 0;
-  for (const Expr &operand : statement.operands)
-    count += statement.isLoop() ? 0 : operationsIn(operand);
+  for (const Expr &operand : statement.operands())
+    count += statement.is<Repetition>() ? 0 : operationsIn(operand);
   return count;
 }
 
 } // namespace
 
-Expr typicalTrips(const Expr &first, const Expr &end, const Nest &around) {
+Expr typicalTrips(const Axis &loop, const Nest &around) {
   constexpr long largest = 200;
-  Expr trips = simplify(end - first);
+  Expr trips = simplify(loop.trips());
   for (const Level &level : std::views::reverse(around)) {
     if (!level.counter || !mentions(trips, level.counter) || trips->size > largest) continue;
     const Expr middle = binary(Op::Divide, simplify(level.first + level.end), integer(2));
@@ -111,7 +106,7 @@ Expr launchesOf(const Block &block) {
   Estimate estimate;
   walk(block, {}, {}, false,
        [&](const Stmt &statement, const std::vector<Expr> &repeats, bool inKernel) {
-         if (statement.is(Kind::Kernel) || statement.is(Kind::Contract))
+         if (statement.is<Kernel>() || statement.is<LibraryCall>())
            estimate.add(repeats, 1);
          else if (inKernel && !repeats.empty())
            estimate.add(repeats, operationsIn(statement) / operationsInLaunch);
@@ -129,8 +124,7 @@ bool isCostlyCall(const Expr &expr) {
 long privateBytesOf(const Region &region) {
   long most = 0;
   for (const Block *block : {&region.body, &region.trustedBody})
-    visit(*block, [&](const Stmt &kernel) {
-      if (!kernel.is(Kind::Kernel)) return;
+    visit<Kernel>(*block, [&](const Kernel &kernel) {
       long bytes = 0;
       for (const Variable *variable : Effects(kernel).declared)
         if (variable->kind == Variable::Kind::Private)

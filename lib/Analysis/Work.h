@@ -7,7 +7,7 @@
 namespace looplift::analysis {
 
 /// The iterations of a loop in the middle of those around it, in terms of fixed values.
-ir::Expr typicalTrips(const ir::Expr &first, const ir::Expr &end, const Nest &around);
+ir::Expr typicalTrips(const ir::Axis &loop, const Nest &around);
 /// The operations of a block, as the host would run them.
 ir::Expr workOf(const ir::Block &block);
 /// The launches of a block. A kernel whose threads run long counts as those that would last as

@@ -10,16 +10,16 @@ namespace {
 
 /// No loop in the block stands between it and a Leave of the label.
 bool leavesDirectly(const Block &block, Variable *label) {
-  return !contains(
-      block, [&](const Stmt &loop) { return loop.isLoop() && Effects(loop).left.contains(label); });
+  return !contains<Repetition>(
+      block, [&](const Repetition &loop) { return Effects(loop).left.contains(label); });
 }
 
 /// `counter < end`, in the counter's own type where that is the same.
-Expr isInside(const Stmt &loop) {
-  const Expr counter = use(loop.variable);
-  if (loop.end().is(Op::Cast) && loop.end()[0]->type == counter->type)
-    return binary(Op::Less, counter, loop.end()[0]);
-  return binary(Op::Less, toLong(counter), loop.end());
+Expr isInside(const Axis &loop) {
+  const Expr counter = use(loop.counter);
+  if (loop.end.is(Op::Cast) && loop.end[0]->type == counter->type)
+    return binary(Op::Less, counter, loop.end[0]);
+  return binary(Op::Less, toLong(counter), loop.end);
 }
 
 } // namespace
@@ -39,40 +39,33 @@ std::string BlockWriter::elementOf(const std::string &array, const Expr &element
 }
 
 void BlockWriter::write(const Stmt &statement) {
-  switch (statement.kind) {
-  case Kind::Declare: writeDeclaration(statement); break;
-  case Kind::Assign:
-    code_.line("{};", printAssignment(assign(statement.target(), prepared(statement.value()), {}),
-                                      speller_));
-    break;
-  case Kind::If: writeIf(statement); break;
-  case Kind::For:
-  case Kind::Repeat: writeLoop(statement); break;
-  case Kind::Scope: writeScope(statement); break;
-  case Kind::Leave: code_.line("{};", exits_.at(statement.variable)); break;
-  default: throw std::logic_error("a statement is on the wrong side of a launch");
-  }
+  if (const auto *declaration = statement.as<Declare>()) return writeDeclaration(*declaration);
+  if (const auto *store = statement.as<Store>())
+    return code_.line("{};", printAssignment(store->target, prepared(store->value), speller_));
+  if (const auto *test = statement.as<If>()) return writeIf(*test);
+  if (const auto *loop = statement.as<Repetition>()) return writeLoop(*loop);
+  if (const auto *scope = statement.as<ir::Scope>()) return writeScope(*scope);
+  code_.line("{};", exits_.at(statement.to<Break>().label));
 }
 
-void BlockWriter::writeDeclaration(const Stmt &declaration) {
+void BlockWriter::writeDeclaration(const Declare &declaration) {
   Variable *variable = declaration.variable;
   const std::string start =
-      variable->isArray() ? "[" + converted(variable->count) + (declaration.cleared ? "]{}" : "]")
-      : declaration.operands.empty() ? "{}"
-                                     : " = " + converted(declaration.value());
-  const bool isConstant =
-      !declaration.operands.empty() && !unit_.effects.written.contains(variable);
+      variable->isArray()  ? "[" + converted(variable->count) + (declaration.zeroed ? "]{}" : "]")
+      : !declaration.value ? "{}"
+                           : " = " + converted(declaration.value);
+  const bool isConstant = declaration.value && !unit_.effects.written.contains(variable);
   code_.line("{}{} {}{};", isConstant ? "const " : "", print(variable->type),
              names_.declare(variable), start);
 }
 
-void BlockWriter::writeIf(const Stmt &branch) {
-  const Stmt *at = &branch;
-  code_.open("if (" + text(at->condition()) + ")");
+void BlockWriter::writeIf(const If &branch) {
+  const If *at = &branch;
+  code_.open("if (" + text(at->condition) + ")");
   writeBlock(at->body);
-  while (at->otherwise.size() == 1 && at->otherwise.front().is(Kind::If)) {
-    at = &at->otherwise.front();
-    code_.reopen("else if (" + text(at->condition()) + ")");
+  while (const If *next = only<If>(at->otherwise)) {
+    at = next;
+    code_.reopen("else if (" + text(at->condition) + ")");
     writeBlock(at->body);
   }
   if (!at->otherwise.empty()) {
@@ -82,35 +75,34 @@ void BlockWriter::writeIf(const Stmt &branch) {
   code_.close();
 }
 
-std::string BlockWriter::headOf(const Stmt &loop) {
-  if (loop.is(Kind::Repeat)) return "while (true)";
-  const std::string first = converted(loop.first());
-  const std::string &counter = names_.declare(loop.variable);
-  const std::string start = fmt::format("{} {} = {}", print(loop.variable->type), counter, first);
+std::string BlockWriter::headOf(const CountedLoop &loop) {
+  const std::string first = converted(loop.first);
+  const std::string &counter = names_.declare(loop.counter);
+  const std::string start = fmt::format("{} {} = {}", print(loop.counter->type), counter, first);
   // The compiler would read memory again after each store.
-  if (!readsMemory(loop.end()))
+  if (!readsMemory(loop.end))
     return fmt::format("for ({}; {}; ++{})", start, text(isInside(loop)), counter);
   return fmt::format("for ({0}, {1} = {2}; {3} < {1}; ++{3})", start,
-                     names_.fresh(counter + "_end"), converted(loop.end()), counter);
+                     names_.fresh(counter + "_end"), converted(loop.end), counter);
 }
 
-void BlockWriter::writeLoop(const Stmt &loop) {
+void BlockWriter::writeLoop(const Repetition &loop) {
   const Names::Scope scope(names_);
-  code_.open(headOf(loop));
-  const Stmt *only = loop.body.size() == 1 ? &loop.body.front() : nullptr;
-  if (only && only->is(Kind::Scope) && leavesDirectly(only->body, only->variable)) {
-    exits_[only->variable] = "continue";
-    writeBlock(only->body);
+  code_.open(loop.is<Loop>() ? "while (true)" : headOf(loop.to<For>()));
+  if (const auto *whole = only<ir::Scope>(loop.body);
+      whole && leavesDirectly(whole->body, whole->label)) {
+    exits_[whole->label] = "continue";
+    writeBlock(whole->body);
   } else {
     writeBlock(loop.body);
   }
   code_.close();
 }
 
-void BlockWriter::writeScope(const Stmt &scope) {
-  Variable *label = scope.variable;
+void BlockWriter::writeScope(const ir::Scope &scope) {
+  Variable *label = scope.label;
   const Block &body = scope.body;
-  if (body.size() == 1 && body.front().isLoop() && leavesDirectly(body.front().body, label)) {
+  if (const auto *loop = only<Repetition>(body); loop && leavesDirectly(loop->body, label)) {
     exits_[label] = "break";
     write(body.front());
     return;

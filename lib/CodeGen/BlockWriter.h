@@ -1,8 +1,8 @@
 // Statements that read alike in a kernel and in a launcher.
 #pragma once
 
+#include "CodeGen/Cxx.h"
 #include "CodeGen/Unit.h"
-#include "IR/Print.h"
 
 namespace looplift::codegen {
 
@@ -20,24 +20,22 @@ protected:
   virtual std::string spell(const ir::Expr &expr) = 0;
   virtual ir::Expr prepared(const ir::Expr &expr) const { return expr; }
 
-  std::string text(const ir::Expr &expr) { return ir::print(prepared(expr), speller_); }
+  std::string text(const ir::Expr &expr) { return print(prepared(expr), speller_); }
   /// For a place that converts to the expression's type anyway.
-  std::string converted(const ir::Expr &expr) {
-    return ir::printConverted(prepared(expr), speller_);
-  }
+  std::string converted(const ir::Expr &expr) { return printConverted(prepared(expr), speller_); }
   std::string elementOf(const std::string &array, const ir::Expr &element);
 
   Unit &unit_;
   Names &names_;
   Code code_;
-  const ir::Speller speller_ = [this](const ir::Expr &expr) { return spell(expr); };
+  const Speller speller_ = [this](const ir::Expr &expr) { return spell(expr); };
 
 private:
-  void writeDeclaration(const ir::Stmt &declaration);
-  void writeIf(const ir::Stmt &branch);
-  std::string headOf(const ir::Stmt &loop);
-  void writeLoop(const ir::Stmt &loop);
-  void writeScope(const ir::Stmt &scope);
+  void writeDeclaration(const ir::Declare &declaration);
+  void writeIf(const ir::If &branch);
+  std::string headOf(const ir::CountedLoop &loop);
+  void writeLoop(const ir::Repetition &loop);
+  void writeScope(const ir::Scope &scope);
 
   /// The statement that leaves each scope.
   std::map<const ir::Variable *, std::string> exits_;

@@ -33,7 +33,7 @@ std::string DeviceFile::add(const ir::Region &region) {
   regions_ +=
       fmt::format("\nnamespace {{\n\n{}}} // namespace\n\nextern \"C\" [[gnu::weak]] int {}{}",
                   text.declarations, name, text.launcher);
-  callsLibrary_ |= ir::contains(region.body, ir::Kind::Contract);
+  callsLibrary_ |= ir::contains<ir::LibraryCall>(region.body);
   return name;
 }
 

@@ -1,6 +1,7 @@
 #include "CodeGen/KernelWriter.h"
 
 #include "CodeGen/BlockWriter.h"
+#include "IR/Fields.h"
 
 #include <fmt/ranges.h>
 
@@ -16,19 +17,19 @@ namespace {
 
 class KernelWriter : BlockWriter {
 public:
-  KernelWriter(Unit &unit, const Stmt &kernel) : BlockWriter(unit, 2), kernel_(kernel) {}
+  KernelWriter(Unit &unit, const Kernel &kernel) : BlockWriter(unit, 2), kernel_(kernel) {}
 
   std::string run(const Block &body, const char *suffix) {
     const Names::Scope scope(names_);
-    const bool isStep = &body == &kernel_.otherwise;
-    const bool isSerial = kernel_.form == Stmt::Form::Serial;
+    const bool isStep = &body != &kernel_.body;
+    const bool isSerial = kernel_.is<Serial>();
     const std::string name = names_.freshGlobal(fmt::format(
         "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : suffix));
     std::vector<std::string> parameters = declareParameters(isStep);
-    const auto rest = std::ranges::find(body, false, &Stmt::early);
+    const auto rest = body.begin() + std::ssize(earlyReadsOf(body));
     const Code loads = writeLoads({body.begin(), rest}, parameters, isStep);
     writeBlock({rest, body.end()});
-    if (capture_) throw std::logic_error("an atomic capture was taken apart");
+
     const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
     for (const Reduction &reduction : kernel_.reductions) captured_.erase(reduction.variable);
 
@@ -38,12 +39,13 @@ public:
              literal(fmt::format("{} ({}:{})", unit_.region.function,
                                  std::filesystem::path(kernel_.location.file).filename().string(),
                                  kernel_.location.line)));
-    if (kernel_.crossed) out.line("static constexpr bool crossed = true;");
-    if (kernel_.uniform) out.line("static constexpr bool uniform = true;");
-    if (contains(body, [](const Stmt &loop) { return loop.form == Stmt::Form::Scan; }))
-      out.line("static constexpr bool scans = true;");
-    if (kernel_.light) out.line("static constexpr bool light = true;");
-    if (contains(body, [](const Stmt &loop) { return !loop.counters.empty(); }))
+    const auto *teams = kernel_.as<Teams>();
+    if (kernel_.is<Map>() && kernel_.to<Map>().transposes)
+      out.line("static constexpr bool crossed = true;");
+    if (teams && teams->uniform) out.line("static constexpr bool uniform = true;");
+    if (contains<TeamScan>(body)) out.line("static constexpr bool scans = true;");
+    if (teams && teams->light) out.line("static constexpr bool light = true;");
+    if (contains<TeamFor>(body, &TeamFor::slot))
       out.line("static constexpr int slots = {};", slotsPerThread);
     std::vector<std::string> arguments;
     for (Variable *variable : captured_) {
@@ -56,7 +58,7 @@ public:
       arguments.push_back(cell->second + (assigned.contains(variable) ? ".inOut()" : ".in()"));
     }
     out.append(loads);
-    if (kernel_.isSparse()) out.line("template <class Team>");
+    if (kernel_.is<SparseRows>()) out.line("template <class Team>");
     out.open(fmt::format("__device__ void operator()({}) const", fmt::join(parameters, ", ")));
     for (Variable *variable : captured_)
       if (unit_.cells.contains(variable))
@@ -74,14 +76,14 @@ public:
 private:
   std::vector<std::string> declareParameters(bool isStep) {
     std::vector<std::string> parameters;
-    if (kernel_.form == Stmt::Form::RowTeams || kernel_.form == Stmt::Form::ColumnTeams)
+    if (kernel_.is<Teams>() || kernel_.is<LongRows>())
       parameters.emplace_back("const looplift::Team &team");
-    if (kernel_.isSparse()) parameters.emplace_back("const Team &team");
-    for (Variable *counter : kernel_.counters)
+    if (kernel_.is<SparseRows>()) parameters.emplace_back("const Team &team");
+    for (Variable *counter : kernel_.bound())
       parameters.push_back(unit_.declaration(counter, names_.declare(counter)));
     for (const Reduction &reduction : kernel_.reductions)
       parameters.push_back(
-          kernel_.form == Stmt::Form::Scan && !isStep
+          kernel_.is<Scan>() && !isStep
               ? unit_.declaration(reduction.variable, names_.of(reduction.variable))
               : partialOf(reduction));
     return parameters;
@@ -90,7 +92,7 @@ private:
   /// As `long`s, the compiler sees that neighbouring points load the same elements.
   std::vector<std::string> countersOf(const Block &reads) const {
     std::vector<std::string> parameters;
-    for (Variable *counter : kernel_.counters) {
+    for (Variable *counter : kernel_.bound()) {
       Block rest = reads;
       rewrite(rest, replacing(toLong(use(counter)), integer(1)));
       parameters.push_back(mentions(rest, counter) ? unit_.declaration(counter, names_.of(counter))
@@ -100,13 +102,15 @@ private:
   }
 
   /// The struct of early reads and the function that fills it. The body takes it as a parameter.
-  Code writeLoads(const Block &reads, std::vector<std::string> &parameters, bool isStep) {
+  Code writeLoads(const Block &early, std::vector<std::string> &parameters, bool isStep) {
     Code code(1);
+    std::vector<Declare> reads;
+    for (const Stmt &read : early) reads.push_back(read.to<Declare>());
     if (reads.empty()) return code;
     const std::string loaded = names_.fresh("loaded");
     std::set<std::string> none;
     Names fields(none);
-    for (const Stmt &read : reads)
+    for (const Declare &read : reads)
       loaded_[read.variable] = loaded + "." + fields.declare(read.variable);
     parameters.insert(parameters.begin(), "const Loaded &" + loaded);
     if (isStep) {
@@ -114,17 +118,18 @@ private:
       return code;
     }
     code.open("struct Loaded");
-    for (const Stmt &read : reads)
+    for (const Declare &read : reads)
       code.line("{} {};", print(read.variable->type), fields.of(read.variable));
     code.close(";");
-    code.open(fmt::format("__device__ Loaded load({}) const", fmt::join(countersOf(reads), ", ")));
+    code.open(fmt::format("__device__ Loaded load({}) const", fmt::join(countersOf(early), ", ")));
     code.line("Loaded {};", loaded);
-    for (const Stmt &read : reads)
-      code.line("{} = {};", loaded_.at(read.variable), text(read.value()));
+    for (const Declare &read : reads)
+      code.line("{} = {};", loaded_.at(read.variable), text(read.value));
     code.line("return {};", loaded);
     code.close();
-    if (const auto leader = std::ranges::find(reads, true, &Stmt::leads); leader != reads.end()) {
-      const Expr &read = leader->value();
+    if (const auto leader = std::ranges::find(reads, Declare::Timing::Prefetched, &Declare::timing);
+        leader != reads.end()) {
+      const Expr &read = leader->value;
       code.open(fmt::format("__device__ void prefetch({}) const",
                             fmt::join(countersOf({*leader}), ", ")));
       if (read.is(Op::Select))
@@ -138,8 +143,8 @@ private:
 
   std::string partialOf(const Reduction &reduction) const {
     return fmt::format("{} &{}",
-                       reduction.takesOffers() ? operationOf(reduction) + "::Value"
-                                               : print(reduction.variable->type),
+                       reduction.isArg() ? operationOf(reduction) + "::Value"
+                                         : print(reduction.variable->type),
                        names_.of(reduction.variable));
   }
 
@@ -153,39 +158,36 @@ private:
   }
 
   void write(const Stmt &statement) override {
-    if (capture_ && (&statement != capture_ + 1 || !statement.atomic))
-      throw std::logic_error("an atomic capture was taken apart");
-    if (statement.is(Kind::Offer)) {
-      code_.line("{}.offer({}, {}, {});", names_.of(statement.variable),
-                 converted(statement.operands[0]), converted(statement.operands[1]),
-                 converted(statement.value()));
-    } else if (statement.is(Kind::Once)) {
+    const auto *local = statement.as<Declare>();
+    const auto *store = statement.as<Store>();
+    if (const auto *candidate = statement.as<ArgUpdate>()) {
+      code_.line("{}.offer({}, {}, {});", names_.of(candidate->variable), converted(candidate->key),
+                 converted(candidate->rank), converted(candidate->value));
+    } else if (const auto *single = statement.as<Single>()) {
       code_.open("team.once([&]");
-      writeBlock(statement.body);
+      writeBlock(single->body);
       code_.close(");");
-    } else if (statement.shared && statement.form == Stmt::Form::Scan) {
-      writeScan(statement);
-    } else if (statement.shared) {
-      writeShared(statement);
-    } else if (statement.atomic && statement.is(Kind::Declare) && !statement.operands.empty() &&
-               kernel_.form != Stmt::Form::Serial &&
-               !effects_.declared.contains(statement.value()->variable)) {
-      capture_ = &statement;
-    } else if (statement.atomic && statement.is(Kind::Assign) &&
-               statement.target().is(Op::Element) &&
-               !effects_.declared.contains(statement.target()->variable)) {
-      writeAtomic(statement.target(), statement.value());
+    } else if (const auto *scan = statement.as<TeamScan>()) {
+      writeScan(*scan);
+    } else if (const auto *loop = statement.as<TeamFor>()) {
+      writeShared(*loop);
+    } else if (local && local->captures && local->value && !kernel_.is<Serial>() &&
+               !effects_.declared.contains(local->value->variable)) {
+      capture_ = local;
+    } else if (store && store->atomic && store->target.is(Op::Element) &&
+               !effects_.declared.contains(store->target->variable)) {
+      writeAtomic(store->target, store->value);
     } else {
       BlockWriter::write(statement);
     }
   }
 
-  void writeShared(const Stmt &loop) {
+  void writeShared(const TeamFor &loop) {
     const Names::Scope scope(names_);
-    const std::string range = converted(loop.first()) + ", " + converted(loop.end());
-    std::string parameters = unit_.declaration(loop.variable, names_.declare(loop.variable));
+    const std::string range = converted(loop.first) + ", " + converted(loop.end);
+    std::string parameters = unit_.declaration(loop.counter, names_.declare(loop.counter));
     std::vector<std::string> arguments;
-    for (Variable *slot : loop.counters) {
+    if (Variable *slot = loop.slot) {
       parameters += ", " + unit_.declaration(slot, names_.declare(slot));
       arguments.emplace_back("slots");
     }
@@ -195,24 +197,24 @@ private:
       parameters += ", " + partialOf(reduction);
       variables += ", " + names_.of(reduction.variable);
     }
-    const char *reduce = kernel_.isSparse() ? "template reduce" : "reduce";
+    const char *reduce = kernel_.is<SparseRows>() ? "template reduce" : "reduce";
     code_.open(fmt::format("team.{}{}{}({}, [&]({})", loop.reductions.empty() ? "each" : reduce,
-                           loop.counters.empty() ? "" : "InSlots",
+                           loop.slot ? "InSlots" : "",
                            arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")),
                            range, parameters));
     writeBlock(loop.body);
     code_.close(variables + ");");
   }
 
-  void writeScan(const Stmt &loop) {
+  void writeScan(const TeamScan &loop) {
     const Names::Scope scope(names_);
     const Reduction &total = loop.reductions.front();
-    const std::string range = converted(loop.first()) + ", " + converted(loop.end());
-    const std::string counter = unit_.declaration(loop.variable, names_.declare(loop.variable));
+    const std::string range = converted(loop.first) + ", " + converted(loop.end);
+    const std::string counter = unit_.declaration(loop.counter, names_.declare(loop.counter));
     const std::string name = names_.of(total.variable);
     code_.open(fmt::format("team.scan<{}>({}, {}, [&]({}, {})", operationOf(total), range, name,
                            counter, partialOf(total)));
-    writeBlock(loop.otherwise);
+    writeBlock(loop.step);
     code_.close(",");
     code_.open(fmt::format("[&]({}, {})", counter, unit_.declaration(total.variable, name)));
     writeBlock(loop.body);
@@ -225,7 +227,7 @@ private:
     };
     const std::string place = text(target);
     std::string captured;
-    if (const Stmt *capture = std::exchange(capture_, nullptr))
+    if (const Declare *capture = std::exchange(capture_, nullptr))
       captured = unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = ";
     if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target &&
         !readsTarget(value[1])) {
@@ -242,12 +244,12 @@ private:
     updated_ = {};
   }
 
-  const Stmt &kernel_;
+  const Kernel &kernel_;
   const Effects effects_{kernel_};
   Variables captured_;
   std::map<const Variable *, std::string> loaded_;
   /// The declaration that takes the old value of the next atomic update.
-  const Stmt *capture_ = nullptr;
+  const Declare *capture_ = nullptr;
   /// Inside an atomic update, its target and the name of the target's old value.
   Expr updated_;
   std::string old_;
@@ -256,12 +258,12 @@ private:
 } // namespace
 
 std::string operationOf(const Reduction &reduction) {
-  return fmt::format("looplift::{}<{}{}>", print(reduction.combine),
+  return fmt::format("looplift::{}<{}{}>", nameOf(reduction.combine),
                      print(reduction.variable->type),
-                     reduction.takesOffers() ? ", " + print(reduction.key) : "");
+                     reduction.isArg() ? ", " + print(reduction.key) : "");
 }
 
-std::string writeKernel(Unit &unit, const Stmt &kernel, const Block &body, const char *suffix) {
+std::string writeKernel(Unit &unit, const Kernel &kernel, const Block &body, const char *suffix) {
   return KernelWriter(unit, kernel).run(body, suffix);
 }
 

@@ -7,7 +7,7 @@ namespace looplift::codegen {
 
 /// Declares the struct, and returns the expression that makes one in the launcher.
 /// `body` is the kernel's own, or the step of a scan.
-std::string writeKernel(Unit &unit, const ir::Stmt &kernel, const ir::Block &body,
+std::string writeKernel(Unit &unit, const ir::Kernel &kernel, const ir::Block &body,
                         const char *suffix = "");
 
 /// The runtime's operation for a reduction.

@@ -3,6 +3,7 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "CodeGen/KernelWriter.h"
+#include "IR/Fields.h"
 
 #include <fmt/ranges.h>
 
@@ -14,8 +15,8 @@ using namespace ir;
 
 namespace {
 
-std::string typesOf(const Stmt &contract) {
-  return print(contract.factor(0)->type) + ", " + print(contract.body.front().target()->type);
+std::string typesOf(const Product &product) {
+  return print(product.a->type) + ", " + print(product.c->type);
 }
 
 } // namespace
@@ -58,114 +59,103 @@ void LauncherWriter::declareCell(Variable *variable, const std::string &value) {
 }
 
 void LauncherWriter::write(const Stmt &statement) {
-  if (statement.is(Kind::Declare) && unit_.cells.contains(statement.variable)) {
-    const std::string value = statement.operands.empty() ? "" : converted(statement.value());
-    names_.declare(statement.variable);
-    declareCell(statement.variable, value);
-  } else if (statement.is(Kind::Assign) && unit_.cells.contains(statement.target()->variable)) {
-    code_.line("{}.set({});", unit_.cells.at(statement.target()->variable),
-               converted(statement.value()));
-  } else if (statement.is(Kind::Leave) && statement.variable == region_.abandoned) {
-    code_.line("return region.abandon();");
-  } else if (statement.is(Kind::Kernel)) {
-    writeLaunch(statement);
-  } else if (statement.is(Kind::Contract)) {
-    writeContract(statement);
-  } else if (statement.is(Kind::ContractionList)) {
-    writeList(statement);
-  } else {
-    BlockWriter::write(statement);
+  const auto *local = statement.as<Declare>();
+  const auto *store = statement.as<Store>();
+  if (local && unit_.cells.contains(local->variable)) {
+    const std::string value = local->value ? converted(local->value) : "";
+    names_.declare(local->variable);
+    return declareCell(local->variable, value);
   }
+  if (store && unit_.cells.contains(store->target->variable))
+    return code_.line("{}.set({});", unit_.cells.at(store->target->variable),
+                      converted(store->value));
+  if (statement.is<Bailout>()) return code_.line("return region.abandon();");
+  if (const auto *kernel = statement.as<Kernel>()) return writeLaunch(*kernel);
+  if (const auto *call = statement.as<LibraryCall>()) return writeCall(*call);
+  if (const auto *batch = statement.as<Batch>()) return writeList(*batch);
+  BlockWriter::write(statement);
 }
 
-std::string LauncherWriter::gridOf(const Stmt &kernel) {
+std::string LauncherWriter::gridOf(const Kernel &kernel) {
   std::vector<std::string> ranges;
-  ranges.reserve(kernel.counters.size());
-  for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis)
-    ranges.push_back(
-        fmt::format("{{{}, {}}}", converted(kernel.first(axis)), converted(kernel.end(axis))));
+  ranges.reserve(kernel.grid.size());
+  for (const Axis &axis : kernel.grid)
+    ranges.push_back(fmt::format("{{{}, {}}}", converted(axis.first), converted(axis.end)));
   return fmt::format("looplift::grid({{{}}})", fmt::join(ranges, ", "));
 }
 
-void LauncherWriter::writeLaunch(const Stmt &kernel) {
-  using Form = Stmt::Form;
-  if (kernel.form == Form::Tiles) return writeTiles(kernel);
-  if (kernel.form == Form::LongRows) return writeLongRows(kernel);
-  if (kernel.form == Form::ScatteredRows) return writeScatteredRows(kernel);
-  if (kernel.isSparse()) return writeSparseRows(kernel);
+void LauncherWriter::writeLaunch(const Kernel &kernel) {
+  if (const auto *tiles = kernel.as<Tiles>()) return writeTiles(*tiles);
+  if (const auto *rows = kernel.as<LongRows>()) return writeLongRows(*rows);
+  if (const auto *rows = kernel.as<ScatteredRows>()) return writeScatteredRows(*rows);
+  if (const auto *rows = kernel.as<SparseRows>()) return writeSparseRows(*rows);
   std::vector<std::string> arguments;
-  if (kernel.form == Form::Scan) arguments.push_back(writeKernel(unit_, kernel, kernel.otherwise));
+  if (const auto *scan = kernel.as<Scan>())
+    arguments.push_back(writeKernel(unit_, kernel, scan->step));
   arguments.push_back(writeKernel(unit_, kernel, kernel.body));
-  if (!kernel.counters.empty()) arguments.push_back(gridOf(kernel));
-  const bool inTeams = kernel.form == Form::RowTeams || kernel.form == Form::ColumnTeams;
-  if (inTeams)
+  if (!kernel.grid.empty()) arguments.push_back(gridOf(kernel));
+  if (const auto *teams = kernel.as<Teams>())
     arguments.push_back(fmt::format("{{looplift::Layout::{}, {}}}",
-                                    kernel.form == Form::RowTeams ? "Rows" : "Columns",
-                                    text(kernel.operands.back())));
+                                    teams->inColumns ? "Columns" : "Rows", text(teams->width)));
   for (const Reduction &reduction : kernel.reductions)
     arguments.push_back(fmt::format("looplift::Into<{}>{{{}.inOut()}}", operationOf(reduction),
                                     unit_.cells.at(reduction.variable)));
-  const char *skeleton = inTeams                       ? "teams"
-                         : kernel.form == Form::Scan   ? "scan"
-                         : kernel.form == Form::Serial ? "serial"
-                         : kernel.reductions.empty()   ? "map"
-                                                       : "reduce";
-  const std::string type = arguments.front().substr(0, arguments.front().find('{'));
-  std::vector<std::string> bins;
-  bins.reserve(kernel.bins.size());
-  for (const Variable *array : kernel.bins)
-    bins.push_back(fmt::format("&{}::{}", type, names_.of(array)));
-  code_.line("looplift::{}(region, {});",
-             bins.empty() ? skeleton : fmt::format("tally<{}>", fmt::join(bins, ", ")),
-             fmt::join(arguments, ", "));
+  // The skeletons have the names of the nodes.
+  std::string skeleton =
+      kernel.is<Map>() && !kernel.reductions.empty() ? "reduce" : nameOf(kernel.kind);
+  if (const auto *map = kernel.as<Map>(); map && !map->histograms.empty()) {
+    const std::string type = arguments.front().substr(0, arguments.front().find('{'));
+    std::vector<std::string> members;
+    members.reserve(map->histograms.size());
+    for (const Variable *array : map->histograms)
+      members.push_back(fmt::format("&{}::{}", type, names_.of(array)));
+    skeleton = fmt::format("tally<{}>", fmt::join(members, ", "));
+  }
+  code_.line("looplift::{}(region, {});", skeleton, fmt::join(arguments, ", "));
 }
 
-void LauncherWriter::writeContract(const Stmt &contract) {
-  const Stmt &update = contract.body.front();
+void LauncherWriter::writeCall(const LibraryCall &call) {
   const auto startOf = [&](Expr element) {
-    for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
-      const Expr counter = use(contract.counters[axis]);
-      element = rewrite(rewrite(element, replacing(toLong(counter), contract.first(axis))),
-                        replacing(counter, cast(contract.first(axis), counter->type)));
+    for (const Axis &axis : call.grid) {
+      const Expr counter = use(axis.counter);
+      element = rewrite(rewrite(element, replacing(toLong(counter), axis.first)),
+                        replacing(counter, cast(axis.first, counter->type)));
     }
     const Expr offset = analysis::simplify(flatIndex(element));
     const std::string array = seenByList(element->variable, names_.of(element->variable));
     return offset.constant() == 0 ? array : fmt::format("&{}[{}]", array, converted(offset));
   };
-  const Expr &a = contract.factor(0);
-  const Expr &b = contract.factor(1);
   std::vector<std::string> indices;
-  indices.reserve(contract.counters.size());
-  for (std::size_t axis = 0; axis < contract.counters.size(); ++axis) {
+  indices.reserve(call.grid.size());
+  for (const Axis &axis : call.grid) {
     const auto stride = [&](const Expr &element) {
-      return converted(analysis::strideOf(element, contract.counters[axis]));
+      return converted(analysis::strideOf(element, axis.counter));
     };
-    indices.push_back(
-        fmt::format("{{{}, {}, {}, {}}}",
-                    converted(analysis::simplify(contract.end(axis) - contract.first(axis))),
-                    stride(a), stride(b), stride(update.target())));
+    indices.push_back(fmt::format("{{{}, {}, {}, {}}}", converted(analysis::simplify(axis.trips())),
+                                  stride(call.a), stride(call.b), stride(call.c)));
   }
-  const Expr &old = update.value()[0];
-  const bool isVariant = contract.variant != Variant::Product;
-  const bool scales = old.is(Op::Multiply);
-  std::string rest = scales || isVariant ? ", {}" : "";
-  if (const auto &kept = contract.triangle)
+  const Contraction options = call.is<Contraction>() ? call.to<Contraction>() : Contraction{};
+  const auto *solve = call.as<TriangularSolve>();
+  const bool isVariant = solve || options.variant != Contraction::Variant::Product;
+  std::string rest = options.beta || isVariant ? ", {}" : "";
+  if (const auto &kept = call.triangle)
     rest = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
-  if (scales || isVariant) rest += ", " + (scales ? text(old[0]) : "1");
-  if (isVariant) rest += ", looplift::Variant::" + print(contract.variant);
-  const bool hasComplexAlpha = contract.operands.size() > 2 * contract.counters.size();
-  if (hasComplexAlpha) rest += ", " + text(contract.operands.back());
-  if (isVariant && contract.recovers) rest += hasComplexAlpha ? ", true" : ", 0, true";
+  if (options.beta || isVariant) rest += ", " + (options.beta ? text(options.beta) : "1");
+  if (isVariant)
+    rest += fmt::format(", looplift::Variant::{}", !solve        ? nameOf(options.variant)
+                                                   : solve->unit ? "UnitSolve"
+                                                                 : "Solve");
+  if (options.imaginaryAlpha) rest += ", " + text(options.imaginaryAlpha);
+  if (isVariant && call.recovers) rest += options.imaginaryAlpha ? ", true" : ", 0, true";
   code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
-             list_ ? list_->name + ".add("
-                   : "looplift::contract<" + typesOf(contract) + ">(region, ",
-             startOf(update.target()), contract.replaces ? "Replace" : "Add",
-             text(update.value()[1][0]), startOf(a), startOf(b), fmt::join(indices, ", "), rest);
+             list_ ? list_->name + ".add(" : "looplift::contract<" + typesOf(call) + ">(region, ",
+             startOf(call.c), options.replaces ? "Replace" : "Add", text(call.alpha),
+             startOf(call.a), startOf(call.b), fmt::join(indices, ", "), rest);
 }
 
-void LauncherWriter::writeList(const Stmt &list) {
-  const Stmt *contract = &list;
-  while (!contract->is(Kind::Contract)) contract = &contract->body.back();
+void LauncherWriter::writeList(const Batch &list) {
+  const Product *contract = nullptr;
+  visit<Contraction>(list, [&](const Contraction &call) { contract = &call; });
   const std::string name = names_.fresh("products");
   const std::string fill = names_.fresh("list_products");
   list_ = {name, Effects(list)};
@@ -176,7 +166,7 @@ void LauncherWriter::writeList(const Stmt &list) {
   const bool onlyLists = std::ranges::all_of(list_->effects.written, [&](Variable *variable) {
     return variable->isArray() || list_->effects.declared.contains(variable);
   });
-  if (onlyLists && !list_->fetches && !contains(list, Kind::Kernel)) {
+  if (onlyLists && !list_->fetches && !contains<Kernel>(list)) {
     const std::string id = names_.fresh("list_id");
     code_.line("static long {};", id);
     code_.line("if (!{}.recall({}, {})) {}();", name, id, fmt::join(list_->arguments, ", "), fill);

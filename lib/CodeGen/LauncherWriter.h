@@ -13,7 +13,7 @@ public:
   std::string run();
 
 private:
-  bool callsLibrary() const { return ir::contains(region_.body, ir::Kind::Contract); }
+  bool callsLibrary() const { return ir::contains<ir::LibraryCall>(region_.body); }
 
   // Prologue.cpp: everything around the region's own statements.
   std::vector<std::string> declareParameters();
@@ -29,23 +29,23 @@ private:
   /// Returns `text`, which stands for the variable.
   std::string seenByList(ir::Variable *variable, std::string text);
   void declareCell(ir::Variable *variable, const std::string &value);
-  void writeLaunch(const ir::Stmt &kernel);
-  void writeContract(const ir::Stmt &contract);
-  void writeList(const ir::Stmt &list);
-  std::string gridOf(const ir::Stmt &kernel);
+  void writeLaunch(const ir::Kernel &kernel);
+  void writeCall(const ir::LibraryCall &call);
+  void writeList(const ir::Batch &list);
+  std::string gridOf(const ir::Kernel &kernel);
 
   // SplitKernels.cpp: skeletons that take a kernel in several parts.
-  void writeTiles(const ir::Stmt &kernel);
-  void writeLongRows(const ir::Stmt &kernel);
-  void writeScatteredRows(const ir::Stmt &kernel);
-  void writeSparseRows(const ir::Stmt &kernel);
+  void writeTiles(const ir::Tiles &kernel);
+  void writeLongRows(const ir::LongRows &kernel);
+  void writeScatteredRows(const ir::ScatteredRows &kernel);
+  void writeSparseRows(const ir::SparseRows &kernel);
 
   const ir::Region &region_;
   /// Names for the host's own view of arrays that it reads between launches.
   std::map<const ir::Variable *, std::string> onHost_;
   /// Names for the addresses of loaded scalars that the region assigns.
   std::map<ir::Variable *, std::string, ir::ById> homes_;
-  /// The ContractionList being filled.
+  /// The Batch being filled.
   struct List {
     std::string name;
     ir::Effects effects;

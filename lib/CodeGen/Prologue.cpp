@@ -22,16 +22,14 @@ void findHostReads(const Block &block, Variables &arrays) {
     });
   };
   for (const Stmt &statement : block) {
-    std::ranges::for_each(statement.operands, note);
-    if (statement.is(Kind::Contract)) {
-      const Stmt &update = statement.body.front();
-      note(update.value()[1][0]);
-      for (const Expr &operand : {update.target(), statement.factor(0), statement.factor(1)})
+    const auto *call = statement.as<LibraryCall>();
+    for (const Expr &operand : statement.operands())
+      if (call && (&operand == &call->c || &operand == &call->a || &operand == &call->b))
         std::ranges::for_each(operand->operands, note);
-    } else if (!statement.is(Kind::Kernel)) {
-      findHostReads(statement.body, arrays);
-      findHostReads(statement.otherwise, arrays);
-    }
+      else
+        note(operand);
+    if (!statement.is<Kernel>())
+      for (const Block &inner : statement.blocks()) findHostReads(inner, arrays);
   }
 }
 
@@ -141,7 +139,7 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
   }
   code_.line("region.uses({}, {}, {}, {{{}}});", names_.of(footprint.array),
              literal(footprint.array->name), fmt::join(flags, " | "), fmt::join(dimensions, ", "));
-  if (!region_.needsIndependence || !region_.trustedBody.empty() || region_.hasRowTables()) return;
+  if (region_.overlapIsSafe || !region_.trustedBody.empty() || region_.hasRowTables()) return;
   for (const Pick &pick : footprint.picks)
     code_.line("region.picks({}, {}, {}, {}, {}, {});", pick.axis, names_.of(pick.indices),
                converted(pick.span.first), converted(pick.span.end), converted(pick.leastAdded),
@@ -173,7 +171,7 @@ void LauncherWriter::writeStart() {
   if (region_.maySetErrno) code_.line("region.maySetErrno();");
   for (const Expr &assumption : region_.assumptions)
     code_.line("if ({}) return region.decline({});", text(unary(Op::Not, assumption)),
-               literal("it needs " + print(assumption)));
+               literal("it needs " + describe(assumption)));
 
   code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
              region_.implicit ? fmt::format(", {}, true", callsLibrary())
@@ -184,7 +182,7 @@ void LauncherWriter::writeStart() {
     code_.line("const bool independent = region.independent();");
   }
   code_.line("if ({}{}!region.start(cost)) return 0;",
-             region_.needsIndependence && region_.trustedBody.empty()
+             !region_.overlapIsSafe && region_.trustedBody.empty()
                  ? "!region.promising(cost) || !region.independent() || "
                  : "",
              region_.hasRowTables() ? "!tables.pack(region, cost) || " : "");
@@ -217,7 +215,7 @@ std::string LauncherWriter::run() {
 
   const bool chooses = !region_.trustedBody.empty();
   if (chooses) code_.open("if (independent)");
-  independent_ = region_.needsIndependence;
+  independent_ = !region_.overlapIsSafe;
   writeBlock(region_.body);
   if (chooses) {
     code_.reopen("else");

@@ -1,6 +1,6 @@
 #include "CodeGen/Unit.h"
 
-#include "IR/Print.h"
+#include "CodeGen/Cxx.h"
 
 #include <fmt/ranges.h>
 
@@ -8,7 +8,7 @@ namespace looplift::codegen {
 
 using namespace ir;
 
-Variables assignedBy(const Stmt &kernel) {
+Variables assignedBy(const Kernel &kernel) {
   const Effects effects(kernel);
   Variables assigned;
   for (Variable *variable : effects.written)
@@ -26,8 +26,7 @@ Unit::Unit(const Region &region, std::set<std::string> &globalNames)
       visitExprs(top, [&](const Expr &expr) {
         if (expr.is(Op::Call)) functions.insert(expr->function);
       });
-      visit(top, [&](const Stmt &kernel) {
-        if (!kernel.is(Kind::Kernel)) return;
+      visit<Kernel>(top, [&](const Kernel &kernel) {
         for (const Variable *variable : assignedBy(kernel)) cells[variable];
       });
     }

@@ -37,6 +37,6 @@ private:
 };
 
 /// The scalars from outside a kernel that it assigns.
-ir::Variables assignedBy(const ir::Stmt &kernel);
+ir::Variables assignedBy(const ir::Kernel &kernel);
 
 } // namespace looplift::codegen

@@ -6,6 +6,7 @@
 namespace looplift::driver {
 
 int translatorMain(const Words &words);
+int optimiserMain(const Words &words);
 /// `language` tells looplift-cc from looplift-c++.
 int compilerMain(Language language, const Words &words);
 

@@ -7,6 +7,14 @@
 namespace looplift::ir {
 namespace {
 
+constexpr Infix infixes[] = {
+    {Op::Or, "||", 2},         {Op::And, "&&", 3},          {Op::BitOr, "|", 4},
+    {Op::BitXor, "^", 5},      {Op::BitAnd, "&", 6},        {Op::Equal, "==", 7},
+    {Op::NotEqual, "!=", 7},   {Op::Less, "<", 8},          {Op::LessEqual, "<=", 8},
+    {Op::Greater, ">", 8},     {Op::GreaterEqual, ">=", 8}, {Op::ShiftLeft, "<<", 9},
+    {Op::ShiftRight, ">>", 9}, {Op::Add, "+", 10},          {Op::Subtract, "-", 10},
+    {Op::Multiply, "*", 11},   {Op::Divide, "/", 11},       {Op::Remainder, "%", 11}};
+
 long wrap(long value, Type type) {
   if (type == boolType) return value != 0 ? 1 : 0;
   const long spare = 64 - 8 * type.bytes;
@@ -40,27 +48,29 @@ std::optional<long> fold(Op op, long left, long right, Type type) {
   case Op::Equal: return a == b;
   case Op::NotEqual: return a != b;
   case Op::Min: return std::min(a, b);
-  case Op::Max: return std::max(a, b);
-  default: return std::nullopt;
+  case Op::Max:
+    return std::max(a, b);
+    // clang-format off
+  case Op::Integer: case Op::Real: case Op::Variable: case Op::Element: case Op::Cast:
+  case Op::Negate: case Op::Not: case Op::Complement: case Op::And: case Op::Or: case Op::Select:
+  case Op::Call: break;
+    // clang-format on
   }
+  return std::nullopt;
 }
 
 /// The result of an integer operation that one operand decides, or null.
 Expr decidedByOperand(Op op, const Expr &left, const Expr &right) {
   const std::optional<long> a = left.constant();
   const std::optional<long> b = right.constant();
-  switch (op) {
-  case Op::Add: return a == 0 ? right : b == 0 ? left : Expr();
-  case Op::Subtract: return b == 0 ? left : Expr();
-  case Op::Multiply: return a == 1 || b == 0 ? right : b == 1 || a == 0 ? left : Expr();
-  case Op::Divide:
-  case Op::FloorDivide: return b == 1 ? left : Expr();
-  case Op::And: return a == 1 ? right : a == 0 || b == 1 ? left : Expr();
-  case Op::Or: return a == 0 ? right : a == 1 || b == 0 ? left : Expr();
-  case Op::Min:
-  case Op::Max: return left == right ? left : Expr();
-  default: return {};
-  }
+  if (op == Op::Add) return a == 0 ? right : b == 0 ? left : Expr();
+  if (op == Op::Multiply) return a == 1 || b == 0 ? right : b == 1 || a == 0 ? left : Expr();
+  if (op == Op::And) return a == 1 ? right : a == 0 || b == 1 ? left : Expr();
+  if (op == Op::Or) return a == 0 ? right : a == 1 || b == 0 ? left : Expr();
+  const bool isLeft = (op == Op::Subtract && b == 0) ||
+                      ((op == Op::Divide || op == Op::FloorDivide) && b == 1) ||
+                      ((op == Op::Min || op == Op::Max) && left == right);
+  return isLeft ? left : Expr();
 }
 
 /// Every value of `from` survives the conversion.
@@ -118,7 +128,7 @@ std::strong_ordering operator<=>(const Expr &left, const Expr &right) {
     return std::tuple(node.op, node.variable ? node.variable->id : -1, node.type.kind,
                       node.type.bytes, node.integer, std::bit_cast<long>(node.real),
                       node.field ? node.field->offset : -1, std::string_view(node.function),
-                      node.wraps);
+                      node.wraps, node.type.isBFloat);
   };
   if (const auto order = key(*left) <=> key(*right); order != 0) return order;
   return std::lexicographical_compare_three_way(left->operands.begin(), left->operands.end(),
@@ -197,31 +207,32 @@ Expr call(std::string function, Type type, std::vector<Expr> arguments) {
 }
 
 Expr withOperands(const Expr &original, std::vector<Expr> operands) {
-  switch (original->op) {
-  case Op::Integer:
-  case Op::Real:
-  case Op::Variable: return original;
-  case Op::Element: return element(original->variable, std::move(operands), original->field);
-  case Op::Cast: return converted(operands[0], original->type, original->wraps);
-  case Op::Negate:
-  case Op::Not:
-  case Op::Complement: return unary(original->op, operands[0]);
-  case Op::Select: return select(operands[0], operands[1], operands[2]);
-  case Op::Call: return call(original->function, original->type, std::move(operands));
-  default: return binary(original->op, operands[0], operands[1]);
-  }
+  if (original.is(Op::Element))
+    return element(original->variable, std::move(operands), original->field);
+  if (original.is(Op::Call)) return call(original->function, original->type, std::move(operands));
+  if (original.is(Op::Cast)) return converted(operands[0], original->type, original->wraps);
+  if (operands.size() == 3) return select(operands[0], operands[1], operands[2]);
+  if (operands.size() == 2) return binary(original->op, operands[0], operands[1]);
+  return operands.empty() ? original : unary(original->op, operands[0]);
+}
+
+std::optional<Infix> infixOf(Op op) {
+  const auto *found = std::ranges::find(infixes, op, &Infix::op);
+  return found == std::end(infixes) ? std::nullopt : std::optional(*found);
+}
+
+std::optional<Infix> infixOf(std::string_view symbol) {
+  const auto *found = std::ranges::find(infixes, symbol, &Infix::symbol);
+  return found == std::end(infixes) ? std::nullopt : std::optional(*found);
 }
 
 bool isComparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
 
 Op mirrored(Op comparison) {
-  switch (comparison) {
-  case Op::Less: return Op::Greater;
-  case Op::LessEqual: return Op::GreaterEqual;
-  case Op::Greater: return Op::Less;
-  case Op::GreaterEqual: return Op::LessEqual;
-  default: return comparison;
-  }
+  if (comparison == Op::Less || comparison == Op::Greater)
+    return comparison == Op::Less ? Op::Greater : Op::Less;
+  if (comparison == Op::LessEqual) return Op::GreaterEqual;
+  return comparison == Op::GreaterEqual ? Op::LessEqual : comparison;
 }
 
 Expr flatIndex(const Expr &element) {

@@ -67,6 +67,8 @@ public:
   const Expr &operator[](std::size_t operand) const;
   bool is(Op op) const;
   bool is(const Variable *variable) const;
+  /// It may leave operands after its first unevaluated.
+  bool chooses() const { return is(Op::And) || is(Op::Or) || is(Op::Select); }
   std::optional<long> constant() const;
 
   /// By structure, in an order that is the same from run to run.
@@ -162,6 +164,15 @@ inline Expr toLong(const Expr &value) { return cast(value, longType); }
 inline Expr operator+(const Expr &a, const Expr &b) { return binary(Op::Add, a, b); }
 inline Expr operator-(const Expr &a, const Expr &b) { return binary(Op::Subtract, a, b); }
 inline Expr operator*(const Expr &a, const Expr &b) { return binary(Op::Multiply, a, b); }
+
+/// An operator of C, and how tightly it binds.
+struct Infix {
+  Op op;
+  std::string_view symbol;
+  int level;
+};
+std::optional<Infix> infixOf(Op op);
+std::optional<Infix> infixOf(std::string_view symbol);
 
 bool isComparison(Op op);
 /// The comparison that gives the same answer with its operands exchanged.

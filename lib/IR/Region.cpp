@@ -22,6 +22,10 @@ Variable *Region::addComputed(std::string name, const Expr &value) {
   return variable;
 }
 
+void Region::assume(const Expr &condition) {
+  if (std::ranges::count(assumptions, condition) == 0) assumptions.push_back(condition);
+}
+
 bool Region::hasRowTables() const {
   return std::ranges::find(inputs, Input::Kind::Rows, &Input::kind) != inputs.end();
 }

@@ -1,8 +1,9 @@
 // The unit of translation: statements that one launcher stands in for.
 #pragma once
 
-#include "IR/Stmt.h"
+#include "IR/Effects.h"
 
+#include <array>
 #include <deque>
 
 namespace looplift::ir {
@@ -74,11 +75,35 @@ struct Footprint {
 
 /// Why statements stay on the host. The front end and the passes throw it.
 struct Refusal {
+  /// What those who catch it tell apart.
+  enum class Kind { Other, NoParallelism, TooComplex, RaggedRows, Fault };
+
+  /// Of the remark.
   std::string name;
   std::string message;
   Location cause;
   std::string fix;
+  Kind kind = Kind::Other;
+
+  static Refusal sequential(std::string message, Location cause = {}) {
+    return {"dependence", std::move(message), std::move(cause), {}, Kind::NoParallelism};
+  }
+  static Refusal tooComplex(std::string message, std::string fix) {
+    return {"too-complex", std::move(message), {}, std::move(fix), Kind::TooComplex};
+  }
 };
+
+/// How far the passes have come. Each allows the statements of those before it.
+enum class Stage {
+  /// Sequential code, with one subscript for each array.
+  Flat,
+  /// Sequential code.
+  Loops,
+  /// Launches, and the host's code around them.
+  Kernels,
+};
+
+constexpr auto namesOf(Stage /*tag*/) { return std::array{"flat", "loops", "kernels"}; }
 
 class Region {
 public:
@@ -92,11 +117,13 @@ public:
   Variable *addComputed(std::string name, const Expr &value);
   Record *addRecord() { return &records_.emplace_back(); }
   void note(std::string name, Location location, std::string message);
+  void assume(const Expr &condition);
   bool hasRowTables() const;
 
   /// The function that it stands in.
   std::string function;
   Location location;
+  Stage stage = Stage::Flat;
   /// It has no annotation, and runs on the device only to save a round trip.
   bool implicit = false;
   /// Its kernels read elements that the program itself might not reach.
@@ -114,16 +141,16 @@ public:
   int statedExtents = 0;
 
   /// An input that is set where the program would print, throw or end. Null if it never would.
-  Variable *alarm = nullptr;
-  /// The label that the region leaves, before it has changed anything, to let the host run it.
-  Variable *abandoned = nullptr;
+  Variable *needsHost = nullptr;
 
   /// Right if written arrays overlap no others and distinct subscripts name distinct elements.
   Block body;
   /// Right whatever overlaps, since it rests on the author's word alone. It may be empty.
   Block trustedBody;
-  /// False if `body` is as safe as that.
-  bool needsIndependence = true;
+  /// `body` is as safe as that.
+  bool overlapIsSafe = false;
+  /// The loops that run in the kernel of one on an earlier line.
+  int fusedLoops = 0;
 
   std::vector<Footprint> footprints;
   /// The region stays on the host unless these hold at its start.
@@ -137,8 +164,5 @@ private:
   std::deque<Variable> variables_;
   std::deque<Record> records_;
 };
-
-/// Throws std::logic_error if the region breaks a rule of the IR.
-void verify(const Region &region);
 
 } // namespace looplift::ir

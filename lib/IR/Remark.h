@@ -35,6 +35,8 @@ struct Remark {
   Location cause;
   /// What would fix it, if anything would.
   std::string fix;
+  /// It tells of a fault in looplift.
+  bool isFault = false;
 };
 
 using Remarks = std::vector<Remark>;

@@ -1,213 +1,74 @@
-#include "IR/Stmt.h"
-
-#include <algorithm>
+#include "IR/Fields.h"
 
 namespace looplift::ir {
 
-Stmt declare(Variable *variable, const Expr &value, Location location) {
-  Stmt statement{.kind = Kind::Declare, .location = std::move(location), .variable = variable};
-  if (value) statement.operands = {value};
-  return statement;
+AnyStmt::AnyStmt(const Stmt &statement) {
+  dispatch(statement, [&]<class T>(const T &node) { *this = AnyStmt(T(node)); });
 }
 
-Stmt assign(Expr target, Expr value, Location location) {
-  return {.kind = Kind::Assign,
-          .location = std::move(location),
-          .operands = {std::move(target), std::move(value)}};
-}
-
-Stmt branch(Expr condition, Block body, Block otherwise, Location location) {
-  return {.kind = Kind::If,
-          .location = std::move(location),
-          .operands = {std::move(condition)},
-          .body = std::move(body),
-          .otherwise = std::move(otherwise)};
-}
-
-Stmt forLoop(Variable *counter, Expr first, Expr end, Block body, Location location) {
-  return {.kind = Kind::For,
-          .location = std::move(location),
-          .variable = counter,
-          .operands = {std::move(first), std::move(end)},
-          .body = std::move(body)};
-}
-
-Stmt compound(Kind kind, Block body, Location location, Variable *label) {
-  return {
-      .kind = kind, .location = std::move(location), .variable = label, .body = std::move(body)};
-}
-
-Stmt withBody(const Stmt &statement, Block body) {
-  Stmt copy = statement;
-  copy.body = std::move(body);
-  return copy;
-}
-
-void append(Block &block, Block more) { std::ranges::move(more, std::back_inserter(block)); }
-
-void visit(const Stmt &statement, const std::function<void(const Stmt &)> &visitor) {
-  visitor(statement);
-  visit(statement.body, visitor);
-  visit(statement.otherwise, visitor);
-}
-
-void visit(const Block &block, const std::function<void(const Stmt &)> &visitor) {
-  for (const Stmt &statement : block) visit(statement, visitor);
-}
-
-void edit(Block &block, const std::function<void(Stmt &)> &editor) {
-  for (Stmt &statement : block) {
-    editor(statement);
-    edit(statement.body, editor);
-    edit(statement.otherwise, editor);
-  }
-}
-
-void editBlocks(Block &block, const std::function<void(Block &)> &editor) {
-  if (block.empty()) return;
-  for (Stmt &statement : block) {
-    editBlocks(statement.body, editor);
-    editBlocks(statement.otherwise, editor);
-  }
-  editor(block);
-}
-
-void visitExprs(const Stmt &statement, const std::function<void(const Expr &)> &visitor) {
-  visit(statement, [&](const Stmt &part) {
-    for (const Expr &operand : part.operands) visit(operand, visitor);
-    if (part.triangle) visit(part.triangle->offset, visitor);
+AnyStmt::AnyStmt(Stmt &&statement) {
+  dispatch(statement, [&]<class T>(T &node) {
+    node_ = {new T(std::move(node)), [](Stmt *owned) { delete static_cast<T *>(owned); }};
   });
 }
 
-bool contains(const Stmt &statement, const std::function<bool(const Stmt &)> &test) {
-  return test(statement) || contains(statement.body, test) || contains(statement.otherwise, test);
-}
-
-bool contains(const Block &block, const std::function<bool(const Stmt &)> &test) {
-  return std::ranges::any_of(block, [&](const Stmt &part) { return contains(part, test); });
-}
-
-bool contains(const Stmt &statement, Kind kind) {
-  return contains(statement, [&](const Stmt &part) { return part.is(kind); });
-}
-
-bool contains(const Block &block, Kind kind) {
-  return contains(block, [&](const Stmt &part) { return part.is(kind); });
-}
-
-bool assigns(const Stmt &statement, const Variable *variable) {
-  return statement.is(Kind::Assign) && statement.target()->variable == variable;
-}
-
-bool mentions(const Stmt &statement, const Variable *variable) {
-  return contains(statement, [&](const Stmt &part) {
-    return part.variable == variable ||
-           std::ranges::any_of(part.operands, [&](const Expr &e) { return mentions(e, variable); });
-  });
-}
-
-bool mentions(const Block &block, const Variable *variable) {
-  return std::ranges::any_of(block, [&](const Stmt &part) { return mentions(part, variable); });
-}
-
-void rewrite(Stmt &statement, const Rewriter &rewriter) {
-  for (Expr &operand : statement.operands) operand = rewrite(operand, rewriter);
-  if (statement.triangle)
-    statement.triangle->offset = rewrite(statement.triangle->offset, rewriter);
-  // A scalar that is renamed must be renamed wherever it is written.
-  const auto rename = [&](Variable *&variable) {
-    if (const Expr renamed = rewriter(use(variable)); renamed.is(Op::Variable))
-      variable = renamed->variable;
+Refs<Expr> Stmt::operands() {
+  Refs<Expr> found;
+  const auto add = [&](Expr &operand) {
+    if (operand) found.emplace_back(operand);
   };
-  if (statement.is(Kind::Offer)) rename(statement.variable);
-  for (Reduction &reduction : statement.reductions) rename(reduction.variable);
-  rewrite(statement.body, rewriter);
-  rewrite(statement.otherwise, rewriter);
+  forEachField(*this, add, [&](Written written) { add(written.place); });
+  return found;
 }
 
-void rewrite(Block &block, const Rewriter &rewriter) {
-  for (Stmt &statement : block) rewrite(statement, rewriter);
+Refs<const Expr> Stmt::operands() const {
+  const Refs<Expr> found = const_cast<Stmt *>(this)->operands();
+  return {found.begin(), found.end()};
 }
 
-bool areAlike(Block left, Block right) {
-  const auto declaredIn = [](Block &block) {
-    std::vector<Variable *> declared;
-    edit(block, [&](Stmt &statement) {
-      statement.location = {};
-      if (statement.is(Kind::Declare) || statement.is(Kind::For) || statement.is(Kind::Scope))
-        declared.push_back(statement.variable);
-      declared.insert(declared.end(), statement.counters.begin(), statement.counters.end());
-    });
-    return declared;
-  };
-  const std::vector<Variable *> originals = declaredIn(left);
-  const std::vector<Variable *> twins = declaredIn(right);
-  if (originals.size() != twins.size()) return false;
-  std::map<Variable *, Variable *> originalOf;
-  std::map<Variable *, Variable *> twinOf;
-  for (std::size_t at = 0; at < twins.size(); ++at) {
-    Variable *original = originals[at];
-    Variable *twin = twins[at];
-    if (originalOf.emplace(twin, original).first->second != original ||
-        twinOf.emplace(original, twin).first->second != twin || original->kind != twin->kind ||
-        original->type != twin->type || original->strides != twin->strides ||
-        original->count != twin->count)
-      return false;
-  }
-  const auto renamed = [&](Variable *variable) {
-    const auto found = originalOf.find(variable);
-    return found == originalOf.end() ? variable : found->second;
-  };
-  edit(right, [&](Stmt &statement) {
-    if (!statement.is(Kind::Offer)) statement.variable = renamed(statement.variable);
-    std::ranges::transform(statement.counters, statement.counters.begin(), renamed);
+Refs<Block> Stmt::blocks() {
+  Refs<Block> found;
+  forEachField(*this, [&](Block &block) { found.emplace_back(block); });
+  return found;
+}
+
+Refs<const Block> Stmt::blocks() const {
+  Refs<const Block> found;
+  forEachField(*this, [&](Block &block) { found.emplace_back(block); });
+  return found;
+}
+
+const Expr *Stmt::place() const {
+  const Expr *found = nullptr;
+  forEachField(*this, [&](Written written) { found = &written.place; });
+  return found;
+}
+
+std::vector<Variable *> Stmt::bound() const {
+  std::vector<Variable *> found;
+  forEachField(*this, [&](Declared declared) {
+    if (declared.variable && declared.isForOwnBlocks) found.push_back(declared.variable);
   });
-  rewrite(right, [&](const Expr &part) {
-    if (renamed(part->variable) == part->variable) return part;
-    Node node = *part;
-    node.variable = renamed(node.variable);
-    return Expr(std::move(node));
-  });
-  return left == right;
+  return found;
 }
 
-Effects::Effects(const Block &block) {
-  for (const Stmt &statement : block) add(statement);
+Declare declare(Variable *variable, Expr value, Location location) {
+  return {std::move(location), variable, std::move(value)};
 }
 
-void Effects::add(const Stmt &statement) {
-  const auto reads = [&](const Expr &expr) {
-    visit(expr, [&](const Expr &part) {
-      if (part->variable) read.insert(part->variable);
-    });
-  };
-  visit(statement, [&](const Stmt &part) {
-    declared.insert(part.counters.begin(), part.counters.end());
-    if (part.triangle) reads(part.triangle->offset);
-    if (part.is(Kind::Assign)) {
-      written.insert(part.target()->variable);
-      std::ranges::for_each(part.target()->operands, reads);
-      reads(part.value());
-      return;
-    }
-    std::ranges::for_each(part.operands, reads);
-    if (part.variable)
-      (part.is(Kind::Leave)   ? left
-       : part.is(Kind::Offer) ? written
-                              : declared)
-          .insert(part.variable);
-  });
+Store assign(Expr target, Expr value, Location location) {
+  return {std::move(location), std::move(target), std::move(value)};
 }
 
-bool Effects::leavesAlone(const Expr &expr) const {
-  return !contains(expr, [&](const Expr &part) {
-    return part->variable &&
-           (written.contains(part->variable) || declared.contains(part->variable));
-  });
+If branch(Expr condition, Block body, Block otherwise, Location location) {
+  return {std::move(location), std::move(condition), std::move(body), std::move(otherwise)};
 }
 
-bool Effects::escapes() const {
-  return std::ranges::any_of(left, [&](Variable *label) { return !declared.contains(label); });
+For forLoop(Axis axis, Block body, Location location) {
+  For loop{std::move(location)};
+  static_cast<Axis &>(loop) = std::move(axis);
+  loop.body = std::move(body);
+  return loop;
 }
 
 } // namespace looplift::ir

@@ -1,93 +1,184 @@
-#include "IR/Print.h"
+// The rules of scopes, stages and nesting, and those of the region's own fields.
+#include "IR/Verify.h"
 
-#include <stdexcept>
+#include "IR/Fields.h"
 
 namespace looplift::ir {
 namespace {
 
-void require(bool holds, const std::string &fault) {
-  if (!holds) throw std::logic_error(fault);
+using Sort = Variable::Kind;
+
+Stage firstStageOf(const Stmt &statement) {
+  return statement.kind <= Kind::For ? Stage::Flat : Stage::Kernels;
 }
 
-void verifyNode(const Expr &expr, const Variables &scope) {
-  const auto typed = [&](bool holds) {
-    if (!holds) throw std::logic_error("mismatched types in " + print(expr));
-  };
-  if (Variable *variable = expr->variable) {
-    const bool everywhere = variable->kind == Variable::Kind::Table ||
-                            variable->kind == Variable::Kind::Scratch || variable->rowLength;
-    require(everywhere || scope.contains(variable), variable->name + " is not in scope");
-    typed(variable->isArray() == expr.is(Op::Element));
-  }
-  if (expr.is(Op::Element)) {
-    typed(expr->operands.size() == expr->variable->strides.size() + (expr->field ? 1 : 0));
-    for (const Expr &subscript : expr->operands) typed(subscript->type == longType);
-  } else if (expr.is(Op::Select)) {
-    typed(expr[0]->type == boolType && expr[1]->type == expr[2]->type);
-  } else if (expr.is(Op::And) || expr.is(Op::Or) || expr.is(Op::Not)) {
-    for (const Expr &operand : expr->operands) typed(operand->type == boolType);
-  } else if (expr->operands.size() == 2 && !expr.is(Op::Call) && !expr.is(Op::ShiftLeft) &&
-             !expr.is(Op::ShiftRight)) {
-    typed(expr[0]->type == expr[1]->type);
-  }
-}
+class Verifier {
+public:
+  explicit Verifier(const Region &region) : region_(region) {}
 
-void verifyOperands(const Stmt &statement, const Variables &scope) {
-  for (const Expr &operand : statement.operands)
-    visit(operand, [&](const Expr &part) { verifyNode(part, scope); });
-  switch (statement.kind) {
-  case Kind::Declare:
-    require(statement.operands.empty() || statement.value()->type == statement.variable->type,
-            statement.variable->name + " starts with a value of another type");
-    break;
-  case Kind::Assign:
-    require(statement.target()->variable &&
-                statement.target()->variable->kind != Variable::Kind::Counter,
-            "an assignment's target cannot be assigned");
-    require(statement.target()->type == statement.value()->type,
-            statement.target()->variable->name + " is assigned a value of another type");
-    break;
-  case Kind::If: require(statement.condition()->type == boolType, "a condition is not bool"); break;
-  case Kind::For:
-    require(statement.first()->type == longType && statement.end()->type == longType,
-            "a loop's bounds are not long");
-    break;
-  case Kind::Leave:
-  case Kind::Offer:
-    require(scope.contains(statement.variable), statement.variable->name + " is not in scope");
-    break;
-  case Kind::Kernel: require(!contains(statement.body, Kind::Kernel), "kernels are nested"); break;
-  default: break;
+  void run() {
+    for (const Input &input : region_.inputs) {
+      require(input.variable->kind == Sort::Input || input.variable->kind == Sort::Memory,
+              "what is bound is neither an input nor memory");
+      const bool hasBase =
+          input.kind != Input::Kind::Parameter && input.kind != Input::Kind::Computed;
+      const bool hasValue = input.kind == Input::Kind::Load || input.kind == Input::Kind::Offset ||
+                            input.kind == Input::Kind::Computed || input.kind == Input::Kind::Rows;
+      require(hasBase == (input.base != nullptr) && hasValue == static_cast<bool>(input.value) &&
+                  (input.kind != Input::Kind::Rows || input.origin),
+              "an input lacks what its kind needs, or has more");
+      if (input.base) checkVisible(input.base);
+      checkExpr(input.value);
+      enter(input.variable);
+    }
+    for (Variable *result : region_.results) checkVisible(result);
+    if (region_.needsHost) checkVisible(region_.needsHost);
+    for (const Expr &assumption : region_.assumptions) {
+      checkExpr(assumption);
+      require(assumption->type == boolType, "an assumption is not bool");
+    }
+    for (const Expr &estimate : {region_.work, region_.launches}) checkExpr(estimate);
+    for (const Footprint &footprint : region_.footprints) {
+      checkVisible(footprint.array);
+      require(footprint.array->isArray() &&
+                  footprint.spans.size() == footprint.array->strides.size(),
+              "a footprint has not one span for each subscript");
+      for (const Span &span : footprint.spans) {
+        require(!span.first == !span.end, "a span is known at one end only");
+        checkExpr(span.first), checkExpr(span.end);
+      }
+    }
+    checkBlock(region_.body);
+    checkBlock(region_.trustedBody);
   }
-}
 
-void verifyBlock(const Block &block, Variables &scope) {
-  std::vector<Variable *> added;
-  const auto enter = [&](Variable *variable, std::vector<Variable *> &list) {
-    require(scope.insert(variable).second, variable->name + " is declared twice");
-    list.push_back(variable);
-  };
-  for (const Stmt &statement : block) {
-    verifyOperands(statement, scope);
-    if (statement.is(Kind::Declare)) enter(statement.variable, added);
-    std::vector<Variable *> inner;
-    if (statement.is(Kind::For) || statement.is(Kind::Scope)) enter(statement.variable, inner);
-    for (Variable *counter : statement.counters) enter(counter, inner);
-    verifyBlock(statement.body, scope);
-    verifyBlock(statement.otherwise, scope);
-    for (Variable *variable : inner) scope.erase(variable);
+private:
+  void enter(Variable *variable) {
+    if (!scope_.insert(variable).second)
+      throw BrokenRule("'" + variable->name + "' is declared twice", nullptr);
+    entered_.push_back(variable);
+    checkVariable(*variable);
   }
-  for (Variable *variable : added) scope.erase(variable);
-}
+
+  void leaveTo(std::size_t mark) {
+    for (; entered_.size() > mark; entered_.pop_back()) scope_.erase(entered_.back());
+  }
+
+  void checkVariable(const Variable &variable) const {
+    require(variable.isArray() == (variable.kind >= Sort::Memory && variable.kind <= Sort::Table),
+            "just an array has strides");
+    require(variable.strides.size() <= 1 || region_.stage != Stage::Flat,
+            "an array has several subscripts before they are found");
+    require((variable.kind != Sort::Private && variable.kind != Sort::Scratch) || variable.count,
+            "an array of the region's own has no count");
+  }
+
+  void checkVisible(Variable *variable) const {
+    if (variable->kind == Sort::Table || variable->kind == Sort::Scratch || variable->rowLength)
+      checkVariable(*variable);
+    else if (!scope_.contains(variable))
+      throw BrokenRule("'" + variable->name + "' is not in scope", nullptr);
+  }
+
+  void checkExpr(const Expr &expr) const {
+    if (!expr) return;
+    visit(expr, [&](const Expr &part) {
+      if (part->variable) checkVisible(part->variable);
+      verifyTypes(part);
+    });
+  }
+
+  template <class T> const T *around() const {
+    const auto found = std::find_if(parents_.rbegin(), parents_.rend(), std::mem_fn(&Stmt::is<T>));
+    return found == parents_.rend() ? nullptr : (*found)->template as<T>();
+  }
+
+  void checkPlace(const Block &block, std::size_t at) const {
+    const Stmt &statement = block[at];
+    require(firstStageOf(statement) <= region_.stage, "this stage has no such statement");
+    const Kernel *kernel = around<Kernel>();
+    if (statement.is<Kernel>() || statement.is<LibraryCall>() || statement.is<Batch>())
+      require(!kernel, "a launch stands in a kernel");
+    if (statement.is<TeamFor>() || statement.is<TeamScan>() || statement.is<Single>()) {
+      require(kernel && (kernel->is<Teams>() || kernel->is<LongRows>() || kernel->is<SparseRows>()),
+              "the work of a team stands outside one");
+      const bool mayNest = kernel->is<SparseRows>() &&
+                           kernel->to<SparseRows>().entries == SparseRows::Entries::Nested;
+      require(!around<Single>() && !around<TeamScan>() && (mayNest || !around<TeamFor>()),
+              "the work of a team is nested");
+    }
+    if (const auto *candidate = statement.as<ArgUpdate>()) {
+      const auto reduces = [&](const Reduction &each) {
+        return each.variable == candidate->variable && each.isArg() &&
+               each.key == candidate->key->type;
+      };
+      require(std::ranges::any_of(
+                  parents_,
+                  [&](const Stmt *parent) {
+                    return (parent->is<Kernel>() &&
+                            std::ranges::any_of(parent->to<Kernel>().reductions, reduces)) ||
+                           (parent->is<CountedLoop>() &&
+                            std::ranges::any_of(parent->to<CountedLoop>().reductions, reduces));
+                  }),
+              "a candidate has no reduction around it");
+    }
+    const auto *declaration = statement.as<Declare>();
+    if (declaration && declaration->captures) {
+      const Store *store = at + 1 < block.size() ? block[at + 1].as<Store>() : nullptr;
+      require(!declaration->value ||
+                  (store && store->atomic && store->target == declaration->value),
+              "no atomic store of a captured element follows");
+    }
+    if (declaration && declaration->isEarly())
+      require(
+          kernel && parents_.back() == kernel && (kernel->is<Map>() || kernel->is<Scan>()) &&
+              (at == 0 || (block[at - 1].is<Declare>() && block[at - 1].to<Declare>().isEarly())),
+          "an early read does not start a map or a scan");
+  }
+
+  void checkStatement(const Block &block, std::size_t at) {
+    const Stmt &statement = block[at];
+    const std::size_t mark = entered_.size();
+    const auto enterOwn = [&] {
+      for (Variable *variable : statement.bound()) enter(variable);
+    };
+    if (statement.is<LibraryCall>()) enterOwn();
+    for (const Expr &operand : statement.operands()) checkExpr(operand);
+    require(!statement.place() || (*statement.place() && (*statement.place())->variable),
+            "what is written is no variable or element");
+    if (!statement.is<Tiles>())
+      forEachField(statement, [&](Variable *variable) { checkVisible(variable); });
+    if (!statement.is<LibraryCall>()) enterOwn();
+    parents_.push_back(&statement);
+    for (const Block &inner : statement.blocks()) checkBlock(inner);
+    parents_.pop_back();
+    leaveTo(mark);
+    verifyShape(statement);
+    checkPlace(block, at);
+    if (const auto *declaration = statement.as<Declare>()) enter(declaration->variable);
+  }
+
+  void checkBlock(const Block &block) {
+    const std::size_t mark = entered_.size();
+    for (std::size_t at = 0; at < block.size(); ++at) {
+      try {
+        checkStatement(block, at);
+      } catch (BrokenRule &fault) {
+        if (!fault.statement) fault.statement = &*block[at];
+        throw;
+      }
+    }
+    leaveTo(mark);
+  }
+
+  const Region &region_;
+  Variables scope_;
+  std::vector<Variable *> entered_;
+  std::vector<const Stmt *> parents_;
+};
 
 } // namespace
 
-void verify(const Region &region) {
-  Variables scope;
-  for (const Input &input : region.inputs) scope.insert(input.variable);
-  if (region.abandoned) scope.insert(region.abandoned);
-  verifyBlock(region.body, scope);
-  verifyBlock(region.trustedBody, scope);
-}
+void verify(const Region &region) { Verifier(region).run(); }
 
 } // namespace looplift::ir

@@ -1,5 +1,6 @@
 #include "Regions/LaunchBuilder.h"
 
+#include "CodeGen/Cxx.h"
 #include "Transforms/Pipeline.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -123,17 +124,20 @@ bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launc
   } catch (const ir::Refusal &reason) {
     refusal = reason;
   } catch (const std::logic_error &fault) {
-    refusal = {
-        "internal-error", std::string("of a fault in looplift: ") + fault.what(), {}, "report it"};
+    refusal = {"internal-error",
+               std::string("of a fault in looplift: ") + fault.what(),
+               {},
+               "report it",
+               ir::Refusal::Kind::Fault};
     if (request.implicit || request.mustFuse)
       report(*request.statements.front(), refusal, Remark::Kind::Note);
   }
   // A generated file may hold hundreds of such regions.
   constexpr double leastEffort = 1.0 / 64;
-  if (refusal.name == "too-complex" && !request.implicit && !request.mustFuse)
+  if (refusal.kind == ir::Refusal::Kind::TooComplex && !request.implicit && !request.mustFuse)
     effort_ = std::max(effort_ / 2, leastEffort);
-  return refusal.name == "ragged-rows" && !std::exchange(request.raggedRows, true) &&
-         tryLift(request, setting, outline, refusal);
+  return refusal.kind == ir::Refusal::Kind::RaggedRows &&
+         !std::exchange(request.raggedRows, true) && tryLift(request, setting, outline, refusal);
 }
 
 void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) const {
@@ -163,14 +167,14 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   region.statedExtents = static_cast<int>(launch.extents.size());
   region.overlapMatters |= !options_.strictAliasing && mixesTypes(region);
   region.keepsOrder = options_.keepsOrder;
-  transforms::runPasses(region, options_.printAfter,
-                        request.implicit || request.mustFuse ? implicitEffort : effort_);
-  if (request.mustFuse &&
-      (std::ranges::count(region.body, ir::Kind::Kernel, &ir::Stmt::kind) != 1 ||
-       ir::contains(region.body, ir::Kind::Contract) ||
-       std::ranges::count(region.remarks, "fused", &Remark::name) + 1 !=
-           std::ssize(request.statements)))
-    throw ir::Refusal{"dependence", "its loops do not fuse", {}, {}};
+  transforms::PassState state{
+      region, analysis::Solver(request.implicit || request.mustFuse ? implicitEffort : effort_),
+      codegen::describe};
+  transforms::runPasses(state, options_.printAfter);
+  if (request.mustFuse && (std::ranges::count_if(region.body, &ir::AnyStmt::is<ir::Kernel>) != 1 ||
+                           ir::contains<ir::LibraryCall>(region.body) ||
+                           region.fusedLoops + 1 != std::ssize(request.statements)))
+    throw ir::Refusal::sequential("its loops do not fuse");
   launch.function = request.function;
   launch.statements = {request.statements.begin(), request.statements.end()};
   launch.outerPragmas = request.outerPragmas;
@@ -178,8 +182,11 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   launch.callees = lowered.callees;
   launch.implicit = request.implicit;
   for (const ir::Input &input : region.inputs)
-    if (input.kind == ir::Input::Kind::Parameter)
-      launch.arguments.push_back(lowered.hostNames.at(input.variable));
+    if (input.kind == ir::Input::Kind::Parameter) {
+      LaunchArgument &argument =
+          launch.arguments.emplace_back(lowered.hostNames.at(input.variable));
+      if (argument.type.empty()) argument.type = codegen::print(input.variable->type);
+    }
   for (const ir::Variable *result : region.results)
     launch.results.push_back(lowered.hostNames.at(result).variable);
   lifted_.insert(request.statements.begin(), request.statements.end());
@@ -194,7 +201,7 @@ void LaunchBuilder::report(const Stmt &statement, const ir::Refusal &refusal, Re
   file_.remarks.push_back(
       {kind, refusal.name, source_.locate(statement.getBeginLoc()),
        (isLoop(&statement) ? "this loop " : "this code ") + (outcome + refusal.message),
-       refusal.cause, refusal.fix});
+       refusal.cause, refusal.fix, refusal.kind == ir::Refusal::Kind::Fault});
 }
 
 void LaunchBuilder::writeDeviceCode() {

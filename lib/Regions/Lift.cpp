@@ -222,7 +222,7 @@ private:
     const std::size_t launches = file_.launches.size();
     const std::size_t remarks = file_.remarks.size();
     // A loop with no parallelism anywhere has none in its parts.
-    if (refusal.name != "dependence") {
+    if (refusal.kind != ir::Refusal::Kind::NoParallelism) {
       setting.analysed = true;
       searchInside(setting);
     }

@@ -1,9 +1,9 @@
 #include "Transforms/Pipeline.h"
 
-#include "Analysis/Affine.h"
 #include "Analysis/Work.h"
-#include "IR/Print.h"
-#include "Transforms/Utils/Passes.h"
+#include "IR/Fields.h"
+#include "IR/Text/Print.h"
+#include "IR/Verify.h"
 
 #include <fmt/format.h>
 
@@ -13,10 +13,17 @@
 namespace looplift::transforms {
 namespace {
 
+using enum ir::Stage;
+
 struct Pass {
   const char *name;
-  void (*run)(ir::Region &);
+  ir::Stage takes;
+  void (*run)(PassState &);
 };
+
+template <void (*Function)(ir::Region &)> void onRegion(PassState &state) {
+  Function(state.region);
+}
 
 /// Each of these opens chances for the others.
 void simplify(ir::Region &region) {
@@ -36,45 +43,53 @@ void measure(ir::Region &region) {
 }
 
 constexpr std::array passes = {
-    Pass{"lower", [](ir::Region &) {}},
-    Pass{"structure", structure},
+    Pass{"lower", Flat, [](PassState &) {}},
+    Pass{"structure", Flat, onRegion<structure>},
     // Simplifying would drop the value that a variable has before a loop which only assigns it.
-    Pass{"copy-reductions", copyReductions},
-    Pass{"simplify", simplify},
-    Pass{"guards", checkGuardsFirst},
-    Pass{"search", widenSearches},
-    Pass{"assume", assumeSizes},
-    Pass{"delinearise", delinearise},
-    Pass{"footprints", measure},
+    Pass{"copy-reductions", Flat, onRegion<copyReductions>},
+    Pass{"simplify", Flat, onRegion<simplify>},
+    Pass{"guards", Flat, onRegion<checkGuardsFirst>},
+    Pass{"search", Flat, onRegion<widenSearches>},
+    Pass{"assume", Flat, onRegion<assumeSizes>},
+    Pass{"delinearise", Flat, onRegion<delinearise>},
+    Pass{"footprints", Loops, onRegion<measure>},
     // This keeps a copy of the body, before any pass assumes that arrays do not overlap.
-    Pass{"trust", checkTrust},
-    Pass{"expand", expandWorkspaces},
-    Pass{"split", splitAtPivots},
-    Pass{"schedule", schedule},
-    Pass{"fuse", fuseKernels},
-    Pass{"read-ahead", readAhead},
-    Pass{"place", placeScalars},
-    Pass{"prepare", prepareLaunch},
-    Pass{"bins", findBins},
+    Pass{"trust", Loops, checkTrust},
+    Pass{"expand", Loops, expandWorkspaces},
+    Pass{"split", Loops, splitAtPivots},
+    Pass{"schedule", Loops, schedule},
+    Pass{"fuse", Kernels, fuseKernels},
+    Pass{"read-ahead", Kernels, readAhead},
+    Pass{"place", Kernels, onRegion<placeScalars>},
+    Pass{"prepare", Kernels, onRegion<prepareLaunch>},
+    Pass{"bins", Kernels, onRegion<findBins>},
     // These two must know which arrays the launcher lets overlap.
-    Pass{"load-early", loadEarly},
-    Pass{"keep-rows", keepRows},
+    Pass{"load-early", Kernels, onRegion<loadEarly>},
+    Pass{"keep-rows", Kernels, onRegion<keepRows>},
 };
 
 } // namespace
 
-void runPasses(ir::Region &region, const std::string &printAfter, double effort) {
-  analysis::resetAnalysisBudget(effort);
-  for (const Pass &pass : passes) {
-    pass.run(region);
-    if (printAfter == pass.name) fmt::print("{}", ir::print(region));
-    try {
-      ir::verify(region);
-    } catch (const std::logic_error &fault) {
-      throw std::logic_error(fmt::format("after '{}', {}", pass.name, fault.what()));
-    }
+void runPass(PassState &state, const std::string &name) {
+  const Pass &pass = *std::ranges::find(passes, name, &Pass::name);
+  if (state.region.stage != pass.takes)
+    throw std::invalid_argument(
+        fmt::format("'{}' takes a region at the stage '{}', and this one is at '{}'", name,
+                    ir::nameOf(pass.takes), ir::nameOf(state.region.stage)));
+  pass.run(state);
+  try {
+    ir::verify(state.region);
+  } catch (const ir::BrokenRule &fault) {
+    throw std::logic_error(fmt::format("after '{}', {}", name, fault.what()));
   }
-  explain(region);
+}
+
+void runPasses(PassState &state, const std::string &printAfter) {
+  for (const Pass &pass : passes) {
+    runPass(state, pass.name);
+    if (printAfter == pass.name) fmt::print("{}", ir::print(state.region));
+  }
+  explain(state.region);
 }
 
 std::vector<std::string> passNames() {

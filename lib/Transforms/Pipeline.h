@@ -1,12 +1,15 @@
+// The passes in their order, and what runs them.
 #pragma once
 
-#include "IR/Region.h"
+#include "Transforms/Utils/Passes.h"
 
 namespace looplift::transforms {
 
 /// Turns a region as the front end made it into launches. Throws ir::Refusal if there are none.
-/// `effort` is the share of the usual budget that dependence analysis may spend.
-void runPasses(ir::Region &region, const std::string &printAfter, double effort);
+/// Prints it to standard output after the pass that `printAfter` names.
+void runPasses(PassState &state, const std::string &printAfter);
+/// Runs one. Throws std::invalid_argument if the region is at another stage than it takes.
+void runPass(PassState &state, const std::string &name);
 std::vector<std::string> passNames();
 
 } // namespace looplift::transforms

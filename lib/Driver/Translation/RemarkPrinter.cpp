@@ -139,8 +139,7 @@ bool reportRemarks(const Path &source, Remarks remarks, const TranslationOptions
   CaretPrinter printer(source);
   bool accepted = true;
   for (const Remark &remark : remarks) {
-    if ((remark.kind == Kind::Host && options.requireOffload) ||
-        (remark.name == "internal-error" && isStrict())) {
+    if ((remark.kind == Kind::Host && options.requireOffload) || (remark.isFault && isStrict())) {
       printer.print(remark, "error");
       accepted = false;
     } else if (remark.kind != Kind::Note || options.explain == "text") {

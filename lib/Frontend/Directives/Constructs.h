@@ -3,7 +3,7 @@
 #pragma once
 
 #include "Frontend/Directives/Treatments.h"
-#include "IR/Stmt.h"
+#include "IR/Nodes.h"
 
 #include <clang/Basic/SourceLocation.h>
 

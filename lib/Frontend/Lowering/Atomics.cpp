@@ -15,34 +15,35 @@ void inlineSubscripts(Block &block) {
     return part->variable && effects.written.contains(part->variable);
   };
   for (auto at = block.begin(); at != block.end();) {
-    if (!at->is(Kind::Declare) || at->operands.empty() || !at->variable->temporary ||
-        at->variable->type != longType || effects.written.contains(at->variable) ||
-        contains(at->value(), isWritten)) {
+    const auto *local = at->as<Declare>();
+    if (!local || !local->value || !local->variable->temporary ||
+        local->variable->type != longType || effects.written.contains(local->variable) ||
+        contains(local->value, isWritten)) {
       ++at;
       continue;
     }
-    const Rewriter inlined = replacing(use(at->variable), at->value());
+    const Rewriter inlined = replacing(use(local->variable), local->value);
     at = block.erase(at);
     for (auto later = at; later != block.end(); ++later) rewrite(*later, inlined);
   }
 }
 
 bool reads(const Stmt &statement, const Expr &element) {
-  return (statement.is(Kind::Assign) || statement.is(Kind::Declare)) &&
-         !statement.operands.empty() &&
-         contains(statement.value(), [&](const Expr &part) { return part == element; });
+  return (statement.is<Store>() || statement.is<Declare>()) && !statement.operands().empty() &&
+         contains(statement.operands().back(), [&](const Expr &part) { return part == element; });
 }
 
 /// False if the block updates no element.
 bool holdOldValue(Block &block, Region &region) {
   inlineSubscripts(block);
   const auto store = std::ranges::find_if(block, [&](const Stmt &candidate) {
-    return candidate.is(Kind::Assign) && candidate.target().is(Op::Element) &&
-           std::ranges::any_of(block,
-                               [&](const Stmt &other) { return reads(other, candidate.target()); });
+    return candidate.is<Store>() && candidate.to<Store>().target.is(Op::Element) &&
+           std::ranges::any_of(block, [&](const Stmt &other) {
+             return reads(other, candidate.to<Store>().target);
+           });
   });
   if (store == block.end()) return false;
-  const Expr place = store->target();
+  const Expr place = store->to<Store>().target;
   Variable *old = region.addScalar("old", place->type);
   const auto firstRead =
       std::find_if(block.begin(), store, [&](const Stmt &other) { return reads(other, place); });
@@ -53,13 +54,13 @@ bool holdOldValue(Block &block, Region &region) {
     (reads(*between, place) ? after : result).push_back(*between);
   rewrite(after, replacing(place, use(old)));
   const Effects moved(after);
-  if (!moved.leavesAlone(store->value()) || !moved.leavesAlone(place[0])) return false;
+  if (!moved.leavesAlone(store->to<Store>().value) || !moved.leavesAlone(place[0])) return false;
   Block rest(store + 1, block.end());
-  rewrite(rest, replacing(place, rewrite(store->value(), replacing(place, use(old)))));
-  for (Stmt step : {declare(old, place, store->location), *store}) {
-    step.atomic = true;
-    result.push_back(std::move(step));
-  }
+  rewrite(rest, replacing(place, rewrite(store->to<Store>().value, replacing(place, use(old)))));
+  store->to<Store>().atomic = true;
+  Declare capture = declare(old, place, (*store)->location);
+  capture.captures = true;
+  append(result, {capture, *store});
   append(result, std::move(after));
   append(result, std::move(rest));
   block = std::move(result);
@@ -72,17 +73,17 @@ void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annot
   Block block = nested([&] { lowerPlainly(statement, annotation); });
   // The statement's own store comes last; callees' stores before it are not covered.
   const bool storesElement =
-      !block.empty() && block.back().is(Kind::Assign) && block.back().target().is(Op::Element);
+      !block.empty() && block.back().is<Store>() && block.back().to<Store>().target.is(Op::Element);
   const bool captures = annotation.any(&Construct::captures);
   if (captures) {
     const bool updatesScalar = std::ranges::any_of(block, [&](const Stmt &store) {
-      return store.is(Kind::Assign) && store.target().is(Op::Variable) &&
-             !Effects(block).declared.contains(store.target()->variable) &&
-             reads(store, store.target());
+      return store.is<Store>() && store.to<Store>().target.is(Op::Variable) &&
+             !Effects(block).declared.contains(store.to<Store>().target->variable) &&
+             reads(store, store.to<Store>().target);
     });
     if (!updatesScalar && !holdOldValue(block, *region_)) ++orderings_;
   } else if (storesElement) {
-    block.back().atomic = true;
+    block.back().to<Store>().atomic = true;
   }
   if (captures || !storesElement) ++observations_;
   append(*memory_.block, std::move(block));

@@ -204,9 +204,9 @@ void Lowering::stepLinears(const Annotation &annotation, const std::vector<Place
 }
 
 /// A loop with its body and clauses, but no counter or bounds yet.
-ir::Stmt Lowering::iterate(const Stmt &loop, const Annotation &annotation, const VarDecl *counter,
-                           const Action &body) {
-  ir::Stmt lowered{.kind = ir::Kind::For, .location = here()};
+ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const VarDecl *counter,
+                          const Action &body) {
+  ir::For lowered{here()};
   const int independent = std::max(annotation.parallelLoops, collapsed_);
   lowered.reductions = collapsed_ > 0 ? collapsedReductions_ : reductionsOf(loop, annotation);
   const llvm::SaveAndRestore reductions(collapsedReductions_, lowered.reductions);

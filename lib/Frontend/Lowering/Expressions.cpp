@@ -159,7 +159,7 @@ void Lowering::checkCopies(const ir::Block &block) const {
     for (auto next = start; start != effects.begin() && next != effects.end(); ++next) {
       const bool changes = llvm::any_of(
           copy.sources, [&](ir::Variable *each) { return next->written.contains(each); });
-      const bool readsFirst = block[next - effects.begin()].body.empty();
+      const bool readsFirst = ir::isHollow(block[next - effects.begin()]);
       if (reads(*next) && (isStale || (changes && !readsFirst)))
         throw ir::Refusal{"unsupported-code",
                           "a reference names one of several numbers, which it then changes",
@@ -167,10 +167,8 @@ void Lowering::checkCopies(const ir::Block &block) const {
       isStale |= changes;
     }
   }
-  for (const ir::Stmt &statement : block) {
-    checkCopies(statement.body);
-    checkCopies(statement.otherwise);
-  }
+  for (const ir::Stmt &statement : block)
+    for (const ir::Block &inner : statement.blocks()) checkCopies(inner);
 }
 
 ir::Expr Lowering::condition(const clang::Expr &expr) {

@@ -25,7 +25,8 @@ struct LaunchArgument {
   /// It may be a global that only a callee names, out of scope where the region stands.
   const clang::VarDecl *variable = nullptr;
   /// The launcher's parameter type, in words that are valid in C and C++ with no header.
-  /// Both kinds of address are `looplift_address`, and RowBytes is `long`.
+  /// Both kinds of address are `looplift_address`, and RowBytes is `long`. If it is empty, that of
+  /// the input serves.
   std::string type;
   int depth = 0;
 };

@@ -80,8 +80,8 @@ ir::Expr latestValue(const ir::Block &block, const ir::Expr &variable) {
   for (const ir::Stmt &statement : llvm::reverse(block)) {
     later.add(statement);
     if (!later.written.contains(variable->variable)) continue;
-    const bool plain = statement.is(ir::Kind::Assign) && later.leavesAlone(statement.value());
-    return plain ? statement.value() : variable;
+    const auto *store = statement.as<ir::Store>();
+    return store && later.leavesAlone(store->value) ? store->value : variable;
   }
   return variable;
 }
@@ -233,7 +233,7 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   ir::Variable *seen = region_->addScalar(name, start.number ? start.number->type : ir::longType);
   at(loop.getBeginLoc());
   const Location location = here();
-  ir::Stmt lowered;
+  ir::For lowered;
   scope(frame().jumps.breaks, "done", [&] {
     const auto names = frame().variables;
     lowered = iterate(loop, annotation, &declaration, [&] {
@@ -315,8 +315,9 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
     });
     ir::append(body, std::move(lowered.body));
     lowered.body = std::move(body);
-    lowered.variable = counter;
-    lowered.operands = {plain ? first : ir::integer(0), plain ? end : trips};
+    lowered.counter = counter;
+    lowered.first = plain ? first : ir::integer(0);
+    lowered.end = plain ? end : trips;
     memory_.emit(std::move(lowered));
     if (outlivesLoop) setCounter(exit);
   });
@@ -349,14 +350,15 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
   collapsed_ = collapsed;
   at(loop.getBeginLoc());
   scope(frame().jumps.breaks, "done", [&] {
-    ir::Stmt lowered = iterate(loop, annotation, nullptr, [&] {
+    ir::For lowered = iterate(loop, annotation, nullptr, [&] {
       const Place iterator = frame().variables[&begin] =
           addLocal("item", &loop, begin.getType(), true);
       memory_.storePointer(iterator, advance(first, ir::use(counter), item));
       scope(frame().jumps.continues, "next", body);
     });
-    lowered.variable = counter;
-    lowered.operands = {ir::integer(0), count};
+    lowered.counter = counter;
+    lowered.first = ir::integer(0);
+    lowered.end = count;
     memory_.emit(std::move(lowered));
   });
 }

@@ -215,8 +215,8 @@ private:
   void checkFirstPrivate(const Listed &variable, const ir::Effects &effects);
   bool mayBeReadOutside(const Listed &variable) const;
   void stepLinears(const Annotation &annotation, const std::vector<Place> &values);
-  ir::Stmt iterate(const clang::Stmt &loop, const Annotation &annotation,
-                   const clang::VarDecl *counter, const Action &body);
+  ir::For iterate(const clang::Stmt &loop, const Annotation &annotation,
+                  const clang::VarDecl *counter, const Action &body);
   std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
 
   // Atomics.cpp

@@ -1,7 +1,7 @@
 #include "Frontend/Lowering/Memory.h"
 
 #include "Analysis/Polynomial.h"
-#include "IR/Print.h"
+#include "IR/Text/Print.h"
 
 #include <fmt/format.h>
 
@@ -29,9 +29,9 @@ void Memory::learn(const std::string &lesson) {
 }
 
 void Memory::raiseAlarm() {
-  if (!region_.alarm) region_.alarm = region_.addComputed("needs_host", boolean(false));
-  region_.alarm->assigned = true;
-  emit(assign(use(region_.alarm), boolean(true), locate()));
+  if (!region_.needsHost) region_.needsHost = region_.addComputed("needs_host", boolean(false));
+  region_.needsHost->assigned = true;
+  emit(assign(use(region_.needsHost), boolean(true), locate()));
 }
 
 Object &Memory::objectOf(const Place &place) const {

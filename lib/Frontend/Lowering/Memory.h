@@ -58,7 +58,7 @@ public:
   ir::Block *block = nullptr;
   std::function<Location()> locate;
   bool raggedRows = false;
-  void emit(ir::Stmt statement) const { block->push_back(std::move(statement)); }
+  void emit(ir::AnyStmt statement) const { block->push_back(std::move(statement)); }
   [[noreturn]] void refuse(std::string name, std::string message, std::string fix = {}) const;
   bool learnt(const std::string &lesson) const { return lessons_.contains(lesson); }
   [[noreturn]] void learn(const std::string &lesson);

@@ -1,7 +1,6 @@
 // The variables that a region names, and how those from outside it reach the launcher.
 #include "Analysis/Liveness.h"
 #include "Frontend/Lowering/Lowering.h"
-#include "IR/Print.h"
 
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
@@ -49,7 +48,7 @@ Lowered Lowering::run() {
   checkCopies(body);
   const ir::Variables exposed = analysis::exposedReads(body);
   for (const ir::Stmt &cursor : outerPointers_)
-    if (exposed.contains(cursor.variable))
+    if (cursor.is<ir::Declare>() && exposed.contains(cursor.to<ir::Declare>().variable))
       throw ir::Refusal{"varying-pointer", "it changes a pointer that is set outside it",
                         cursor.location, "declare the pointer inside the loop"};
   region_->body = outerPointers_;
@@ -137,8 +136,7 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = scalar});
     const bool cBool = layout.type == ir::boolType && !context_.getLangOpts().CPlusPlus;
-    hostNames_[scalar] = {ArgumentKind::Value, &declaration,
-                          cBool ? "_Bool" : ir::print(layout.type)};
+    hostNames_[scalar] = {ArgumentKind::Value, &declaration, cBool ? "_Bool" : ""};
     return memory_.wrap(scalar, layout);
   }
   const Expr extent =

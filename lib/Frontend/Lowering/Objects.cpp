@@ -103,7 +103,7 @@ void Lowering::repeat(long count, const std::function<void(const Expr &)> &actio
   }
   ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
   ir::Block body = nested([&] { action(ir::use(counter)); });
-  memory_.emit(ir::forLoop(counter, ir::integer(0), ir::integer(count), std::move(body), here()));
+  memory_.emit(ir::forLoop({counter, ir::integer(0), ir::integer(count)}, std::move(body), here()));
 }
 
 void Lowering::zero(const Place &place, QualType type) {
@@ -174,7 +174,7 @@ std::optional<Lowering::Value> Lowering::fillOrCopy(const CallExpr &call) {
                   copies ? memory_.number(memory_.advance(from, ir::use(counter), layout), layout)
                          : ir::integer(0));
   });
-  memory_.emit(ir::forLoop(counter, ir::integer(0), end, std::move(body), here()));
+  memory_.emit(ir::forLoop({counter, ir::integer(0), end}, std::move(body), here()));
   return Value{.place = to};
 }
 

@@ -13,12 +13,12 @@ ir::Expr foldNames(const ir::Block &block, ir::Expr value) {
   constexpr long largestFolded = 400;
   const ir::Effects effects(block);
   for (const ir::Stmt &statement : llvm::reverse(block)) {
-    const bool assigns = statement.is(ir::Kind::Assign);
-    if (!assigns && !statement.is(ir::Kind::Declare)) return {};
-    ir::Variable *variable = assigns ? statement.target()->variable : statement.variable;
+    const auto *store = statement.as<ir::Store>();
+    if (!store && !statement.is<ir::Declare>()) return {};
+    ir::Variable *variable = store ? store->target->variable : statement.to<ir::Declare>().variable;
     if (variable->isArray() || !effects.declared.contains(variable)) return {};
-    if (!statement.operands.empty())
-      value = ir::rewrite(value, ir::replacing(ir::use(variable), statement.value()));
+    if (!statement.operands().empty())
+      value = ir::rewrite(value, ir::replacing(ir::use(variable), statement.operands().back()));
     if (value->size > largestFolded) return {};
   }
   return effects.leavesAlone(value) ? value : ir::Expr();

@@ -25,14 +25,14 @@ void Lowering::scope(ir::Variable *&label, const char *name, const Action &actio
   const Location location = here();
   ir::Block body = nested(action);
   if (ir::mentions(body, label))
-    memory_.emit(ir::compound(ir::Kind::Scope, std::move(body), location, label));
+    memory_.emit(ir::Scope{location, label, std::move(body)});
   else
     ir::append(*memory_.block, std::move(body));
 }
 
 void Lowering::leave(ir::Variable *label) {
   if (!label) memory_.refuse("early-exit", "it jumps out of the annotated code");
-  memory_.emit({.kind = ir::Kind::Leave, .location = here(), .variable = label});
+  memory_.emit(ir::Break{here(), label});
 }
 
 void Lowering::lowerStatement(const Stmt *statement) {
@@ -127,10 +127,10 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
                                                   : ir::unary(ir::Op::Not, anyMatches));
       if (isa<DeclStmt>(child)) unsupported(*child);
       ir::Block lowered = arm([&] { lowerStatement(child); });
-      const bool leaves = !lowered.empty() && lowered.back().is(ir::Kind::Leave);
+      const bool leaves = !lowered.empty() && lowered.back().is<ir::Break>();
       ir::Block &block = *memory_.block;
-      if (!block.empty() && block.back().condition() == reached)
-        ir::append(block.back().body, std::move(lowered));
+      if (!block.empty() && block.back().to<ir::If>().condition == reached)
+        ir::append(block.back().to<ir::If>().body, std::move(lowered));
       else
         memory_.emit(ir::branch(reached, std::move(lowered), {}, here()));
       if (leaves) reached = ir::boolean(false);
@@ -161,7 +161,7 @@ void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const 
     });
     // It may be waiting for another thread.
     if (observations != observations_) ++orderings_;
-    memory_.emit(ir::compound(ir::Kind::Repeat, std::move(iteration), location));
+    memory_.emit(ir::withBody(ir::Loop{location}, std::move(iteration)));
   });
 }
 

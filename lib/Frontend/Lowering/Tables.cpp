@@ -10,9 +10,10 @@ namespace looplift::frontend {
 using namespace ir;
 
 void Memory::needsRaggedRows() const {
-  refuse(raggedRows ? "varying-pointer" : "ragged-rows",
-         "it measures or tests pointers that it reads from a table",
-         "keep the lengths of the rows in an array of their own");
+  throw Refusal{raggedRows ? "varying-pointer" : "ragged-rows",
+                "it measures or tests pointers that it reads from a table", locate(),
+                "keep the lengths of the rows in an array of their own",
+                raggedRows ? Refusal::Kind::Other : Refusal::Kind::RaggedRows};
 }
 
 Place Memory::loadFromTable(const Place &place, const Layout &pointee, const std::string &name) {

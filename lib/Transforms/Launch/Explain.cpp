@@ -17,62 +17,60 @@ std::string quoted(const std::vector<Variable *> &variables) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::string describeKernel(const Stmt &kernel) {
+std::string describeKernel(const Kernel &kernel) {
   std::string text = "this loop runs as a kernel with ";
-  if (kernel.form == Stmt::Form::Tiles) return text + "tiles of " + quoted(kernel.counters);
-  if (kernel.isSparse())
-    return text + "warps over the sparse rows " + quoted({kernel.counters.front()}) +
+  if (kernel.is<Tiles>()) return text + "tiles of " + quoted(kernel.bound());
+  if (kernel.is<SparseRows>())
+    return text + "warps over the sparse rows " + quoted({kernel.bound().front()}) +
            ", of which long ones are cut in parts";
-  if (kernel.form == Stmt::Form::ScatteredRows)
-    return text + "a thread for each run of " + quoted(kernel.counters) + "; it updates atomically";
-  if (kernel.form == Stmt::Form::LongRows)
+  if (kernel.is<ScatteredRows>())
+    return text + "a thread for each run of " + quoted(kernel.bound()) + "; it updates atomically";
+  if (kernel.is<LongRows>())
     return "rows of this loop that are far longer than the mean run in a kernel of their own";
-  if (kernel.form == Stmt::Form::Map) {
-    text += "a thread for each " + quoted(kernel.counters);
+  if (kernel.is<Map>()) {
+    text += "a thread for each " + quoted(kernel.bound());
   } else {
     std::vector<Variable *> shared;
-    visit(kernel.body, [&](const Stmt &loop) {
-      if (loop.shared && (shared.empty() || shared.back()->name != loop.variable->name))
-        shared.push_back(loop.variable);
+    visit<CountedLoop>(kernel.body, [&](const CountedLoop &loop) {
+      if (isSharedLoop(loop) && (shared.empty() || shared.back()->name != loop.counter->name))
+        shared.push_back(loop.counter);
     });
     text += fmt::format("a {} of threads for each {}, which share {}",
-                        kernel.form == Stmt::Form::RowTeams ? "row" : "column",
-                        quoted(kernel.counters), quoted(shared));
+                        kernel.to<Teams>().inColumns ? "column" : "row", quoted(kernel.bound()),
+                        quoted(shared));
   }
   std::vector<Variable *> reduced;
   reduced.reserve(kernel.reductions.size());
   for (const Reduction &reduction : kernel.reductions) reduced.push_back(reduction.variable);
   if (!reduced.empty()) text += "; it reduces into " + quoted(reduced);
-  if (contains(kernel.body, [](const Stmt &statement) { return statement.atomic; }))
-    text += "; it updates atomically";
-  if (!kernel.bins.empty())
-    text += ", in shared memory if there is room for " + quoted(kernel.bins);
+  if (contains(kernel.body, isAtomic)) text += "; it updates atomically";
+  if (const auto *map = kernel.as<Map>(); map && !map->histograms.empty())
+    text += ", in shared memory if there is room for " + quoted(map->histograms);
   return text;
 }
 
 /// The routine that the runtime picks for ordinary sizes and layouts.
-std::string routineOf(const Stmt &contract, bool listed) {
-  const Product product = Product::ofContract(contract);
-  const bool isVector = product.loops.size() == 2;
-  switch (contract.variant) {
-  case Variant::Mirrored: return "cuBLAS syr2k";
-  case Variant::Symmetric: return "cuBLAS symm";
-  case Variant::Complex:
-  case Variant::Conjugate: return "complex cuBLAS gemm";
-  case Variant::Solve:
-  case Variant::UnitSolve: return isVector ? "cuBLAS trsv" : "cuBLAS trsm";
-  case Variant::Product: break;
+std::string routineOf(const LibraryCall &call, bool listed) {
+  const ProductNest product{call};
+  const bool isVector = product.grid.size() == 2;
+  if (call.is<TriangularSolve>()) return isVector ? "cuBLAS trsv" : "cuBLAS trsm";
+  switch (call.to<Contraction>().variant) {
+  case Contraction::Variant::Mirrored: return "cuBLAS syr2k";
+  case Contraction::Variant::Symmetric: return "cuBLAS symm";
+  case Contraction::Variant::Complex:
+  case Contraction::Variant::Conjugate: return "complex cuBLAS gemm";
+  case Contraction::Variant::Product: break;
   }
   if (!product.c->type.isReal()) return "a tiled integer product";
   if (listed) return "batched or grouped cuBLAS gemm";
   if (isVector) return "cuBLAS gemv, or a kernel if the matrix fits in the cache";
-  for (Variable *counter : contract.counters)
+  for (Variable *counter : call.bound())
     if (mentions(product.c, counter) && mentions(product.a, counter) &&
         mentions(product.b, counter))
       return "batched cuBLAS gemm";
   if (!product.triangle) return "cuBLAS gemm";
   const auto half = HalfSquare::of(product);
-  const bool isHalf = half && product.loops.size() == 3 && !product.a->type.isHalf();
+  const bool isHalf = half && product.grid.size() == 3 && !product.a->type.isHalf();
   if (isHalf && mentions(product.c, half->lesser) != mentions(product.c, half->greater))
     return "cuBLAS trmm";
   const bool isGram = isHalf && !half->strict &&
@@ -84,24 +82,23 @@ std::string routineOf(const Stmt &contract, bool listed) {
 
 void explain(const Block &block, bool listed, Region &region) {
   for (const Stmt &statement : block) {
-    if (statement.is(Kind::Contract))
-      region.note("library-call", statement.location,
-                  fmt::format("this product over {} runs as {}", quoted(statement.counters),
-                              routineOf(statement, listed)));
-
-    else if (!statement.is(Kind::Kernel))
-      for (const Block *part : {&statement.body, &statement.otherwise})
-        explain(*part, listed || statement.is(Kind::ContractionList), region);
-    else if (region.alarm && mentions(statement, region.alarm))
+    if (const auto *call = statement.as<LibraryCall>())
+      region.note("library-call", call->location,
+                  fmt::format("this product over {} runs as {}", quoted(call->bound()),
+                              routineOf(*call, listed)));
+    else if (!statement.is<Kernel>())
+      for (const Block &part : statement.blocks())
+        explain(part, listed || statement.is<Batch>(), region);
+    else if (region.needsHost && mentions(statement, region.needsHost))
       region.note("guard", statement.location,
                   "a first kernel checks that this loop needs nothing of the host, which otherwise "
                   "runs it all");
-    else if (statement.form == Stmt::Form::Scan)
-      region.note("kernel", statement.location,
-                  fmt::format("this loop runs as a scan of '{}'",
-                              statement.reductions.front().variable->name));
-    else if (statement.form != Stmt::Form::Serial)
-      region.note("kernel", statement.location, describeKernel(statement));
+    else if (const auto *scan = statement.as<Scan>())
+      region.note(
+          "kernel", scan->location,
+          fmt::format("this loop runs as a scan of '{}'", scan->reductions.front().variable->name));
+    else if (!statement.is<Serial>())
+      region.note("kernel", statement.location, describeKernel(statement.to<Kernel>()));
   }
 }
 
@@ -109,13 +106,11 @@ void explain(const Block &block, bool listed, Region &region) {
 
 void explain(Region &region) {
   Block usual = region.body;
-  edit(usual, [](Stmt &statement) {
-    if (statement.seldom) statement.body.clear();
+  edit<If>(usual, [](If &test) {
+    if (test.unlikely) test.body.clear();
   });
-  visit(usual, [&](const Stmt &loop) {
-    if (loop.isLoop() && contains(loop.body, [](const Stmt &s) {
-          return s.is(Kind::Kernel) || s.is(Kind::Contract);
-        }))
+  visit<Repetition>(usual, [&](const Repetition &loop) {
+    if (contains<Kernel>(loop) || contains<LibraryCall>(loop))
       region.note("launch-loop", loop.location,
                   "the host runs this loop, and launches what is inside it");
   });

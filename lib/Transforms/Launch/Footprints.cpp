@@ -154,10 +154,9 @@ Footprint guarded(Box box) {
 void findFootprints(Region &region) {
   const Effects effects(region.body);
   Definitions definitions;
-  visit(region.body, [&](const Stmt &statement) {
-    if (statement.is(Kind::Declare) && !statement.operands.empty() &&
-        !effects.written.contains(statement.variable))
-      definitions[statement.variable] = statement.value();
+  visit<Declare>(region.body, [&](const Declare &statement) {
+    if (statement.value && !effects.written.contains(statement.variable))
+      definitions[statement.variable] = statement.value;
   });
   std::map<Variable *, std::vector<Access>, ById> byArray;
   for (Access &access : accessesOf(region.body))

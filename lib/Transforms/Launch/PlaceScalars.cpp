@@ -14,34 +14,36 @@ using namespace analysis;
 namespace {
 
 bool isLaunch(const Stmt &statement) {
-  return statement.is(Kind::Kernel) || statement.is(Kind::Contract) ||
-         statement.is(Kind::ContractionList);
+  return statement.is<Kernel>() || statement.is<LibraryCall>() || statement.is<Batch>();
+}
+
+bool declaresArray(const Stmt &statement) {
+  return statement.is<Declare>() && statement.to<Declare>().variable->isArray();
 }
 
 /// Arrays that the host's part of a region declares must be where kernels can see them.
 void movePrivateArrays(Block &block, Region &region) {
   for (Stmt &statement : block) {
     if (isLaunch(statement)) continue;
-    if (statement.is(Kind::Declare) && statement.variable->isArray()) {
-      const Variable *array = statement.variable;
+    if (declaresArray(statement)) {
+      Variable *array = statement.to<Declare>().variable;
       Variable *scratch = region.addArray(array->name, array->type, Variable::Kind::Scratch);
       scratch->count = array->count;
-      rename(block, array, scratch);
+      rename(block, {{array, scratch}});
     }
-    movePrivateArrays(statement.body, region);
-    movePrivateArrays(statement.otherwise, region);
+    for (Block &inner : statement.blocks()) movePrivateArrays(inner, region);
   }
-  std::erase_if(block, [](const Stmt &statement) {
-    return statement.is(Kind::Declare) && statement.variable->isArray();
-  });
+  std::erase_if(block, declaresArray);
 }
 
 class Placer {
 public:
   explicit Placer(const Block &body) : whole_(body) {
-    visit(body, [&](const Stmt &statement) {
-      for (const Reduction &reduction : statement.reductions) onDevice_.insert(reduction.variable);
-    });
+    const auto note = [&](const auto &node) {
+      for (const Reduction &reduction : node.reductions) onDevice_.insert(reduction.variable);
+    };
+    visit<Kernel>(body, note);
+    visit<CountedLoop>(body, note);
     for (std::size_t known = 0; known != onDevice_.size() + 1;) {
       known = onDevice_.size() + 1;
       spread(body);
@@ -54,18 +56,16 @@ public:
       const auto end = std::find_if_not(first, block.end(),
                                         [&](const Stmt &next) { return movesToDevice(next); });
       if (end == first) {
-        if (!isLaunch(*first)) {
-          place(first->body, false);
-          place(first->otherwise, false);
-        }
+        if (!isLaunch(*first))
+          for (Block &inner : (*first)->blocks()) place(inner, false);
         result.push_back(std::move(*first++));
         continue;
       }
       Block run(first, end);
       const Block rest(end, block.end());
       const Effects effects(run);
-      const bool usesArrays = std::ranges::any_of(effects.read, &Variable::isArray) ||
-                              std::ranges::any_of(effects.written, &Variable::isArray);
+      const bool usesArrays =
+          std::ranges::any_of(effects.read, &Variable::isArray) || effects.writesArray();
       // The host is about to wait for these scalars anyway.
       const bool isAwaited =
           !usesArrays && (rest.empty() ? endsRegion : Effects(rest.front()).escapes());
@@ -80,9 +80,9 @@ private:
     const Effects effects(statement);
     if (contains(statement, isLaunch) || effects.escapes()) return false;
     // Sizes and offsets go to the host, which needs them for its launches.
-    const bool declaresInteger = statement.is(Kind::Declare) && !statement.variable->type.isReal();
-    return std::ranges::any_of(effects.written, &Variable::isArray) ||
-           std::ranges::any_of(effects.read, [&](Variable *variable) {
+    const bool declaresInteger =
+        statement.is<Declare>() && !statement.to<Declare>().variable->type.isReal();
+    return effects.writesArray() || std::ranges::any_of(effects.read, [&](Variable *variable) {
              return onDevice_.contains(variable) ||
                     (variable->isArray() &&
                      (!declaresInteger || whole_.written.contains(variable)));
@@ -94,10 +94,9 @@ private:
       if (movesToDevice(statement)) {
         for (Variable *variable : Effects(statement).written)
           if (!variable->isArray()) onDevice_.insert(variable);
-        if (statement.is(Kind::Declare)) onDevice_.insert(statement.variable);
+        if (statement.is<Declare>()) onDevice_.insert(statement.to<Declare>().variable);
       } else if (!isLaunch(statement)) {
-        spread(statement.body);
-        spread(statement.otherwise);
+        for (const Block &inner : statement.blocks()) spread(inner);
       }
     }
   }
@@ -105,28 +104,27 @@ private:
   static void refuseLongLoops(const Block &block) {
     constexpr long longest = 256;
     for (const Stmt &statement : block) {
-      if (statement.is(Kind::For) &&
-          constantDifference(statement.end(), statement.first()).value_or(longest + 1) > longest)
+      if (const auto *loop = statement.as<For>();
+          loop && constantDifference(loop->end, loop->first).value_or(longest + 1) > longest)
         throw Refusal{"sequential-part",
                       "one of its loops must run in order, which a GPU does slowly",
                       statement.location,
                       {}};
-      if (!statement.seldom) refuseLongLoops(statement.body);
-      refuseLongLoops(statement.otherwise);
+      for (const Block &inner : likelyBlocksOf(statement)) refuseLongLoops(inner);
     }
   }
 
   static Block serial(Block run, const Block &rest) {
     refuseLongLoops(run);
     Block result;
-    for (Stmt &statement : run) {
-      if (!statement.is(Kind::Declare) || !mentions(rest, statement.variable)) continue;
-      result.push_back(declare(statement.variable, {}, statement.location));
-      statement = assign(use(statement.variable), statement.value(), statement.location);
+    for (AnyStmt &statement : run) {
+      const auto *local = statement.as<Declare>();
+      if (!local || !mentions(rest, local->variable)) continue;
+      result.push_back(declare(local->variable, {}, local->location));
+      statement = assign(use(local->variable), local->value, local->location);
     }
-    const Location location = run.front().location;
-    result.push_back(compound(Kind::Kernel, std::move(run), location));
-    result.back().form = Stmt::Form::Serial;
+    const Serial kernel{run.front()->location};
+    result.push_back(withBody(kernel, std::move(run)));
     return result;
   }
 

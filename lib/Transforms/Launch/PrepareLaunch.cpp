@@ -14,15 +14,13 @@ namespace {
 
 /// `y[i] = f(x[i])` is right for `y == x`, since no iteration leaves its own element.
 void allowInPlace(Region &region) {
-  if (region.body.size() != 1) return;
-  const Stmt &kernel = region.body.front();
-  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1 ||
-      contains(kernel.body, Kind::For))
-    return;
+  if (!only<Map>(region.body)) return;
+  const auto &kernel = region.body.front().to<Map>();
+  if (kernel.grid.size() != 1 || contains<For>(kernel.body)) return;
   Variables strays;
   for (const Access &access : accessesOf(kernel.body))
     if (access.array()->type.bytes != region.footprints.front().array->type.bytes ||
-        constantDifference(flatIndex(access.element), use(kernel.counters.front())) != 0)
+        constantDifference(flatIndex(access.element), use(kernel.grid.front().counter)) != 0)
       strays.insert(access.array());
   for (Footprint &footprint : region.footprints)
     footprint.inPlace = !strays.contains(footprint.array);
@@ -50,7 +48,8 @@ bool checkRows(const Region &region) {
         throw Refusal{"ragged-rows",
                       "the rows of '" + input.variable->name + "' have no common bounds",
                       {},
-                      {}};
+                      {},
+                      Refusal::Kind::RaggedRows};
     }
   }
   return found;
@@ -68,9 +67,9 @@ void dropUnusedInputs(Region &region) {
   };
   for (const Block *block : {&region.body, &region.trustedBody})
     visit(*block, [&](const Stmt &statement) {
-      std::ranges::for_each(statement.operands, keep);
-      if (statement.triangle) keep(statement.triangle->offset);
-      if (statement.is(Kind::Offer)) keep(use(statement.variable));
+      std::ranges::for_each(statement.operands(), keep);
+
+      if (statement.is<ArgUpdate>()) keep(use(statement.to<ArgUpdate>().variable));
     });
   for (const Footprint &footprint : region.footprints) {
     keep(element(footprint.array, {}));
@@ -90,6 +89,7 @@ void dropUnusedInputs(Region &region) {
     for (Variable *source : {input.base, input.origin})
       if (source) used.insert(source);
   }
+  if (region.needsHost && !used.contains(region.needsHost)) region.needsHost = nullptr;
   std::erase_if(region.inputs, [&](const Input &input) { return !used.contains(input.variable); });
 }
 
@@ -99,10 +99,8 @@ void prepareLaunch(Region &region) {
   // The runtime has room for this many.
   constexpr std::size_t mostResults = 64;
   if (region.results.size() > mostResults)
-    throw Refusal{"too-complex",
-                  "it assigns more than 64 variables that are used later",
-                  {},
-                  "annotate its loops one by one"};
+    throw Refusal::tooComplex("it assigns more than 64 variables that are used later",
+                              "annotate its loops one by one");
   // CUDA allows a thread no more.
   constexpr long mostPrivateBytes = 512 << 10;
   if (const long bytes = privateBytesOf(region); bytes > mostPrivateBytes)
@@ -114,15 +112,14 @@ void prepareLaunch(Region &region) {
   constexpr double leastImplicitWork = 256;
   if (region.implicit && (region.footprints.empty() ||
                           (region.work.is(Op::Real) && region.work->real < leastImplicitWork)))
-    throw Refusal{"dependence", "it has too little work", {}, {}};
-  if (region.speculates && region.hasRowTables())
-    throw Refusal{"dependence", "it may stop early", {}, {}};
+    throw Refusal::sequential("it has too little work");
+  if (region.speculates && region.hasRowTables()) throw Refusal::sequential("it may stop early");
   if (checkRows(region)) region.trustedBody.clear();
   if (areAlike(region.body, region.trustedBody)) {
     region.trustedBody.clear();
-    region.needsIndependence = false;
+    region.overlapIsSafe = true;
   }
-  if (region.needsIndependence && !region.overlapMatters && !region.footprints.empty())
+  if (!region.overlapIsSafe && !region.overlapMatters && !region.footprints.empty())
     allowInPlace(region);
   region.launches = launchesOf(region.body);
   dropUnusedInputs(region);

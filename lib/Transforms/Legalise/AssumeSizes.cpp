@@ -46,11 +46,10 @@ public:
 
   void edit(Block &block, const Nest &nest) {
     for (Stmt &statement : block) {
-      for (Expr &operand : statement.operands)
-        operand = statement.is(Kind::For) ? simplify(widened(operand, nest, Use::Bound))
-                                          : widened(operand, nest, Use::Data);
-      edit(statement.body, inside(nest, statement));
-      edit(statement.otherwise, inside(nest, statement, true));
+      for (Expr &operand : statement.operands())
+        operand = statement.is<For>() ? simplify(widened(operand, nest, Use::Bound))
+                                      : widened(operand, nest, Use::Data);
+      for (Block &inner : statement.blocks()) edit(inner, inside(nest, statement, &inner));
     }
   }
 
@@ -62,7 +61,7 @@ private:
       if (Expr exact = withoutWrapping(value, nest, use)) return exact;
     if (use == Use::Bound && value.is(Op::Variable) && isFixed(value) && value->type.isUnsigned() &&
         value->type.bytes == longType.bytes)
-      assume(binary(Op::LessEqual, value, integer(LONG_MAX, value->type)));
+      region_.assume(binary(Op::LessEqual, value, integer(LONG_MAX, value->type)));
     const bool passesOn = isRingOperation(value) || value.is(Op::Min) || value.is(Op::Max) ||
                           value.is(Op::Select) || value.is(Op::FloorDivide);
     if (value.is(Op::Element))
@@ -99,7 +98,7 @@ private:
     if (mayBeNegative && value->type.isUnsigned() && use != Use::Subscript) return {};
     const double limit = value->type.isUnsigned() && !mayBeNegative ? UINT_MAX : INT_MAX;
     if (size.is(Op::Real) && size->real > limit) return {};
-    if (!size.is(Op::Real)) assume(binary(Op::LessEqual, size, real(limit, doubleType)));
+    if (!size.is(Op::Real)) region_.assume(binary(Op::LessEqual, size, real(limit, doubleType)));
     return cast(exact.expr(), value->type);
   }
 
@@ -129,11 +128,6 @@ private:
   static Expr plus(const Expr &a, const Expr &b) {
     if (a.is(Op::Real) && b.is(Op::Real)) return real(a->real + b->real, doubleType);
     return a == real(0, doubleType) ? b : a + b;
-  }
-
-  void assume(const Expr &condition) {
-    if (std::ranges::find(region_.assumptions, condition) == region_.assumptions.end())
-      region_.assumptions.push_back(condition);
   }
 
   Region &region_;

@@ -43,10 +43,11 @@ void makeCopies(Block &block, const Variables &copied, Region &region) {
   for (Stmt &statement : block) {
     Variables inner = copied;
     Block after;
-    for (const Reduction &reduction : statement.reductions) {
+    const auto *loop = statement.as<For>();
+    for (const Reduction &reduction : loop ? loop->reductions : Reductions()) {
       Variable *variable = reduction.variable;
       if (!reduction.binding || variable->isArray() || !inner.insert(variable).second ||
-          analysis::onlyReduces(statement.body, reduction))
+          analysis::onlyReduces(loop->body, reduction))
         continue;
       Variable *earlier = region.addScalar(variable->name + "_before", variable->type);
       variable->assigned = true;
@@ -56,8 +57,7 @@ void makeCopies(Block &block, const Variables &copied, Region &region) {
       after.push_back(
           assign(use(variable), combined(reduction.combine, use(earlier), use(variable)), place));
     }
-    makeCopies(statement.body, inner, region);
-    makeCopies(statement.otherwise, inner, region);
+    for (Block &part : statement.blocks()) makeCopies(part, inner, region);
     result.push_back(std::move(statement));
     append(result, std::move(after));
   }
@@ -67,7 +67,7 @@ void makeCopies(Block &block, const Variables &copied, Region &region) {
 } // namespace
 
 void copyReductions(Region &region) {
-  if (!contains(region.body, [](const Stmt &loop) { return !loop.reductions.empty(); })) return;
+  if (!contains<For>(region.body, [](const For &loop) { return !loop.reductions.empty(); })) return;
   propagate(region);
   makeCopies(region.body, {}, region);
 }

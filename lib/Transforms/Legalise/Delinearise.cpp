@@ -266,8 +266,9 @@ void delinearise(Region &region) {
     for (Expr &operand : operands) operand = convert(operand);
     return withOperands(expr, std::move(operands));
   };
+  region.stage = Stage::Loops;
   edit(region.body, [&](Stmt &statement) {
-    for (Expr &operand : statement.operands)
+    for (Expr &operand : statement.operands())
       operand = rewrite(withRowLengths(convert(operand)), [](const Expr &part) {
         if (!part.is(Op::Element)) return part;
         std::vector<Expr> tidy = part->operands;

@@ -14,21 +14,21 @@ namespace {
 
 /// Keeps what decides the variables in `needed`, and adds to those what it reads.
 void slice(Block &block, Variables &needed) {
-  for (Stmt &statement : block) {
-    slice(statement.body, needed);
-    slice(statement.otherwise, needed);
-  }
+  for (Stmt &statement : block)
+    for (Block &inner : statement.blocks()) slice(inner, needed);
   std::erase_if(block, [&](const Stmt &statement) {
-    if (statement.is(Kind::Assign)) return !needed.contains(statement.target()->variable);
-    if (statement.is(Kind::Declare) || statement.is(Kind::Leave))
-      return !needed.contains(statement.variable);
-    return statement.body.empty() && statement.otherwise.empty();
+    if (const auto *store = statement.as<Store>()) return !needed.contains(store->target->variable);
+    if (const auto *local = statement.as<Declare>()) return !needed.contains(local->variable);
+    if (const auto *jump = statement.as<Break>()) return !needed.contains(jump->label);
+    return isHollow(statement);
   });
   for (Stmt &statement : block) {
-    std::erase_if(statement.reductions,
-                  [&](const Reduction &reduction) { return !needed.contains(reduction.variable); });
-    if (statement.is(Kind::Scope)) needed.insert(statement.variable);
-    for (const Expr &operand : statement.operands)
+    if (auto *loop = statement.as<For>())
+      std::erase_if(loop->reductions, [&](const Reduction &reduction) {
+        return !needed.contains(reduction.variable);
+      });
+    if (const auto *scope = statement.as<Scope>()) needed.insert(scope->label);
+    for (const Expr &operand : statement.operands())
       visit(operand, [&](const Expr &part) {
         if (part->variable) needed.insert(part->variable);
       });
@@ -39,26 +39,23 @@ void slice(Block &block, Variables &needed) {
 void stopAtAlarms(Block &block, Variable *label, Region &region) {
   for (std::size_t at = 0; at < block.size(); ++at) {
     Stmt &statement = block[at];
-    if (assigns(statement, region.alarm)) {
-      block.resize(at + 1);
-      block.push_back({.kind = Kind::Leave, .location = block.back().location, .variable = label});
+    if (assigns(statement, region.needsHost)) {
+      block.erase(block.begin() + static_cast<long>(at) + 1, block.end());
+      block.push_back(Break{statement.location, label});
       return;
     }
-    Variable *inner = statement.is(Kind::For)
-                          ? region.addScalar("checked", boolType, Variable::Kind::Label)
-                          : label;
-    stopAtAlarms(statement.body, inner, region);
-    stopAtAlarms(statement.otherwise, inner, region);
-    if (inner != label)
-      statement.body = {
-          compound(Kind::Scope, std::move(statement.body), statement.location, inner)};
+    Variable *inner =
+        statement.is<For>() ? region.addScalar("checked", boolType, Variable::Kind::Label) : label;
+    for (Block &part : statement.blocks()) stopAtAlarms(part, inner, region);
+    if (auto *loop = statement.as<For>())
+      loop->body = {Scope{loop->location, inner, std::move(loop->body)}};
   }
 }
 
 } // namespace
 
 void checkGuardsFirst(Region &region) {
-  Variable *alarm = region.alarm;
+  Variable *alarm = region.needsHost;
   if (!alarm) return;
   const auto isAlarm = [&](const Stmt &statement) { return assigns(statement, alarm); };
   Location cause;
@@ -82,20 +79,15 @@ void checkGuardsFirst(Region &region) {
 
   editBlocks(region.body, [&](Block &block) {
     block.erase(std::ranges::find_if(block, isAlarm), block.end());
-    std::erase_if(block, [](const Stmt &test) {
-      return test.is(Kind::If) && test.body.empty() && test.otherwise.empty();
-    });
+    std::erase_if(block, [](const Stmt &test) { return test.is<If>() && isHollow(test); });
   });
   Variable *checked = region.addScalar("checked", boolType, Variable::Kind::Label);
   guards = refreshed(std::move(guards), region);
   stopAtAlarms(guards, checked, region);
-  Block rest =
-      std::exchange(region.body, {compound(Kind::Scope, std::move(guards), cause, checked)});
+  Block rest = std::exchange(region.body, {Scope{cause, checked, std::move(guards)}});
   structure(region);
-  region.abandoned = region.addScalar("abandoned", boolType, Variable::Kind::Label);
-  region.body.push_back(
-      branch(use(alarm), {{.kind = Kind::Leave, .location = cause, .variable = region.abandoned}},
-             {}, cause));
+
+  region.body.push_back(branch(use(alarm), {Bailout{cause}}, {}, cause));
   append(region.body, std::move(rest));
 }
 

@@ -1,6 +1,6 @@
 #include "Analysis/Dependences.h"
 #include "Analysis/Updates.h"
-#include "IR/Print.h"
+
 #include "Transforms/Utils/Parallel.h"
 #include "Transforms/Utils/Passes.h"
 #include "Transforms/Utils/Restarts.h"
@@ -17,20 +17,20 @@ using namespace analysis;
 
 namespace {
 
-void refuseIfDependent(const Stmt &loop, const Nest &context) {
-  const Dependences dependences(loop, context);
+void refuseIfDependent(const For &loop, const Nest &context, PassState &state) {
+  const Dependences dependences(loop, context, state.solver);
   for (const Access &write : dependences.accesses()) {
-    if (!write.writes || write.statement->atomic ||
+    if (!write.writes || isAtomic(*write.statement) ||
         dependences.effects().declared.contains(write.array()))
       continue;
     for (const Access &other : dependences.accesses()) {
-      if (other.array() != write.array() || other.statement->atomic) continue;
+      if (other.array() != write.array() || isAtomic(*other.statement)) continue;
       if (dependences.surelyOverlap(write, other) || dependences.surelyOverlap(other, write))
         throw Refusal{
             "false-independence",
             fmt::format("its iterations are not independent: one writes {}, which another {} as {}",
-                        print(write.element), other.writes ? "writes" : "reads",
-                        print(other.element)),
+                        state.describe(write.element), other.writes ? "writes" : "reads",
+                        state.describe(other.element)),
             write.statement->location,
             "fix the race, or write '#pragma looplift' to keep the sequential meaning"};
     }
@@ -38,18 +38,18 @@ void refuseIfDependent(const Stmt &loop, const Nest &context) {
 }
 
 /// Plain reads of what a loop updates atomically depend on the order of its iterations.
-bool readsBesideAtomics(const Stmt &loop) {
+bool readsBesideAtomics(const For &loop) {
   Variables updated;
   Variables read;
   for (const Access &access : accessesOf(loop.body)) {
-    if (access.statement->atomic && access.writes) updated.insert(access.array());
-    if (!access.statement->atomic && !access.writes) read.insert(access.array());
+    if (isAtomic(*access.statement) && access.writes) updated.insert(access.array());
+    if (!isAtomic(*access.statement) && !access.writes) read.insert(access.array());
   }
   return std::ranges::any_of(updated, [&](Variable *array) { return read.contains(array); });
 }
 
 /// Kernels update the array itself, so the body must not be able to tell it from a thread's copy.
-void refuseIfCopyShows(const Stmt &loop, const Reduction &reduction) {
+void refuseIfCopyShows(const For &loop, const Reduction &reduction) {
   const Variable *array = reduction.variable;
   if (onlyReduces(loop.body, reduction)) return;
   throw Refusal{"unsupported-clause",
@@ -70,8 +70,9 @@ bool reduceAtomically(Block &body, const Reduction &reduction) {
 
 } // namespace
 
-void checkTrust(Region &region) {
-  replaceLoops(region.body, {}, [](Stmt &loop, const Nest &context) {
+void checkTrust(PassState &state) {
+  Region &region = state.region;
+  replaceLoops(region.body, {}, [&](For &loop, const Nest &context) {
     for (const Reduction &reduction : loop.reductions) {
       if (!reduction.variable->isArray()) continue;
       if (reduction.binding) refuseIfCopyShows(loop, reduction);
@@ -81,18 +82,18 @@ void checkTrust(Region &region) {
                   [](const Reduction &reduction) { return reduction.variable->isArray(); });
     // Inside a parallel loop, little is lost by keeping that order.
     const auto isTrusted = [](const Level &level) {
-      return level.statement && level.statement->trusted;
+      return level.statement && level.statement->is<For>() && level.statement->to<For>().trusted;
     };
     if (loop.trusted && std::ranges::any_of(context, isTrusted) && readsBesideAtomics(loop))
       loop.trusted = false;
     if (loop.trusted)
-      refuseIfDependent(loop, context);
+      refuseIfDependent(loop, context, state);
     else
       loop.reductions.clear();
     return Block{std::move(loop)};
   });
   // A guard that is tested ahead must not depend on what the region writes under another name.
-  if (!region.abandoned && !region.overlapMatters) region.trustedBody = region.body;
+  if (!contains<Bailout>(region.body) && !region.overlapMatters) region.trustedBody = region.body;
 }
 
 } // namespace looplift::transforms

@@ -19,12 +19,12 @@ namespace {
 /// The kinds of index that a product needs.
 enum class Fewest { Matrix, Listed, Vector };
 
-Expr tripsOf(const Level &loop) { return simplify(loop.end - loop.first); }
+Expr tripsOf(const Axis &loop) { return simplify(loop.end - loop.first); }
 
 /// Merges a loop over tiles with the loop over the points of one tile.
-bool mergeTile(Product &product, std::size_t outer, std::size_t inner) {
-  const Level tiles = product.loops[outer];
-  Level points = product.loops[inner];
+bool mergeTile(ProductNest &product, std::size_t outer, std::size_t inner) {
+  const Axis tiles = product.grid[outer];
+  Axis points = product.grid[inner];
   const Expr tile = toLong(use(tiles.counter));
   std::array elements = {product.c, product.a, product.b};
   Expr shift = integer(0);
@@ -46,12 +46,12 @@ bool mergeTile(Product &product, std::size_t outer, std::size_t inner) {
     if (mentions(limit, tiles.counter)) std::swap(tileEnd, limit);
   }
   const auto usesTile = [&](const Expr &expr) { return expr && mentions(expr, tiles.counter); };
-  const auto usesEither = [&](const Level &loop) {
+  const auto usesEither = [&](const Axis &loop) {
     return loop.counter != points.counter &&
            (usesTile(loop.first + loop.end) || mentions(loop.first + loop.end, points.counter));
   };
   if (!usesTile(first) || usesTile(limit) || usesTile(simplify(tileEnd - first)) ||
-      std::ranges::any_of(elements, usesTile) || std::ranges::any_of(product.loops, usesEither) ||
+      std::ranges::any_of(elements, usesTile) || std::ranges::any_of(product.grid, usesEither) ||
       constantDifference(substituted(first, tiles.counter, tile + integer(1)), tileEnd) != 0)
     return false;
   points.first = simplify(substituted(first, tiles.counter, tiles.first));
@@ -60,26 +60,26 @@ bool mergeTile(Product &product, std::size_t outer, std::size_t inner) {
   points.end = select(isBelow(first, tileEnd).constant() == 1 ? boolean(true)
                                                               : isBelow(tiles.first, tiles.end),
                       points.end, points.first);
-  product.loops[inner] = points;
-  product.loops.erase(product.loops.begin() + static_cast<long>(outer));
+  product.grid[inner] = points;
+  product.grid.erase(product.grid.begin() + static_cast<long>(outer));
   std::tie(product.c, product.a, product.b) = std::tuple_cat(elements);
   return true;
 }
 
-void mergeTiles(Product &product) {
-  for (std::size_t outer = product.loops.size(); outer-- > 0;)
-    for (std::size_t inner = outer + 1; inner < product.loops.size(); ++inner)
+void mergeTiles(ProductNest &product) {
+  for (std::size_t outer = product.grid.size(); outer-- > 0;)
+    for (std::size_t inner = outer + 1; inner < product.grid.size(); ++inner)
       if (mergeTile(product, outer, inner)) break;
 }
 
 /// Empty if each index is a batch, a row, a column or summed, and there is enough of each.
-std::string obstacleIn(const Product &product, Fewest fewest) {
+std::string obstacleIn(const ProductNest &product, Fewest fewest) {
   constexpr long leastSide = 8;
   // The constant size of each kind of index, by the one array that it is missing from.
   std::array<std::optional<long>, 3> sides;
   const std::array elements = {product.c, product.a, product.b};
   std::array<std::set<Expr>, 3> strides;
-  for (const Level &loop : product.loops) {
+  for (const Axis &loop : product.grid) {
     const std::string index = "'" + loop.counter->name + "'";
     std::vector<std::size_t> missing;
     for (std::size_t at = 0; at < elements.size(); ++at) {
@@ -112,36 +112,37 @@ std::string obstacleIn(const Product &product, Fewest fewest) {
 }
 
 /// No iteration reads a factor that an earlier one has written.
-bool readsOldValues(const Stmt &loop, const Nest &context) {
-  const Dependences dependences(loop, context);
+bool readsOldValues(const For &loop, const Nest &context, Solver &solver) {
+  const Dependences dependences(loop, context, solver);
   const Access &write = dependences.accesses().back();
   const bool seesWrite = std::ranges::any_of(dependences.accesses(), [&](const Access &read) {
     return read.element != write.element && dependences.mayOverlap(write, read, Order::Earlier);
   });
-  const Stmt *inner = onlyLoopIn(loop);
-  return !seesWrite && (!inner || readsOldValues(*inner, inside(context, loop)));
+  const For *inner = only<For>(loop.body);
+  return !seesWrite && (!inner || readsOldValues(*inner, inside(context, loop), solver));
 }
 
-std::optional<Stmt> asContract(const Stmt &loop, const Nest &context, const Region &region,
-                               Fewest fewest, std::string &obstacle) {
-  std::optional<Product> product = Product::ofNest(loop, obstacle);
+std::optional<Contraction> asContract(const Stmt &nest, const Nest &context, PassState &state,
+                                      Fewest fewest, std::string &obstacle) {
+  std::optional<ProductNest> product = ProductNest::of(nest, obstacle);
   if (!product) return std::nullopt;
   const bool inPlace =
       product->a->variable == product->c->variable || product->b->variable == product->c->variable;
   // Loops that merge still count for a list, whose products are too many for one kernel each.
-  if (fewest == Fewest::Listed && product->loops.size() < 3) fewest = Fewest::Matrix;
+  if (fewest == Fewest::Listed && product->grid.size() < 3) fewest = Fewest::Matrix;
   mergeTiles(*product);
   obstacle = product->squareOff() ? obstacleIn(*product, fewest)
                                   : "its bounds make neither a box nor a triangle";
-  if (obstacle.empty() && inPlace && (fewest != Fewest::Matrix || !readsOldValues(loop, context)))
+  if (obstacle.empty() && inPlace &&
+      (fewest != Fewest::Matrix || !readsOldValues(nest.to<For>(), context, state.solver)))
     obstacle = "it may multiply elements that it has written";
-  if (obstacle.empty() && !product->hostCanPrepare(region))
+  if (obstacle.empty() && !product->hostCanPrepare(state.region))
     obstacle = "a size, an offset or a common factor is computed on the device";
-  return obstacle.empty() ? std::optional(product->contract(loop.location)) : std::nullopt;
+  return obstacle.empty() ? std::optional(product->call(nest.location)) : std::nullopt;
 }
 
 /// The host reads each size and offset once for each product of a list.
-Block withOwnLoads(Stmt contract, Region &region) {
+Block withOwnLoads(Contraction contract, Region &region) {
   std::set<Expr> loads;
   const auto collect = [&](const Expr &expr) {
     // What a condition guards may not exist.
@@ -151,9 +152,8 @@ Block withOwnLoads(Stmt contract, Region &region) {
         loads.insert(part);
     });
   };
-  const Product product = Product::ofContract(contract);
-  std::ranges::for_each(contract.operands, collect);
-  for (const Expr &element : {product.c, product.a, product.b})
+  for (const Axis &axis : contract.grid) collect(axis.first), collect(axis.end);
+  for (const Expr &element : {contract.c, contract.a, contract.b})
     std::ranges::for_each(element->operands, collect);
   Block block;
   for (const Expr &load : loads) {
@@ -167,39 +167,37 @@ Block withOwnLoads(Stmt contract, Region &region) {
 }
 
 /// The levels that pick the operands stay on the host.
-std::optional<Stmt> withListedContract(const Stmt &statement, const Nest &context, Region &region) {
-  const bool isLevel =
-      (statement.is(Kind::For) || statement.is(Kind::If)) && statement.otherwise.empty();
-  if (!isLevel || statement.body.size() != 1) return std::nullopt;
-  const Effects effects(statement);
-  const auto readsOutput = [&](Variable *array) {
-    return std::ranges::any_of(statement.operands,
-                               [&](const Expr &e) { return mentions(e, array); });
-  };
-  if (std::ranges::any_of(effects.written, readsOutput)) return std::nullopt;
-  const Nest nest = inside(context, statement);
-  Stmt level = statement;
-  level.reductions.clear();
+std::optional<AnyStmt> withListedContract(AnyStmt level, const Nest &context, PassState &state) {
+  const bool isLevel = level.is<For>() || (level.is<If>() && level.to<If>().otherwise.empty());
+  if (!isLevel) return std::nullopt;
+  Block &body = level->blocks().front();
+  const auto isRead = [&](Variable *array) { return names(level, array); };
+  if (body.size() != 1 || std::ranges::any_of(Effects(level).written, isRead)) return std::nullopt;
+  const Nest nest = inside(context, level);
+  if (auto *loop = level.as<For>()) loop->reductions.clear();
   std::string obstacle;
-  if (auto contract = asContract(statement.body.front(), nest, region, Fewest::Listed, obstacle))
-    return withBody(level, withOwnLoads(std::move(*contract), region));
-  const auto inner = withListedContract(statement.body.front(), nest, region);
-  return inner ? std::optional(withBody(level, {*inner})) : std::nullopt;
+  if (auto contract = asContract(body.front(), nest, state, Fewest::Listed, obstacle))
+    body = withOwnLoads(std::move(*contract), state.region);
+  else if (auto inner = withListedContract(body.front(), nest, state))
+    body = {std::move(*inner)};
+  else
+    return std::nullopt;
+  return level;
 }
 
 } // namespace
 
-std::optional<Stmt> asContraction(const Stmt &loop, const Nest &context, Region &region,
-                                  std::string &obstacle) {
-  if (auto contract = asContract(loop, context, region, Fewest::Matrix, obstacle)) return contract;
-  const auto levels = withListedContract(loop, context, region);
-  return levels ? std::optional(compound(Kind::ContractionList, {*levels}, loop.location))
-                : std::nullopt;
+std::optional<AnyStmt> asContraction(const Stmt &nest, const Nest &context, PassState &state,
+                                     std::string &obstacle) {
+  if (auto contract = asContract(nest, context, state, Fewest::Matrix, obstacle)) return *contract;
+  if (auto levels = withListedContract(nest, context, state))
+    return Batch{nest.location, {*levels}};
+  return std::nullopt;
 }
 
-std::optional<Stmt> asMatrixVector(const Stmt &loop, const Nest &context, const Region &region) {
+std::optional<AnyStmt> asMatrixVector(const Stmt &nest, const Nest &context, PassState &state) {
   std::string obstacle;
-  return asContract(loop, context, region, Fewest::Vector, obstacle);
+  return asContract(nest, context, state, Fewest::Vector, obstacle);
 }
 
 } // namespace looplift::transforms

@@ -19,36 +19,41 @@ namespace {
 
 using Twins = std::map<Variable *, Variable *>;
 
-/// A product that only adds, and whose terms no other of its kind can change.
-std::optional<Product> plainProduct(const Stmt &statement) {
-  if (!statement.is(Kind::Contract) || statement.variant != Variant::Product || statement.replaces)
-    return std::nullopt;
-  const Stmt &update = statement.body.front();
-  if (update.value()[0] != update.target() ||
-      mentions(update.value()[1], update.target()->variable))
-    return std::nullopt;
-  return Product::ofContract(statement);
+/// It neither scales its output nor takes a factor from it.
+bool onlyAdds(const Contraction &call) {
+  return !call.replaces && !call.beta &&
+         std::ranges::none_of(std::array{call.alpha, call.a, call.b}, [&](const Expr &factor) {
+           return mentions(factor, call.c->variable);
+         });
 }
 
-bool hasRoutines(const Product &product) {
+/// A product that only adds, and whose terms no other of its kind can change.
+std::optional<ProductNest> plainProduct(const Stmt &statement) {
+  const auto *call = statement.as<Contraction>();
+  if (!call || call->variant != Contraction::Variant::Product || !onlyAdds(*call))
+    return std::nullopt;
+  return ProductNest{*call};
+}
+
+bool hasRoutines(const ProductNest &product) {
   return product.a->type == floatType || product.a->type == doubleType;
 }
 
 /// Tries `test` on a product under each naming of its counters as those of `model`, and with its
 /// factors in either order.
-bool anyNaming(const Product &product, const Product &model,
-               const std::function<bool(const Product &)> &test) {
+bool anyNaming(const ProductNest &product, const ProductNest &model,
+               const std::function<bool(const ProductNest &)> &test) {
   constexpr std::size_t mostPermuted = 4;
-  if (product.loops.size() != model.loops.size() || product.c->variable != model.c->variable)
+  if (product.grid.size() != model.grid.size() || product.c->variable != model.c->variable)
     return false;
-  std::vector<std::size_t> order(model.loops.size());
+  std::vector<std::size_t> order(model.grid.size());
   for (std::size_t axis = 0; axis < order.size(); ++axis) order[axis] = axis;
   do {
-    Product named = product;
+    ProductNest named = product;
     Twins twins;
     for (std::size_t axis = 0; axis < order.size(); ++axis)
-      named.loops[axis].counter = twins[product.loops[axis].counter] =
-          model.loops[order[axis]].counter;
+      named.grid[axis].counter = twins[product.grid[axis].counter] =
+          model.grid[order[axis]].counter;
     for (Expr *element : {&named.c, &named.a, &named.b}) *element = withCounters(*element, twins);
     if (test(named)) return true;
     std::swap(named.a, named.b);
@@ -57,65 +62,65 @@ bool anyNaming(const Product &product, const Product &model,
   return false;
 }
 
-bool haveSameBox(const Product &left, const Product &right) {
-  return std::ranges::all_of(left.loops, [&](const Level &loop) {
+bool haveSameBox(const ProductNest &left, const ProductNest &right) {
+  return std::ranges::all_of(left.grid, [&](const Axis &loop) {
     return haveSameBounds(loop, right.loopOf(loop.counter));
   });
 }
 
-bool haveSameTriangle(const Product &left, const Product &right) {
+bool haveSameTriangle(const ProductNest &left, const ProductNest &right) {
   if (!left.triangle || !right.triangle) return !left.triangle && !right.triangle;
-  const auto meaning = [](const Product &product) {
-    return std::tuple(product.loops[product.triangle->lesser].counter,
-                      product.loops[product.triangle->greater].counter, product.triangle->offset);
+  const auto meaning = [](const ProductNest &product) {
+    return std::tuple(product.grid[product.triangle->lesser].counter,
+                      product.grid[product.triangle->greater].counter, product.triangle->offset);
   };
   return meaning(left) == meaning(right);
 }
 
 /// A map that stores once in each output of a Contract, and does nothing else.
-struct Store {
-  Stmt *statement;
+struct Sweep {
+  Store *statement;
   /// From the kernel's counters to the Contract's.
   Twins twins;
 
-  std::vector<Term> terms() const { return termsOf(statement->value(), statement->value()->type); }
+  std::vector<Term> terms() const { return termsOf(statement->value, statement->value->type); }
 };
 
 /// The stores lie `shift` elements after the outputs.
-std::optional<Store> storeOver(Stmt &kernel, const Product &product, long shift = 0) {
-  if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.body.size() != 1)
+std::optional<Sweep> storeOver(Stmt &kernel, const ProductNest &product, long shift = 0) {
+  if (!kernel.is<Map>()) return std::nullopt;
+  const Grid &grid = kernel.to<Map>().grid;
+  Block &body = kernel.to<Map>().body;
+  If *guard = only<If>(body);
+  Sweep store{only<Store>(guard && guard->otherwise.empty() ? guard->body : body), {}};
+  if (!store.statement || store.statement->atomic ||
+      store.statement->target->variable != product.c->variable)
     return std::nullopt;
-  Stmt &only = kernel.body.front();
-  const bool guarded = only.is(Kind::If) && only.body.size() == 1 && only.otherwise.empty();
-  Store store{guarded ? &only.body.front() : &only, {}};
-  if (!store.statement->is(Kind::Assign) || store.statement->atomic ||
-      store.statement->target()->variable != product.c->variable)
-    return std::nullopt;
-  const Expr &target = store.statement->target();
-  for (const Level &loop : product.loops) {
+  const Expr &target = store.statement->target;
+  for (const Axis &loop : product.grid) {
     if (!mentions(product.c, loop.counter)) continue;
-    const auto twin = std::ranges::find(kernel.counters, strideOf(product.c, loop.counter),
-                                        [&](Variable *own) { return strideOf(target, own); });
-    const std::size_t axis = twin - kernel.counters.begin();
-    if (twin == kernel.counters.end() || !store.twins.emplace(*twin, loop.counter).second ||
-        !haveSameBounds(loop, {*twin, kernel.first(axis), kernel.end(axis)}))
+    const auto twin =
+        std::ranges::find(grid, strideOf(product.c, loop.counter),
+                          [&](const Axis &own) { return strideOf(target, own.counter); });
+    if (twin == grid.end() || !store.twins.emplace(twin->counter, loop.counter).second ||
+        !haveSameBounds(loop, *twin))
       return std::nullopt;
   }
-  if (store.twins.size() != kernel.counters.size() ||
+  if (store.twins.size() != grid.size() ||
       distanceOf(withCounters(target, store.twins), product.c) != shift)
     return std::nullopt;
 
   Expr kept;
   if (const auto &triangle = product.triangle) {
-    const Level &lesser = product.loops[triangle->lesser];
-    const Level &greater = product.loops[triangle->greater];
+    const Axis &lesser = product.grid[triangle->lesser];
+    const Axis &greater = product.grid[triangle->greater];
     if (mentions(product.c, lesser.counter) && mentions(product.c, greater.counter))
       kept = toLong(use(greater.counter)) - greater.first + triangle->offset -
              toLong(use(lesser.counter)) + lesser.first;
   }
-  if (!guarded) return kept ? std::nullopt : std::optional(store);
+  if (!guard) return kept ? std::nullopt : std::optional(store);
   bool exact = true;
-  const std::vector<Expr> constraints = constraintsOf(Level::of(only), exact);
+  const std::vector<Expr> constraints = constraintsOf({.condition = guard->condition}, exact);
   return kept && exact && constraints.size() == 1 &&
                  constantDifference(withCounters(constraints.front(), store.twins), kept) == 0
              ? std::optional(store)
@@ -129,10 +134,10 @@ struct Scaling {
   bool operator==(const Scaling &) const = default;
 };
 
-std::optional<Scaling> scalingBy(Stmt &kernel, const Product &product, long shift) {
-  const std::optional<Store> store = storeOver(kernel, product, shift);
+std::optional<Scaling> scalingBy(Stmt &kernel, const ProductNest &product, long shift) {
+  const std::optional<Sweep> store = storeOver(kernel, product, shift);
   if (!store) return std::nullopt;
-  const Expr &target = store->statement->target();
+  const Expr &target = store->statement->target;
   const Effects effects(kernel);
   const auto isCommon = [&](const Term &term) {
     const Expr value = term.value(target->type);
@@ -152,33 +157,25 @@ std::optional<Scaling> scalingBy(Stmt &kernel, const Product &product, long shif
 
 /// The scaling of an array may move past this launch.
 bool isBystander(const Stmt &launch, const Variable *array) {
-  return (launch.is(Kind::Kernel) || launch.is(Kind::Contract)) && !mentions(launch, array) &&
-         launch.reductions.empty();
+  return (launch.is<LibraryCall>() ||
+          (launch.is<Kernel>() && launch.to<Kernel>().reductions.empty())) &&
+         !mentions(launch, array);
 }
 
 /// Returns how many of the last launches in `before` the Contract has taken over.
-std::size_t foldScaling(std::span<Stmt> before, Stmt &contract) {
-  Stmt &update = contract.body.front();
-  const Expr output = update.target();
-  const bool complex =
-      contract.variant == Variant::Complex || contract.variant == Variant::Conjugate;
-  const std::size_t parts = complex ? 2 : 1;
-  if (before.size() < parts || contract.replaces || update.value()[0] != output ||
-      mentions(update.value()[1], output->variable))
-    return 0;
-  const Product product = Product::ofContract(contract);
-  const auto scaling = scalingBy(before[before.size() - parts], product, 0);
-  if (!scaling || (complex && scalingBy(before.back(), product, 1) != scaling)) return 0;
-  if (scaling->beta)
-    update.operands.back() = scaling->beta * output + update.value()[1];
-  else
-    contract.replaces = true;
+std::size_t foldScaling(std::span<AnyStmt> before, Contraction &call) {
+  const std::size_t parts = call.isComplex() ? 2 : 1;
+  if (before.size() < parts || !onlyAdds(call)) return 0;
+  const auto scaling = scalingBy(before[before.size() - parts], {call}, 0);
+  if (!scaling || (call.isComplex() && scalingBy(before.back(), {call}, 1) != scaling)) return 0;
+  call.beta = scaling->beta;
+  call.replaces = !call.beta;
   return parts;
 }
 
 /// Takes the diagonal's term of a symmetric product out of the store before it.
-bool takeDiagonal(Stmt &kernel, const Product &product, const HalfSquare &half) {
-  const std::optional<Store> store = storeOver(kernel, product);
+bool takeDiagonal(Stmt &kernel, const ProductNest &product, const HalfSquare &half) {
+  const std::optional<Sweep> store = storeOver(kernel, product);
   if (!store) return false;
   Variable *row = mentions(product.c, half.lesser) ? half.lesser : half.greater;
   const Twins onDiagonal = {{half.lesser, row}, {half.greater, row}};
@@ -200,14 +197,14 @@ bool takeDiagonal(Stmt &kernel, const Product &product, const HalfSquare &half) 
   terms.erase(diagonal);
   Expr rest;
   for (const Term &term : terms) rest = rest ? rest + term.value(type) : term.value(type);
-  store->statement->operands.back() = rest ? rest : number(0, type);
+  store->statement->value = rest ? rest : number(0, type);
   return true;
 }
 
 /// Two products over one triangle, the second with the triangle's counters exchanged in the arrays
 /// that have just one of them. `earlier` is the launch before them, if any.
-std::optional<Stmt> asMirrorImages(Product first, const Product &second, Stmt *earlier,
-                                   const Location &location) {
+std::optional<AnyStmt> asMirrorImages(ProductNest first, const ProductNest &second, Stmt *earlier,
+                                      const Location &location) {
   std::optional<HalfSquare> half = HalfSquare::of(first);
   if (!half || !hasRoutines(first) || first.alpha != second.alpha) return std::nullopt;
   half->applyTo(first);
@@ -221,7 +218,7 @@ std::optional<Stmt> asMirrorImages(Product first, const Product &second, Stmt *e
     return distanceOf(image, hasBoth(element) ? element : withCounters(element, exchange)) == 0;
   };
   bool otherIsStrict = false;
-  if (!anyNaming(second, first, [&](Product other) {
+  if (!anyNaming(second, first, [&](ProductNest other) {
         const std::optional<HalfSquare> own = HalfSquare::of(other);
         if (!own || own->lesser != half->lesser || own->greater != half->greater) return false;
         own->applyTo(other);
@@ -232,7 +229,7 @@ std::optional<Stmt> asMirrorImages(Product first, const Product &second, Stmt *e
     return std::nullopt;
   if (hasBoth(first.c))
     return half->strict == otherIsStrict
-               ? std::optional(first.contract(location, Variant::Mirrored))
+               ? std::optional(first.call(location, Contraction::Variant::Mirrored))
                : std::nullopt;
   // The diagonal must count once.
   if (!first.isOneToOne() || (half->strict == otherIsStrict &&
@@ -240,21 +237,21 @@ std::optional<Stmt> asMirrorImages(Product first, const Product &second, Stmt *e
     return std::nullopt;
   half->strict = false;
   half->applyTo(first);
-  return first.contract(location, Variant::Symmetric);
+  return first.call(location, Contraction::Variant::Symmetric);
 }
 
 /// The four real products of a complex one, or the eight under a complex alpha. `real` multiplies
 /// the real parts.
-std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
-                              const Location &location) {
-  const auto staysEven = [&](const Level &loop) {
+std::optional<AnyStmt> asComplex(ProductNest real, std::span<const ProductNest> parts,
+                                 const Location &location) {
+  const auto staysEven = [&](const Axis &loop) {
     return Polynomial(real.c->operands.back()).coefficientOf(loop.counter).value_or(1) % 2 == 0;
   };
-  if (!hasRoutines(real) || !std::ranges::all_of(real.loops, staysEven)) return std::nullopt;
+  if (!hasRoutines(real) || !std::ranges::all_of(real.grid, staysEven)) return std::nullopt;
   // By the parts of alpha, of a and of b.
   std::array<Expr, 8> factors;
-  for (const Product &part : parts)
-    anyNaming(part, real, [&](const Product &named) {
+  for (const ProductNest &part : parts)
+    anyNaming(part, real, [&](const ProductNest &named) {
       const long ofA = distanceOf(named.a, real.a).value_or(-1);
       const long ofB = distanceOf(named.b, real.b).value_or(-1);
       const long ofC = distanceOf(named.c, real.c).value_or(-1);
@@ -278,8 +275,9 @@ std::optional<Stmt> asComplex(Product real, std::span<const Product> parts,
     std::swap(real.a, real.b);
   else if (!fits(1, 1) && !fits(3, 1))
     return std::nullopt;
-  Stmt result = real.contract(location, fits(1, 1) ? Variant::Complex : Variant::Conjugate);
-  if (parts.size() == factors.size()) result.operands.push_back(factors[4]);
+  Contraction result = real.call(location, fits(1, 1) ? Contraction::Variant::Complex
+                                                      : Contraction::Variant::Conjugate);
+  if (parts.size() == factors.size()) result.imaginaryAlpha = factors[4];
   return result;
 }
 
@@ -296,11 +294,11 @@ Expr inFinerSteps(const Expr &subscript, Variable *counter, long copies) {
 }
 
 /// The copies of a body that its author unrolled along one loop.
-std::optional<Stmt> asRolledUp(std::span<const Product> copies, std::size_t axis,
-                               const Location &location) {
+std::optional<AnyStmt> asRolledUp(std::span<const ProductNest> copies, std::size_t axis,
+                                  const Location &location) {
   const long count = std::ssize(copies);
-  Product whole = copies.front();
-  Level &loop = whole.loops[axis];
+  ProductNest whole = copies.front();
+  Axis &loop = whole.grid[axis];
   for (Expr *element : {&whole.c, &whole.a, &whole.b}) {
     std::vector<Expr> subscripts = (*element)->operands;
     // Only the output's subscripts must stay apart.
@@ -318,8 +316,8 @@ std::optional<Stmt> asRolledUp(std::span<const Product> copies, std::size_t axis
              constantDifference(flatIndex(own) - flatIndex(first),
                                 strideOf(finer, loop.counter) * integer(copy)) == 0;
     };
-    const Product &first = copies.front();
-    if (!anyNaming(copies[copy], first, [&](const Product &named) {
+    const ProductNest &first = copies.front();
+    if (!anyNaming(copies[copy], first, [&](const ProductNest &named) {
           return !named.triangle && named.alpha == first.alpha && haveSameBox(named, first) &&
                  follows(named.c, first.c, whole.c) && follows(named.a, first.a, whole.a) &&
                  follows(named.b, first.b, whole.b);
@@ -327,15 +325,16 @@ std::optional<Stmt> asRolledUp(std::span<const Product> copies, std::size_t axis
       return std::nullopt;
   }
   loop = {loop.counter, simplify(loop.first * integer(count)), simplify(loop.end * integer(count))};
-  return whole.isOneToOne() ? std::optional(whole.contract(location)) : std::nullopt;
+  return whole.isOneToOne() ? std::optional(whole.call(location)) : std::nullopt;
 }
 
-std::optional<Stmt> asOne(std::span<const Product> run, Stmt *earlier, const Location &location) {
-  std::optional<Stmt> fused;
+std::optional<AnyStmt> asOne(std::span<const ProductNest> run, Stmt *earlier,
+                             const Location &location) {
+  std::optional<AnyStmt> fused;
   if (run.size() == 2) fused = asMirrorImages(run[0], run[1], earlier, location);
   for (std::size_t at = 0; !fused && (run.size() == 4 || run.size() == 8) && at < run.size(); ++at)
     fused = asComplex(run[at], run, location);
-  for (std::size_t axis = 0; !fused && axis < run.front().loops.size(); ++axis)
+  for (std::size_t axis = 0; !fused && axis < run.front().grid.size(); ++axis)
     fused = asRolledUp(run, axis, location);
   return fused;
 }
@@ -343,14 +342,14 @@ std::optional<Stmt> asOne(std::span<const Product> run, Stmt *earlier, const Loc
 /// Joins the Contracts from `at` on, as many as it can.
 bool fuseAt(Block &block, std::size_t at) {
   constexpr std::size_t mostCopies = 16;
-  std::vector<Product> run;
+  std::vector<ProductNest> run;
   for (std::size_t next = at; next < block.size() && run.size() < mostCopies; ++next) {
-    std::optional<Product> product = plainProduct(block[next]);
+    std::optional<ProductNest> product = plainProduct(block[next]);
     if (!product || (!run.empty() && product->c->variable != run.front().c->variable)) break;
     run.push_back(std::move(*product));
   }
   for (; run.size() > 1; run.pop_back())
-    if (auto fused = asOne(run, at > 0 ? &block[at - 1] : nullptr, block[at].location)) {
+    if (auto fused = asOne(run, at > 0 ? &*block[at - 1] : nullptr, block[at]->location)) {
       const auto first = block.begin() + static_cast<long>(at);
       *first = std::move(*fused);
       block.erase(first + 1, first + std::ssize(run));
@@ -359,28 +358,27 @@ bool fuseAt(Block &block, std::size_t at) {
   return false;
 }
 
-/// The loads of a ContractionList, and then its Contract.
+/// The loads of a Batch, and then its Contraction.
 Block &innermostOf(Stmt &list) {
-  Stmt *level = &list;
-  while (!level->body.back().is(Kind::Contract)) level = &level->body.back();
-  return level->body;
+  Block &body = list.blocks().front();
+  return body.back().is<Contraction>() ? body : innermostOf(body.back());
 }
 
 /// Lists that pick alike for each part of a complex product, as one.
-std::optional<Stmt> asComplexList(Block lists) {
+std::optional<AnyStmt> asComplexList(Block lists) {
   Block contracts;
   for (Stmt &list : lists) {
-    if (!list.is(Kind::ContractionList)) return std::nullopt;
+    if (!list.is<Batch>()) return std::nullopt;
     Block &loads = innermostOf(list);
     contracts.push_back(loads.back());
-    loads.back() = {.kind = Kind::Contract};
+    loads.back() = Contraction{};
     if (!areAlike({list}, {lists.front()})) return std::nullopt;
     for (std::size_t at = 0; at + 1 < loads.size(); ++at)
-      rename(contracts, loads[at].variable, innermostOf(lists.front())[at].variable);
+      rename(contracts, {{loads[at].to<Declare>().variable,
+                          innermostOf(lists.front())[at].to<Declare>().variable}});
   }
   if (!fuseAt(contracts, 0) || contracts.size() != 1 ||
-      (contracts.front().variant != Variant::Complex &&
-       contracts.front().variant != Variant::Conjugate))
+      !contracts.front().to<Contraction>().isComplex())
     return std::nullopt;
   innermostOf(lists.front()).back() = contracts.front();
   return lists.front();
@@ -389,7 +387,7 @@ std::optional<Stmt> asComplexList(Block lists) {
 void fuseLists(Block &block) {
   for (auto first = block.begin(); first != block.end(); ++first)
     for (const long count : {8, 4}) {
-      if (!first->is(Kind::ContractionList) || block.end() - first < count) continue;
+      if (!first->is<Batch>() || block.end() - first < count) continue;
       if (auto fused = asComplexList({first, first + count})) {
         *first = std::move(*fused);
         block.erase(first + 1, first + count);
@@ -406,10 +404,11 @@ void fuseContracts(Block &block) {
     for (std::size_t at = 0; at < block.size(); ++at) changed |= fuseAt(block, at);
   }
   for (std::size_t at = block.size(); at-- > 1;) {
-    if (!block[at].is(Kind::Contract)) continue;
+    auto *call = block[at].as<Contraction>();
+    if (!call) continue;
     std::size_t end = at;
-    while (end > 0 && isBystander(block[end - 1], block[at].body.front().target()->variable)) --end;
-    const std::size_t folded = foldScaling(std::span(block).first(end), block[at]);
+    while (end > 0 && isBystander(block[end - 1], call->c->variable)) --end;
+    const std::size_t folded = foldScaling(std::span(block).first(end), *call);
     const auto stop = block.begin() + static_cast<long>(end);
     block.erase(stop - static_cast<long>(folded), stop);
     at -= folded;

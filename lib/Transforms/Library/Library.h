@@ -1,23 +1,22 @@
 // Finds the nests that library routines can stand for.
 #pragma once
 
-#include "Analysis/Accesses.h"
-#include "IR/Region.h"
+#include "Transforms/Utils/Passes.h"
 
 namespace looplift::transforms {
 
 /// The nest as library calls and the loops that remain. Null if it holds no product.
-std::optional<ir::Block> withProducts(const ir::Stmt &loop, const analysis::Nest &context,
-                                      ir::Region &region);
-/// A Contract or a ContractionList, for a perfect nest around one update. Else it says why not.
-std::optional<ir::Stmt> asContraction(const ir::Stmt &loop, const analysis::Nest &context,
-                                      ir::Region &region, std::string &obstacle);
-std::optional<ir::Stmt> asMatrixVector(const ir::Stmt &loop, const analysis::Nest &context,
-                                       const ir::Region &region);
-/// A Contract for forward or backward substitution.
-std::optional<ir::Stmt> asSolve(const ir::Stmt &loop, const ir::Region &region);
-/// Joins Contracts that one routine can do, and drops kernels that only clear or scale the output
-/// of the next Contract.
+std::optional<ir::Block> withProducts(const ir::For &loop, const analysis::Nest &context,
+                                      PassState &state);
+/// A Contraction or a Batch, for a perfect nest around one update. Else it says why not.
+std::optional<ir::AnyStmt> asContraction(const ir::Stmt &nest, const analysis::Nest &context,
+                                         PassState &state, std::string &obstacle);
+std::optional<ir::AnyStmt> asMatrixVector(const ir::Stmt &nest, const analysis::Nest &context,
+                                          PassState &state);
+/// A TriangularSolve for forward or backward substitution.
+std::optional<ir::AnyStmt> asSolve(const ir::Stmt &nest, const ir::Region &region);
+/// Joins Contractions that one routine can do, and drops kernels that only clear or scale the
+/// output of the next one.
 void fuseContracts(ir::Block &block);
 
 } // namespace looplift::transforms

@@ -14,17 +14,17 @@ namespace looplift::transforms {
 using namespace ir;
 using namespace analysis;
 
-std::optional<Product> Product::ofNest(const Stmt &loop, std::string &obstacle) {
-  Product product;
-  const Stmt *update = &loop;
-  for (; update->is(Kind::For) && update->body.size() == 1; update = &update->body.front())
-    product.loops.push_back(Level::of(*update));
+std::optional<ProductNest> ProductNest::of(const Stmt &nest, std::string &obstacle) {
+  ProductNest product;
+  const Stmt *update = &nest;
+  for (; update->is<For>() && update->to<For>().body.size() == 1;
+       update = &*update->to<For>().body.front())
+    product.grid.push_back(update->to<For>());
   const std::vector<Term> terms = addedBy(*update);
   obstacle = "its loops cannot be split from the conditions or statements around it";
   if (terms.size() != 1) return std::nullopt;
-  product.c = update->target();
-  product.location = update->location;
-  product.recovers = recoversInfinities(*update);
+  product.c = update->to<Store>().target;
+  product.recovers = recoversInfinities(update->to<Store>());
   const Type type = product.c->type;
   Term scale{.negative = terms.front().negative};
   std::vector<Expr> operands;
@@ -48,64 +48,36 @@ std::optional<Product> Product::ofNest(const Stmt &loop, std::string &obstacle) 
   return product;
 }
 
-Product Product::ofContract(const Stmt &contract) {
-  const Stmt &update = contract.body.front();
-  Product product{{},
-                  update.target(),
-                  update.value()[1][0],
-                  contract.factor(0),
-                  contract.factor(1),
-                  contract.triangle,
-                  update.location,
-                  contract.recovers};
-  for (std::size_t axis = 0; axis < contract.counters.size(); ++axis)
-    product.loops.push_back({contract.counters[axis], contract.first(axis), contract.end(axis)});
-  return product;
-}
-
-Stmt Product::contract(const Location &where, Variant variant) const {
-  Stmt result{.kind = Kind::Contract,
-              .location = where,
-              .recovers = recovers,
-              .triangle = triangle,
-              .variant = variant};
-  for (const Level &level : loops) {
-    result.counters.push_back(level.counter);
-    result.operands.insert(result.operands.end(), {level.first, level.end});
-  }
-  // Built by hand, since a factor of one must not fold away.
-  const Expr scaled({.op = Op::Multiply,
-                     .type = c->type,
-                     .operands = {alpha, cast(a, c->type) * cast(b, c->type)}});
-  result.body = {assign(c, c + scaled, location)};
+Contraction ProductNest::call(const Location &where, Contraction::Variant variant) const {
+  Contraction result = call(where);
+  result.variant = variant;
   return result;
 }
 
-bool Product::varies(const Expr &expr) const {
-  return std::ranges::any_of(loops,
-                             [&](const Level &loop) { return mentions(expr, loop.counter); });
+bool ProductNest::varies(const Expr &expr) const {
+  return std::ranges::any_of(grid, [&](const Axis &loop) { return mentions(expr, loop.counter); });
 }
 
-const Level &Product::loopOf(const Variable *counter) const {
-  return *std::ranges::find(loops, counter, &Level::counter);
+const Axis &ProductNest::loopOf(const Variable *counter) const {
+  return *std::ranges::find(grid, counter, &Level::counter);
 }
 
-bool Product::squareOff() {
-  const Nest original = loops;
+bool ProductNest::squareOff() {
+  const Nest original = inside({}, grid);
   const IsParameter isParameter = [&](const Expr &expr) { return !varies(expr); };
   for (std::size_t at = 0; at < original.size(); ++at)
     for (const bool upper : {false, true}) {
-      Level &loop = loops[at];
+      Axis &loop = grid[at];
       Expr &bound = upper ? loop.end : loop.first;
       if (!varies(bound)) continue;
       const auto leader = std::ranges::find_if(
-          loops, [&](const Level &other) { return mentions(bound, other.counter); });
+          grid, [&](const Axis &other) { return mentions(bound, other.counter); });
       const Expr gap = simplify(bound - toLong(use(leader->counter)));
       bound = upper ? upperBound(bound, original, isParameter)
                     : lowerBound(bound, original, isParameter);
       if (triangle || !bound || varies(gap)) return false;
       const int own = static_cast<int>(at);
-      const int other = static_cast<int>(leader - loops.begin());
+      const int other = static_cast<int>(leader - grid.begin());
       triangle = upper
                      ? Triangle{own, other, simplify(gap - integer(1) + leader->first - loop.first)}
                      : Triangle{other, own, simplify(loop.first - leader->first - gap)};
@@ -114,16 +86,16 @@ bool Product::squareOff() {
 }
 
 // Counters that share a subscript count like the digits of a number.
-bool Product::isOneToOne() const {
+bool ProductNest::isOneToOne() const {
   for (const Expr &subscript : c->operands) {
-    Nest digits;
-    std::ranges::copy_if(loops, std::back_inserter(digits),
-                         [&](const Level &loop) { return mentions(subscript, loop.counter); });
-    const auto step = [&](const Level &loop) {
+    Grid digits;
+    std::ranges::copy_if(grid, std::back_inserter(digits),
+                         [&](const Axis &loop) { return mentions(subscript, loop.counter); });
+    const auto step = [&](const Axis &loop) {
       return simplify(substituted(subscript, loop.counter, toLong(use(loop.counter)) + integer(1)) -
                       subscript);
     };
-    auto digit = std::ranges::min_element(digits, {}, [&](const Level &loop) {
+    auto digit = std::ranges::min_element(digits, {}, [&](const Axis &loop) {
       return std::abs(step(loop).constant().value_or(LONG_MAX));
     });
     if (digit != digits.end() && step(*digit).constant().value_or(0) <= 0 && digits.size() > 1)
@@ -132,7 +104,7 @@ bool Product::isOneToOne() const {
     while (digits.size() > 1) {
       const Expr reach = step(*digit) * (digit->end - digit->first);
       digits.erase(digit);
-      digit = std::ranges::min_element(digits, {}, [&](const Level &loop) {
+      digit = std::ranges::min_element(digits, {}, [&](const Axis &loop) {
         return static_cast<unsigned long>(constantDifference(step(loop), reach).value_or(-1));
       });
       if (constantDifference(step(*digit), reach).value_or(-1) < 0) return false;
@@ -141,7 +113,7 @@ bool Product::isOneToOne() const {
   return true;
 }
 
-bool Product::hostCanPrepare(const Region &region) const {
+bool ProductNest::hostCanPrepare(const Region &region) const {
   const Effects effects(region.body);
   const auto readsResult = [&](const Expr &expr) {
     return contains(expr, [&](const Expr &part) {
@@ -149,17 +121,17 @@ bool Product::hostCanPrepare(const Region &region) const {
                                       part->variable->kind == Variable::Kind::Scratch);
     });
   };
-  return !readsResult(alpha) && std::ranges::none_of(loops, [&](const Level &loop) {
+  return !readsResult(alpha) && std::ranges::none_of(grid, [&](const Axis &loop) {
     return readsResult(loop.first + loop.end);
   }) && std::ranges::none_of(std::array{c, a, b}, [&](const Expr &element) {
     return std::ranges::any_of(element->operands, readsResult);
   });
 }
 
-std::optional<HalfSquare> HalfSquare::of(const Product &product) {
+std::optional<HalfSquare> HalfSquare::of(const ProductNest &product) {
   if (!product.triangle) return std::nullopt;
-  const Level &lesser = product.loops[product.triangle->lesser];
-  const Level &greater = product.loops[product.triangle->greater];
+  const Axis &lesser = product.grid[product.triangle->lesser];
+  const Axis &greater = product.grid[product.triangle->greater];
   // The most by which `lesser` exceeds `greater`.
   const long lead =
       constantDifference(product.triangle->offset + lesser.first, greater.first).value_or(1);
@@ -171,8 +143,8 @@ std::optional<HalfSquare> HalfSquare::of(const Product &product) {
   return HalfSquare{lesser.counter, greater.counter, lesser.first, greater.end, lead == -1};
 }
 
-void HalfSquare::applyTo(Product &product) const {
-  for (Level &loop : product.loops)
+void HalfSquare::applyTo(ProductNest &product) const {
+  for (Axis &loop : product.grid)
     if (loop.counter == lesser || loop.counter == greater) loop = {loop.counter, first, end};
   product.triangle->offset = integer(strict ? -1 : 0);
 }
@@ -190,17 +162,18 @@ std::optional<long> distanceOf(const Expr &later, const Expr &earlier) {
   return constantDifference(flatIndex(later), flatIndex(earlier));
 }
 
-bool haveSameBounds(const Level &left, const Level &right) {
+bool haveSameBounds(const Axis &left, const Axis &right) {
   return constantDifference(left.first, right.first) == 0 &&
          constantDifference(left.end, right.end) == 0;
 }
 
 Block pathsOf(const Stmt &nest) {
-  if (!nest.is(Kind::For)) return {nest};
-  Block loops;
-  for (const Stmt &child : nest.body)
-    for (Stmt &path : pathsOf(child)) loops.push_back(withBody(nest, {std::move(path)}));
-  return loops;
+  if (!nest.is<For>()) return {nest};
+  Block grid;
+  for (const Stmt &child : nest.to<For>().body)
+    for (AnyStmt &path : pathsOf(child))
+      grid.push_back(withBody(nest.to<For>(), {std::move(path)}));
+  return grid;
 }
 
 } // namespace looplift::transforms

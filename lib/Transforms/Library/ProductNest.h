@@ -1,4 +1,4 @@
-// A perfect nest around one product, in the form in which Contracts are matched and compared.
+// A perfect nest around one product, in the form in which library calls are matched and compared.
 #pragma once
 
 #include "Analysis/Accesses.h"
@@ -6,25 +6,19 @@
 
 namespace looplift::transforms {
 
-/// `c += alpha * a * b` at each point of `loops` that the triangle keeps.
-struct Product {
-  analysis::Nest loops;
-  ir::Expr c;
-  ir::Expr alpha;
-  ir::Expr a;
-  ir::Expr b;
-  std::optional<ir::Triangle> triangle;
-  /// Of the update.
-  Location location;
-  bool recovers = false;
-
+struct ProductNest : ir::Product {
   /// Null if the nest is not perfect or adds anything else. `obstacle` then says what it adds.
-  static std::optional<Product> ofNest(const ir::Stmt &loop, std::string &obstacle);
-  static Product ofContract(const ir::Stmt &contract);
-  ir::Stmt contract(const Location &where, ir::Variant variant = ir::Variant::Product) const;
+  static std::optional<ProductNest> of(const ir::Stmt &nest, std::string &obstacle);
+
+  template <class Call = ir::Contraction> Call call(const Location &where) const {
+    Call result{where};
+    static_cast<Product &>(result) = *this;
+    return result;
+  }
+  ir::Contraction call(const Location &where, ir::Contraction::Variant variant) const;
 
   bool varies(const ir::Expr &expr) const;
-  const analysis::Level &loopOf(const ir::Variable *counter) const;
+  const ir::Axis &loopOf(const ir::Variable *counter) const;
   /// Gives every loop bounds of its own. One bound may follow another counter, and makes the
   /// triangle.
   bool squareOff();
@@ -43,16 +37,16 @@ struct HalfSquare {
   /// Without the diagonal.
   bool strict;
 
-  static std::optional<HalfSquare> of(const Product &product);
+  static std::optional<HalfSquare> of(const ProductNest &product);
   /// Makes both loops run over the whole side.
-  void applyTo(Product &product) const;
+  void applyTo(ProductNest &product) const;
 };
 
 /// Replaces several counters at once.
 ir::Expr withCounters(const ir::Expr &expr, const std::map<ir::Variable *, ir::Variable *> &twins);
 /// How many elements `later` lies after `earlier` in one array, if that is a constant.
 std::optional<long> distanceOf(const ir::Expr &later, const ir::Expr &earlier);
-bool haveSameBounds(const analysis::Level &left, const analysis::Level &right);
+bool haveSameBounds(const ir::Axis &left, const ir::Axis &right);
 /// One perfect nest for each statement of a nest.
 ir::Block pathsOf(const ir::Stmt &nest);
 

@@ -22,17 +22,19 @@ namespace {
 bool isProduct(const Term &term) { return term.factors.size() >= 2; }
 
 /// The statements that add a product, inside at least `depth` loops.
-std::vector<const Stmt *> productsIn(const Stmt &statement, int depth) {
-  if (depth <= 0 && std::ranges::any_of(addedBy(statement), isProduct)) return {&statement};
-  std::vector<const Stmt *> found;
-  for (const Stmt &child : statement.body)
-    std::ranges::copy(productsIn(child, depth - (statement.is(Kind::For) ? 1 : 0)),
+std::vector<const Store *> productsIn(const Stmt &statement, int depth) {
+  if (depth <= 0 && std::ranges::any_of(addedBy(statement), isProduct))
+    return {&statement.to<Store>()};
+  std::vector<const Store *> found;
+  if (isHollow(statement)) return found;
+  for (const Stmt &child : statement.blocks().front().get())
+    std::ranges::copy(productsIn(child, depth - (statement.is<For>() ? 1 : 0)),
                       std::back_inserter(found));
   return found;
 }
 
 /// Two loops around one product, and little else.
-bool mayBeMatrixVector(const Stmt &loop) {
+bool mayBeMatrixVector(const For &loop) {
   constexpr int mostStatements = 12;
   int statements = 0;
   visit(loop, [&](const Stmt &) { ++statements; });
@@ -45,13 +47,14 @@ void inlineLocals(Block &block) {
   for (auto at = block.begin(); at != block.end();) {
     Block rest(at + 1, block.end());
     const Effects effects(rest);
-    if (!at->is(Kind::Declare) || at->operands.empty() || at->value()->size > largest ||
-        !contains(rest, [](const Stmt &s) { return s.is(Kind::For) || !addedBy(s).empty(); }) ||
-        effects.written.contains(at->variable) || !effects.leavesAlone(at->value())) {
+    const auto *local = at->as<Declare>();
+    if (!local || !local->value || local->value->size > largest ||
+        !contains(rest, [](const Stmt &s) { return s.is<For>() || !addedBy(s).empty(); }) ||
+        effects.written.contains(local->variable) || !effects.leavesAlone(local->value)) {
       ++at;
       continue;
     }
-    const Rewriter inlined = replacing(use(at->variable), at->value());
+    const Rewriter inlined = replacing(use(local->variable), local->value);
     at = block.erase(at);
     for (auto later = at; later != block.end(); ++later) rewrite(*later, inlined);
   }
@@ -61,22 +64,20 @@ void inlineLocals(Block &block) {
 /// second can take it directly.
 void inlineSecondPart(Block &block) {
   if (block.size() < 3) return;
-  const auto held = block.end() - 3;
-  const Stmt &first = held[1];
-  Stmt &second = held[2];
-  if (!held->is(Kind::Declare) || held->operands.empty() || !first.is(Kind::Assign) ||
-      !first.target().is(Op::Element) || !second.is(Kind::Assign) ||
-      !second.value().is(held->variable) || mentions(first, held->variable) ||
-      mentions(second.target(), held->variable) ||
-      contains(block, [](const Stmt &s) { return s.atomic; }))
+  const auto *held = block.end()[-3].as<Declare>();
+  const auto *first = block.end()[-2].as<Store>();
+  auto *second = block.back().as<Store>();
+  if (!held || !held->value || !first || !first->target.is(Op::Element) || !second ||
+      !second->value.is(held->variable) || mentions(*first, held->variable) ||
+      mentions(second->target, held->variable) || contains(block, isAtomic))
     return;
-  if (contains(held->value(), [&](const Expr &part) {
-        return part->variable == first.target()->variable &&
-               distanceOf(part, first.target()).value_or(0) == 0;
+  if (contains(held->value, [&](const Expr &part) {
+        return part->variable == first->target->variable &&
+               distanceOf(part, first->target).value_or(0) == 0;
       }))
     return;
-  second.operands.back() = held->value();
-  block.erase(held);
+  second->value = held->value;
+  block.erase(block.end() - 3);
 }
 
 /// `s = start; for (...) s += term; c = g(s)`, by positions in a block.
@@ -87,21 +88,19 @@ struct Accumulation {
 };
 
 std::optional<Accumulation> accumulationAt(const Block &block, std::size_t at) {
-  const Stmt &declaration = block[at];
-  if (!declaration.is(Kind::Declare) || declaration.operands.empty()) return std::nullopt;
-  Variable *sum = declaration.variable;
+  const auto *declaration = block[at].as<Declare>();
+  if (!declaration || !declaration->value) return std::nullopt;
+  Variable *sum = declaration->variable;
   Accumulation found{sum, at, at};
   for (std::size_t next = at + 1; next < block.size(); ++next)
-    if (block[next].is(Kind::For) && Effects(block[next]).written.contains(sum))
+    if (block[next].is<For>() && Effects(block[next]).written.contains(sum))
       found.lastUpdate = next;
   const Block updates(block.begin() + static_cast<long>(at) + 1,
                       block.begin() + static_cast<long>(found.lastUpdate) + 1);
   bool addsProduct = false;
   const bool hasOtherUse = contains(updates, [&](const Stmt &statement) {
     const std::vector<Term> terms = addedBy(statement);
-    if (terms.empty() || !statement.target().is(sum))
-      return std::ranges::any_of(statement.operands,
-                                 [&](const Expr &e) { return mentions(e, sum); });
+    if (terms.empty() || !assigns(statement, sum)) return names(statement, sum);
     addsProduct |= std::ranges::any_of(terms, isProduct);
     return false;
   });
@@ -123,54 +122,55 @@ std::optional<Term> factorOf(const Expr &value, Variable *sum, const Effects &ne
 
 /// Makes `c = f(sum) / d` two statements, of which the first may be linear in the sum.
 void splitQuotient(Block &block, const Accumulation &found) {
-  const auto store = block.begin() + static_cast<long>(found.lastUpdate) + 1;
-  if (store == block.end() || !store->is(Kind::Assign) || store->atomic) return;
-  const Expr output = store->target();
-  const Expr value = store->value();
+  const auto next = block.begin() + static_cast<long>(found.lastUpdate) + 1;
+  Store *store = next == block.end() ? nullptr : next->as<Store>();
+  if (!store || store->atomic) return;
+  const Expr output = store->target;
+  const Expr value = store->value;
   const auto usesOutput = [&](const Expr &part) { return mentions(part, output->variable); };
   if (!output.is(Op::Element) || !value.is(Op::Divide) || value[0].is(found.sum) ||
       mentions(value[1], found.sum) || usesOutput(value[1]) ||
       std::ranges::any_of(output->operands, usesOutput))
     return;
-  store->operands.back() = value[0];
-  block.insert(store + 1, assign(output, binary(Op::Divide, output, value[1]), store->location));
+  store->value = value[0];
+  block.insert(next + 1, assign(output, binary(Op::Divide, output, value[1]), store->location));
 }
 
 /// `T sums[8]; ...; for (r...) c[...r...] = g(sums[r])`: the output can hold the sums all along.
 void keepArrayInOutput(Block &block, std::size_t at) {
-  if (!block[at].is(Kind::Declare) || !block[at].variable->isArray()) return;
-  Variable *sums = block[at].variable;
+  if (!block[at].is<Declare>() || !block[at].to<Declare>().variable->isArray()) return;
+  Variable *sums = block[at].to<Declare>().variable;
   std::size_t last = block.size() - 1;
   while (!mentions(block[last], sums)) --last;
   const Block earlier(block.begin() + static_cast<long>(at),
                       block.begin() + static_cast<long>(last));
-  Stmt copy = block[last];
+  if (!block[last].is<For>()) return;
+  For copy = block[last].to<For>();
   inlineLocals(copy.body);
-  if (!copy.is(Kind::For) || copy.body.size() != 1 || !copy.body.front().is(Kind::Assign) ||
-      copy.first().constant() != 0 || constantDifference(copy.end(), sums->count) != 0)
+  if (!only<Store>(copy.body) || copy.first.constant() != 0 ||
+      constantDifference(copy.end, sums->count) != 0)
     return;
-  const Stmt &store = copy.body.front();
-  const Expr output = store.target();
-  const Expr counter = toLong(use(copy.variable));
+  const auto &store = copy.body.front().to<Store>();
+  const Expr output = store.target;
+  const Expr counter = toLong(use(copy.counter));
   Effects effects(earlier);
   effects.written.insert(output->variable);
   const auto moves = [&](const Expr &subscript) {
-    return Polynomial(subscript).coefficientOf(copy.variable).value_or(0) != 0;
+    return Polynomial(subscript).coefficientOf(copy.counter).value_or(0) != 0;
   };
   const auto readsAnother = [&](const Expr &part) {
     return part->variable == sums && constantDifference(part[0], counter) != 0;
   };
   if (store.atomic || !output.is(Op::Element) || output->field || output->type != sums->type ||
       output->variable == sums || effects.escapes() || mentions(earlier, output->variable) ||
-      mentions(store.value(), output->variable) || contains(store.value(), readsAnother) ||
-      std::ranges::none_of(output->operands, moves) ||
-      !std::ranges::all_of(output->operands, [&](const Expr &e) { return effects.leavesAlone(e); }))
+      mentions(store.value, output->variable) || contains(store.value, readsAnother) ||
+      std::ranges::none_of(output->operands, moves) || !effects.leavesAlone(output->operands))
     return;
-  const bool onlyCopies = store.value()->variable == sums;
+  const bool onlyCopies = store.value->variable == sums;
   block[last] = copy;
   if (onlyCopies) block.erase(block.begin() + static_cast<long>(last));
   rewrite(block, [&](const Expr &part) {
-    return part->variable == sums ? substituted(output, copy.variable, part[0]) : part;
+    return part->variable == sums ? substituted(output, copy.counter, part[0]) : part;
   });
   block.erase(block.begin() + static_cast<long>(at));
 }
@@ -224,8 +224,8 @@ bool areComplexParts(const Block &block, const Accumulation &real, const Accumul
   editBlocks(updates, inlineLocals);
   const auto factorsOf = [&](const Variable *sum) {
     std::set<Expr> factors;
-    for (const Stmt *update : productsIn(updates.front(), 0))
-      for (const Term &term : update->target().is(sum) ? addedBy(*update) : std::vector<Term>())
+    for (const Store *update : productsIn(updates.front(), 0))
+      for (const Term &term : update->target.is(sum) ? addedBy(*update) : std::vector<Term>())
         addElements(term.value(sum->type), factors);
     return factors;
   };
@@ -244,9 +244,10 @@ Expr isPositiveAndFinite(const Expr &factor) {
 class Normaliser {
 public:
   /// It leaves alone the sums that are updated at the places in `spared`.
-  Normaliser(const Stmt &loop, const Nest &context, Region &region,
+  Normaliser(const For &loop, const Nest &context, PassState &state,
              std::span<const Location> spared)
-      : nest_(loop), outside_(context.size()), region_(region), spared_(spared) {}
+      : nest_(loop), outside_(context.size()), region_(state.region), solver_(state.solver),
+        spared_(spared) {}
 
   void normalise(Block &block, const Nest &around) {
     inlineSecondPart(block);
@@ -261,23 +262,27 @@ public:
         if (!sumInOutput(block, *found, around)) sumInScratch(block, *found, around);
       }
     Block result;
-    for (Stmt &statement : block) {
-      if (!statement.body.empty()) normalise(statement.body, inside(around, statement));
-      std::vector<Term> terms = addedBy(statement);
-      if (!terms.empty()) terms = multipliedOut(terms, statement.target()->type);
+    for (AnyStmt &each : block) {
+      if (!isHollow(each)) normalise(each->blocks().front(), inside(around, each));
+      std::vector<Term> terms = addedBy(each);
+      if (terms.empty()) {
+        result.push_back(std::move(each));
+        continue;
+      }
+      auto &statement = each.to<Store>();
+      terms = multipliedOut(terms, statement.target->type);
       const auto standsAlone = [&](const Term &term) {
         return isProduct(term) &&
-               !mentions(term.value(statement.target()->type), statement.target()->variable);
+               !mentions(term.value(statement.target->type), statement.target->variable);
       };
       // A complex product that is no term of a sum cannot reach a library, so it stays whole.
       const auto isSummed = [&](const Level &level) {
-        return level.counter && !mentions(statement.target(), level.counter);
+        return level.counter && !mentions(statement.target, level.counter);
       };
       if (terms.size() > 1 && !isSpared(statement) && std::ranges::all_of(terms, standsAlone) &&
           (!recoversInfinities(statement) ||
            std::any_of(around.begin() + static_cast<long>(outside_), around.end(), isSummed)))
-        for (const Term &term : terms)
-          result.push_back(adding(statement.target(), term, statement));
+        for (const Term &term : terms) result.push_back(adding(statement.target, term, statement));
       else
         result.push_back(std::move(statement));
     }
@@ -296,22 +301,21 @@ private:
   bool sumInOutput(Block &block, const Accumulation &found, const Nest &around) {
     const auto start = block.begin() + static_cast<long>(found.declaration);
     const auto store = std::find_if_not(block.begin() + static_cast<long>(found.lastUpdate) + 1,
-                                        block.end(), std::mem_fn(&Stmt::seldom));
+                                        block.end(), isUnlikely);
     Variable *sum = found.sum;
-    if (store == block.end() || !store->is(Kind::Assign) || store->atomic ||
-        !store->target().is(Op::Element) || store->target()->type != sum->type ||
+    if (store == block.end() || !store->is<Store>() || isAtomic(*store) ||
         mentions(Block(store + 1, block.end()), sum))
       return false;
-    const Expr output = store->target();
+    const Expr output = store->to<Store>().target;
+    if (!output.is(Op::Element) || output->type != sum->type) return false;
     const Block between(start + 1, store);
     const Effects effects(Block(start, store));
     const auto isOutput = [&](const Access &access) { return access.element == output; };
-    if (!std::ranges::all_of(output->operands,
-                             [&](const Expr &e) { return effects.leavesAlone(e); }) ||
-        effects.escapes() || std::ranges::any_of(accessesOf(between), isOutput) ||
-        mayTouchOtherwise(between, output, around))
+    if (!effects.leavesAlone(output->operands) || effects.escapes() ||
+        std::ranges::any_of(accessesOf(between), isOutput) ||
+        mayTouchOtherwise(between, output, around, solver_))
       return false;
-    const Expr value = store->value();
+    const Expr value = store->to<Store>().value;
     auto factor = factorOf(value, sum, nest_);
     // The launcher must see that a factor beside other terms is finite.
     if (factor && sum->type.isReal() && termsOf(value, sum->type).size() > 1 &&
@@ -324,42 +328,37 @@ private:
                                    effects.declared.contains(part->variable));
                          });
     if (!movesUp && mentions(value, output->variable)) return false;
-    const Expr initial = start->value();
+    const Expr initial = start->to<Declare>().value;
     const Type type = sum->type;
     const Expr gain = movesUp && type.isReal() ? factor->value(type) : Expr();
     *start = assign(output, movesUp ? rewrite(value, replacing(use(sum), initial)) : initial,
-                    start->location);
+                    (*start)->location);
     if (gain && termsOf(value, type).size() == 1 && isPositiveAndFinite(gain).constant() != 1) {
       const Expr moves = isPositiveAndFinite(gain);
       factor = Term{.factors = {select(moves, gain, number(1, type))}};
-      start->operands.back() = initial == number(0, type) ? initial : factor->value(type) * initial;
-      *store = seldomIf(unary(Op::Not, moves), {*store});
+      start->to<Store>().value =
+          initial == number(0, type) ? initial : factor->value(type) * initial;
+      *store = unlikelyIf(unary(Op::Not, moves), {*store});
     } else if (movesUp) {
       // Beside other terms, the sign of a zero sum does not show.
       if (gain && !gain.is(Op::Real))
         assumptions.push_back(unary(Op::Not, call("looplift::isInfinite", boolType, {gain})));
       block.erase(store);
     }
-    editBlocks(block, [&](Block &inner) {
-      Block result;
-      for (Stmt &statement : inner) {
-        if (!movesUp || !statement.is(Kind::Assign) || !statement.target().is(sum)) {
-          result.push_back(std::move(statement));
-          continue;
-        }
-        std::vector<Term> terms = addedBy(statement);
-        for (Term &term : terms) {
-          term.negative ^= factor->negative;
-          term.factors.insert(term.factors.end(), factor->factors.begin(), factor->factors.end());
-          result.push_back(adding(output, term, statement));
-        }
-        // The terms of a complex part stay together until their locals are inlined.
-        if (terms.size() == 2 && std::ranges::all_of(terms, isProduct)) {
-          result.pop_back();
-          result.back().operands.back() = result.back().value() + terms[1].value(output->type);
-        }
+    rebuild(block, [&](AnyStmt &statement, Block &result) {
+      if (!movesUp || !assigns(statement, sum)) return result.push_back(std::move(statement));
+      std::vector<Term> terms = addedBy(statement);
+      for (Term &term : terms) {
+        term.negative ^= factor->negative;
+        term.factors.insert(term.factors.end(), factor->factors.begin(), factor->factors.end());
+        result.push_back(adding(output, term, statement.to<Store>()));
       }
-      inner = std::move(result);
+      // The terms of a complex part stay together until their locals are inlined.
+      if (terms.size() == 2 && std::ranges::all_of(terms, isProduct)) {
+        result.pop_back();
+        Expr &total = result.back().to<Store>().value;
+        total = total + terms[1].value(output->type);
+      }
     });
     rewrite(block, replacing(use(sum), output));
     return true;
@@ -387,8 +386,8 @@ private:
     }
     Expr own = addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
     for (const Accumulation &part : parts) {
-      Stmt &declaration = block[part.declaration];
-      declaration = assign(own, declaration.value(), declaration.location);
+      AnyStmt &declaration = block[part.declaration];
+      declaration = assign(own, declaration.to<Declare>().value, declaration->location);
       rewrite(block, replacing(use(part.sum), own));
       subscripts = own->operands;
       subscripts.back() = simplify(subscripts.back() + integer(1));
@@ -399,6 +398,7 @@ private:
   const Effects nest_;
   std::size_t outside_;
   Region &region_;
+  Solver &solver_;
   std::span<const Location> spared_;
 };
 
@@ -411,51 +411,54 @@ Block splitSums(const Stmt &nest) {
     });
   };
   const bool doesMore = contains(nest, [&](const Stmt &statement) {
-    if (statement.is(Kind::For)) return !std::ranges::all_of(statement.operands, isKept);
+    if (statement.is<For>()) return !std::ranges::all_of(statement.operands(), isKept);
     const std::vector<Term> terms = addedBy(statement);
     return terms.size() != 1 || !isProduct(terms.front()) ||
            !std::ranges::all_of(terms.front().factors, isKept) ||
-           !std::ranges::all_of(statement.target()->operands, isKept);
+           !std::ranges::all_of(statement.to<Store>().target->operands, isKept);
   });
   return doesMore ? Block{nest} : pathsOf(nest);
 }
 
 /// A nest around one seldom If, whose condition it leaves alone, as an If around the nest.
-std::optional<Stmt> unswitched(Stmt nest) {
-  Stmt *inner = &nest;
-  while (inner->is(Kind::For) && inner->body.size() == 1) inner = &inner->body.front();
-  if (!inner->seldom) return std::nullopt;
-  const Expr condition = inner->condition();
-  *inner = Stmt(inner->body.front());
-  return condition.constant() ? nest : seldomIf(condition, {nest});
+std::optional<AnyStmt> unswitched(AnyStmt nest) {
+  AnyStmt *inner = &nest;
+  while (inner->is<For>() && inner->to<For>().body.size() == 1)
+    inner = &inner->to<For>().body.front();
+  if (!isUnlikely(*inner)) return std::nullopt;
+  const Expr condition = inner->to<If>().condition;
+  *inner = inner->to<If>().body.front();
+  return condition.constant() ? nest : unlikelyIf(condition, {nest});
 }
 
 /// Keeps one note for each product, from the outermost attempt, until some attempt succeeds.
-void noteNearMisses(const Stmt &part, const std::string &obstacle, Region &region) {
-  for (const Stmt *update : productsIn(part, 3)) {
+void noteNearMisses(const Stmt &part, const std::string &obstacle, Remarks &nearMisses) {
+  for (const Store *update : productsIn(part, 3)) {
     const auto isAboutIt = [&](const Remark &remark) {
-      return remark.name == "near-miss" && remark.location.line == update->location.line &&
-             remark.location.column == update->location.column;
+      return remark.location == update->location;
     };
     if (obstacle.empty())
-      std::erase_if(region.remarks, isAboutIt);
-    else if (std::ranges::none_of(region.remarks, isAboutIt))
-      region.note("near-miss", update->location, "this product is no library call: " + obstacle);
+      std::erase_if(nearMisses, isAboutIt);
+    else if (std::ranges::none_of(nearMisses, isAboutIt))
+      nearMisses.push_back({Remark::Kind::Note, "near-miss", update->location,
+                            "this product is no library call: " + obstacle});
   }
 }
 
-std::optional<Block> withProductsBut(std::vector<Location> spared, const Stmt &loop,
-                                     const Nest &context, Region &region) {
+std::optional<Block> withProductsBut(std::vector<Location> spared, const For &loop,
+                                     const Nest &context, PassState &state) {
+  Region &region = state.region;
   const bool isDeep = !productsIn(loop, 3).empty();
-  if ((!isDeep && !mayBeMatrixVector(loop)) || contains(loop, Kind::Contract)) return std::nullopt;
+  if ((!isDeep && !mayBeMatrixVector(loop)) || contains<LibraryCall>(loop)) return std::nullopt;
   const Effects effects(loop);
   for (const Variable *written : effects.written)
     if (mustKeepOrder(region, written, Combine::Sum)) return std::nullopt;
-  Stmt normal = loop;
-  Normaliser normaliser(loop, context, region, spared);
+  For normal = loop;
+  Normaliser normaliser(loop, context, state, spared);
   normaliser.normalise(normal.body, inside(context, loop));
   Block parts;
-  for (const Stmt &part : distributeFully(normal, context)) append(parts, splitSums(part));
+  for (const Stmt &part : distributeFully(normal, context, state.solver))
+    append(parts, splitSums(part));
   const auto isUsual = [](const Stmt &part) { return !unswitched(part); };
   const auto usualEnd = std::find_if(parts.rbegin(), parts.rend(), isUsual).base();
   // A step of a sweep, or a product with an epilogue, does better as one kernel.
@@ -464,13 +467,12 @@ std::optional<Block> withProductsBut(std::vector<Location> spared, const Stmt &l
                              return level.counter && mentions(loop, level.counter);
                            });
   bool found = false;
-  for (Stmt &part : parts) {
+  for (AnyStmt &part : parts) {
     std::string obstacle;
-    auto call = asContraction(part, context, region, obstacle);
+    auto call = asContraction(part, context, state, obstacle);
     if (!call) call = asSolve(part, region);
-    if (!call && standsAlone && &part == &usualEnd[-1])
-      call = asMatrixVector(part, context, region);
-    noteNearMisses(part, call ? "" : obstacle, region);
+    if (!call && standsAlone && &part == &usualEnd[-1]) call = asMatrixVector(part, context, state);
+    noteNearMisses(part, call ? "" : obstacle, state.nearMisses);
     found |= call.has_value();
     if (!call) call = unswitched(part);
     if (call) part = std::move(*call);
@@ -478,21 +480,19 @@ std::optional<Block> withProductsBut(std::vector<Location> spared, const Stmt &l
   if (!found) return std::nullopt;
   // Complex products that stay in kernels must not be taken apart.
   const std::size_t known = spared.size();
-  visit(parts, [&](const Stmt &update) {
-    if (update.is(Kind::Assign) && update.recovers) spared.push_back(update.location);
+  visit<Store>(parts, [&](const Store &update) {
+    if (update.recovers) spared.push_back(update.location);
   });
   if (spared.size() > known)
-    return known == 0 ? withProductsBut(std::move(spared), loop, context, region) : std::nullopt;
-  for (const Expr &assumption : normaliser.assumptions)
-    if (std::ranges::find(region.assumptions, assumption) == region.assumptions.end())
-      region.assumptions.push_back(assumption);
+    return known == 0 ? withProductsBut(std::move(spared), loop, context, state) : std::nullopt;
+  for (const Expr &assumption : normaliser.assumptions) region.assume(assumption);
   return parts;
 }
 
 } // namespace
 
-std::optional<Block> withProducts(const Stmt &loop, const Nest &context, Region &region) {
-  return withProductsBut({}, loop, context, region);
+std::optional<Block> withProducts(const For &loop, const Nest &context, PassState &state) {
+  return withProductsBut({}, loop, context, state);
 }
 
 } // namespace looplift::transforms

@@ -27,25 +27,25 @@ std::optional<Span> workspaceIn(const std::vector<Access> &accesses, const Varia
         if (access.array() != array) return true;
         const Expr low = lowerBound(access.element[0], access.nest);
         const Expr high = upperBound(access.element[0], access.nest);
-        return low && high && !access.statement->atomic && constantDifference(low, least) >= 0 &&
+        return low && high && !isAtomic(*access.statement) && constantDifference(low, least) >= 0 &&
                constantDifference(most, high) >= 0;
       });
   return staysInside ? std::optional(Span{least, simplify(most + integer(1))}) : std::nullopt;
 }
 
-std::optional<Block> expanded(const Stmt &loop, const Nest &context, Region &region) {
+std::optional<Block> expanded(const For &loop, const Nest &context, PassState &state) {
+  Region &region = state.region;
   Block result = {loop};
   std::vector<Span> spans;
   std::vector<Expr> current;
   std::vector<Expr> last;
   Expr allRun = boolean(true);
   Block *body = &result;
-  while (body->size() == 1 && body->front().is(Kind::For) &&
-         std::ranges::all_of(body->front().operands, isFixed)) {
-    Stmt &level = body->front();
-    spans.push_back({level.first(), level.end()});
-    current.push_back(toLong(use(level.variable)));
-    last.push_back(level.end() - integer(1));
+  while (only<For>(*body) && std::ranges::all_of(body->front()->operands(), isFixed)) {
+    auto &level = body->front().to<For>();
+    spans.push_back({level.first, level.end});
+    current.push_back(toLong(use(level.counter)));
+    last.push_back(level.end - integer(1));
     allRun = binary(Op::And, allRun, runs(level));
     body = &level.body;
   }
@@ -69,30 +69,30 @@ std::optional<Block> expanded(const Stmt &loop, const Nest &context, Region &reg
     for (std::size_t axis = 0; axis < spans.size(); ++axis)
       lastOwn[axis] = simplify(last[axis] - spans[axis].first);
     copies.push_back(
-        forLoop(at, span->first, span->end,
+        forLoop({at, span->first, span->end},
                 {assign(element(array, {use(at)}), withOperands(own, lastOwn), loop.location)},
                 loop.location));
   }
-  if (copies.empty() || !Parallelism(region, Basis::Analysis).of(result.front(), context))
+  if (copies.empty() || !Parallelism(state, Basis::Analysis).of(result.front().to<For>(), context))
     return std::nullopt;
   append(result, onlyIf(allRun, std::move(copies)));
   return result;
 }
 
-void expandIn(Block &block, const Nest &context, Region &region) {
+void expandIn(Block &block, const Nest &context, PassState &state) {
   Block result;
-  for (Stmt &statement : block) {
-    if (auto replacement = statement.is(Kind::For) && !statement.trusted
-                               ? expanded(statement, context, region)
-                               : std::nullopt) {
+  for (AnyStmt &statement : block) {
+    const auto *loop = statement.as<For>();
+    if (auto replacement =
+            loop && !loop->trusted ? expanded(*loop, context, state) : std::nullopt) {
       append(result, std::move(*replacement));
       continue;
     }
     // Inside a parallel loop, one scratch array would serve several threads.
-    const bool isParallel = statement.is(Kind::For) && contains(statement.body, Kind::For) &&
-                            Parallelism(region, Basis::Analysis).arraysAllow(statement, context);
-    if (!isParallel && !statement.body.empty())
-      expandIn(statement.body, inside(context, statement), region);
+    const bool isParallel = loop && contains<For>(loop->body) &&
+                            Parallelism(state, Basis::Analysis).arraysAllow(*loop, context);
+    if (!isParallel && !isHollow(statement))
+      expandIn(statement->blocks().front(), inside(context, statement), state);
     result.push_back(std::move(statement));
   }
   block = std::move(result);
@@ -100,6 +100,6 @@ void expandIn(Block &block, const Nest &context, Region &region) {
 
 } // namespace
 
-void expandWorkspaces(Region &region) { expandIn(region.body, {}, region); }
+void expandWorkspaces(PassState &state) { expandIn(state.region.body, {}, state); }
 
 } // namespace looplift::transforms

@@ -29,7 +29,7 @@ public:
     } else if (node.isa<isl::ast_node_if>()) {
       const auto choice = node.as<isl::ast_node_if>();
       Block body = convert(choice.then_node());
-      const Location location = body.front().location;
+      const Location location = body.front()->location;
       block = {branch(cast(convert(choice.cond()), boolType), std::move(body),
                       choice.has_else_node() ? convert(choice.else_node()) : Block(), location)};
     } else if (node.isa<isl::ast_node_for>()) {
@@ -45,7 +45,7 @@ private:
     return expr.as<isl::ast_expr_id>().id().name();
   }
 
-  Stmt convertLoop(const isl::ast_node_for &loop) {
+  For convertLoop(const isl::ast_node_for &loop) {
     const auto test = loop.cond().as<isl::ast_expr_op>();
     const Expr first = convert(loop.init());
     const Expr step = convert(loop.inc());
@@ -61,9 +61,9 @@ private:
     ++depth_;
     Block body = convert(loop.body());
     --depth_;
-    const Location location = body.front().location;
-    return forLoop(counter, steps ? integer(0) : simplify(first),
-                   plusOne(simplify(steps ? binary(Op::FloorDivide, last - first, step) : last)),
+    const Location location = body.front()->location;
+    return forLoop({counter, steps ? integer(0) : simplify(first),
+                    plusOne(simplify(steps ? binary(Op::FloorDivide, last - first, step) : last))},
                    std::move(body), location);
   }
 

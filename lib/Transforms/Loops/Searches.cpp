@@ -13,14 +13,13 @@ using namespace analysis;
 
 namespace {
 
-bool isSearch(const Stmt &loop, const Variable *label) {
-  if (!loop.is(Kind::For) || loop.body.empty() || !std::ranges::all_of(loop.operands, isFixed))
+bool isSearch(const For &loop, const Variable *label) {
+  if (loop.body.empty() || !std::ranges::all_of(loop.operands(), isFixed)) return false;
+  const auto *test = loop.body.back().as<If>();
+  if (!test || !test->otherwise.empty() || test->body.empty() || !test->body.back().is<Break>() ||
+      !names(test->body.back(), label))
     return false;
-  const Stmt &test = loop.body.back();
-  if (!test.is(Kind::If) || !test.otherwise.empty() || test.body.empty() ||
-      !test.body.back().is(Kind::Leave) || test.body.back().variable != label)
-    return false;
-  const Nest nest = {Level::of(loop)};
+  const Nest nest = inside({}, loop);
   const auto isUnsafe = [&](const Expr &part) {
     if (part.is(Op::Element))
       return part->variable->kind != Variable::Kind::Memory || !lowerBound(part[0], nest) ||
@@ -29,8 +28,8 @@ bool isSearch(const Stmt &loop, const Variable *label) {
            part[1].constant() <= 0;
   };
   return std::ranges::all_of(loop.body, [&](const Stmt &statement) {
-    return (statement.is(Kind::Declare) || &statement == &test) &&
-           std::ranges::none_of(statement.operands,
+    return (statement.is<Declare>() || &statement == test) &&
+           std::ranges::none_of(statement.operands(),
                                 [&](const Expr &operand) { return contains(operand, isUnsafe); });
   });
 }
@@ -38,19 +37,21 @@ bool isSearch(const Stmt &loop, const Variable *label) {
 } // namespace
 
 void widenSearches(Region &region) {
-  for (Stmt &scope : region.body) {
-    if (!scope.is(Kind::Scope) || scope.body.empty() ||
-        !isSearch(scope.body.front(), scope.variable))
+  for (Stmt &statement : region.body) {
+    if (!statement.is<Scope>()) continue;
+    auto &scope = statement.to<Scope>();
+    if (scope.body.empty() || !scope.body.front().is<For>() ||
+        !isSearch(scope.body.front().to<For>(), scope.label))
       continue;
-    Stmt loop = scope.body.front();
+    For loop = scope.body.front().to<For>();
     Variable *found = region.addScalar("first_match", longType);
-    Stmt replay = loop;
+    For replay = loop;
     replay.body.pop_back();
-    append(replay.body, loop.body.back().body);
-    loop.body.back().body = {
-        assign(use(found), binary(Op::Min, use(found), toLong(use(loop.variable))), loop.location)};
-    Block result = {declare(found, loop.end(), loop.location), loop,
-                    branch(binary(Op::Less, use(found), loop.end()),
+    append(replay.body, loop.body.back().to<If>().body);
+    loop.body.back().to<If>().body = {
+        assign(use(found), binary(Op::Min, use(found), toLong(use(loop.counter))), loop.location)};
+    Block result = {declare(found, loop.end, loop.location), loop,
+                    branch(binary(Op::Less, use(found), loop.end),
                            iterationAt(replay, use(found), region), {}, loop.location)};
     result.insert(result.end(), scope.body.begin() + 1, scope.body.end());
     scope.body = std::move(result);

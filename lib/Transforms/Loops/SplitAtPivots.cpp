@@ -14,14 +14,14 @@ using namespace analysis;
 namespace {
 
 /// The one fixed place that the loop touches on an axis along which it writes.
-Expr pivotOf(const Stmt &loop) {
+Expr pivotOf(const For &loop) {
   const Effects effects(loop);
   const std::vector<Access> accesses = accessesOf(loop.body);
   std::set<Expr> pivots;
   for (const Access &write : accesses) {
     if (!write.writes || effects.declared.contains(write.array())) continue;
     for (std::size_t axis = 0; axis < write.array()->strides.size(); ++axis) {
-      if (constantDifference(write.element[axis], use(loop.variable)) != 0) continue;
+      if (constantDifference(write.element[axis], use(loop.counter)) != 0) continue;
       for (const Access &other : accesses)
         if (other.array() == write.array() && isSteady(other.element[axis]) &&
             effects.leavesAlone(other.element[axis]))
@@ -33,20 +33,21 @@ Expr pivotOf(const Stmt &loop) {
 
 } // namespace
 
-void splitAtPivots(Region &region) {
-  Parallelism parallelism(region, Basis::Analysis);
-  replaceLoops(region.body, {}, [&](Stmt &loop, const Nest &context) {
+void splitAtPivots(PassState &state) {
+  Region &region = state.region;
+  Parallelism parallelism(state, Basis::Analysis);
+  replaceLoops(region.body, {}, [&](For &loop, const Nest &context) {
     const Expr pivot = loop.trusted ? Expr() : pivotOf(loop);
     if (!pivot || parallelism.arraysAllow(loop, context)) return Block{std::move(loop)};
-    Stmt before = loop;
-    before.operands[1] = simplify(binary(Op::Min, pivot, loop.end()));
-    Stmt after = loop;
-    after.operands[0] = simplify(binary(Op::Max, pivot + integer(1), loop.first()));
+    For before = loop;
+    before.end = simplify(binary(Op::Min, pivot, loop.end));
+    For after = loop;
+    after.first = simplify(binary(Op::Max, pivot + integer(1), loop.first));
     if (!parallelism.of(before, context) || !parallelism.of(after, context))
       return Block{std::move(loop)};
     Block pieces = {std::move(before)};
     const Expr isInside =
-        binary(Op::And, isBelow(loop.first(), pivot + integer(1)), isBelow(pivot, loop.end()));
+        binary(Op::And, isBelow(loop.first, pivot + integer(1)), isBelow(pivot, loop.end));
     append(pieces, onlyIf(isInside, iterationAt(loop, pivot, region)));
     pieces.push_back(std::move(after));
     return pieces;

@@ -20,18 +20,17 @@ namespace {
 
 /// The loop writes different elements in different iterations, or holds one that does.
 bool spreadsWrites(const Stmt &statement) {
-  if (!statement.is(Kind::For)) return false;
+  if (!statement.is<For>()) return false;
   const Effects effects(statement);
   return std::ranges::any_of(accessesOf(statement), [&](const Access &access) {
     return access.writes && !effects.declared.contains(access.array()) &&
-           !std::ranges::all_of(access.element->operands,
-                                [&](const Expr &e) { return effects.leavesAlone(e); });
+           !effects.leavesAlone(access.element->operands);
   });
 }
 
 class Model {
 public:
-  explicit Model(const Stmt &loop) : effects_(loop), writer_(effects_) { split({loop}, {}, {}); }
+  explicit Model(const For &loop) : effects_(loop), writer_(effects_) { split({loop}, {}, {}); }
 
   /// False if the nest is not affine, or passes values between statements in scalars.
   bool describe() {
@@ -52,10 +51,10 @@ public:
     return std::ranges::none_of(parameters(), readsMemory);
   }
 
-  isl::schedule schedule(const Nest &context) {
+  isl::schedule schedule(const Nest &context, Solver &solver) {
     constexpr unsigned long mostOperations = 3000000;
     const std::string known = writer_.context(context);
-    isl_ctx *shared = islContext(mostOperations);
+    isl_ctx *shared = solver.context(mostOperations);
     isl_options_set_schedule_outer_coincidence(shared, 1);
     isl_options_set_schedule_maximize_coincidence(shared, 1);
     isl_options_set_schedule_max_coefficient(shared, mostSkew);
@@ -94,9 +93,7 @@ private:
       own.push_back(std::to_string(at));
       if (spreadsWrites(statement) && nest.size() + 1 < mostLevels / 2 + 1) {
         own.push_back(fmt::format("i{}", nest.size()));
-        Nest inner = nest;
-        inner.push_back({statement.variable, statement.first(), statement.end()});
-        split(statement.body, inner, own);
+        split(statement.to<For>().body, inside(nest, Grid{statement.to<For>()}), own);
         extends = false;
         continue;
       }
@@ -158,12 +155,12 @@ private:
 
 } // namespace
 
-std::optional<Block> inWavefronts(const Stmt &loop, const Nest &context, Region &region) {
+std::optional<Block> inWavefronts(const For &loop, const Nest &context, PassState &state) {
   Model model(loop);
   if (!model.describe()) return std::nullopt;
   try {
-    const isl::schedule schedule = model.schedule(context);
-    return loopsOf(schedule, model.statements, model.parameters(), region);
+    const isl::schedule schedule = model.schedule(context, state.solver);
+    return loopsOf(schedule, model.statements, model.parameters(), state.region);
   } catch (const isl::exception &) {
     return std::nullopt;
   }

@@ -1,13 +1,12 @@
 // Orders that isl finds for nests with no parallel loop.
 #pragma once
 
-#include "Analysis/Accesses.h"
-#include "IR/Region.h"
+#include "Transforms/Utils/Passes.h"
 
 namespace looplift::transforms {
 
 /// The same statement instances in the order that isl finds, with sequential loops outermost.
-std::optional<ir::Block> inWavefronts(const ir::Stmt &loop, const analysis::Nest &context,
-                                      ir::Region &region);
+std::optional<ir::Block> inWavefronts(const ir::For &loop, const analysis::Nest &context,
+                                      PassState &state);
 
 } // namespace looplift::transforms

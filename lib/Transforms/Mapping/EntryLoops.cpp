@@ -12,40 +12,37 @@ using namespace analysis;
 
 namespace {
 
-bool stores(const Stmt &statement) {
-  return std::ranges::any_of(Effects(statement).written, &Variable::isArray);
-}
+bool stores(const Stmt &statement) { return Effects(statement).writesArray(); }
 
 bool callsTeam(const Block &block) {
-  return contains(block, [](const Stmt &inner) { return inner.shared || inner.is(Kind::Once); });
+  return contains(block,
+                  [](const Stmt &inner) { return isSharedLoop(inner) || inner.is<Single>(); });
 }
 
 /// Every part of a row runs `before`, and only the last runs `after`.
 struct Row {
   Block before;
-  Stmt loop;
+  For loop;
   Block after;
 
   /// Moves the stores ahead of the loop behind it. Locals hold their values meanwhile.
   bool delayStores(Region &region) {
     for (std::size_t at = before.size(); at-- > 0;) {
-      Stmt &store = before[at];
+      AnyStmt &store = before[at];
       if (!stores(store)) continue;
-      if (!store.is(Kind::Assign) || store.atomic) return false;
-      const Expr target = store.target();
+      if (!store.is<Store>() || isAtomic(store)) return false;
+      const Expr target = store.to<Store>().target;
       const Expr held = use(region.addScalar(target->variable->name + "_start", target->type));
       Block passed(before.begin() + static_cast<long>(at) + 1, before.end());
       passed.push_back(loop);
       const Effects effects(passed);
       rewrite(passed, replacing(target, held));
-      if (mentions(passed, target->variable) ||
-          !std::ranges::all_of(target->operands,
-                               [&](const Expr &e) { return effects.leavesAlone(e); }) ||
+      if (mentions(passed, target->variable) || !effects.leavesAlone(target->operands) ||
           effects.written.contains(target->variable))
         return false;
-      after.insert(after.begin(), assign(target, held, store.location));
-      store = declare(held->variable, store.value(), store.location);
-      loop = std::move(passed.back());
+      after.insert(after.begin(), assign(target, held, store->location));
+      store = declare(held->variable, store.to<Store>().value, store->location);
+      loop = std::move(passed.back().to<For>());
       std::move(passed.begin(), passed.end() - 1, before.begin() + static_cast<long>(at) + 1);
     }
     return true;
@@ -60,41 +57,44 @@ struct Row {
   }
 
   /// Any thread can work out any entry's term, and may do so twice.
-  bool hasFreeTerms(const Stmt &kernel) const {
+  bool hasFreeTerms(const Map &kernel) const {
     if (loop.reductions.size() != 1 || stores(loop) || loopDepth(loop.body) > 0) return false;
     const Effects start(before);
     return std::ranges::none_of(Effects(loop.body).read, [&](Variable *variable) {
       return variable != loop.reductions.front().variable &&
-             (start.declared.contains(variable) || variable == kernel.counters.front());
+             (start.declared.contains(variable) || variable == kernel.grid.front().counter);
     });
   }
 
   /// Takes the inner loops as `teams` shares them, if all entries run the same reductions and only
   /// then store.
-  bool shareInnerLoops(const Stmt &teams) {
-    const auto own = std::ranges::find(teams.body, loop.variable, &Stmt::variable);
-    if (!after.empty() || !loop.reductions.empty() || own == teams.body.end() ||
-        own->body.empty() || !own->body.back().is(Kind::Once) ||
-        std::any_of(own->body.begin(), own->body.end() - 1, [](const Stmt &step) {
-          return stores(step) || callsTeam(step.body) || callsTeam(step.otherwise) ||
-                 (step.shared && step.reductions.empty());
+  bool shareInnerLoops(const Teams &teams) {
+    const auto found = std::ranges::find_if(teams.body, [&](const Stmt &each) {
+      return each.is<CountedLoop>() && each.to<CountedLoop>().counter == loop.counter;
+    });
+    if (!after.empty() || !loop.reductions.empty() || found == teams.body.end()) return false;
+    const Block &own = found->to<CountedLoop>().body;
+    if (own.empty() || !own.back().is<Single>() ||
+        std::any_of(own.begin(), own.end() - 1, [](const Stmt &step) {
+          return stores(step) || std::ranges::any_of(step.blocks(), callsTeam) ||
+                 (isSharedLoop(step) && step.to<CountedLoop>().reductions.empty());
         }))
       return false;
-    loop.body = own->body;
+    loop.body = own;
     return true;
   }
 };
 
 } // namespace
 
-std::optional<Stmt> withSharedEntries(const Stmt &kernel, std::size_t at, const Stmt &teams,
-                                      const Nest &context, Parallelism &parallelism) {
-  if (!kernel.reductions.empty() || mayRace(kernel) ||
-      std::ranges::any_of(Effects(kernel).declared, &Variable::isArray))
+std::optional<SparseRows> withSharedEntries(const Map &kernel, std::size_t at,
+                                            const std::optional<Teams> &teams, const Nest &context,
+                                            Parallelism &parallelism) {
+  if (!kernel.reductions.empty() || mayRace(kernel) || Effects(kernel).declaresArray())
     return std::nullopt;
-  auto parallel = parallelism.of(kernel.body[at], context);
+  auto parallel = parallelism.of(kernel.body[at].to<For>(), context);
   if (!parallel || parallel->readsPartials ||
-      std::ranges::any_of(parallel->loop.reductions, &Reduction::takesOffers))
+      std::ranges::any_of(parallel->loop.reductions, &Reduction::isArg))
     return std::nullopt;
   const auto loop = kernel.body.begin() + static_cast<long>(at);
   Row row{{kernel.body.begin(), loop}, std::move(parallel->loop), {loop + 1, kernel.body.end()}};
@@ -109,21 +109,19 @@ std::optional<Stmt> withSharedEntries(const Stmt &kernel, std::size_t at, const 
     return std::nullopt;
   row.after.insert(row.after.begin(), parallel->repairs.begin(), parallel->repairs.end());
 
-  Stmt result = withBody(kernel, row.before);
-  const bool isLine = kernel.counters.size() == 1;
-  if (contains(teams.body,
-               [&](const Stmt &s) { return s.shared && s.variable != loop->variable; })) {
-    if (!isLine || !row.shareInnerLoops(teams)) return std::nullopt;
-    result.form = Stmt::Form::SparseNests;
-    result.operands.push_back(teams.operands.back());
-  } else {
-    result.form =
-        isLine && row.hasFreeTerms(kernel) ? Stmt::Form::SparseTerms : Stmt::Form::SparseRows;
+  auto result = withBody(SparseRows{kernel}, row.before);
+  const bool isLine = kernel.grid.size() == 1;
+  if (teams && contains<CountedLoop>(teams->body, [&](const CountedLoop &inner) {
+        return isSharedLoop(inner) && inner.counter != row.loop.counter;
+      })) {
+    if (!isLine || !row.shareInnerLoops(*teams)) return std::nullopt;
+    result.entries = SparseRows::Entries::Nested;
+    result.width = teams->width;
+  } else if (isLine && row.hasFreeTerms(kernel)) {
+    result.entries = SparseRows::Entries::Terms;
   }
-  row.loop.shared = true;
-  result.body.push_back(std::move(row.loop));
-  if (!row.after.empty())
-    result.body.push_back(compound(Kind::Once, std::move(row.after), kernel.location));
+  result.body.push_back(TeamFor{row.loop});
+  if (!row.after.empty()) result.body.push_back(Single{kernel.location, std::move(row.after)});
   return result;
 }
 

@@ -5,10 +5,11 @@
 
 namespace looplift::transforms {
 
-/// A kernel of one of the Sparse forms, if the loop at `at` may be cut in parts that run apart.
-/// `teams` is what formTeams makes of the kernel. The caller adds the count of entries.
-std::optional<ir::Stmt> withSharedEntries(const ir::Stmt &kernel, std::size_t at,
-                                          const ir::Stmt &teams, const analysis::Nest &context,
-                                          Parallelism &parallelism);
+/// Null unless the loop at `at` may be cut in parts that run apart.
+/// `teams` is what asTeams makes of the kernel. The caller adds the count and the length.
+std::optional<ir::SparseRows> withSharedEntries(const ir::Map &kernel, std::size_t at,
+                                                const std::optional<ir::Teams> &teams,
+                                                const analysis::Nest &context,
+                                                Parallelism &parallelism);
 
 } // namespace looplift::transforms

@@ -4,6 +4,7 @@
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace looplift::transforms {
 
@@ -12,36 +13,33 @@ using namespace analysis;
 
 namespace {
 
-bool isPlainMap(const Stmt &kernel) {
-  return kernel.is(Kind::Kernel) && kernel.form == Stmt::Form::Map &&
-         !contains(kernel.body,
-                   [](const Stmt &statement) { return statement.isLoop() || statement.atomic; });
+bool isPlain(const Map *map) {
+  return map && !contains<Repetition>(map->body) && !contains(map->body, isAtomic);
 }
 
-std::optional<Stmt> fused(const Stmt &first, const Stmt &second, Region &region) {
-  if (!isPlainMap(first) || !isPlainMap(second) || first.operands != second.operands ||
-      !first.reductions.empty() || std::ranges::any_of(first.operands, readsMemory) ||
+std::optional<Map> fused(const Map &first, const Map &second, PassState &state) {
+  if (!std::ranges::equal(first.operands(), second.operands(), std::equal_to<Expr>()) ||
+      !first.reductions.empty() || std::ranges::any_of(first.operands(), readsMemory) ||
       std::ranges::any_of(second.reductions, [&](const Reduction &reduction) {
         return mentions(first, reduction.variable);
       }))
     return std::nullopt;
-  Block later = refreshed(second.body, region);
+  Block later = refreshed(second.body, state.region);
   rewrite(later, [&](const Expr &part) {
-    const auto axis = std::ranges::find(second.counters, part->variable) - second.counters.begin();
-    return axis < std::ssize(second.counters) ? cast(use(first.counters[axis]), part->type) : part;
+    const auto axis =
+        std::ranges::find(second.grid, part->variable, &Axis::counter) - second.grid.begin();
+    return axis < std::ssize(second.grid) ? cast(use(first.grid[axis].counter), part->type) : part;
   });
-  Stmt kernel = first;
+  Map kernel = first;
   append(kernel.body, std::move(later));
   kernel.reductions = second.reductions;
 
   Block nest = kernel.body;
-  for (std::size_t axis = kernel.counters.size(); axis-- > 0;)
-    nest = {forLoop(kernel.counters[axis], kernel.first(axis), kernel.end(axis), std::move(nest),
-                    kernel.location)};
+  for (const Axis &axis : std::views::reverse(kernel.grid))
+    nest = {forLoop(axis, std::move(nest), kernel.location)};
   Nest context;
-  const Stmt *loop = &nest.front();
-  for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis, loop = &loop->body.front()) {
-    if (!Parallelism(region, Basis::Analysis).arraysAllow(*loop, context)) return std::nullopt;
+  for (const For *loop = only<For>(nest); loop; loop = only<For>(loop->body)) {
+    if (!Parallelism(state, Basis::Analysis).arraysAllow(*loop, context)) return std::nullopt;
     context = inside(context, *loop);
   }
   return kernel;
@@ -49,21 +47,18 @@ std::optional<Stmt> fused(const Stmt &first, const Stmt &second, Region &region)
 
 } // namespace
 
-void fuseKernels(Region &region) {
-  editBlocks(region.body, [&](Block &block) {
-    Block result;
-    for (Stmt &statement : block) {
-      auto both = result.empty() ? std::nullopt : fused(result.back(), statement, region);
-      if (!both) {
-        result.push_back(std::move(statement));
-        continue;
-      }
-      result.back() = std::move(*both);
-      if (statement.location.line != result.back().location.line)
-        region.note("fused", statement.location,
-                    "this loop runs in the same kernel as the one before it");
+void fuseKernels(PassState &state) {
+  rebuild(state.region.body, [&](AnyStmt &statement, Block &result) {
+    const Map *first = result.empty() ? nullptr : result.back().as<Map>();
+    const Map *second = statement.as<Map>();
+    auto both = isPlain(first) && isPlain(second) ? fused(*first, *second, state) : std::nullopt;
+    if (!both) return result.push_back(std::move(statement));
+    if (second->location.line != first->location.line) {
+      ++state.region.fusedLoops;
+      state.region.note("fused", second->location,
+                        "this loop runs in the same kernel as the one before it");
     }
-    block = std::move(result);
+    result.back() = std::move(*both);
   });
 }
 

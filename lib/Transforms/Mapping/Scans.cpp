@@ -23,14 +23,11 @@ bool slice(Block &block, Variable *total, Variables &needed) {
       return variable == total || needed.contains(variable);
     };
     if (std::ranges::none_of(effects.written, isNeeded) &&
-        !(statement.is(Kind::Declare) && isNeeded(statement.variable)))
+        !(statement.is<Declare>() && isNeeded(statement.to<Declare>().variable)))
       continue;
-    if (effects.escapes() ||
-        (!statement.is(Kind::If) && std::ranges::any_of(effects.written, &Variable::isArray)))
-      return false;
-    if (statement.is(Kind::If)) {
-      if (!slice(statement.body, total, needed) || !slice(statement.otherwise, total, needed))
-        return false;
+    if (effects.escapes() || (!statement.is<If>() && effects.writesArray())) return false;
+    if (auto *test = statement.as<If>()) {
+      if (!slice(test->body, total, needed) || !slice(test->otherwise, total, needed)) return false;
     }
     const Effects remaining(statement);
     needed.insert(remaining.read.begin(), remaining.read.end());
@@ -42,7 +39,7 @@ bool slice(Block &block, Variable *total, Variables &needed) {
 }
 
 /// A second run leaves what it would have left as the first, even if several threads make it.
-bool mayRunAgain(const Stmt &loop) {
+bool mayRunAgain(const For &loop) {
   const Effects effects(loop);
   const std::vector<Access> accesses = accessesOf(loop);
   return std::ranges::all_of(effects.written, [&](Variable *variable) {
@@ -53,22 +50,20 @@ bool mayRunAgain(const Stmt &loop) {
 
 } // namespace
 
-std::optional<ParallelLoop> asScan(const Stmt &loop, const Nest &context,
-                                   Parallelism &parallelism) {
+std::optional<ScanLoop> asScan(const For &loop, const Nest &context, Parallelism &parallelism) {
   const Effects effects(loop);
   std::vector<Variable *> carried;
   std::ranges::copy_if(effects.written, std::back_inserter(carried), [&](Variable *variable) {
     return !variable->isArray() && !effects.declared.contains(variable);
   });
   // One thread for each iteration would waste the parallelism of inner loops.
-  if (carried.size() != 1 ||
-      contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.is(Kind::Leave); }))
+  if (carried.size() != 1 || contains<Repetition>(loop.body) || contains<Break>(loop.body))
     return std::nullopt;
   Variable *total = carried.front();
   Block step = loop.body;
   Variables needed;
   if (!slice(step, total, needed)) return std::nullopt;
-  ParallelLoop scan;
+  ScanLoop scan;
   auto combine = commonUpdate(step, total);
   // A scan keeps the order of its terms, so ties need a repair only under the other rule.
   const bool ties = zeroTiesOf(step, total).withStart;
@@ -79,23 +74,19 @@ std::optional<ParallelLoop> asScan(const Stmt &loop, const Nest &context,
     // The body's own update starts from a total that is right, or else it is repaired.
     Variable *start = parallelism.region.addScalar(total->name + "_start", total->type);
     scan.before = {declare(start, use(total), loop.location)};
-    Stmt again = loop;
+    For again = loop;
     again.reductions.clear();
-    Stmt &repair = scan.repairs.emplace_back(
-        ifNan(total, {assign(use(total), use(start), loop.location), again}));
-    if (ties) repair.operands = {binary(Op::Or, repair.condition(), isNegativeZero(use(start)))};
+    If repair = ifNan(total, {assign(use(total), use(start), loop.location), again});
+    if (ties) repair.condition = binary(Op::Or, repair.condition, isNegativeZero(use(start)));
+    scan.repairs = {repair};
   }
   if (!combine || !survivesIdentity(parallelism.region, total, *combine) ||
       mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(loop, context))
     return std::nullopt;
-  scan.loop = {.kind = Kind::Kernel,
-               .location = loop.location,
-               .operands = loop.operands,
-               .body = loop.body,
-               .otherwise = std::move(step),
-               .reductions = {{total, *combine}},
-               .form = Stmt::Form::Scan,
-               .counters = {loop.variable}};
+  scan.kernel = {loop.location, std::move(step)};
+  scan.kernel.grid = {loop};
+  scan.kernel.body = loop.body;
+  scan.kernel.reductions = {{total, *combine}};
   return scan;
 }
 

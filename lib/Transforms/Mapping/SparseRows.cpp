@@ -19,20 +19,18 @@ namespace {
 /// The bounds of a statement of a block, in terms of what is known at its start.
 Span boundsAt(const Block &block, std::size_t at) {
   const Effects effects(block);
-  Span span{block[at].first(), block[at].end()};
+  Span span{block[at].to<For>().first, block[at].to<For>().end};
   while (at-- > 0) {
-    const Stmt &earlier = block[at];
-    if (!earlier.is(Kind::Declare) || earlier.operands.empty() ||
-        effects.written.contains(earlier.variable))
-      continue;
-    const Rewriter inlined = replacing(use(earlier.variable), earlier.value());
+    const auto *earlier = block[at].as<Declare>();
+    if (!earlier || !earlier->value || effects.written.contains(earlier->variable)) continue;
+    const Rewriter inlined = replacing(use(earlier->variable), earlier->value);
     span = {rewrite(span.first, inlined), rewrite(span.end, inlined)};
   }
   return span;
 }
 
-bool isCompressed(const Span &span, const Stmt &kernel, const Region &region) {
-  Variable *row = kernel.counters.front();
+bool isCompressed(const Span &span, const Map &kernel, const Region &region) {
+  Variable *row = kernel.grid.front().counter;
   const Variables written = Effects(region.body).written;
   Effects effects(kernel);
   effects.declared.erase(row);
@@ -47,80 +45,78 @@ bool isCompressed(const Span &span, const Stmt &kernel, const Region &region) {
 
 /// The body as a team runs it that shares the loop at `at`. Every other statement is left to one
 /// thread, or only sets locals.
-std::optional<Block> sharingLoop(const Stmt &kernel, std::size_t at, const Nest &context,
+std::optional<Block> sharingLoop(const Map &kernel, std::size_t at, const Nest &context,
                                  Parallelism &parallelism) {
   const Effects whole(kernel);
-  auto parallel = parallelism.of(kernel.body[at], context);
-  if (!parallel || parallel->readsPartials || mayRace(kernel) ||
-      std::ranges::any_of(whole.declared, &Variable::isArray))
+  auto parallel = parallelism.of(kernel.body[at].to<For>(), context);
+  if (!parallel || parallel->readsPartials || mayRace(kernel) || whole.declaresArray())
     return std::nullopt;
-  parallel->loop.shared = true;
+
   Block body;
-  for (const Stmt &statement : kernel.body) {
+  for (const AnyStmt &statement : kernel.body) {
     if (&statement == &kernel.body[at]) {
-      append(body, parallel->before);
-      body.push_back(parallel->loop);
-      append(body, parallel->repairs);
+      append(body, parallel->shared());
       continue;
     }
     const Effects effects(statement);
-    const bool stores = std::ranges::any_of(effects.written, &Variable::isArray);
+    const bool stores = effects.writesArray();
     const bool setsLocals = std::ranges::any_of(effects.written, [&](Variable *variable) {
       return !variable->isArray() && !effects.declared.contains(variable);
     });
     if (stores && setsLocals) return std::nullopt;
-    body.push_back(stores ? compound(Kind::Once, {statement}, statement.location) : statement);
+    body.push_back(stores ? Single{statement->location, {statement}} : statement);
   }
   return body;
 }
 
 } // namespace
 
-std::optional<Block> forSparseRows(const Stmt &kernel, const Nest &context,
+std::optional<Block> forSparseRows(const Map &kernel, const Nest &context,
                                    Parallelism &parallelism) {
   // Looking for long rows does not pay for fewer entries than this.
   constexpr long fewestEntries = 1 << 16;
   constexpr long shortestLongRow = 512;
   constexpr long meansInLongRow = 16;
   Region &region = parallelism.region;
-  const std::size_t at =
-      std::ranges::find(kernel.body, Kind::For, &Stmt::kind) - kernel.body.begin();
-  if (kernel.counters.size() > 2 || at == kernel.body.size()) return std::nullopt;
+  const std::size_t at = findFirst<For>(kernel.body) - kernel.body.begin();
+  if (kernel.grid.size() > 2 || at == kernel.body.size()) return std::nullopt;
   const Span span = boundsAt(kernel.body, at);
   if (!isCompressed(span, kernel, region)) return std::nullopt;
 
   const Location &location = kernel.location;
-  Variable *row = kernel.counters.front();
+  Variable *row = kernel.grid.front().counter;
   Block launches;
   const auto onHost = [&](const char *name, const Expr &value) {
     launches.push_back(declare(region.addScalar(name, value->type), value, location));
-    return use(launches.back().variable);
+    return use(launches.back().to<Declare>().variable);
   };
   Expr hasPoints = boolean(true);
-  for (std::size_t axis = 0; axis < kernel.counters.size(); ++axis)
-    hasPoints = binary(Op::And, hasPoints, isBelow(kernel.first(axis), kernel.end(axis)));
-  const Expr entries = onHost("entries", select(hasPoints,
-                                                substituted(span.first, row, kernel.end()) -
-                                                    substituted(span.first, row, kernel.first()),
-                                                integer(0)));
-  const Expr mean = binary(Op::Divide, entries,
-                           binary(Op::Max, simplify(kernel.end() - kernel.first()), integer(1)));
+  for (const Axis &axis : kernel.grid) hasPoints = binary(Op::And, hasPoints, runs(axis));
+  const Expr entries =
+      onHost("entries", select(hasPoints,
+                               substituted(span.first, row, kernel.grid[0].end) -
+                                   substituted(span.first, row, kernel.grid[0].first),
+                               integer(0)));
+  const Expr mean =
+      binary(Op::Divide, entries,
+             binary(Op::Max, simplify(kernel.grid[0].end - kernel.grid[0].first), integer(1)));
 
-  Stmt usual = kernel;
-  formTeams(usual, context, parallelism);
+  auto teams = asTeams(kernel, context, parallelism);
   const Expr length = span.end - span.first;
-  if (auto rows = withSharedEntries(kernel, at, usual, context, parallelism)) {
-    rows->operands.push_back(entries);
-    rows->otherwise = {declare(region.addScalar("length", longType), length, location)};
+  if (auto rows = withSharedEntries(kernel, at, teams, context, parallelism)) {
+    rows->entryCount = entries;
+    rows->length = {declare(region.addScalar("length", longType), length, location)};
     launches.push_back(std::move(*rows));
     return launches;
   }
   // A row's entries are neighbours, and its neighbours' may be anywhere.
-  if (usual.form != Stmt::Form::Map) usual.form = Stmt::Form::RowTeams;
-  const bool sharesEntries = std::ranges::any_of(usual.body, [&](const Stmt &loop) {
-    return loop.shared && loop.variable == kernel.body[at].variable;
-  });
-  if (sharesEntries) usual.operands.back() = cast(mean, doubleType);
+  if (teams) teams->inColumns = false;
+  if (teams && std::ranges::any_of(teams->body, [&](const Stmt &inner) {
+        return isSharedLoop(inner) &&
+               inner.to<CountedLoop>().counter == kernel.body[at].to<For>().counter;
+      }))
+    teams->width = cast(mean, doubleType);
+  AnyStmt usual = teams ? AnyStmt(*teams) : kernel;
   auto body =
       kernel.reductions.empty() ? sharingLoop(kernel, at, context, parallelism) : std::nullopt;
   if (!body) {
@@ -132,12 +128,12 @@ std::optional<Block> forSparseRows(const Stmt &kernel, const Nest &context,
       "longest_usual_row",
       select(splits, binary(Op::Max, mean * integer(meansInLongRow), integer(shortestLongRow)),
              integer(LONG_MAX)));
-  usual.uniform = false;
-  usual.body = {branch(binary(Op::LessEqual, length, longest), usual.body, {}, location)};
-  Stmt rare = withBody(kernel, std::move(*body));
-  rare.form = Stmt::Form::LongRows;
-  rare.otherwise = {declare(region.addScalar("is_long", boolType),
-                            binary(Op::Greater, length, longest), location)};
+  if (teams) usual.to<Teams>().uniform = false;
+  Block &usualBody = usual.to<Kernel>().body;
+  usualBody = {branch(binary(Op::LessEqual, length, longest), usualBody, {}, location)};
+  auto rare = withBody(LongRows{kernel}, std::move(*body));
+  rare.isLong = {declare(region.addScalar("is_long", boolType),
+                         binary(Op::Greater, length, longest), location)};
   launches.push_back(branch(splits, {std::move(rare)}, {}, location));
   launches.push_back(std::move(usual));
   return launches;

@@ -15,10 +15,6 @@ using namespace analysis;
 
 namespace {
 
-bool sharesLoop(const Block &block) {
-  return contains(block, [](const Stmt &statement) { return statement.shared; });
-}
-
 /// A body as a team runs it, and what it costs.
 struct Shared {
   Block block;
@@ -42,7 +38,7 @@ struct Shared {
 
 class TeamBuilder {
 public:
-  TeamBuilder(const Stmt &kernel, Parallelism &parallelism)
+  TeamBuilder(const Kernel &kernel, Parallelism &parallelism)
       : kernel_(kernel), parallelism_(parallelism) {}
 
   Shared share(const Block &block, const Nest &nest) {
@@ -51,8 +47,8 @@ public:
       Shared part = share(statement, nest);
       result.add(part);
       for (Stmt &next : part.block) {
-        if (next.is(Kind::Once) && !result.block.empty() && result.block.back().is(Kind::Once))
-          append(result.block.back().body, std::move(next.body));
+        if (next.is<Single>() && !result.block.empty() && result.block.back().is<Single>())
+          append(result.block.back().to<Single>().body, std::move(next.to<Single>().body));
         else
           result.block.push_back(std::move(next));
       }
@@ -66,18 +62,18 @@ private:
 
   Shared share(const Stmt &statement, const Nest &nest) {
     std::optional<Shared> whole =
-        statement.is(Kind::For) ? shareLoop(statement, nest) : std::nullopt;
+        statement.is<For>() ? shareLoop(statement.to<For>(), nest) : std::nullopt;
     if (whole && (whole->inRows == 0 || whole->inColumns == 0)) return *whole;
     Shared parts;
     Stmt &copy = parts.block.emplace_back(statement);
-    copy.reductions.clear();
-    for (Block *block : {&copy.body, &copy.otherwise}) {
-      if (block->empty()) continue;
-      Shared inner = share(*block, inside(nest, statement, block == &copy.otherwise));
-      parts.add(inner, statement.isLoop() && !isShort(statement) ? 1 : 0);
-      *block = std::move(inner.block);
+    if (auto *loop = copy.as<For>()) loop->reductions.clear();
+    for (Block &block : copy.blocks()) {
+      if (block.empty()) continue;
+      Shared inner = share(block, inside(nest, copy, &block));
+      parts.add(inner, statement.is<Repetition>() && !isShort(statement) ? 1 : 0);
+      block = std::move(inner.block);
     }
-    const bool sharesInside = sharesLoop(parts.block);
+    const bool sharesInside = contains(parts.block, isSharedLoop);
     if (whole && !(sharesInside && parts.inRows == 0 && parts.serialDepth < parts.sharedDepth))
       return *whole;
     if (sharesInside) return parts;
@@ -92,12 +88,12 @@ private:
     if (!stores)
       parts.block = {statement};
     else if (!keepsLocals)
-      parts.block = {compound(Kind::Once, {statement}, statement.location)};
+      parts.block = {Single{statement.location, {statement}}};
     return parts;
   }
 
   /// Rows that a local of the kernel picks are far apart for neighbouring points.
-  double pickedRowsIn(const Stmt &loop) const {
+  double pickedRowsIn(const CountedLoop &loop) const {
     constexpr double weight = 4;
     const auto isOwn = [&](const Expr &part) {
       return part.is(Op::Variable) && part->variable->kind == Variable::Kind::Local &&
@@ -106,65 +102,67 @@ private:
     return weight * static_cast<double>(
                         std::ranges::count_if(accessesOf(loop.body), [&](const Access &access) {
                           return access.array()->kind == Variable::Kind::Memory &&
-                                 mentions(access.element, loop.variable) &&
+                                 mentions(access.element, loop.counter) &&
                                  contains(access.element, isOwn);
                         }));
   }
 
   /// A running total along a row. Down a column, a thread for each is better.
-  std::optional<ParallelLoop> asRowScan(const Stmt &loop, const Nest &nest) {
-    if (parallelism_.basis != Basis::Analysis || scatterOf(loop.body, loop.variable) > 0 ||
-        scatterOf(loop.body, kernel_.counters.back()) == 0 ||
-        !std::ranges::all_of(loop.operands, isSteady))
+  std::optional<Block> asRowScan(const For &loop, const Nest &nest) {
+    if (parallelism_.basis != Basis::Analysis || scatterOf(loop.body, loop.counter) > 0 ||
+        scatterOf(loop.body, kernel_.grid.back().counter) == 0 ||
+        !std::ranges::all_of(loop.operands(), isSteady))
       return std::nullopt;
     Block block = withCarries(loop, parallelism_.region).value_or(Block{loop});
-    ParallelLoop result{.before = {block.begin(), block.end() - 1}, .loop = block.back()};
-    const auto scan = asScan(result.loop, nest, parallelism_);
+    TeamScan shared{block.back().to<For>()};
+    const auto scan = asScan(block.back().to<For>(), nest, parallelism_);
     if (!scan) return std::nullopt;
-    const Variables carries = Effects(result.before).declared;
-    Variable *total = scan->loop.reductions.front().variable;
-    if (!isReplicated(total) && !carries.contains(total)) return std::nullopt;
-    result.loop.form = Stmt::Form::Scan;
-    result.loop.otherwise = scan->loop.otherwise;
-    result.loop.reductions = scan->loop.reductions;
-    append(result.before, scan->before);
-    result.repairs = scan->repairs;
-    return result;
+    block.pop_back();
+    Variable *total = scan->kernel.reductions.front().variable;
+    if (!isReplicated(total) && !Effects(block).declared.contains(total)) return std::nullopt;
+    shared.step = scan->kernel.step;
+    shared.reductions = scan->kernel.reductions;
+    append(block, scan->before);
+    block.push_back(std::move(shared));
+    append(block, scan->repairs);
+    return block;
   }
 
-  std::optional<Shared> shareLoop(const Stmt &loop, const Nest &nest) {
+  std::optional<Block> withSharedLoop(const For &loop, const Nest &nest) {
+    auto parallel = parallelism_.of(loop, nest, kernel_.reductions);
+    if (!parallel) parallel = parallelism_.byInterchange(loop, nest, kernel_.reductions);
+    if (!parallel) return asRowScan(loop, nest);
+    if (parallel->readsPartials) return std::nullopt;
+    // The partial results of all threads go into those of the grid.
+    std::erase_if(parallel->loop.reductions,
+                  [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
+    return parallel->shared();
+  }
+
+  std::optional<Shared> shareLoop(const For &loop, const Nest &nest) {
     const Effects effects(loop);
     const bool fillsPrivate = std::ranges::any_of(effects.written, [&](Variable *variable) {
       return variable->isArray() && isReplicated(variable) && !effects.declared.contains(variable);
     });
     if (isShort(loop) || fillsPrivate) return std::nullopt;
-    auto parallel = parallelism_.of(loop, nest, kernel_.reductions);
-    if (!parallel) parallel = parallelism_.byInterchange(loop, nest, kernel_.reductions);
-    if (!parallel) parallel = asRowScan(loop, nest);
-    if (!parallel || parallel->readsPartials) return std::nullopt;
-    Stmt &shared = parallel->loop;
-    shared.shared = true;
-    // The partial results of all threads go into those of the grid.
-    if (shared.form != Stmt::Form::Scan)
-      std::erase_if(shared.reductions,
-                    [&](const Reduction &reduction) { return !isReplicated(reduction.variable); });
-    Shared result{.block = parallel->before,
-                  .inRows = scatterOf(shared.body, shared.variable),
+    auto block = withSharedLoop(loop, nest);
+    if (!block) return std::nullopt;
+    const auto &shared = std::ranges::find_if(*block, isSharedLoop)->to<CountedLoop>();
+    Shared result{.block = *block,
+                  .inRows = scatterOf(shared.body, shared.counter),
                   .inColumns =
-                      scatterOf(shared.body, kernel_.counters.back()) + pickedRowsIn(shared),
-                  .width = typicalTrips(shared.first(), shared.end(), nest),
+                      scatterOf(shared.body, kernel_.grid.back().counter) + pickedRowsIn(shared),
+                  .width = typicalTrips(shared, nest),
                   .sharedDepth = loopDepth({shared})};
     // Where the host knows the trips, as in a sweep over a triangle, they are better than typical.
-    if (const Expr trips = shared.end() - shared.first();
+    if (const Expr trips = shared.end - shared.first;
         !readsMemory(trips) && whole_.leavesAlone(trips))
       result.width = cast(trips, doubleType);
-    result.block.push_back(std::move(shared));
-    // Each thread repairs its own copy, so the team need not meet.
-    append(result.block, std::move(parallel->repairs));
+
     return result;
   }
 
-  const Stmt &kernel_;
+  const Kernel &kernel_;
   Parallelism &parallelism_;
   const Effects whole_{kernel_};
 };
@@ -172,25 +170,25 @@ private:
 /// Teams of columns share the barriers of a block, so all must reach the same ones.
 bool isUniform(const Block &block, const Effects &kernel) {
   return std::ranges::all_of(block, [&](const Stmt &statement) {
-    if (statement.shared || statement.is(Kind::Once)) return true;
+    if (isSharedLoop(statement) || statement.is<Single>()) return true;
     if (Effects(statement).escapes()) return false;
-    if (!sharesLoop({statement}) && !contains(statement, Kind::Once)) return true;
+    if (!contains(statement, isSharedLoop) && !contains<Single>(statement)) return true;
     const auto isCommon = [&](const Expr &operand) { return kernel.leavesAlone(operand); };
-    return (statement.is(Kind::If) || statement.is(Kind::For)) &&
-           std::ranges::all_of(statement.operands, isCommon) && isUniform(statement.body, kernel) &&
-           isUniform(statement.otherwise, kernel);
+    return (statement.is<If>() || statement.is<For>()) &&
+           std::ranges::all_of(statement.operands(), isCommon) &&
+           std::ranges::all_of(statement.blocks(),
+                               [&](const Block &inner) { return isUniform(inner, kernel); });
   });
 }
 
 bool isLight(Block block) {
   constexpr long mostCode = 200;
-  editBlocks(block, [](Block &inner) { std::erase_if(inner, std::mem_fn(&Stmt::seldom)); });
-  return codeSizeOf(block) <= mostCode &&
-         std::ranges::none_of(Effects(block).declared, &Variable::isArray);
+  editBlocks(block, [](Block &inner) { std::erase_if(inner, isUnlikely); });
+  return codeSizeOf(block) <= mostCode && !Effects(block).declaresArray();
 }
 
 /// Null if threads cannot share the deepest loops.
-std::optional<Shared> sharedBody(const Stmt &kernel, const Nest &context,
+std::optional<Shared> sharedBody(const Kernel &kernel, const Nest &context,
                                  Parallelism &parallelism) {
   if (loopDepth(kernel.body) == 0 || mayRace(kernel)) return std::nullopt;
   Shared shared = TeamBuilder(kernel, parallelism).share(kernel.body, context);
@@ -199,54 +197,46 @@ std::optional<Shared> sharedBody(const Stmt &kernel, const Nest &context,
 }
 
 /// A grid of several axes usually has threads enough, so only strides can call for teams.
-bool alwaysPays(const Stmt &kernel, const Shared &shared) {
-  return kernel.counters.size() <= 1 || shared.inColumns > shared.inRows;
+bool alwaysPays(const Kernel &kernel, const Shared &shared) {
+  return kernel.grid.size() <= 1 || shared.inColumns > shared.inRows;
 }
 
-void giveTeams(Stmt &kernel, const Shared &shared) {
-  const bool scans =
-      contains(shared.block, [](const Stmt &loop) { return loop.form == Stmt::Form::Scan; });
-  kernel.uniform = isUniform(shared.block, Effects(kernel));
-  kernel.light = isLight(shared.block);
-  const bool inColumns =
-      shared.inColumns < shared.inRows && kernel.reductions.empty() && kernel.uniform && !scans;
-  kernel.form = inColumns ? Stmt::Form::ColumnTeams : Stmt::Form::RowTeams;
-  kernel.body = shared.block;
-  kernel.operands.push_back(shared.width);
+Teams teamsFor(const Map &map, const Shared &shared) {
+  Teams teams{map, isUniform(shared.block, Effects(map)), isLight(shared.block), shared.width};
+  teams.inColumns = shared.inColumns < shared.inRows && map.reductions.empty() && teams.uniform &&
+                    !contains<TeamScan>(shared.block);
+  teams.body = shared.block;
+  return teams;
 }
 
 } // namespace
 
-bool mayRace(const Stmt &kernel) {
+bool mayRace(const Kernel &kernel) {
   const Effects effects(kernel);
   return std::ranges::any_of(accessesOf(kernel.body), [&](const Access &access) {
-    if (access.statement->atomic && access.statement->is(Kind::Declare)) return true;
-    return access.writes && !access.statement->atomic && effects.read.contains(access.array()) &&
+    if (isAtomic(*access.statement) && access.statement->is<Declare>()) return true;
+    return access.writes && !isAtomic(*access.statement) && effects.read.contains(access.array()) &&
            !effects.declared.contains(access.array()) &&
            !std::ranges::all_of(access.element->operands, isSteady);
   });
 }
 
-void formTeams(Stmt &kernel, const Nest &context, Parallelism &parallelism) {
-  const auto shared = sharedBody(kernel, context, parallelism);
-  if (shared && alwaysPays(kernel, *shared)) giveTeams(kernel, *shared);
+std::optional<Teams> asTeams(const Map &map, const Nest &context, Parallelism &parallelism) {
+  const auto shared = sharedBody(map, context, parallelism);
+  return shared && alwaysPays(map, *shared) ? std::optional(teamsFor(map, *shared)) : std::nullopt;
 }
 
-Stmt withTeams(Stmt map, const Nest &context, Parallelism &parallelism) {
+AnyStmt withTeams(Map map, const Nest &context, Parallelism &parallelism) {
   // A thread for each of fewer points leaves too few loads in flight.
   constexpr double mostPoints = 1 << 16;
   constexpr double leastWidth = 256;
   const auto shared = sharedBody(map, context, parallelism);
   if (!shared) return map;
-  if (alwaysPays(map, *shared)) {
-    giveTeams(map, *shared);
-    return map;
-  }
-  if (parallelism.basis != Basis::Analysis || std::ranges::any_of(map.operands, readsMemory))
+  if (alwaysPays(map, *shared)) return teamsFor(map, *shared);
+  if (parallelism.basis != Basis::Analysis || std::ranges::any_of(map.operands(), readsMemory))
     return map;
   Expr points = real(1, doubleType);
-  for (std::size_t axis = 0; axis < map.counters.size(); ++axis)
-    points = points * cast(simplify(map.end(axis) - map.first(axis)), doubleType);
+  for (const Axis &axis : map.grid) points = points * cast(simplify(axis.trips()), doubleType);
   const auto atMost = [](const Expr &lesser, const Expr &greater) {
     return lesser.is(Op::Real) && greater.is(Op::Real) ? boolean(lesser->real <= greater->real)
                                                        : binary(Op::LessEqual, lesser, greater);
@@ -254,13 +244,8 @@ Stmt withTeams(Stmt map, const Nest &context, Parallelism &parallelism) {
   const Expr isFew = binary(Op::And, atMost(real(leastWidth, doubleType), shared->width),
                             atMost(points, real(mostPoints, doubleType)));
   if (isFew.constant() == 0) return map;
-  Stmt teams = map;
-  giveTeams(teams, *shared);
-  if (isFew.constant()) return teams;
-  const Location location = map.location;
-  Stmt choice = branch(isFew, {std::move(teams)}, {std::move(map)}, location);
-  choice.seldom = true;
-  return choice;
+  if (isFew.constant()) return teamsFor(map, *shared);
+  return If{map.location, isFew, {teamsFor(map, *shared)}, {map}, true};
 }
 
 } // namespace looplift::transforms

@@ -19,11 +19,10 @@ namespace {
 bool alwaysEvaluates(const Block &block, const Expr &wanted) {
   const std::function<bool(const Expr &)> reaches = [&](const Expr &expr) {
     if (expr == wanted) return true;
-    const bool guards = expr.is(Op::And) || expr.is(Op::Or) || expr.is(Op::Select);
-    return guards ? reaches(expr[0]) : std::ranges::any_of(expr->operands, reaches);
+    return expr.chooses() ? reaches(expr[0]) : std::ranges::any_of(expr->operands, reaches);
   };
   return std::ranges::any_of(block, [&](const Stmt &statement) {
-    return std::ranges::any_of(statement.operands, reaches);
+    return std::ranges::any_of(statement.operands(), reaches);
   });
 }
 
@@ -35,25 +34,24 @@ bool isLightStep(const Block &step, const std::vector<Variable *> &counters) {
                                                    "fmaxf", "fmin", "fminf", "looplift::countOnes"};
   long nodes = 0;
   return !contains(step, [&](const Stmt &statement) {
-    bool heavy = !statement.is(Kind::Assign) && !statement.is(Kind::If) &&
-                 (!statement.is(Kind::Declare) || statement.variable->isArray());
-    for (const Expr &operand : statement.operands)
+    bool heavy = !statement.is<Store>() && !statement.is<If>() &&
+                 (!statement.is<Declare>() || statement.to<Declare>().variable->isArray());
+    for (const Expr &operand : statement.operands())
       visit(operand, [&](const Expr &part) {
         heavy |= ++nodes > mostNodes || part.is(Op::Element) || part.is(Op::Divide) ||
                  part.is(Op::Remainder) || std::ranges::count(counters, part->variable) > 0 ||
                  (part.is(Op::Call) && !lightCalls.contains(part->function));
       });
-    return heavy || statement.atomic;
+    return heavy || isAtomic(statement);
   });
 }
 
 /// The one thing outside the loop that it writes: a scalar, or an element that stays the same.
-Expr totalOf(const Stmt &loop) {
+Expr totalOf(const For &loop) {
   const Effects effects(loop);
   std::set<Expr> targets;
-  visit(loop, [&](const Stmt &statement) {
-    if (statement.is(Kind::Assign) && !effects.declared.contains(statement.target()->variable))
-      targets.insert(statement.target());
+  visit<Store>(loop, [&](const Store &statement) {
+    if (!effects.declared.contains(statement.target->variable)) targets.insert(statement.target);
   });
   if (targets.size() != 1) return {};
   const Expr &total = *targets.begin();
@@ -66,22 +64,22 @@ Expr totalOf(const Stmt &loop) {
 
 /// For each of the last two counters, the one value in the loop that is shared by all points with
 /// that counter's value.
-std::optional<std::array<Expr, 2>> operandsOf(const Stmt &kernel, const Stmt &loop) {
+std::optional<std::array<Expr, 2>> operandsOf(const Map &kernel, const For &loop) {
   Effects effects(kernel);
-  for (Variable *counter : kernel.counters) effects.declared.erase(counter);
-  effects.declared.erase(loop.variable);
-  const std::array axes = {kernel.counters[kernel.counters.size() - 2], kernel.counters.back()};
+  for (Variable *counter : kernel.bound()) effects.declared.erase(counter);
+  effects.declared.erase(loop.counter);
+  const std::array axes = {kernel.grid.end()[-2].counter, kernel.grid.back().counter};
   std::array<std::set<Expr>, 2> found;
   const std::function<void(const Expr &)> search = [&](const Expr &expr) {
     const bool ofRow = mentions(expr, axes[0]);
-    if (ofRow != mentions(expr, axes[1]) && mentions(expr, loop.variable) &&
+    if (ofRow != mentions(expr, axes[1]) && mentions(expr, loop.counter) &&
         effects.leavesAlone(expr))
       found[ofRow ? 0 : 1].insert(expr);
     else
       std::ranges::for_each(expr->operands, search);
   };
   visit(loop.body,
-        [&](const Stmt &statement) { std::ranges::for_each(statement.operands, search); });
+        [&](const Stmt &statement) { std::ranges::for_each(statement.operands(), search); });
   for (const std::set<Expr> &values : found)
     if (values.size() != 1 || (*values.begin())->type.isHalf() || !readsMemory(*values.begin()) ||
         !alwaysEvaluates(loop.body, *values.begin()))
@@ -89,37 +87,38 @@ std::optional<std::array<Expr, 2>> operandsOf(const Stmt &kernel, const Stmt &lo
   return std::array{*found[0].begin(), *found[1].begin()};
 }
 
-bool hasRoomForTiles(const Stmt &kernel) {
+bool hasRoomForTiles(const Map &kernel) {
   constexpr long leastSide = 16;
-  const std::size_t rank = kernel.counters.size();
+  const std::size_t rank = kernel.grid.size();
   return rank >= 2 && std::ranges::all_of(std::array{rank - 2, rank - 1}, [&](std::size_t axis) {
-           return constantDifference(kernel.end(axis), kernel.first(axis)).value_or(leastSide) >=
-                  leastSide;
+           return constantDifference(kernel.grid[axis].end, kernel.grid[axis].first)
+                      .value_or(leastSide) >= leastSide;
          });
 }
 
 } // namespace
 
-bool formTiles(Stmt &kernel, Region &region) {
-  const auto found = std::ranges::find(kernel.body, Kind::For, &Stmt::kind);
+std::optional<Tiles> asTiles(const Map &kernel, Region &region) {
+  const auto found = findFirst<For>(kernel.body);
   if (!hasRoomForTiles(kernel) || !kernel.reductions.empty() || found == kernel.body.end())
-    return false;
+    return std::nullopt;
   Block before(kernel.body.begin(), found);
-  Stmt loop = *found;
+  For loop = found->to<For>();
   Block after(found + 1, kernel.body.end());
-  const Expr bounds = loop.first() + loop.end();
+  const Expr bounds = loop.first + loop.end;
   const Expr total = totalOf(loop);
   const auto operands = total ? operandsOf(kernel, loop) : std::nullopt;
   if (!operands || isShort(loop) || readsMemory(bounds) || !Effects(kernel).leavesAlone(bounds) ||
       loopDepth(before) + loopDepth(after) > 0)
-    return false;
+    return std::nullopt;
 
   // Only the total may pass from one part to the next.
   const auto isPassedOn = [&](const Stmt &statement) {
-    return statement.is(Kind::Declare) && statement.variable != total->variable &&
-           (mentions(loop, statement.variable) || mentions(after, statement.variable));
+    const auto *local = statement.as<Declare>();
+    return local && local->variable != total->variable &&
+           (mentions(loop, local->variable) || mentions(after, local->variable));
   };
-  if (std::ranges::any_of(before, isPassedOn)) return false;
+  if (std::ranges::any_of(before, isPassedOn)) return std::nullopt;
   Variable *held = total->variable;
   if (total.is(Op::Element)) {
     held = region.addScalar(total->variable->name + "_value", total->type);
@@ -135,16 +134,13 @@ bool formTiles(Stmt &kernel, Region &region) {
     rewrite(loop.body, replacing(operand, use(value)));
     body.push_back(declare(value, operand, loop.location));
   }
-  std::vector<Variable *> counters = kernel.counters;
-  counters.push_back(loop.variable);
-  if (!isLightStep(loop.body, counters)) return false;
+  std::vector<Variable *> counters = kernel.bound();
+  counters.push_back(loop.counter);
+  if (!isLightStep(loop.body, counters)) return std::nullopt;
   append(body, std::move(loop.body));
   before.push_back(withBody(loop, std::move(body)));
   append(before, std::move(after));
-  kernel.body = std::move(before);
-  kernel.form = Stmt::Form::Tiles;
-  kernel.variable = held;
-  return true;
+  return withBody(Tiles{kernel, held}, std::move(before));
 }
 
 } // namespace looplift::transforms

@@ -26,14 +26,15 @@ Expr reached(const Access &access, const Effects &effects) {
   return access.uncertain ? Expr() : condition;
 }
 
-Stmt load(Variable *scalar, const Expr &element, const Expr &condition, const Location &location) {
+Declare load(Variable *scalar, const Expr &element, const Expr &condition,
+             const Location &location) {
   return declare(scalar, select(condition, element, number(0, element->type)), location);
 }
 
 /// The statements around a loop whose elements are being replaced.
 struct Frame {
   Block before;
-  Stmt loop;
+  For loop;
   Block after;
 
   std::optional<Block> finish() {
@@ -54,8 +55,7 @@ void sumApart(Frame &frame, const Expr &element, Region &region) {
   if (mustKeepOrder(region, sum, Combine::Sum)) return;
   Variable *added = region.addScalar(element->variable->name + "_added", intType);
   editBlocks(body, [&](Block &block) {
-    if (std::ranges::any_of(
-            block, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target().is(sum); }))
+    if (std::ranges::any_of(block, [&](const Stmt &s) { return assigns(s, sum); }))
       block.insert(
           block.begin(),
           assign(use(added), binary(Op::BitOr, use(added), integer(1, intType)), location));
@@ -71,24 +71,23 @@ void sumApart(Frame &frame, const Expr &element, Region &region) {
 
 } // namespace
 
-std::optional<Block> withAccumulators(const Stmt &loop, const Nest &context, Region &region) {
+std::optional<Block> withAccumulators(const For &loop, const Nest &context, PassState &state) {
+  Region &region = state.region;
   const Effects effects(loop);
   if (effects.escapes()) return std::nullopt;
   std::map<Expr, Expr> candidates;
   Variables atomic;
   for (const Access &access : accessesOf(loop)) {
     if (!access.writes || access.array()->kind == Variable::Kind::Private) continue;
-    if (access.statement->atomic) atomic.insert(access.array());
-    if (!std::ranges::all_of(access.element->operands,
-                             [&](const Expr &e) { return effects.leavesAlone(e); }))
-      continue;
+    if (isAtomic(*access.statement)) atomic.insert(access.array());
+    if (!effects.leavesAlone(access.element->operands)) continue;
     if (Expr &condition = candidates[access.element]; !condition)
       condition = reached(access, effects);
   }
   Frame frame{.loop = loop};
   for (auto [element, condition] : candidates) {
     if (atomic.contains(element->variable) || element->type.isHalf() ||
-        mayTouchOtherwise({loop}, element, context))
+        mayTouchOtherwise({loop}, element, context, state.solver))
       continue;
     // Other accesses may be reached where the write in hand is not.
     const bool covers =
@@ -110,48 +109,48 @@ std::optional<Block> withAccumulators(const Stmt &loop, const Nest &context, Reg
   return frame.finish();
 }
 
-std::optional<Block> withCarries(const Stmt &loop, Region &region) {
+std::optional<Block> withCarries(const For &loop, Region &region) {
   const Effects effects(loop);
   if (effects.escapes()) return std::nullopt;
   const std::vector<Access> accesses = accessesOf(loop.body);
-  const Expr counter = toLong(use(loop.variable));
+  const Expr counter = toLong(use(loop.counter));
   Frame frame{.loop = loop};
   for (const Access &write : accesses) {
     const auto isRival = [&](const Access &other) {
       return other.writes && other.array() == write.array() && &other != &write;
     };
-    if (!write.writes || !write.nest.empty() || write.uncertain || write.statement->atomic ||
+    if (!write.writes || !write.nest.empty() || write.uncertain || isAtomic(*write.statement) ||
         write.element->type.isHalf() || write.array()->kind == Variable::Kind::Private ||
         std::ranges::any_of(accesses, isRival))
       continue;
-    const Expr previous = substituted(write.element, loop.variable, counter - integer(1));
-    const Expr start = substituted(previous, loop.variable, loop.first());
+    const Expr previous = substituted(write.element, loop.counter, counter - integer(1));
+    const Expr start = substituted(previous, loop.counter, loop.first);
     const bool moves = std::ranges::any_of(write.element->operands, [&](const Expr &subscript) {
-      return Polynomial(subscript).coefficientOf(loop.variable).value_or(0) != 0;
+      return Polynomial(subscript).coefficientOf(loop.counter).value_or(0) != 0;
     });
     const auto readsPrevious = [&](const Access &read) {
       return read.element == previous && read.nest.empty() && !read.uncertain;
     };
     if (!moves || std::ranges::none_of(accesses, readsPrevious) ||
-        !std::ranges::all_of(start->operands,
-                             [&](const Expr &e) { return effects.leavesAlone(e); }))
+        !effects.leavesAlone(start->operands))
       continue;
     Block &body = frame.loop.body;
-    const auto store = std::ranges::find_if(
-        body, [&](const Stmt &s) { return s.is(Kind::Assign) && s.target() == write.element; });
+    const auto store = std::ranges::find_if(body, [&](const Stmt &s) {
+      return s.is<Store>() && s.to<Store>().target == write.element;
+    });
     if (store == body.end()) continue;
     Variable *carry = region.addScalar(write.array()->name + "_last", write.element->type);
     frame.before.push_back(load(carry, start, runs(loop), loop.location));
     rewrite(body, replacing(previous, use(carry)));
-    const Expr value = store->value();
-    const Location location = store->location;
+    const Expr value = store->to<Store>().value;
+    const Location location = (*store)->location;
     if (!mentions(Block(store + 1, body.end()), carry)) {
-      store->operands.back() = use(carry);
+      store->to<Store>().value = use(carry);
       body.insert(store, assign(use(carry), value, location));
       continue;
     }
     Variable *next = region.addScalar(write.array()->name + "_next", carry->type);
-    store->operands.back() = use(next);
+    store->to<Store>().value = use(next);
     body.insert(store, declare(next, value, location));
     body.push_back(assign(use(carry), use(next), location));
   }

@@ -13,10 +13,9 @@ using namespace analysis;
 namespace {
 
 bool onlyAdds(const Access &access) {
-  const Stmt &statement = *access.statement;
-  if (!statement.atomic || !statement.is(Kind::Assign) || access.element != statement.target())
-    return false;
-  const Expr &value = statement.value();
+  const auto *store = access.statement->as<Store>();
+  if (!store || !store->atomic || access.element != store->target) return false;
+  const Expr &value = store->value;
   return (value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == access.element &&
          !mentions(value[1], access.array()) && !access.element->field && value->type.bytes >= 4;
 }
@@ -25,14 +24,14 @@ bool onlyAdds(const Access &access) {
 
 void findBins(Region &region) {
   constexpr std::size_t mostArrays = 4;
-  edit(region.body, [&](Stmt &kernel) {
-    if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map) return;
+  edit<Map>(region.body, [&](Map &kernel) {
     Variables added;
     Variables others = Effects(kernel).declared;
     for (const Access &access : accessesOf(kernel.body))
       (onlyAdds(access) ? added : others).insert(access.array());
     for (Variable *array : added)
-      if (!others.contains(array) && kernel.bins.size() < mostArrays) kernel.bins.push_back(array);
+      if (!others.contains(array) && kernel.histograms.size() < mostArrays)
+        kernel.histograms.push_back(array);
   });
 }
 

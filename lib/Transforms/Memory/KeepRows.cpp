@@ -12,11 +12,11 @@ using namespace analysis;
 
 namespace {
 
-bool isPass(const Stmt &loop) {
+bool isPass(const Stmt &statement) {
   constexpr long mostCode = 400;
-  return loop.shared && loop.form != Stmt::Form::Scan && codeSizeOf(loop.body) <= mostCode &&
-         !Effects(loop).escapes() &&
-         !contains(loop.body, [](const Stmt &s) { return s.isLoop() || s.atomic; });
+  const auto *loop = statement.as<TeamFor>();
+  return loop && codeSizeOf(loop->body) <= mostCode && !Effects(*loop).escapes() &&
+         !contains<Repetition>(loop->body) && !contains(loop->body, isAtomic);
 }
 
 /// A value that an iteration has in hand, before or after one of its statements.
@@ -31,8 +31,7 @@ struct Source {
 class Keeper {
 public:
   Keeper(Block &block, std::size_t first, Region &region)
-      : block_(block), region_(region), bounds_(block[first].operands),
-        counter_(block[first].variable),
+      : block_(block), region_(region), range_(block[first].to<TeamFor>()),
         slot_(region.addScalar("slot", longType, Variable::Kind::Counter)) {}
 
   /// Keeps the largest value that a later pass needs again. False if there is none.
@@ -44,8 +43,10 @@ public:
   }
 
 private:
-  bool isOwnPass(const Stmt &loop) const {
-    return isPass(loop) && loop.operands == bounds_ && loop.variable->type == counter_->type;
+  bool isOwnPass(const Stmt &statement) const {
+    const auto *loop = statement.as<TeamFor>();
+    return isPass(statement) && loop->first == range_.first && loop->end == range_.end &&
+           loop->counter->type == range_.counter->type;
   }
 
   Expr isKept() const { return binary(Op::Less, use(slot_), integer(slotsPerThread)); }
@@ -55,23 +56,24 @@ private:
     std::vector<Source> sources;
     for (std::size_t loop = 0; loop < block_.size(); ++loop) {
       if (!isOwnPass(block_[loop])) continue;
-      const Block &body = block_[loop].body;
+      const Block &body = block_[loop].to<TeamFor>().body;
       for (std::size_t at = 0; at < body.size(); ++at) {
         const auto add = [&](const Expr &value, bool isStored) {
-          if (isWorthKeeping(value, block_[loop])) sources.push_back({value, loop, at, isStored});
+          if (isWorthKeeping(value, block_[loop].to<TeamFor>()))
+            sources.push_back({value, loop, at, isStored});
         };
         const std::function<void(const Expr &)> addParts = [&](const Expr &expr) {
           if (isKeptValue(expr)) return;
           add(expr, false);
-          const bool chooses = expr.is(Op::Select) || expr.is(Op::And) || expr.is(Op::Or);
-          for (std::size_t part = 0; part < (chooses ? 1 : expr->operands.size()); ++part)
+
+          for (std::size_t part = 0; part < (expr.chooses() ? 1 : expr->operands.size()); ++part)
             addParts(expr[part]);
         };
         // What fills a slot runs in just those iterations that have one.
-        const bool fills = body[at].is(Kind::If) && body[at].condition() == isKept();
-        const Stmt &statement = fills ? body[at].body.front() : body[at];
-        for (const Expr &operand : statement.operands)
-          if (!statement.isTarget(operand))
+        const bool fills = body[at].is<If>() && body[at].to<If>().condition == isKept();
+        const Stmt &statement = fills ? body[at].to<If>().body.front() : body[at];
+        for (const Expr &operand : statement.operands())
+          if (&operand != statement.place())
             addParts(operand);
           else if (!fills)
             add(operand, true);
@@ -81,9 +83,9 @@ private:
   }
 
   /// A load or a call that differs from one iteration to the next, and means the same elsewhere.
-  bool isWorthKeeping(const Expr &value, const Stmt &loop) const {
+  bool isWorthKeeping(const Expr &value, const TeamFor &loop) const {
     const Variables own = Effects(loop.body).declared;
-    return (isCostlyCall(value) || value.is(Op::Element)) && mentions(value, loop.variable) &&
+    return (isCostlyCall(value) || value.is(Op::Element)) && mentions(value, loop.counter) &&
            !contains(value, [&](const Expr &part) {
              const Variable *variable = part->variable;
              return variable &&
@@ -118,11 +120,10 @@ private:
     for (std::size_t at = first; at < body.size(); ++at) {
       Stmt &statement = body[at];
       const bool isLast = changes(statement, value);
-      for (Expr &operand : statement.operands)
-        operand = statement.isTarget(operand) ? inOperands(operand, value, kept)
-                                              : replaced(operand, value, kept);
-      replaceIn(statement.body, 0, value, kept);
-      replaceIn(statement.otherwise, 0, value, kept);
+      for (Expr &operand : statement.operands())
+        operand = &operand == statement.place() ? inOperands(operand, value, kept)
+                                                : replaced(operand, value, kept);
+      for (Block &inner : statement.blocks()) replaceIn(inner, 0, value, kept);
       if (isLast) return false;
     }
     return true;
@@ -131,7 +132,7 @@ private:
   bool keep(const Source &source) {
     Block block = block_;
     const Expr &value = source.value;
-    Stmt &loop = block[source.loop];
+    auto &loop = block[source.loop].to<TeamFor>();
     const std::string &name = value.is(Op::Call) ? value->function : value->variable->name;
     Variable *kept = region_.addArray(name.substr(name.rfind(':') + 1) + "_kept", value->type,
                                       Variable::Kind::Private);
@@ -140,32 +141,32 @@ private:
     bool holds = replaceIn(loop.body, start, value, kept);
     bool isUsed = false;
     for (std::size_t at = source.loop + 1; holds && at < block.size(); ++at) {
-      Stmt &later = block[at];
-      if (!isOwnPass(later)) {
-        holds = !changes(later, value);
+      if (!isOwnPass(block[at])) {
+        holds = !changes(block[at], value);
         continue;
       }
+      auto &later = block[at].to<TeamFor>();
       replacements_ = 0;
       holds = replaceIn(later.body, 0,
-                        rewrite(value, replacing(use(loop.variable), use(later.variable))), kept);
-      if (replacements_ > 0) later.counters = {slot_};
+                        rewrite(value, replacing(use(loop.counter), use(later.counter))), kept);
+      if (replacements_ > 0) later.slot = slot_;
       isUsed |= replacements_ > 0;
     }
     if (!isUsed) return false;
 
-    loop.counters = {slot_};
+    loop.slot = slot_;
     const Location location = loop.location;
-    const Stmt fill =
+    const If fill =
         branch(isKept(), {assign(element(kept, {use(slot_)}), value, location)}, {}, location);
     Block before = {declare(kept, {}, location)};
     // Else the compiler would hold its registers from the start of the kernel.
-    before.front().cleared = true;
+    before.front().to<Declare>().zeroed = true;
     const auto position = loop.body.begin() + static_cast<long>(start);
     // In a loop of their own, all of a thread's loads are in flight together.
     if (value.is(Op::Element) && std::none_of(loop.body.begin(), position,
                                               [&](const Stmt &s) { return changes(s, value); })) {
       before.push_back(withBody(loop, {fill}));
-      before.back().reductions.clear();
+      before.back().to<TeamFor>().reductions.clear();
     } else {
       loop.body.insert(position, fill);
     }
@@ -176,8 +177,7 @@ private:
 
   Block &block_;
   Region &region_;
-  const std::vector<Expr> bounds_;
-  const Variable *counter_;
+  const Axis range_;
   Variable *slot_;
   int replacements_ = 0;
 };
@@ -187,16 +187,15 @@ private:
 void keepRows(Region &region) {
   // More would cost more threads than it saves loads.
   constexpr int mostKept = 2;
-  if (!region.needsIndependence) return;
-  edit(region.body, [&](Stmt &kernel) {
-    if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::RowTeams) return;
+  if (region.overlapIsSafe) return;
+  edit<Teams>(region.body, [&](Teams &kernel) {
+    if (kernel.inColumns) return;
     const Variables written = Effects(kernel).written;
     int kept = 0;
     editBlocks(kernel.body, [&](Block &block) {
       const auto first = std::ranges::find_if(block, isPass);
-      if (first == block.end() || std::ranges::any_of(written, [&](Variable *variable) {
-            return mentions(first->first(), variable) || mentions(first->end(), variable);
-          }))
+      if (first == block.end() ||
+          std::ranges::any_of(written, [&](Variable *variable) { return names(*first, variable); }))
         return;
       Keeper keeper(block, first - block.begin(), region);
       while (kept < mostKept && keeper.keepOne()) ++kept;

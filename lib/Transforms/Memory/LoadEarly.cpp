@@ -8,6 +8,7 @@
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
+#include <span>
 
 namespace looplift::transforms {
 
@@ -21,22 +22,15 @@ namespace {
 bool flatten(Block &body, Region &region) {
   constexpr long mostCode = 1000;
   bool isFlat = true;
-  editBlocks(body, [&](Block &block) {
-    Block result;
-    for (Stmt &statement : block) {
-      const long steps =
-          isShort(statement) ? *constantDifference(statement.end(), statement.first()) : 0;
-      isFlat = isFlat && (!statement.isLoop() ||
-                          (steps > 0 && steps * codeSizeOf(statement.body) <= mostCode &&
-                           !contains(statement, Kind::Scope)));
-      if (!isFlat || steps <= 0)
-        result.push_back(std::move(statement));
-      else
-        for (long step = 0; step < steps; ++step)
-          append(result,
-                 iterationAt(statement, simplify(statement.first() + integer(step)), region));
-    }
-    block = std::move(result);
+  rebuild(body, [&](AnyStmt &statement, Block &result) {
+    const For *loop = isShort(statement) ? statement.as<For>() : nullptr;
+    const long steps = loop ? *constantDifference(loop->end, loop->first) : 0;
+    isFlat = isFlat &&
+             (!statement.is<Repetition>() ||
+              (steps > 0 && steps * codeSizeOf(loop->body) <= mostCode && !contains<Scope>(*loop)));
+    if (!isFlat || steps <= 0) return result.push_back(std::move(statement));
+    for (long step = 0; step < steps; ++step)
+      append(result, iterationAt(*loop, simplify(loop->first + integer(step)), region));
   });
   return isFlat && codeSizeOf(body) <= mostCode;
 }
@@ -52,9 +46,8 @@ public:
 
   /// The block, after the declarations of its early reads.
   Block gather(Block block) && {
-    visit(block, [&](const Stmt &statement) {
-      if (statement.atomic && statement.is(Kind::Assign))
-        stale_.insert(statement.target()->variable);
+    visit<Store>(block, [&](const Store &statement) {
+      if (statement.atomic) stale_.insert(statement.target->variable);
     });
     gatherIn(block, boolean(true));
     append(loads_, std::move(block));
@@ -70,13 +63,13 @@ private:
       for (const Access &access : accessesOf(statement))
         if (guard && !access.writes && access.statement == &statement && access.nest.empty())
           load(withLoaded(access.element), guard, statement.location);
-      for (Expr &operand : statement.operands)
-        operand = statement.isTarget(operand) ? inSubscripts(operand) : withLoaded(operand);
-      if (statement.is(Kind::If)) {
-        const Expr &condition = statement.condition();
+      for (Expr &operand : statement.operands())
+        operand = &operand == statement.place() ? inSubscripts(operand) : withLoaded(operand);
+      if (auto *test = statement.as<If>()) {
+        const Expr &condition = test->condition;
         const bool known = guard && isKnown(condition);
-        gatherIn(statement.body, known ? binary(Op::And, guard, condition) : Expr());
-        gatherIn(statement.otherwise,
+        gatherIn(test->body, known ? binary(Op::And, guard, condition) : Expr());
+        gatherIn(test->otherwise,
                  known ? binary(Op::And, guard, unary(Op::Not, condition)) : Expr());
       }
       noteEffects(Effects(statement));
@@ -99,8 +92,7 @@ private:
   /// It can be worked out from the counters, the inputs and the early reads.
   bool isKnown(const Expr &expr) const {
     return !contains(expr, [&](const Expr &part) {
-      return part->variable && !isSteady(part) &&
-             std::ranges::find(loads_, part->variable, &Stmt::variable) == loads_.end();
+      return part->variable && !isSteady(part) && !loaded_.contains(part->variable);
     });
   }
 
@@ -114,7 +106,8 @@ private:
     Variable *value =
         region_.addScalar(read->field ? read->field->name : read->variable->name, read->type);
     loads_.push_back(declare(value, select(guard, read, number(0, read->type)), location));
-    loads_.back().early = true;
+    loads_.back().to<Declare>().timing = Declare::Timing::Early;
+    loaded_.insert(value);
     held_[read] = use(value);
   }
 
@@ -135,6 +128,7 @@ private:
   const bool independent_;
   const Filter wanted_;
   Block loads_;
+  Variables loaded_;
   /// The elements that are loaded wherever the statement in hand runs.
   std::map<Expr, Expr> held_;
   /// Arrays that may no longer hold what they did at the start of the point.
@@ -144,114 +138,112 @@ private:
 
 long earlyBytes(const Block &body) {
   long bytes = 0;
-  for (const Stmt &statement : body)
-    if (statement.early) bytes += statement.variable->type.bytes;
+  for (const Stmt &load : earlyReadsOf(body)) bytes += load.to<Declare>().variable->type.bytes;
   return bytes;
 }
 
 /// Brings an axis along which the scattered reads are contiguous next to the last, as in a
 /// transpose.
-bool cross(Stmt &kernel, Region &region, bool independent) {
+bool transpose(Map &kernel, Region &region, bool independent) {
   constexpr long mostBytes = 32;
-  if (kernel.counters.size() < 2 || !kernel.reductions.empty() || !kernel.bins.empty())
-    return false;
-  const std::size_t second = kernel.counters.size() - 2;
-  for (std::size_t axis = 0; axis <= second; ++axis) {
+  Grid &grid = kernel.grid;
+  if (grid.size() < 2 || !kernel.reductions.empty() || !kernel.histograms.empty()) return false;
+  for (Axis &axis : std::span(grid).first(grid.size() - 1)) {
     Block body = Gatherer(region, independent, [&](const Expr &read) {
-                   const Expr along = strideOf(read, kernel.counters[axis]);
-                   const Expr across = strideOf(read, kernel.counters.back());
+                   const Expr along = strideOf(read, axis.counter);
+                   const Expr across = strideOf(read, grid.back().counter);
                    constexpr long nearStride = 8;
                    return along && across && std::abs(along.constant().value_or(0)) == 1 &&
                           std::abs(across.constant().value_or(nearStride)) >= nearStride;
                  }).gather(kernel.body);
     if (earlyBytes(body) == 0 || earlyBytes(body) > mostBytes) continue;
     kernel.body = std::move(body);
-    kernel.crossed = true;
-    std::swap(kernel.counters[axis], kernel.counters[second]);
-    for (const std::size_t bound : {0, 1})
-      std::swap(kernel.operands[2 * axis + bound], kernel.operands[2 * second + bound]);
+    kernel.transposes = true;
+    std::swap(axis, grid.end()[-2]);
     return true;
   }
   return false;
 }
 
 /// The step of a scan stores nothing, so it sees the values that the body starts with.
-void shareWithStep(Stmt &scan) {
-  const Block loads(scan.body.begin(), std::ranges::find(scan.body, false, &Stmt::early));
+void shareWithStep(Scan &scan) {
+  const std::span loads = earlyReadsOf(scan.body);
   for (const Stmt &load : loads)
-    rewrite(scan.otherwise, replacing(load.value(), use(load.variable)));
-  scan.otherwise.insert(scan.otherwise.begin(), loads.begin(), loads.end());
+    rewrite(scan.step, replacing(load.to<Declare>().value, use(load.to<Declare>().variable)));
+  scan.step.insert(scan.step.begin(), loads.begin(), loads.end());
 }
 
 /// A thread takes several points along this axis.
-Variable *walkedIn(const Stmt &kernel) {
-  return kernel.counters[std::max<std::size_t>(kernel.counters.size(), 3) - 3];
+Variable *walkedIn(const Kernel &kernel) {
+  return kernel.grid[std::max<std::size_t>(kernel.grid.size(), 3) - 3].counter;
 }
 
 /// A stencil over one array of small elements has too few new bytes in flight, unless it
 /// prefetches.
-void markLeader(Stmt &kernel) {
+void markLeader(Map &kernel) {
   constexpr long mostBytes = 4;
   constexpr int fewestReads = 3;
-  if (kernel.counters.size() < 2 || kernel.crossed) return;
-  const auto elementOf = [](const Stmt &load) {
-    return load.value().is(Op::Select) ? load.value()[1] : load.value();
+  if (kernel.grid.size() < 2 || kernel.transposes) return;
+  const auto elementOf = [](const Declare &load) {
+    return load.value.is(Op::Select) ? load.value[1] : load.value;
   };
-  std::vector<Stmt *> streamed;
-  for (Stmt &load : kernel.body)
-    if (load.early && std::ranges::all_of(kernel.counters, [&](Variable *counter) {
-          return mentions(elementOf(load), counter);
+  std::vector<Declare *> streamed;
+  edit<Declare>(kernel.body, [&](Declare &load) {
+    if (load.isEarly() && std::ranges::all_of(kernel.grid, [&](const Axis &axis) {
+          return mentions(elementOf(load), axis.counter);
         }))
       streamed.push_back(&load);
-  const auto isPlain = [&](const Stmt *load) {
+  });
+  const auto isPlain = [&](const Declare *load) {
     const Expr read = elementOf(*load);
     return read.is(Op::Element) && read->variable == elementOf(*streamed.front())->variable &&
            !read->field && read->type.bytes <= mostBytes &&
            std::ranges::all_of(read->operands, isSteady) &&
-           (read == load->value() || isSteady(load->value()[0]));
+           (read == load->value || isSteady(load->value[0]));
   };
   if (streamed.size() < fewestReads || !std::ranges::all_of(streamed, isPlain)) return;
-  const auto reach = [&](const Stmt *load) {
+  const auto reach = [&](const Declare *load) {
     const Expr read = elementOf(*load);
     for (const Expr &subscript : read->operands)
       if (const auto offset = constantDifference(subscript, use(walkedIn(kernel)))) return *offset;
     return 0L;
   };
-  (*std::ranges::max_element(streamed, {}, reach))->leads = true;
+  (*std::ranges::max_element(streamed, {}, reach))->timing = Declare::Timing::Prefetched;
 }
 
 /// The four points of a thread may share reads.
-bool fitsInRegisters(const Stmt &kernel) {
+bool fitsInRegisters(const Kernel &kernel) {
   constexpr long batch = 4;
   constexpr long alwaysFits = 72;
   constexpr long mostShared = 560;
   const long bytes = earlyBytes(kernel.body);
-  if (bytes <= alwaysFits || kernel.counters.size() == 1 || !kernel.reductions.empty())
+  if (bytes <= alwaysFits || kernel.grid.size() == 1 || !kernel.reductions.empty())
     return bytes <= alwaysFits;
   Variable *walked = walkedIn(kernel);
   std::set<Expr> reads;
   long shared = 0;
-  for (const Stmt &load : kernel.body)
-    for (long step = 0; load.early && step < batch; ++step)
-      if (reads.insert(substituted(load.value(), walked, toLong(use(walked)) + integer(step)))
+  for (const Stmt &load : earlyReadsOf(kernel.body))
+    for (long step = 0; step < batch; ++step)
+      if (reads
+              .insert(substituted(load.to<Declare>().value, walked,
+                                  toLong(use(walked)) + integer(step)))
               .second)
-        shared += load.variable->type.bytes;
+        shared += load.to<Declare>().variable->type.bytes;
   return shared <= std::min(mostShared, batch * bytes * 3 / 4);
 }
 
 Block withEarlyLoads(Block body, Region &region, bool independent) {
-  edit(body, [&](Stmt &kernel) {
-    if (!kernel.is(Kind::Kernel) ||
-        (kernel.form != Stmt::Form::Map && kernel.form != Stmt::Form::Scan))
-      return;
-    Stmt result = kernel;
-    if (!flatten(result.body, region)) return;
-    if (!cross(result, region, independent))
-      result.body = Gatherer(region, independent).gather(std::move(result.body));
-    if (earlyBytes(result.body) == 0 || !fitsInRegisters(result)) return;
-    if (result.form == Stmt::Form::Scan) shareWithStep(result);
-    markLeader(result);
-    kernel = std::move(result);
+  rebuild(body, [&](AnyStmt &statement, Block &result) {
+    result.push_back(statement);
+    Map *map = statement.as<Map>();
+    if (!map && !statement.is<Scan>()) return;
+    auto &kernel = statement.to<Kernel>();
+    if (!flatten(kernel.body, region)) return;
+    if (!map || !transpose(*map, region, independent))
+      kernel.body = Gatherer(region, independent).gather(std::move(kernel.body));
+    if (earlyBytes(kernel.body) == 0 || !fitsInRegisters(kernel)) return;
+    map ? markLeader(*map) : shareWithStep(statement.to<Scan>());
+    result.back() = std::move(statement);
   });
   return body;
 }
@@ -261,10 +253,10 @@ Block withEarlyLoads(Block body, Region &region, bool independent) {
 void loadEarly(Region &region) {
   Block body = withEarlyLoads(region.body, region, true);
   // Loads that pass stores to other arrays are worth a check of the launcher's.
-  if (!region.needsIndependence) {
+  if (region.overlapIsSafe) {
     Block safe = withEarlyLoads(region.body, region, false);
-    region.needsIndependence = !areAlike(safe, body) && !region.hasRowTables();
-    if (region.needsIndependence)
+    region.overlapIsSafe = areAlike(safe, body) || region.hasRowTables();
+    if (!region.overlapIsSafe)
       region.trustedBody = std::move(region.body);
     else
       body = std::move(safe);

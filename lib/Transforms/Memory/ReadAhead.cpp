@@ -17,9 +17,9 @@ using namespace analysis;
 namespace {
 
 /// Elements that every iteration reads, and that nothing before the read in the loop writes.
-std::set<Expr> earlyReads(const Stmt &loop, const Nest &context) {
-  const Dependences dependences(loop, context);
-  const std::vector<Access> accesses = accessesOf(loop.body, {Level::of(loop)});
+std::set<Expr> earlyReads(const For &loop, const Nest &context, Solver &solver) {
+  const Dependences dependences(loop, context, solver);
+  const std::vector<Access> accesses = accessesOf(loop.body, inside({}, loop));
   std::set<Expr> elements;
   std::set<Expr> overwritten;
   for (const Access &read : accesses) {
@@ -31,7 +31,7 @@ std::set<Expr> earlyReads(const Stmt &loop, const Nest &context) {
     };
     if (std::ranges::any_of(accesses, feeds))
       overwritten.insert(read.element);
-    else if (read.nest.size() == 1 && !read.uncertain && mentions(read.element, loop.variable) &&
+    else if (read.nest.size() == 1 && !read.uncertain && mentions(read.element, loop.counter) &&
              std::ranges::all_of(read.element->operands, isSteady))
       elements.insert(read.element);
   }
@@ -41,36 +41,36 @@ std::set<Expr> earlyReads(const Stmt &loop, const Nest &context) {
 
 void replaceReads(Block &block, const Expr &read, const Expr &value) {
   edit(block, [&](Stmt &statement) {
-    for (Expr &operand : statement.operands)
-      if (!statement.isTarget(operand) || operand != read)
+    for (Expr &operand : statement.operands())
+      if (&operand != statement.place() || operand != read)
         operand = rewrite(operand, replacing(read, value));
   });
 }
 
 /// Quick steps need more of them to cover a wait.
-long stepsAhead(const Stmt &loop, std::size_t elements) {
+long stepsAhead(const For &loop, std::size_t elements) {
   bool isSlow = elements > 2;
   visitExprs(loop, [&](const Expr &part) { isSlow |= isCostlyCall(part) || part.is(Op::Divide); });
   return isSlow ? 8 : 16;
 }
 
-std::optional<Block> withReadsAhead(const Stmt &loop, const Nest &context, Region &region) {
+std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassState &state) {
+  Region &region = state.region;
   constexpr std::size_t mostElements = 4;
   const Effects effects(loop);
-  const auto isLeaf = !contains(
-      loop.body, [](const Stmt &statement) { return statement.isLoop() || statement.atomic; });
+  const auto isLeaf = !contains<Repetition>(loop.body) && !contains(loop.body, isAtomic);
   const bool stores = std::ranges::any_of(
       effects.written, [](Variable *variable) { return variable->kind == Variable::Kind::Memory; });
   if (!isLeaf || !stores || isShort(loop) || effects.escapes() ||
-      !std::ranges::all_of(loop.operands, isSteady))
+      !std::ranges::all_of(loop.operands(), isSteady))
     return std::nullopt;
-  const std::set<Expr> elements = earlyReads(loop, context);
+  const std::set<Expr> elements = earlyReads(loop, context, state.solver);
   if (elements.empty() || elements.size() > mostElements) return std::nullopt;
 
   const Location &location = loop.location;
   const Expr steps = integer(stepsAhead(loop, elements.size()));
   const auto counter = [&](const char *suffix) {
-    return region.addScalar(loop.variable->name + suffix, longType, Variable::Kind::Counter);
+    return region.addScalar(loop.counter->name + suffix, longType, Variable::Kind::Counter);
   };
   Variable *batch = counter("_batch");
   Variable *step = counter("_step");
@@ -82,8 +82,8 @@ std::optional<Block> withReadsAhead(const Stmt &loop, const Nest &context, Regio
     return element(array, {use(step)});
   };
   const auto overBatch = [&](const Expr &number, Block block) {
-    substitute(block, loop.variable, loop.first() + number * steps + use(step));
-    return forLoop(step, integer(0), steps, std::move(block), location);
+    substitute(block, loop.counter, loop.first + number * steps + use(step));
+    return forLoop({step, integer(0), steps}, std::move(block), location);
   };
   Block result;
   Block eachBatch;
@@ -97,7 +97,7 @@ std::optional<Block> withReadsAhead(const Stmt &loop, const Nest &context, Regio
     copies.push_back(assign(now, ahead, location));
     replaceReads(body, read, now);
   }
-  const Expr batches = binary(Op::Divide, simplify(loop.end() - loop.first()), steps);
+  const Expr batches = binary(Op::Divide, simplify(loop.end - loop.first), steps);
   const auto fetch = [&](const Expr &number) {
     return onlyIf(isBelow(number, batches), {overBatch(number, reads)});
   };
@@ -105,21 +105,20 @@ std::optional<Block> withReadsAhead(const Stmt &loop, const Nest &context, Regio
   eachBatch.push_back(overBatch(use(batch), copies));
   append(eachBatch, fetch(use(batch) + integer(1)));
   eachBatch.push_back(overBatch(use(batch), body));
-  result.push_back(forLoop(batch, integer(0), batches, std::move(eachBatch), location));
+  result.push_back(forLoop({batch, integer(0), batches}, std::move(eachBatch), location));
   result.push_back(loop);
-  result.back().operands.front() = loop.first() + binary(Op::Max, batches, integer(0)) * steps;
+  result.back().to<For>().first = loop.first + binary(Op::Max, batches, integer(0)) * steps;
   return result;
 }
 
 } // namespace
 
-void readAhead(Region &region) {
-  edit(region.body, [&](Stmt &kernel) {
+void readAhead(PassState &state) {
+  edit<Map>(state.region.body, [&](Map &kernel) {
     // A wider grid has threads enough to hide the waits.
-    if (!kernel.is(Kind::Kernel) || kernel.form != Stmt::Form::Map || kernel.counters.size() != 1)
-      return;
-    replaceLoops(kernel.body, {}, [&](Stmt &loop, const Nest &context) {
-      return withReadsAhead(loop, context, region).value_or(Block{loop});
+    if (kernel.grid.size() != 1) return;
+    replaceLoops(kernel.body, {}, [&](For &loop, const Nest &context) {
+      return withReadsAhead(loop, context, state).value_or(Block{loop});
     });
   });
 }

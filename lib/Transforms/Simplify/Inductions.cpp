@@ -11,12 +11,12 @@ using analysis::Polynomial;
 namespace {
 
 /// What each iteration adds to a variable, if that is always the same.
-Expr stepOf(const Stmt &loop, Variable *variable, const Effects &effects) {
+Expr stepOf(const For &loop, Variable *variable, const Effects &effects) {
   Polynomial step;
   for (const Stmt &statement : loop.body) {
     if (!Effects(statement).written.contains(variable)) continue;
-    if (!statement.is(Kind::Assign)) return {};
-    step = step + Polynomial(statement.value()) - Polynomial(use(variable));
+    if (!statement.is<Store>()) return {};
+    step = step + Polynomial(statement.to<Store>().value) - Polynomial(use(variable));
   }
   const Expr value = step.expr();
   return effects.leavesAlone(value) && !readsMemory(value) ? value : Expr();
@@ -25,10 +25,10 @@ Expr stepOf(const Stmt &loop, Variable *variable, const Effects &effects) {
 } // namespace
 
 void solveInductions(Region &region) {
-  editBlocks(region.body, [&](Block &block) {
-    Block result;
-    for (Stmt &loop : block) {
-      const Effects effects = loop.is(Kind::For) ? Effects(loop) : Effects();
+  rebuild(region.body, [&](AnyStmt &statement, Block &result) {
+    if (statement.is<For>()) {
+      auto &loop = statement.to<For>();
+      const Effects effects(loop);
       for (Variable *variable : effects.written) {
         const bool counts = variable->type == intType || variable->type == longType;
         if (!counts || variable->isArray() || effects.declared.contains(variable) ||
@@ -41,17 +41,16 @@ void solveInductions(Region &region) {
         const auto after = [&](const Expr &trips) {
           return cast(analysis::simplify(toLong(use(start)) + trips * step), variable->type);
         };
-        const Expr trips = binary(Op::Max, loop.end() - loop.first(), integer(0));
+        const Expr trips = binary(Op::Max, loop.end - loop.first, integer(0));
         result.push_back(declare(start, use(variable), loop.location));
         result.push_back(assign(use(variable), after(trips), loop.location));
         rewrite(loop.body, replacing(use(variable), use(own)));
         loop.body.insert(
             loop.body.begin(),
-            declare(own, after(toLong(use(loop.variable)) - loop.first()), loop.location));
+            declare(own, after(toLong(use(loop.counter)) - loop.first), loop.location));
       }
-      result.push_back(std::move(loop));
     }
-    block = std::move(result);
+    result.push_back(std::move(statement));
   });
 }
 

@@ -20,63 +20,57 @@ void declareInside(Block &block, const Variables &liveAfter, Region &region) {
       continue;
     Variable *own = region.addScalar(variable->name, variable->type);
     rewrite(block, replacing(use(variable), use(own)));
-    block.insert(block.begin(), declare(own, {}, block.front().location));
+    block.insert(block.begin(), declare(own, {}, block.front()->location));
   }
 }
 
 /// Moves the stores that give a scalar its final value out of a loop that has no other use for it.
 /// Counters of inner loops that outlive the nest are the usual case.
-void moveFinalValuesOut(Block &block) {
-  Block result;
-  for (Stmt &statement : block) {
+void moveFinalValuesOut(AnyStmt &statement, Block &result) {
+  if (auto *loop = statement.as<For>(); loop && !contains<Break>(*loop)) {
     Block finals;
-    if (statement.is(Kind::For) && !contains(statement, Kind::Leave)) {
-      const Effects effects(statement.body);
-      for (std::size_t at = statement.body.size(); at-- > 0;) {
-        const Effects own(statement.body[at]);
-        const auto isOnlySetHere = [&](Variable *variable) {
-          return !variable->isArray() && !effects.declared.contains(variable) &&
-                 !effects.read.contains(variable) &&
-                 std::ranges::count_if(statement.body, [&](const Stmt &other) {
-                   return mentions(other, variable);
-                 }) == 1;
-        };
-        const Stmt &candidate = statement.body[at];
-        const bool sameEachTime =
-            candidate.is(Kind::If) && !mentions(candidate, statement.variable);
-        if ((!candidate.is(Kind::Assign) && !sameEachTime) || contains(candidate, Kind::Declare) ||
-            !std::ranges::all_of(own.read,
-                                 [](Variable *v) { return !v->isArray() && isSteady(use(v)); }) ||
-            !std::ranges::all_of(own.written, isOnlySetHere))
-          continue;
-        finals.push_back(candidate);
-        statement.body.erase(statement.body.begin() + static_cast<long>(at));
-      }
+    Block &body = loop->body;
+    const Effects effects(body);
+    const auto isOnlySetHere = [&](Variable *variable) {
+      return !variable->isArray() && !effects.declared.contains(variable) &&
+             !effects.read.contains(variable) &&
+             std::ranges::count_if(
+                 body, [&](const Stmt &other) { return mentions(other, variable); }) == 1;
+    };
+    for (std::size_t at = body.size(); at-- > 0;) {
+      const Stmt &candidate = body[at];
+      const Effects own(candidate);
+      const bool sameEachTime = candidate.is<If>() && !mentions(candidate, loop->counter);
+      if ((!candidate.is<Store>() && !sameEachTime) || contains<Declare>(candidate) ||
+          !std::ranges::all_of(own.read,
+                               [](Variable *v) { return !v->isArray() && isSteady(use(v)); }) ||
+          !std::ranges::all_of(own.written, isOnlySetHere))
+        continue;
+      finals.push_back(candidate);
+      body.erase(body.begin() + static_cast<long>(at));
     }
-    if (!finals.empty() && Effects(statement.body).leavesAlone(statement.end())) {
-      substitute(finals, statement.variable, statement.end() - integer(1));
-      Stmt guarded = branch(runs(statement), std::move(finals), {}, statement.location);
-      result.push_back(std::move(guarded));
+    if (!finals.empty() && Effects(body).leavesAlone(loop->end)) {
+      substitute(finals, loop->counter, loop->end - integer(1));
+      result.push_back(branch(runs(*loop), std::move(finals), {}, loop->location));
     } else {
-      append(statement.body, std::move(finals));
+      append(body, std::move(finals));
     }
-    result.push_back(std::move(statement));
   }
-  block = std::move(result);
+  result.push_back(std::move(statement));
 }
 
 } // namespace
 
 void localise(Region &region) {
   analysis::editBackwards(region, [&](Stmt &statement, const Variables &liveAfter) {
-    if (statement.isLoop()) declareInside(statement.body, liveAfter, region);
-    if (statement.is(Kind::Declare) && !liveAfter.contains(statement.variable))
-      statement.operands.clear();
-    return !statement.is(Kind::Assign) || !statement.target().is(Op::Variable) ||
-           liveAfter.contains(statement.target()->variable);
+    if (auto *loop = statement.as<Repetition>()) declareInside(loop->body, liveAfter, region);
+    if (auto *local = statement.as<Declare>(); local && !liveAfter.contains(local->variable))
+      local->value = {};
+    const Expr *place = statement.place();
+    return !place || !place->is(Op::Variable) || liveAfter.contains((*place)->variable);
   });
   declareInside(region.body, analysis::liveAtEnd(region), region);
-  editBlocks(region.body, moveFinalValuesOut);
+  rebuild(region.body, moveFinalValuesOut);
 }
 
 } // namespace looplift::transforms

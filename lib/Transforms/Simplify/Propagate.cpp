@@ -17,7 +17,7 @@ struct Index {
       for (Variable *variable : effects.read) reads[variable].push_back(at);
       for (Variable *variable : effects.written) writes[variable].push_back(at);
       // Any two arrays may overlap, as far as this pass knows.
-      if (std::ranges::any_of(effects.written, &Variable::isArray)) stores.push_back(at);
+      if (effects.writesArray()) stores.push_back(at);
     }
   }
 
@@ -37,34 +37,35 @@ struct Index {
   std::vector<std::size_t> stores;
 };
 
-bool assignsScalar(const Stmt &statement) {
-  return statement.is(Kind::Assign) && statement.target().is(Op::Variable);
+const Store *asScalarStore(const Stmt *statement) {
+  const Store *store = statement ? statement->as<Store>() : nullptr;
+  return store && store->target.is(Op::Variable) ? store : nullptr;
 }
 
 /// An inlined callee's `if (c) return a; return b;` is one expression.
-void chooseByValue(Stmt &statement) {
-  if (!statement.is(Kind::If) || statement.body.size() != 1 || statement.otherwise.size() != 1)
-    return;
-  const Stmt &one = statement.body.front();
-  const Stmt &other = statement.otherwise.front();
-  if (assignsScalar(one) && assignsScalar(other) && one.target() == other.target())
-    statement = assign(one.target(), select(statement.condition(), one.value(), other.value()),
-                       statement.location);
+void chooseByValue(AnyStmt &statement) {
+  const auto *test = statement.as<If>();
+  if (!test) return;
+  const Store *one = asScalarStore(only<Stmt>(test->body));
+  const Store *other = asScalarStore(only<Stmt>(test->otherwise));
+  if (one && other && one->target == other->target)
+    statement =
+        assign(one->target, select(test->condition, one->value, other->value), test->location);
 }
 
 /// Moves each bare declaration to the first statement that needs it, and joins it to a first store.
 void declareAtFirstUse(Block &block) {
-  std::map<Variable *, Stmt, ById> pending;
+  std::map<Variable *, Declare, ById> pending;
   Block result;
-  for (Stmt &statement : block) {
-    if (statement.is(Kind::Declare) && statement.operands.empty()) {
-      pending.emplace(statement.variable, statement);
+  for (AnyStmt &statement : block) {
+    if (const auto *bare = statement.as<Declare>(); bare && !bare->value) {
+      pending.emplace(bare->variable, *bare);
       continue;
     }
-    if (assignsScalar(statement)) {
-      Variable *target = statement.target()->variable;
-      if (!mentions(statement.value(), target) && pending.erase(target) != 0)
-        statement = declare(target, statement.value(), statement.location);
+    if (const Store *store = asScalarStore(&*statement)) {
+      Variable *target = store->target->variable;
+      if (!mentions(store->value, target) && pending.erase(target) != 0)
+        statement = declare(target, store->value, store->location);
     }
     const Effects effects(statement);
     for (const Variables *variables : {&effects.read, &effects.written})
@@ -79,11 +80,12 @@ void declareAtFirstUse(Block &block) {
 void renameOnReuse(Block &block, Region &region) {
   std::map<Variable *, Variable *> current;
   bool renamed = false;
-  for (Stmt &statement : block) {
-    Variable *target = assignsScalar(statement) ? statement.target()->variable : nullptr;
-    const bool startsAgain =
-        current.contains(target) && (!mentions(statement.value(), target) ||
-                                     (target->type.isInteger() && !readsMemory(statement.value())));
+  for (AnyStmt &statement : block) {
+    const Store *store = asScalarStore(&*statement);
+    Variable *target = store ? store->target->variable : nullptr;
+    const bool startsAgain = store && current.contains(target) &&
+                             (!mentions(store->value, target) ||
+                              (target->type.isInteger() && !readsMemory(store->value)));
     if (renamed)
       rewrite(statement, [&](const Expr &part) {
         const auto found = current.find(part->variable);
@@ -92,10 +94,10 @@ void renameOnReuse(Block &block, Region &region) {
     if (startsAgain) {
       current[target] = region.addScalar(target->name, target->type);
       current[target]->temporary = target->temporary;
-      statement = declare(current[target], statement.value(), statement.location);
+      statement = declare(current[target], store->value, store->location);
       renamed = true;
-    } else if (statement.is(Kind::Declare) && !statement.variable->isArray()) {
-      current[statement.variable] = statement.variable;
+    } else if (const auto *local = statement.as<Declare>(); local && !local->variable->isArray()) {
+      current[local->variable] = local->variable;
     }
   }
 }
@@ -127,11 +129,11 @@ void nameLoadedFactors(Block &block, Region &region) {
       for (Expr &operand : operands) operand = named(operand, isFactor || scales);
       return withOperands(part, std::move(operands));
     };
-    if (statement.is(Kind::Declare) && !statement.operands.empty() &&
-        statement.variable->type.isInteger() && readsMemory(statement.value()) &&
+    if (auto *local = statement.as<Declare>();
+        local && local->value && local->variable->type.isInteger() && readsMemory(local->value) &&
         std::ranges::any_of(
-            block, [&](const Stmt &later) { return usesInSubscript(later, statement.variable); }))
-      statement.operands = {named(statement.value(), false)};
+            block, [&](const Stmt &later) { return usesInSubscript(later, local->variable); }))
+      local->value = named(local->value, false);
     result.push_back(statement);
   }
   block = std::move(result);
@@ -145,26 +147,29 @@ bool isWorthRepeating(const Expr &value) {
   });
 }
 
+bool isUsedInside(const Stmt &statement, const Variable *variable) {
+  return std::ranges::any_of(statement.blocks(),
+                             [&](const Block &inner) { return mentions(inner, variable); });
+}
+
 /// The statement evaluates the variable at most once.
 bool readsOnce(const Stmt &statement, const Variable *variable) {
   int count = 0;
   visitExprs(statement, [&](const Expr &part) { count += part.is(variable) ? 1 : 0; });
-  return count == 1 && !mentions(statement.body, variable) &&
-         !mentions(statement.otherwise, variable);
+  return count == 1 && !isUsedInside(statement, variable);
 }
 
 bool canForward(const Block &block, std::size_t at, Index &index) {
   constexpr long largestUsedOnce = 400;
-  const Stmt &declaration = block[at];
-  if (!declaration.is(Kind::Declare) || declaration.operands.empty()) return false;
+  if (!block[at].is<Declare>() || !block[at].to<Declare>().value) return false;
+  const auto &declaration = block[at].to<Declare>();
   Variable *variable = declaration.variable;
   const std::vector<std::size_t> &reads = index.reads[variable];
   if (!index.writes[variable].empty()) return false;
   if (reads.empty()) return true;
   const Stmt &last = block[reads.back()];
-  const Expr &value = declaration.value();
-  const bool onlyAtHead =
-      !last.isLoop() && !mentions(last.body, variable) && !mentions(last.otherwise, variable);
+  const Expr &value = declaration.value;
+  const bool onlyAtHead = !last.is<Repetition>() && !isUsedInside(last, variable);
   const bool usedOnce = variable->temporary && reads.size() == 1 &&
                         value->size <= largestUsedOnce && readsOnce(last, variable);
   const bool repeats = (variable->temporary || !variable->type.isReal()) && isWorthRepeating(value);
@@ -182,7 +187,7 @@ void forwardValues(Block &block) {
         return found == values.end() ? part : found->second;
       });
     if (canForward(block, at, index))
-      values[block[at].variable] = block[at].value();
+      values[block[at].to<Declare>().variable] = block[at].to<Declare>().value;
     else
       result.push_back(std::move(block[at]));
   }
@@ -191,15 +196,15 @@ void forwardValues(Block &block) {
 
 void dropIdleStatements(Block &block) {
   Block result;
-  for (Stmt &statement : block) {
-    if (statement.is(Kind::For))
-      for (Expr &bound : statement.operands) bound = analysis::simplify(bound);
-    const bool hollow = (statement.is(Kind::For) || statement.is(Kind::If)) &&
-                        statement.body.empty() && statement.otherwise.empty();
-    const bool keepsValue = assignsScalar(statement) && statement.target() == statement.value();
-    if (statement.is(Kind::If) && statement.condition().constant())
-      append(result, statement.condition()->integer != 0 ? statement.body : statement.otherwise);
-    else if (!hollow && !keepsValue)
+  for (AnyStmt &statement : block) {
+    if (statement.is<For>())
+      for (Expr &bound : statement->operands()) bound = analysis::simplify(bound);
+    const auto *test = statement.as<If>();
+    const Store *store = asScalarStore(&*statement);
+    const bool hollow = (statement.is<For>() || test) && isHollow(statement);
+    if (test && test->condition.constant())
+      append(result, test->condition->integer != 0 ? test->body : test->otherwise);
+    else if (!hollow && !(store && store->target == store->value))
       result.push_back(std::move(statement));
   }
   block = std::move(result);

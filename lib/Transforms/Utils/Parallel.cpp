@@ -4,7 +4,7 @@
 #include "Analysis/Liveness.h"
 #include "Analysis/Polynomial.h"
 #include "Analysis/Updates.h"
-#include "IR/Print.h"
+
 #include "Transforms/Utils/Restarts.h"
 #include "Transforms/Utils/Rewrites.h"
 
@@ -19,34 +19,27 @@ using namespace analysis;
 
 namespace {
 
-Stmt offer(Variable *variable, Expr key, Expr rank, Expr value, Location location) {
-  return {.kind = Kind::Offer,
-          .location = std::move(location),
-          .variable = variable,
-          .operands = {std::move(key), std::move(rank), std::move(value)}};
+ArgUpdate offer(Variable *variable, Expr key, Expr rank, Expr value, Location location) {
+  return {std::move(location), variable, std::move(key), std::move(rank), std::move(value)};
 }
 
 /// The number of the iteration that runs a statement, through loops whose bounds stay the same.
-Expr turnOf(const Stmt &loop, const Stmt *target) {
+Expr turnOf(const For &loop, const Stmt *target) {
   const Effects effects(loop);
   Expr turn = integer(0);
-  for (const Stmt *at = &loop; at != target;) {
-    if (at->is(Kind::Repeat)) return {};
-    if (at->is(Kind::For)) {
-      if (!effects.leavesAlone(at->first()) || !effects.leavesAlone(at->end())) return {};
-      turn = turn * (at->end() - at->first()) + toLong(use(at->variable)) - at->first();
-    }
-    const Stmt *parent = at;
-    for (const Block *block : {&parent->body, &parent->otherwise})
-      for (const Stmt &child : *block)
-        if (contains(child, [&](const Stmt &part) { return &part == target; })) at = &child;
-  }
-  return simplify(turn);
+  const bool isIrregular = contains<Repetition>(loop, [&](const Repetition &around) {
+    if (!contains(around, [&](const Stmt &part) { return &part == target; })) return false;
+    const auto *counted = around.as<For>();
+    if (!counted || !effects.leavesAlone({counted->first, counted->end})) return true;
+    turn = turn * counted->trips() + toLong(use(counted->counter)) - counted->first;
+    return false;
+  });
+  return isIrregular ? Expr() : simplify(turn);
 }
 
 /// Turns `if (key > best) { best = key; ... }` into offers, of which the winner's are kept.
 bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
-  Stmt &loop = parallel.loop;
+  For &loop = parallel.loop;
   const auto contest = contestFor(loop.body, variable);
   const Expr turn = contest ? turnOf(loop, contest->branch) : Expr();
   const Effects effects(loop);
@@ -57,16 +50,15 @@ bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
   Variable *best = contest->best;
   Variable *toBeat = region.addScalar(best->name + "_before", best->type);
   parallel.before.push_back(declare(toBeat, use(best), loop.location));
-  edit(loop.body, [&](Stmt &branch) {
+  edit<If>(loop.body, [&](If &branch) {
     if (&branch != contest->branch) return;
-    branch.operands = {rewrite(branch.condition(), replacing(use(best), use(toBeat)))};
-    const Expr key = std::ranges::find_if(branch.body, [&](const Stmt &store) {
-                       return assigns(store, best);
-                     })->value();
-    for (Stmt &store : branch.body)
-      store =
-          offer(store.target()->variable, key, contest->firstWins ? turn : unary(Op::Negate, turn),
-                store.value(), store.location);
+    branch.condition = rewrite(branch.condition, replacing(use(best), use(toBeat)));
+    const auto setsBest = [&](const Stmt &store) { return assigns(store, best); };
+    const Expr key = std::ranges::find_if(branch.body, setsBest)->to<Store>().value;
+    for (AnyStmt &store : branch.body)
+      store = offer(store.to<Store>().target->variable, key,
+                    contest->firstWins ? turn : unary(Op::Negate, turn), store.to<Store>().value,
+                    store->location);
   });
   for (Variable *prize : contest->prizes)
     loop.reductions.push_back(
@@ -75,28 +67,29 @@ bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
 }
 
 /// A flag takes one value wherever it is set, so it does not matter who is last.
-bool offerFlag(Stmt &loop, Variable *variable) {
+bool offerFlag(For &loop, Variable *variable) {
   const Effects effects(loop);
   std::set<Expr> values;
   visit(loop.body, [&](const Stmt &statement) {
-    if (assigns(statement, variable)) values.insert(statement.value());
+    if (assigns(statement, variable)) values.insert(statement.to<Store>().value);
   });
   if (effects.read.contains(variable) || values.size() != 1 ||
       !effects.leavesAlone(*values.begin()))
     return false;
-  edit(loop.body, [&](Stmt &statement) {
-    if (assigns(statement, variable))
-      statement = offer(variable, integer(0), integer(0), statement.value(), statement.location);
+  editBlocks(loop.body, [&](Block &block) {
+    for (AnyStmt &store : block)
+      if (assigns(store, variable))
+        store = offer(variable, integer(0), integer(0), *values.begin(), store->location);
   });
   return true;
 }
 
 /// Each iteration sets a copy of its own, and the last to do so wins.
-void offerLastValue(Stmt &loop, Variable *variable, Region &region) {
+void offerLastValue(For &loop, Variable *variable, Region &region) {
   const bool certain = certainWrites(loop.body).contains(variable);
   Variable *own = region.addScalar(variable->name, variable->type);
   rewrite(loop.body, replacing(use(variable), use(own)));
-  Stmt last = offer(variable, toLong(use(loop.variable)), integer(0), use(own), loop.location);
+  AnyStmt last = offer(variable, toLong(use(loop.counter)), integer(0), use(own), loop.location);
   if (!certain) {
     Variable *isSet = region.addScalar(variable->name + "_is_set", boolType);
     editBlocks(loop.body, [&](Block &block) {
@@ -114,31 +107,36 @@ void offerLastValue(Stmt &loop, Variable *variable, Region &region) {
 
 bool reachesMemory(const Block &block, const Variable *variable) {
   return contains(block, [&](const Stmt &statement) {
-    return std::ranges::any_of(statement.operands,
-                               [&](const Expr &e) { return mentions(e, variable); }) &&
-           std::ranges::any_of(Effects(statement).written, &Variable::isArray);
+    return names(statement, variable) && Effects(statement).writesArray();
   });
 }
 
-const Reduction *reductionOf(const std::vector<Reduction> &reductions, const Variable *variable) {
+const Reduction *reductionOf(const Reductions &reductions, const Variable *variable) {
   const auto found = std::ranges::find(reductions, variable, &Reduction::variable);
   return found == reductions.end() ? nullptr : &*found;
 }
 
 } // namespace
 
+Block ParallelLoop::shared() const {
+  Block block = before;
+  block.push_back(TeamFor{loop});
+  append(block, repairs);
+  return block;
+}
+
 bool Parallelism::keepSequential(std::string reason, const Location &cause) {
-  if (!obstacle) obstacle = {"dependence", std::move(reason), cause, {}};
+  if (!obstacle) obstacle = Refusal::sequential(std::move(reason), cause);
   return false;
 }
 
-bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
+bool Parallelism::arraysAllow(const For &loop, const Nest &context) {
   const Effects effects(loop);
   if (effects.escapes()) return keepSequential("it may stop early", loop.location);
   for (const Variable *array : effects.written)
     if (region.keepsOrder && array->type.isReal() &&
         contains(loop.body, [&](const Stmt &statement) {
-          return assigns(statement, array) && statement.atomic;
+          return assigns(statement, array) && isAtomic(statement);
         }))
       return keepSequential(
           fmt::format("exact arithmetic keeps the updates of '{}' in order", array->name),
@@ -150,15 +148,15 @@ bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
     if (basis == Basis::Trust) return false;
     const bool allAtomic =
         commonUpdate(loop.body, array) && !contains(loop.body, [&](const Stmt &statement) {
-          return assigns(statement, array) && !statement.atomic;
+          return assigns(statement, array) && !isAtomic(statement);
         });
     if (allAtomic) continue;
-    if (!dependences) dependences.emplace(loop, context);
+    if (!dependences) dependences.emplace(loop, context, solver);
     if (const auto pair = dependences->carriedBy(array))
       return keepSequential(fmt::format("one iteration writes {}, which another may {} as {}",
-                                        print(pair->first.element),
+                                        state.describe(pair->first.element),
                                         pair->second.writes ? "write" : "read",
-                                        print(pair->second.element)),
+                                        state.describe(pair->second.element)),
                             pair->first.statement->location);
   }
   return true;
@@ -167,11 +165,11 @@ bool Parallelism::arraysAllow(const Stmt &loop, const Nest &context) {
 // A reduction clause leaves the order open, and with it what becomes of NaNs and ties.
 bool Parallelism::addRepairs(ParallelLoop &parallel, Variable *scalar, bool isStated,
                              const Nest &context) {
-  Stmt &loop = parallel.loop;
+  For &loop = parallel.loop;
   const bool restarts = restartingUpdate(loop.body, scalar).has_value();
   const bool ties = !isStated && zeroTiesOf(loop.body, scalar);
   if (!restarts && !ties) return true;
-  const auto replay = replayOf(loop, scalar, context, basis);
+  const auto replay = replayOf(loop, scalar, context, *this);
   if (!replay && !isStated)
     return keepSequential(
         fmt::format("'{}' would {}, which fmax and fmin do not, and the loop overwrites what it is "
@@ -183,16 +181,16 @@ bool Parallelism::addRepairs(ParallelLoop &parallel, Variable *scalar, bool isSt
   // What is reduced after the last NaN keeps its marks, so that repair comes first.
   if (replay && restarts)
     parallel.repairs.insert(parallel.repairs.begin() + first,
-                            ifNan(scalar, {*replayOf(loop, scalar, context, basis)}));
+                            ifNan(scalar, {*replayOf(loop, scalar, context, *this)}));
   if (restarts) keepNans(loop.body, scalar);
   return true;
 }
 
-std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &context,
-                                            const std::vector<Reduction> &outer) {
-  if (!loop.is(Kind::For) || !arraysAllow(loop, context)) return std::nullopt;
+std::optional<ParallelLoop> Parallelism::of(const For &loop, const Nest &context,
+                                            const Reductions &outer) {
+  if (!arraysAllow(loop, context)) return std::nullopt;
   ParallelLoop parallel{.loop = loop};
-  std::vector<Reduction> &reductions = parallel.loop.reductions;
+  Reductions &reductions = parallel.loop.reductions;
   reductions.clear();
   const Effects effects(loop);
   const Variables exposed = exposedReads(loop.body);
@@ -246,16 +244,16 @@ std::optional<ParallelLoop> Parallelism::of(const Stmt &loop, const Nest &contex
   return parallel;
 }
 
-std::optional<ParallelLoop> Parallelism::byInterchange(const Stmt &loop, const Nest &context,
-                                                       const std::vector<Reduction> &outer) {
+std::optional<ParallelLoop> Parallelism::byInterchange(const For &loop, const Nest &context,
+                                                       const Reductions &outer) {
   const auto ignoresOrder = [&](const std::optional<ParallelLoop> &parallel) {
     return parallel &&
            std::ranges::none_of(parallel->loop.reductions, [&](const Reduction &reduction) {
-             return reduction.takesOffers() && !reductionOf(outer, reduction.variable);
+             return reduction.isArg() && !reductionOf(outer, reduction.variable);
            });
   };
   if (auto parallel = of(loop, context, outer); ignoresOrder(parallel)) return parallel;
-  const auto inner = basis == Basis::Analysis ? asInnerLoop(loop) : std::nullopt;
+  const auto inner = basis == Basis::Analysis ? asInnerLoop(loop.body) : std::nullopt;
   const auto found = inner ? byInterchange(*inner, inside(context, loop), outer) : std::nullopt;
   const auto swapped =
       found && found->repairs.empty() ? interchanged(loop, found->loop) : std::nullopt;
@@ -271,18 +269,16 @@ bool survivesIdentity(Region &region, Variable *variable, Combine combine) {
   const Expr one = number(1, variable->type);
   bool isKnown = variable->kind == Variable::Kind::Input;
   const bool takesOthers = contains(region.body, [&](const Stmt &statement) {
-    const bool declares = statement.is(Kind::Declare) && statement.variable == variable;
+    const bool declares = statement.is<Declare>() && statement.to<Declare>().variable == variable;
     isKnown |= declares;
-    if ((!declares && !assigns(statement, variable)) || statement.operands.empty()) return false;
-    const Expr &value = statement.value();
+    if ((!declares && !assigns(statement, variable)) || statement.operands().empty()) return false;
+    const Expr &value = statement.operands().back();
     return value != zero && value != one && !(value.is(Op::Cast) && value[0]->type == boolType);
   });
   if (takesOthers || !isKnown) return false;
   const Expr isTruth =
       binary(Op::Or, binary(Op::Equal, use(variable), zero), binary(Op::Equal, use(variable), one));
-  if (variable->kind == Variable::Kind::Input &&
-      std::ranges::find(region.assumptions, isTruth) == region.assumptions.end())
-    region.assumptions.push_back(isTruth);
+  if (variable->kind == Variable::Kind::Input) region.assume(isTruth);
   return true;
 }
 
@@ -293,11 +289,8 @@ bool mustKeepOrder(const Region &region, const Variable *variable, std::optional
 
 bool makeAtomic(Block &block, const Variable *array) {
   if (!commonUpdate(block, array) && !restartingUpdate(block, array)) return false;
-  edit(block, [&](Stmt &statement) {
-    const auto update = updateOf(statement);
-    if (!update || update->target->variable != array) return;
-    statement = assign(update->target, update->value, statement.location);
-    statement.atomic = true;
+  replaceUpdates(block, array, [](const Stmt &statement, const Update &update) {
+    return Block{Store{statement.location, update.target, update.value, true}};
   });
   return true;
 }

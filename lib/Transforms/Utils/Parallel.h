@@ -1,8 +1,7 @@
 // Whether the iterations of one loop may run at once, and what that takes.
 #pragma once
 
-#include "Analysis/Accesses.h"
-#include "IR/Region.h"
+#include "Transforms/Utils/Passes.h"
 
 namespace looplift::transforms {
 
@@ -18,28 +17,34 @@ struct ParallelLoop {
   /// Declarations that the loop needs.
   ir::Block before;
   /// Its `reductions` name every scalar from outside that it writes.
-  ir::Stmt loop;
+  ir::For loop;
   /// Seldom Ifs that must follow it, and that one thread can run. See Restarts.h.
   ir::Block repairs;
   /// A reduction rests on its clause alone, so the body may look at partial results.
   bool readsPartials = false;
+
+  /// As a team runs it. Each thread repairs its own copies, so the team need not meet for that.
+  ir::Block shared() const;
 };
 
 class Parallelism {
 public:
-  Parallelism(ir::Region &region, Basis basis) : region(region), basis(basis) {}
+  Parallelism(PassState &state, Basis basis)
+      : state(state), region(state.region), solver(state.solver), basis(basis) {}
 
   /// `outer` holds the reductions of the parallel loops around it, which it may add to.
-  std::optional<ParallelLoop> of(const ir::Stmt &loop, const analysis::Nest &context,
-                                 const std::vector<ir::Reduction> &outer = {});
+  std::optional<ParallelLoop> of(const ir::For &loop, const analysis::Nest &context,
+                                 const ir::Reductions &outer = {});
   /// No iteration touches an element that another writes, unless atomically.
-  bool arraysAllow(const ir::Stmt &loop, const analysis::Nest &context);
+  bool arraysAllow(const ir::For &loop, const analysis::Nest &context);
   /// The same loop with a parallel one from inside it brought to the top, or the loop as it is.
   /// The order of iterations decides none of its scalars.
-  std::optional<ParallelLoop> byInterchange(const ir::Stmt &loop, const analysis::Nest &context,
-                                            const std::vector<ir::Reduction> &outer = {});
+  std::optional<ParallelLoop> byInterchange(const ir::For &loop, const analysis::Nest &context,
+                                            const ir::Reductions &outer = {});
 
+  PassState &state;
   ir::Region &region;
+  analysis::Solver &solver;
   const Basis basis;
   /// The first thing found that kept a loop sequential.
   std::optional<ir::Refusal> obstacle;

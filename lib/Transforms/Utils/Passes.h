@@ -1,9 +1,20 @@
 // The passes, each in a file of its name. Pipeline.cpp gives their order.
 #pragma once
 
+#include "Analysis/Affine.h"
 #include "IR/Region.h"
 
 namespace looplift::transforms {
+
+/// What the passes over one region share.
+struct PassState {
+  ir::Region &region;
+  analysis::Solver solver;
+  /// Spells an expression for a remark.
+  std::function<std::string(const ir::Expr &)> describe;
+  /// Why products are no library calls, so far.
+  Remarks nearMisses = {};
+};
 
 /// Turns jumps to the end of a scope into branches.
 void structure(ir::Region &region);
@@ -26,17 +37,17 @@ void delinearise(ir::Region &region);
 /// Finds the boxes of memory that the region reads and writes.
 void findFootprints(ir::Region &region);
 /// Refuses loops whose annotation is provably false, and makes array reductions atomic.
-void checkTrust(ir::Region &region);
+void checkTrust(PassState &state);
 /// Gives each iteration its own part of an array that all of them use as workspace.
-void expandWorkspaces(ir::Region &region);
+void expandWorkspaces(PassState &state);
 /// Splits loops at the one iteration on which the others depend.
-void splitAtPivots(ir::Region &region);
+void splitAtPivots(PassState &state);
 /// Turns loops into kernels and library calls.
-void schedule(ir::Region &region);
+void schedule(PassState &state);
 /// Joins neighbouring maps over one grid.
-void fuseKernels(ir::Region &region);
+void fuseKernels(PassState &state);
 /// Makes threads that walk a recurrence load several steps at once.
-void readAhead(ir::Region &region);
+void readAhead(PassState &state);
 /// Moves the statements between kernels to the device, where their data is.
 void placeScalars(ir::Region &region);
 /// Works out the launcher's checks and estimates, and drops inputs that it has no use for.

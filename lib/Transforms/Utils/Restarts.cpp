@@ -16,21 +16,6 @@ namespace {
 
 Expr isNan(const Expr &value) { return call("looplift::isNan", boolType, {value}); }
 
-void replaceUpdates(Block &block, const Variable *variable,
-                    const std::function<Block(const Stmt &, const Update &)> &replacement) {
-  Block result;
-  for (Stmt &statement : block) {
-    if (const auto update = updateOf(statement); update && update->target->variable == variable) {
-      append(result, replacement(statement, *update));
-      continue;
-    }
-    replaceUpdates(statement.body, variable, replacement);
-    replaceUpdates(statement.otherwise, variable, replacement);
-    result.push_back(std::move(statement));
-  }
-  block = std::move(result);
-}
-
 void combineBy(Combine combine, Block &block, const Variable *variable) {
   replaceUpdates(block, variable, [&](const Stmt &statement, const Update &update) {
     return Block{
@@ -41,22 +26,22 @@ void combineBy(Combine combine, Block &block, const Variable *variable) {
 /// The jumps of a block, and the statements that set these variables.
 Block sliceOf(const Block &block, const Variables &needed) {
   Block kept;
-  for (Stmt statement : block) {
-    statement.body = sliceOf(statement.body, needed);
-    statement.otherwise = sliceOf(statement.otherwise, needed);
-    statement.reductions.clear();
-    Variable *set = statement.is(Kind::Assign) ? statement.target()->variable : statement.variable;
-    if (!statement.body.empty() || !statement.otherwise.empty() || statement.is(Kind::Leave) ||
-        (set && !statement.is(Kind::For) && needed.contains(set)))
-      kept.push_back(std::move(statement));
+  for (AnyStmt statement : block) {
+    if (auto *loop = statement.as<For>()) loop->reductions.clear();
+    bool isKept = statement.is<Break>();
+    for (Block &inner : statement->blocks()) isKept |= !(inner = sliceOf(inner, needed)).empty();
+    const Effects effects(statement);
+    for (const Variables *set : {&effects.written, &effects.declared})
+      isKept |= statement->blocks().empty() && !set->empty() && needed.contains(*set->begin());
+    if (isKept) kept.push_back(std::move(statement));
   }
   return kept;
 }
 
 /// The part of a loop that sets these variables from outside it.
-Stmt partSetting(const Stmt &loop, Variables needed) {
+For partSetting(const For &loop, Variables needed) {
   const Variables own = Effects(loop).declared;
-  Stmt part = loop;
+  For part = loop;
   part.reductions.clear();
   for (std::size_t known = 0; known != needed.size();) {
     known = needed.size();
@@ -71,17 +56,17 @@ Stmt partSetting(const Stmt &loop, Variables needed) {
 enum class Side { Before, After };
 
 /// Moving these reads to one side may take one past a write of its element.
-bool passesWrite(const Stmt &loop, const std::set<Expr> &reads, Side side, const Nest &context) {
-  const Dependences dependences(loop, context);
+bool passesWrite(const For &loop, const std::set<Expr> &reads, Side side, const Nest &context,
+                 Solver &solver) {
+  const Dependences dependences(loop, context, solver);
   const auto mayPrecede = [&](const Access &first, const Access &second) {
     if (dependences.mayOverlap(first, second, Order::Earlier)) return true;
     const bool areTogether = dependences.childOf(first) == dependences.childOf(second);
     const Stmt &child = loop.body[dependences.childOf(first)];
     // A counted loop that holds both is asked in its turn.
-    if (areTogether && child.is(Kind::For) && first.statement != &child &&
-        second.statement != &child)
+    if (areTogether && child.is<For>() && first.statement != &child && second.statement != &child)
       return false;
-    const bool mayRepeat = areTogether && contains(child, std::mem_fn(&Stmt::isLoop));
+    const bool mayRepeat = areTogether && contains<Repetition>(child);
     return (&first < &second || mayRepeat) && dependences.mayOverlap(first, second, Order::Same);
   };
   for (const Access &read : dependences.accesses())
@@ -90,17 +75,17 @@ bool passesWrite(const Stmt &loop, const std::set<Expr> &reads, Side side, const
           (side == Side::After ? mayPrecede(read, write) : mayPrecede(write, read)))
         return true;
   return std::ranges::any_of(loop.body, [&](const Stmt &inner) {
-    return inner.is(Kind::For) && passesWrite(inner, reads, side, inside(context, loop));
+    return inner.is<For>() &&
+           passesWrite(inner.to<For>(), reads, side, inside(context, loop), solver);
   });
 }
 
 /// The part of a loop that updates a variable. Null unless it reads the same values on that side.
-std::optional<Stmt> movedPart(const Stmt &loop, Variable *variable, Side side,
-                              const Nest &context) {
+std::optional<For> movedPart(const For &loop, Variable *variable, Side side, const Nest &context,
+                             Solver &solver) {
   const Effects whole(loop);
-  Stmt part = partSetting(loop, {variable});
-  if (contains(part, [](const Stmt &s) { return s.atomic && s.is(Kind::Declare); }))
-    return std::nullopt;
+  For part = partSetting(loop, {variable});
+  if (contains<Declare>(part, &Declare::captures)) return std::nullopt;
   const auto changes = [&](Variable *other) {
     return other != variable && whole.written.contains(other) && !whole.declared.contains(other);
   };
@@ -109,11 +94,25 @@ std::optional<Stmt> movedPart(const Stmt &loop, Variable *variable, Side side,
   std::set<Expr> reads;
   for (const Access &access : accessesOf(part.body))
     if (changes(access.array())) reads.insert(access.element);
-  if (!reads.empty() && passesWrite(loop, reads, side, context)) return std::nullopt;
+  if (!reads.empty() && passesWrite(loop, reads, side, context, solver)) return std::nullopt;
   return part;
 }
 
 } // namespace
+
+void replaceUpdates(Block &block, const Variable *variable,
+                    const std::function<Block(const Stmt &, const Update &)> &replacement) {
+  Block result;
+  for (AnyStmt &statement : block) {
+    if (const auto update = updateOf(statement); update && update->target->variable == variable) {
+      append(result, replacement(statement, *update));
+      continue;
+    }
+    for (Block &inner : statement->blocks()) replaceUpdates(inner, variable, replacement);
+    result.push_back(std::move(statement));
+  }
+  block = std::move(result);
+}
 
 std::optional<Combine> keepNans(Block &block, const Variable *variable) {
   auto found = restartingUpdate(block, variable);
@@ -145,7 +144,7 @@ void markNegativeZeros(Block &block, const Variable *variable, const Expr &mark)
 }
 
 // The mark beats both zeros, and hardly anything else. It is no subnormal, which a host may flush.
-void repairZeroTies(ParallelLoop &parallel, Variable *scalar, Stmt replay, Region &region) {
+void repairZeroTies(ParallelLoop &parallel, Variable *scalar, For replay, Region &region) {
   Block &body = parallel.loop.body;
   const ZeroTies ties = zeroTiesOf(body, scalar);
   const bool isMax =
@@ -160,12 +159,12 @@ void repairZeroTies(ParallelLoop &parallel, Variable *scalar, Stmt replay, Regio
       binary(Op::Or, ties.inTerms ? binary(Op::Equal, use(scalar), mark) : boolean(false),
              ties.withStart ? isNegativeZero(use(start)) : boolean(false));
   parallel.repairs.push_back(
-      seldomIf(isTied, {assign(use(scalar), use(start), location), std::move(replay)}));
+      unlikelyIf(isTied, {assign(use(scalar), use(start), location), std::move(replay)}));
 }
 
-std::optional<Stmt> searchForNegativeZero(const Stmt &loop, Variable *array, Variable *found,
-                                          const Nest &context) {
-  auto search = movedPart(loop, array, Side::Before, context);
+std::optional<For> searchForNegativeZero(const For &loop, Variable *array, Variable *found,
+                                         const Nest &context, Solver &solver) {
+  auto search = movedPart(loop, array, Side::Before, context, solver);
   if (search)
     replaceUpdates(search->body, array, [&](const Stmt &statement, const Update &update) {
       return Block{assign(use(found), binary(Op::Or, isNegativeZero(update.term), use(found)),
@@ -174,17 +173,15 @@ std::optional<Stmt> searchForNegativeZero(const Stmt &loop, Variable *array, Var
   return search;
 }
 
-std::optional<Stmt> replayOf(const Stmt &loop, Variable *variable, const Nest &context,
-                             Basis basis) {
-  const Effects effects(loop);
-  const bool stores = std::ranges::any_of(effects.written, [&](Variable *written) {
-    return written->isArray() && !effects.declared.contains(written);
-  });
-  if (stores && basis == Basis::Trust) return std::nullopt;
-  return movedPart(loop, variable, Side::After, context);
+std::optional<For> replayOf(const For &loop, Variable *variable, const Nest &context,
+                            Parallelism &parallelism) {
+  if (parallelism.basis == Basis::Trust &&
+      std::ranges::any_of(Effects(loop).outputs(), &Variable::isArray))
+    return std::nullopt;
+  return movedPart(loop, variable, Side::After, context, parallelism.solver);
 }
 
-std::optional<Block> withRestartsAhead(const Stmt &loop, const Nest &context) {
+std::optional<Block> withRestartsAhead(const For &loop, const Nest &context, Solver &solver) {
   const Effects effects(loop);
   Block parts;
   Variables others;
@@ -193,8 +190,9 @@ std::optional<Block> withRestartsAhead(const Stmt &loop, const Nest &context) {
     const bool isStuck = !variable->isArray() &&
                          (restartingUpdate(loop.body, variable) ||
                           (commonUpdate(loop.body, variable) && zeroTiesOf(loop.body, variable))) &&
-                         !movedPart(loop, variable, Side::After, context);
-    if (auto part = isStuck ? movedPart(loop, variable, Side::Before, context) : std::nullopt)
+                         !movedPart(loop, variable, Side::After, context, solver);
+    if (auto part =
+            isStuck ? movedPart(loop, variable, Side::Before, context, solver) : std::nullopt)
       parts.push_back(std::move(*part));
     else
       others.insert(variable);
@@ -204,32 +202,33 @@ std::optional<Block> withRestartsAhead(const Stmt &loop, const Nest &context) {
   return parts;
 }
 
-Stmt ifNan(Variable *scalar, Block body) { return seldomIf(isNan(use(scalar)), std::move(body)); }
+If ifNan(Variable *scalar, Block body) { return unlikelyIf(isNan(use(scalar)), std::move(body)); }
 
 // The scalar is NaN, which is as good a start as its own: a NaN term discards either.
-Stmt launchedRepair(const Stmt &repair, const Nest &context, Parallelism &parallelism,
-                    const std::function<Block(ParallelLoop)> &launch) {
-  if (repair.condition()->function != "looplift::isNan") return repair;
-  Variable *scalar = repair.condition()[0]->variable;
-  const Stmt &replay = repair.body.front();
+If launchedRepair(const If &repair, const Nest &context, Parallelism &parallelism,
+                  const std::function<Block(ParallelLoop)> &launch) {
+  if (repair.condition->function != "looplift::isNan") return repair;
+  Variable *scalar = repair.condition[0]->variable;
+  const auto &replay = repair.body.front().to<For>();
   Variable *last = parallelism.region.addScalar("last_nan", longType);
 
-  Stmt search = replay;
+  For search = replay;
   replaceUpdates(search.body, scalar, [&](const Stmt &statement, const Update &update) {
-    const Expr later = binary(Op::Max, use(last), toLong(use(replay.variable)));
+    const Expr later = binary(Op::Max, use(last), toLong(use(replay.counter)));
     return onlyIf(isNan(update.term), {assign(use(last), later, statement.location)});
   });
-  Stmt restart = replay;
-  restart.operands = {use(last), binary(Op::Min, use(last) + integer(1), replay.end())};
-  Stmt rest = replay;
-  rest.operands.front() = use(last) + integer(1);
+  For restart = replay;
+  restart.first = use(last);
+  restart.end = binary(Op::Min, use(last) + integer(1), replay.end);
+  For rest = replay;
+  rest.first = use(last) + integer(1);
   combineBy(restartingUpdate(rest.body, scalar) == Combine::Max ? Combine::FMax : Combine::FMin,
             rest.body, scalar);
 
   auto searches = parallelism.of(search, context);
   auto reduces = parallelism.of(rest, context);
   if (!searches || !reduces) return repair;
-  Block steps = {declare(last, replay.first(), repair.location)};
+  Block steps = {declare(last, replay.first, repair.location)};
   append(steps, launch(std::move(*searches)));
   steps.push_back(ifNan(scalar, {std::move(restart)}));
   append(steps, launch(std::move(*reduces)));

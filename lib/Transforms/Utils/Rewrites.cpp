@@ -25,32 +25,32 @@ Rewriter substituting(Variable *counter, const Expr &value) {
 }
 
 /// Bounds for a loop that no iteration of `outer` exceeds.
-std::optional<Span> boxOf(const Stmt &loop, const Nest &outer) {
+std::optional<Span> boxOf(const For &loop, const Nest &outer) {
   const Effects effects(loop);
   const IsParameter isParameter = [&](const Expr &expr) {
     return !readsMemory(expr) && effects.leavesAlone(expr) &&
            std::ranges::none_of(outer,
                                 [&](const Level &level) { return mentions(expr, level.counter); });
   };
-  const Span box{lowerBound(loop.first(), outer, isParameter),
-                 upperBound(loop.end(), outer, isParameter)};
+  const Span box{lowerBound(loop.first, outer, isParameter),
+                 upperBound(loop.end, outer, isParameter)};
   return box.first && box.end ? std::optional(box) : std::nullopt;
 }
 
 /// Makes a loop skip the iterations in which a value is negative.
-void restrict(Stmt &loop, const Expr &atLeastZero) {
-  const long factor = Polynomial(atLeastZero).coefficientOf(loop.variable).value_or(0);
+void restrict(For &loop, const Expr &atLeastZero) {
+  const long factor = Polynomial(atLeastZero).coefficientOf(loop.counter).value_or(0);
   if (factor == 0) {
     loop.body = {
         branch(binary(Op::GreaterEqual, atLeastZero, integer(0)), loop.body, {}, loop.location)};
     return;
   }
-  const Expr rest = atLeastZero - toLong(use(loop.variable)) * integer(factor);
+  const Expr rest = atLeastZero - toLong(use(loop.counter)) * integer(factor);
   const Expr quotient = binary(Op::FloorDivide, simplify(rest), integer(std::abs(factor)));
   if (factor > 0)
-    loop.operands[0] = simplify(binary(Op::Max, loop.first(), unary(Op::Negate, quotient)));
+    loop.first = simplify(binary(Op::Max, loop.first, unary(Op::Negate, quotient)));
   else
-    loop.operands[1] = simplify(binary(Op::Min, loop.end(), quotient + integer(1)));
+    loop.end = simplify(binary(Op::Min, loop.end, quotient + integer(1)));
 }
 
 } // namespace
@@ -60,13 +60,12 @@ Expr isBelow(const Expr &lesser, const Expr &greater) {
   return difference ? boolean(*difference < 0) : binary(Op::Less, lesser, greater);
 }
 
-Expr runs(const Stmt &loop) { return isBelow(loop.first(), loop.end()); }
+Expr runs(const Axis &loop) { return isBelow(loop.first, loop.end); }
 
 void substitute(Block &block, Variable *counter, const Expr &value) {
   rewrite(block, substituting(counter, value));
-  edit(block, [](Stmt &statement) {
-    if (!statement.is(Kind::For)) return;
-    for (Expr &bound : statement.operands) bound = simplify(bound);
+  edit<CountedLoop>(block, [](CountedLoop &loop) {
+    for (Expr &bound : loop.operands()) bound = simplify(bound);
   });
 }
 
@@ -76,122 +75,109 @@ Expr substituted(const Expr &expr, Variable *counter, const Expr &value) {
 
 Block refreshed(Block block, Region &region) {
   for (Stmt &statement : block) {
-    if (!statement.is(Kind::Declare)) continue;
-    Variable *old = statement.variable;
+    if (!statement.is<Declare>()) continue;
+    Variable *old = statement.to<Declare>().variable;
     Variable *fresh = region.addScalar(old->name, old->type, old->kind);
     fresh->strides = old->strides;
     fresh->count = old->count;
-    statement.variable = fresh;
-    rename(block, old, fresh);
+    rename(block, {{old, fresh}});
   }
   return block;
 }
 
-void rename(Block &block, const Variable *old, Variable *fresh) {
-  rewrite(block, [&](const Expr &part) {
-    if (part->variable != old) return part;
-    return part.is(Op::Element) ? element(fresh, part->operands, part->field) : use(fresh);
-  });
-}
-
-Block iterationAt(const Stmt &loop, const Expr &value, Region &region) {
+Block iterationAt(const For &loop, const Expr &value, Region &region) {
   Block body = refreshed(loop.body, region);
-  substitute(body, loop.variable, value);
+  substitute(body, loop.counter, value);
   return body;
 }
 
 Block onlyIf(const Expr &condition, Block block) {
   if (block.empty() || condition.constant() == 0) return {};
   if (condition.constant()) return block;
-  const Location location = block.front().location;
+  const Location location = block.front()->location;
   return {branch(condition, std::move(block), {}, location)};
 }
 
-Stmt seldomIf(const Expr &condition, Block body) {
-  const Location location = body.back().location;
-  Stmt result = branch(condition, std::move(body), {}, location);
-  result.seldom = true;
+If unlikelyIf(const Expr &condition, Block body) {
+  const Location location = body.back()->location;
+  If result = branch(condition, std::move(body), {}, location);
+  result.unlikely = true;
   return result;
 }
 
-const Stmt *onlyLoopIn(const Stmt &loop) {
-  return loop.body.size() == 1 && loop.body.front().is(Kind::For) ? &loop.body.front() : nullptr;
-}
-
-std::optional<Stmt> asInnerLoop(const Stmt &loop) {
-  if (loop.body.empty()) return std::nullopt;
-  const Stmt &last = loop.body.back();
-  const Block ahead(loop.body.begin(), loop.body.end() - 1);
-  std::optional<Stmt> inner;
-  if (last.is(Kind::For)) inner = last;
-  if (last.is(Kind::If) && last.otherwise.empty()) inner = asInnerLoop(last);
+std::optional<For> asInnerLoop(const Block &block) {
+  if (block.empty()) return std::nullopt;
+  const auto *test = block.back().as<If>();
+  const Block ahead(block.begin(), block.end() - 1);
+  std::optional<For> inner;
+  if (block.back().is<For>()) inner = block.back().to<For>();
+  if (test && test->otherwise.empty()) inner = asInnerLoop(test->body);
   if (!inner) return inner;
   const Effects effects(*inner);
-  if (last.is(Kind::If)) {
-    if (!effects.leavesAlone(last.condition()) || !std::ranges::all_of(inner->operands, isSteady))
+  if (test) {
+    if (!effects.leavesAlone(test->condition) || !std::ranges::all_of(inner->operands(), isSteady))
       return std::nullopt;
-    inner->body = {branch(last.condition(), inner->body, {}, last.location)};
+    inner->body = {withBody(*test, inner->body)};
   }
   for (const Stmt &statement : ahead) {
-    const auto movesFreely = [&](const Expr &value) {
-      return effects.leavesAlone(value) && !contains(value, isCostlyCall);
-    };
-    if (!statement.is(Kind::Declare) || effects.written.contains(statement.variable) ||
-        !std::ranges::all_of(statement.operands, movesFreely) ||
-        mentions(inner->first() + inner->end(), statement.variable))
+    const auto *local = statement.as<Declare>();
+    if (!local || effects.written.contains(local->variable) ||
+        (local->value &&
+         (!effects.leavesAlone(local->value) || contains(local->value, isCostlyCall))) ||
+        names(*inner, local->variable))
       return std::nullopt;
   }
   inner->body.insert(inner->body.begin(), ahead.begin(), ahead.end());
   return inner;
 }
 
-std::optional<Stmt> interchanged(const Stmt &outer, const Stmt &inner) {
-  const auto box = boxOf(inner, {Level::of(outer)});
+std::optional<For> interchanged(const For &outer, const For &inner) {
+  const auto box = boxOf(inner, inside({}, outer));
   if (!box || Effects(outer).escapes()) return std::nullopt;
-  Stmt inside = withBody(outer, inner.body);
-  const Expr counter = toLong(use(inner.variable));
-  if (mentions(inner.first(), outer.variable)) restrict(inside, simplify(counter - inner.first()));
-  if (mentions(inner.end(), outer.variable))
-    restrict(inside, simplify(inner.end() - counter - integer(1)));
-  Stmt outside = forLoop(inner.variable, box->first, box->end, {std::move(inside)}, inner.location);
+  For within = withBody(outer, inner.body);
+  const Expr counter = toLong(use(inner.counter));
+  if (mentions(inner.first, outer.counter)) restrict(within, simplify(counter - inner.first));
+  if (mentions(inner.end, outer.counter))
+    restrict(within, simplify(inner.end - counter - integer(1)));
+  For outside = forLoop({inner.counter, box->first, box->end}, {std::move(within)}, inner.location);
   outside.trusted = inner.trusted && outer.trusted;
   return outside;
 }
 
-std::optional<Stmt> boxed(const Stmt &loop, const Nest &outer) {
+std::optional<For> boxed(const For &loop, const Nest &outer) {
   const auto box = boxOf(loop, outer);
   if (!box) return std::nullopt;
-  const Expr counter = toLong(use(loop.variable));
+  const Expr counter = toLong(use(loop.counter));
   Expr test = boolean(true);
-  if (box->first != simplify(loop.first())) test = binary(Op::GreaterEqual, counter, loop.first());
-  if (box->end != simplify(loop.end()))
-    test = binary(Op::And, test, binary(Op::Less, counter, loop.end()));
-  Stmt result = loop;
-  result.operands = {box->first, box->end};
+  if (box->first != simplify(loop.first)) test = binary(Op::GreaterEqual, counter, loop.first);
+  if (box->end != simplify(loop.end))
+    test = binary(Op::And, test, binary(Op::Less, counter, loop.end));
+  For result = loop;
+  result.first = box->first;
+  result.end = box->end;
   if (!test.constant()) result.body = {branch(test, loop.body, {}, loop.location)};
   return result;
 }
 
 void replaceLoops(Block &block, const Nest &context,
-                  const std::function<Block(Stmt &, const Nest &)> &editor) {
+                  const std::function<Block(For &, const Nest &)> &editor) {
   Block result;
-  for (Stmt &statement : block) {
-    if (!statement.body.empty()) replaceLoops(statement.body, inside(context, statement), editor);
-    if (!statement.otherwise.empty())
-      replaceLoops(statement.otherwise, inside(context, statement, true), editor);
-    if (statement.is(Kind::For))
-      append(result, editor(statement, context));
+  for (AnyStmt &statement : block) {
+    for (Block &inner : statement->blocks())
+      if (!inner.empty()) replaceLoops(inner, inside(context, statement, &inner), editor);
+    if (auto *loop = statement.as<For>())
+      append(result, editor(*loop, context));
     else
       result.push_back(std::move(statement));
   }
   block = std::move(result);
 }
 
-Block distributeFully(const Stmt &statement, const Nest &context) {
+Block distributeFully(const Stmt &statement, const Nest &context, Solver &solver) {
   Block block = {statement};
-  replaceLoops(block, context, [](Stmt &loop, const Nest &around) {
+  replaceLoops(block, context, [&](For &loop, const Nest &around) {
     Block loops;
-    for (Block &group : distributable(loop, around))
+    for (Block &group : distributable(loop, around, solver))
       loops.push_back(withBody(loop, std::move(group)));
     return loops;
   });

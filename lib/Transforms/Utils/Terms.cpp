@@ -60,17 +60,16 @@ std::vector<Term> termsOf(const Expr &value, Type type) {
   return terms;
 }
 
-bool recoversInfinities(const Stmt &statement) {
-  return statement.recovers ||
-         (statement.is(Kind::Assign) &&
-          contains(statement.value(), [](const Expr &part) { return plainProduct(part) != part; }));
+bool recoversInfinities(const Store &store) {
+  return store.recovers ||
+         contains(store.value, [](const Expr &part) { return plainProduct(part) != part; });
 }
 
 std::vector<Term> addedBy(const Stmt &statement) {
-  if (!statement.is(Kind::Assign) || statement.atomic || statement.target()->type.bytes < 4)
-    return {};
-  const Expr &target = statement.target();
-  std::vector<Term> terms = termsOf(rewrite(statement.value(), plainProduct), target->type);
+  const auto *store = statement.as<Store>();
+  if (!store || store->atomic || store->target->type.bytes < 4) return {};
+  const Expr &target = store->target;
+  std::vector<Term> terms = termsOf(rewrite(store->value, plainProduct), target->type);
   const auto own = std::ranges::find_if(terms, [&](const Term &term) {
     return !term.negative && term.factors == std::vector{target};
   });
@@ -82,8 +81,8 @@ std::vector<Term> addedBy(const Stmt &statement) {
   return usesTarget ? std::vector<Term>() : terms;
 }
 
-Stmt adding(const Expr &target, const Term &term, const Stmt &origin) {
-  Stmt update = assign(target, target + term.value(target->type), origin.location);
+Store adding(const Expr &target, const Term &term, const Store &origin) {
+  Store update = assign(target, target + term.value(target->type), origin.location);
   update.recovers = recoversInfinities(origin);
   return update;
 }

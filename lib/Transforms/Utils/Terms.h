@@ -1,7 +1,7 @@
 // Arithmetic read as sums of products, as far as rounding alone tells them apart.
 #pragma once
 
-#include "IR/Stmt.h"
+#include "IR/Effects.h"
 
 namespace looplift::transforms {
 
@@ -16,11 +16,11 @@ struct Term {
 /// Looks through conversions that keep at least the precision of `type`.
 std::vector<Term> termsOf(const ir::Expr &value, ir::Type type);
 /// It holds a complex product that recovers infinities, or the terms of one.
-bool recoversInfinities(const ir::Stmt &statement);
+bool recoversInfinities(const ir::Store &store);
 /// What an assignment adds to its target, with the plain formulas for complex products. Empty if it
 /// is no such update.
 std::vector<Term> addedBy(const ir::Stmt &statement);
 /// `target = target + term`, for a term that `origin` adds.
-ir::Stmt adding(const ir::Expr &target, const Term &term, const ir::Stmt &origin);
+ir::Store adding(const ir::Expr &target, const Term &term, const ir::Store &origin);
 
 } // namespace looplift::transforms

@@ -1,4 +1,4 @@
-#include "IR/Print.h"
+#include "CodeGen/Cxx.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,30 +6,16 @@
 #include <climits>
 #include <cmath>
 
-namespace looplift::ir {
+namespace looplift::codegen {
+
+using namespace ir;
+
 namespace {
 
 constexpr int selectLevel = 1;
 constexpr int additiveLevel = 10;
 constexpr int unaryLevel = 12;
 constexpr int primaryLevel = 13;
-
-struct Infix {
-  const char *symbol;
-  int level;
-};
-
-std::optional<Infix> infixOf(Op op) {
-  static const std::map<Op, Infix> table = {
-      {Op::Or, {"||", 2}},         {Op::And, {"&&", 3}},          {Op::BitOr, {"|", 4}},
-      {Op::BitXor, {"^", 5}},      {Op::BitAnd, {"&", 6}},        {Op::Equal, {"==", 7}},
-      {Op::NotEqual, {"!=", 7}},   {Op::Less, {"<", 8}},          {Op::LessEqual, {"<=", 8}},
-      {Op::Greater, {">", 8}},     {Op::GreaterEqual, {">=", 8}}, {Op::ShiftLeft, {"<<", 9}},
-      {Op::ShiftRight, {">>", 9}}, {Op::Add, {"+", 10}},          {Op::Subtract, {"-", 10}},
-      {Op::Multiply, {"*", 11}},   {Op::Divide, {"/", 11}},       {Op::Remainder, {"%", 11}}};
-  const auto found = table.find(op);
-  return found == table.end() ? std::nullopt : std::optional(found->second);
-}
 
 struct Text {
   std::string text;
@@ -88,25 +74,23 @@ public:
 
   Text print(const Expr &expr) const {
     if (const auto infix = infixOf(expr->op)) return printInfix(expr, *infix);
-    switch (expr->op) {
-    case Op::Integer: return printInteger(expr->integer, expr->type);
-    case Op::Real: return printReal(expr->real, expr->type);
-    case Op::Cast: return printCast(expr->type, print(expr[0]));
-    case Op::Negate: return {"-" + print(expr[0]).atLeast(primaryLevel), unaryLevel};
-    case Op::Not: return {"!" + print(expr[0]).atLeast(unaryLevel), unaryLevel};
-    case Op::Complement: return {"~" + print(expr[0]).atLeast(unaryLevel), unaryLevel};
-    case Op::Select:
+    if (expr.is(Op::Integer)) return printInteger(expr->integer, expr->type);
+    if (expr.is(Op::Real)) return printReal(expr->real, expr->type);
+    if (expr.is(Op::Cast)) return printCast(expr->type, print(expr[0]));
+    if (expr.is(Op::Negate)) return {"-" + print(expr[0]).atLeast(primaryLevel), unaryLevel};
+    if (expr.is(Op::Not) || expr.is(Op::Complement))
+      return {(expr.is(Op::Not) ? "!" : "~") + print(expr[0]).atLeast(unaryLevel), unaryLevel};
+    if (expr.is(Op::Select))
       return {fmt::format("{} ? {} : {}", print(expr[0]).atLeast(selectLevel + 1),
                           print(expr[1]).atLeast(selectLevel + 1), print(expr[2]).text),
               selectLevel};
-    case Op::Min: return printCall("looplift::min", expr);
-    case Op::Max: return printCall("looplift::max", expr);
-    case Op::FloorDivide: return printCall("looplift::floorDiv", expr);
-    case Op::Call: return printCall(expr->function, expr);
-    default:
-      if (expr->variable->rowLength) return printInteger(*expr->variable->rowLength, longType);
-      return {spell_(expr)};
-    }
+    if (const Variable *variable = expr->variable)
+      return variable->rowLength ? printInteger(*variable->rowLength, longType)
+                                 : Text{spell_(expr)};
+    static const std::map<Op, std::string> helpers = {{Op::Min, "looplift::min"},
+                                                      {Op::Max, "looplift::max"},
+                                                      {Op::FloorDivide, "looplift::floorDiv"}};
+    return printCall(expr.is(Op::Call) ? expr->function : helpers.at(expr->op), expr);
   }
 
 private:
@@ -165,9 +149,7 @@ std::string printConverted(const Expr &expr, const Speller &spell) {
   return print(withoutWidening(expr), spell);
 }
 
-std::string printAssignment(const Stmt &assignment, const Speller &spell) {
-  const Expr &target = assignment.target();
-  const Expr &value = assignment.value();
+std::string printAssignment(const Expr &target, const Expr &value, const Speller &spell) {
   const auto infix = infixOf(value->op);
   if (infix && value->type != boolType && value[0] == target)
     return fmt::format("{} {}= {}", print(target, spell), infix->symbol,
@@ -175,4 +157,16 @@ std::string printAssignment(const Stmt &assignment, const Speller &spell) {
   return fmt::format("{} = {}", print(target, spell), printConverted(value, spell));
 }
 
-} // namespace looplift::ir
+std::string describe(const Expr &expr) {
+  return printConverted(expr, [](const Expr &place) {
+    std::string text = place->variable->name;
+    for (std::size_t axis = 0; axis < place->variable->strides.size(); ++axis)
+      text += "[" + describe(place[axis]) + "]";
+    if (place->field) text += "." + place->field->name;
+    return place->field && place->field->count > 1
+               ? text + "[" + describe(place->operands.back()) + "]"
+               : text;
+  });
+}
+
+} // namespace looplift::codegen

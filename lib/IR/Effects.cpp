@@ -1,0 +1,59 @@
+#include "IR/Effects.h"
+
+#include "IR/Fields.h"
+
+namespace looplift::ir {
+
+Effects::Effects(const Block &block) {
+  for (const Stmt &statement : block) add(statement);
+}
+
+void Effects::add(const Stmt &statement) {
+  const auto reads = [&](const Expr &expr) {
+    if (!expr) return;
+    visit(expr, [&](const Expr &part) {
+      if (part->variable) read.insert(part->variable);
+    });
+  };
+  forEachField(
+      statement, reads,
+      [&](Written target) {
+        written.insert(target.place->variable);
+        std::ranges::for_each(target.place->operands, reads);
+      },
+      [&](Declared each) {
+        if (each.variable) declared.insert(each.variable);
+      },
+      [&](const Block &block) {
+        for (const Stmt &inner : block) add(inner);
+      });
+  if (const auto *call = statement.as<LibraryCall>()) reads(call->c);
+  if (const auto *candidate = statement.as<ArgUpdate>()) written.insert(candidate->variable);
+  if (const auto *jump = statement.as<Break>()) left.insert(jump->label);
+  if (statement.is<Bailout>()) touchesUnknownMemory = bailsOut = true;
+}
+
+bool Effects::leavesAlone(const Expr &expr) const {
+  return !contains(expr, [&](const Expr &part) {
+    return part->variable &&
+           (written.contains(part->variable) || declared.contains(part->variable) ||
+            (touchesUnknownMemory && part->variable->kind == Variable::Kind::Memory));
+  });
+}
+
+bool Effects::leavesAlone(const std::vector<Expr> &exprs) const {
+  return std::ranges::all_of(exprs, [&](const Expr &expr) { return leavesAlone(expr); });
+}
+
+bool Effects::escapes() const {
+  return bailsOut ||
+         std::ranges::any_of(left, [&](Variable *label) { return !declared.contains(label); });
+}
+
+Variables Effects::outputs() const {
+  Variables outer = written;
+  std::erase_if(outer, [&](Variable *variable) { return declared.contains(variable); });
+  return outer;
+}
+
+} // namespace looplift::ir

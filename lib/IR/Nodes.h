@@ -1,0 +1,331 @@
+// The statements, with their meanings. Fields.h gives the syntax and the roles of their fields, and
+// Verify.cpp checks what these comments require.
+#pragma once
+
+#include "IR/Stmt.h"
+
+namespace looplift::ir {
+
+/// How iterations combine into a scalar. They have the names of the runtime's operations.
+enum class Combine {
+  Sum,
+  Product,
+  Min,
+  Max,
+  FMin,
+  FMax,
+  BitAnd,
+  BitOr,
+  BitXor,
+  And,
+  Or,
+  /// The value of the ArgUpdate with the greatest or least key; of equal keys, the lowest rank's.
+  ArgMax,
+  ArgMin,
+  /// NaN if any term is.
+  MinOrNan,
+  MaxOrNan,
+};
+
+/// Inside the loop, the variable stands for a partial result that starts as the identity.
+struct Reduction {
+  Variable *variable = nullptr;
+  Combine combine = Combine::Sum;
+  /// Of the keys of an ArgMax or ArgMin.
+  Type key = longType;
+  /// The program's compiler gives each thread a copy.
+  bool binding = false;
+
+  bool isArg() const { return combine == Combine::ArgMax || combine == Combine::ArgMin; }
+};
+using Reductions = std::vector<Reduction>;
+
+/// `counter` runs from `first` up to one below `end`, in steps of one. Both are `long`, and are
+/// worked out once, before the first step.
+struct Axis {
+  Variable *counter = nullptr;
+  Expr first;
+  Expr end;
+
+  Expr trips() const { return end - first; }
+};
+using Grid = std::vector<Axis>;
+
+// Sequential code.
+
+/// A local or a private array, which is in scope for the rest of its block.
+struct Declare : NodeOf<Kind::Declare> {
+  enum class Timing {
+    InPlace,
+    /// It stands at the start of a Map's or a Scan's blocks, and may run ahead of other points.
+    Early,
+    /// The same, and it is the first to reach its element, so that a prefetch pays.
+    Prefetched,
+  };
+
+  Variable *variable = nullptr;
+  /// Null for an array, and for a scalar that is set later.
+  Expr value;
+  /// The array starts as zeros.
+  bool zeroed = false;
+  /// The value is the target of the atomic Store that follows, and both are done in one step.
+  bool captures = false;
+  Timing timing = Timing::InPlace;
+
+  bool isEarly() const { return timing != Timing::InPlace; }
+};
+
+/// Sets an element, a local or an assigned input to a value of its type.
+struct Store : NodeOf<Kind::Store> {
+  Expr target;
+  Expr value;
+  /// No other thread touches the target between the value's reads of it and the store.
+  bool atomic = false;
+  /// It stands for terms of complex products that recover infinities, as C's do.
+  bool recovers = false;
+};
+
+/// A candidate for the ArgMax or ArgMin reduction into `variable` that is around it.
+struct ArgUpdate : NodeOf<Kind::ArgUpdate> {
+  Variable *variable = nullptr;
+  Expr key;
+  /// A `long`.
+  Expr rank;
+  Expr value;
+};
+
+struct If : NodeOf<Kind::If> {
+  Expr condition;
+  Block body;
+  Block otherwise;
+  /// `body` serves unusual sizes or values, so estimates and remarks leave it out.
+  bool unlikely = false;
+};
+
+/// Runs `body`, which may Break to go on after the scope.
+struct Scope : NodeOf<Kind::Scope> {
+  Variable *label = nullptr;
+  Block body;
+};
+
+/// Leaves a Scope around it, on the same side of any launch.
+struct Break : NodeOf<Kind::Break> {
+  Variable *label = nullptr;
+};
+
+/// Leaves the region, which has changed nothing so far, to the original statements on the host.
+/// Those may touch any memory. It stands in no kernel.
+struct Bailout : NodeOf<Kind::Bailout> {};
+
+struct Repetition : Stmt {
+  Block body;
+  LOOPLIFT_FAMILY(Repetition, Loop, TeamScan);
+};
+
+/// Runs `body` until it breaks.
+struct Loop : NodeOf<Kind::Loop, Repetition> {};
+
+struct CountedLoop : Repetition, Axis {
+  Reductions reductions;
+  LOOPLIFT_FAMILY(CountedLoop, For, TeamScan);
+};
+
+/// Runs its iterations in order.
+struct For : NodeOf<Kind::For, CountedLoop> {
+  /// The author says that they are independent, but for `reductions`.
+  bool trusted = false;
+};
+
+// The work of a team, whose threads all run the statements around these. None of these nests in
+// another.
+
+/// The threads share the iterations.
+struct TeamFor : NodeOf<Kind::TeamFor, CountedLoop> {
+  /// A counter or null. It numbers each thread's first `slotsPerThread` iterations, and is
+  /// `slotsPerThread` for the rest.
+  Variable *slot = nullptr;
+};
+inline constexpr long slotsPerThread = 16;
+
+/// The threads share the iterations, as those of a Scan do.
+struct TeamScan : NodeOf<Kind::TeamScan, CountedLoop> {
+  Block step;
+};
+
+/// One thread runs `body`.
+struct Single : NodeOf<Kind::Single> {
+  Block body;
+};
+
+// Launches, which stand in no kernel.
+
+/// `body` runs for each point of the grid, in any order. Neighbouring threads lie along its last
+/// axis, and no bound depends on a counter. It writes no scalar from outside but its reductions.
+struct Kernel : Stmt {
+  Grid grid;
+  Block body;
+  Reductions reductions;
+  LOOPLIFT_FAMILY(Kernel, Map, ScatteredRows);
+};
+
+/// One thread for each point.
+struct Map : NodeOf<Kind::Map, Kernel> {
+  /// The early reads are contiguous along the last axis but one, so a block transposes them.
+  bool transposes = false;
+  /// Arrays that it only adds to, atomically, so that a block may add to a copy of its own.
+  std::vector<Variable *> histograms;
+};
+
+/// A team of threads for each point.
+struct Teams : NodeOf<Kind::Teams, Kernel> {
+  /// All teams reach the same shared loops and Singles.
+  bool uniform = false;
+  /// They need few registers.
+  bool light = false;
+  /// A typical trip count of the shared loops, as a double.
+  Expr width;
+  /// Neighbouring threads belong to neighbouring teams, which must be uniform.
+  bool inColumns = false;
+};
+
+/// `step` adds an iteration's term to the one reduction, and stores nothing. `body` then starts
+/// from the total of the iterations before it. The grid has one axis.
+struct Scan : NodeOf<Kind::Scan, Kernel> {
+  Block step;
+};
+
+/// One thread in all, with no grid. It may write any scalar.
+struct Serial : NodeOf<Kind::Serial, Kernel> {};
+
+/// A map over two axes or more, with one loop. That starts by declaring a value for each of the
+/// last two counters, and then only folds those into `total`.
+struct Tiles : NodeOf<Kind::Tiles, Kernel> {
+  Variable *total = nullptr;
+};
+
+/// A large team for each point whose row is long, and nothing for the others.
+struct LongRows : NodeOf<Kind::LongRows, Kernel> {
+  /// Declares one bool, of the first counter.
+  Block isLong;
+};
+
+/// A team for each point of a sparse row. `body` sets locals, shares the row's entries in a
+/// TeamFor, and may end in a Single.
+struct SparseRows : NodeOf<Kind::SparseRows, Kernel> {
+  /// They have the names of the runtime's.
+  enum class Entries {
+    Any,
+    /// The shared loop only reduces terms that depend on nothing but the entry.
+    Terms,
+    /// The shared loop itself holds shared reductions, and then the Single.
+    Nested,
+  };
+
+  /// Declares the row's length, a `long`, of the first counter.
+  Block length;
+  /// Of all rows, as a `long`.
+  Expr entryCount;
+  Entries entries = Entries::Any;
+  /// A typical trip count of the Nested loops, as a double. Else null.
+  Expr width;
+};
+
+/// A map that ends by declaring a place and a term, and adds the term there atomically.
+struct ScatteredRows : NodeOf<Kind::ScatteredRows, Kernel> {};
+
+/// Points where `grid[lesser].counter - first <= grid[greater].counter - first + offset`.
+struct Triangle {
+  int lesser = 0;
+  int greater = 0;
+  Expr offset;
+};
+
+/// `c += alpha * a * b` at each point of the grid that the triangle keeps. The three are elements
+/// whose subscripts are linear in the counters. `a` and `b` have the type of `c`, or one half type
+/// beside a float. Nothing else depends on a counter.
+struct Product {
+  Grid grid;
+  Expr c;
+  Expr alpha;
+  Expr a;
+  Expr b;
+  std::optional<Triangle> triangle;
+  /// Complex terms recover infinities, as C's do.
+  bool recovers = false;
+};
+
+struct LibraryCall : Stmt, Product {
+  LOOPLIFT_FAMILY(LibraryCall, Contraction, TriangularSolve);
+};
+
+/// A sum of products. All reads of `a` and `b` come before the writes.
+struct Contraction : NodeOf<Kind::Contraction, LibraryCall> {
+  /// They have the names and meanings of the runtime's. Mirrored and Symmetric need a triangle.
+  enum class Variant { Product, Mirrored, Symmetric, Complex, Conjugate };
+
+  Variant variant = Variant::Product;
+  /// The old outputs are not read, so there is no beta.
+  bool replaces = false;
+  /// Scales each output once, before its sum is added. Null for 1.
+  Expr beta;
+  /// Only for the complex variants. Null for 0.
+  Expr imaginaryAlpha;
+
+  bool isComplex() const { return variant == Variant::Complex || variant == Variant::Conjugate; }
+};
+
+/// Substitution: `b` is in the array of `c`, and `a` is a triangle. A row of `c` takes its terms
+/// once their rows are final, and is then divided by the diagonal.
+struct TriangularSolve : NodeOf<Kind::TriangularSolve, LibraryCall> {
+  /// There is no division.
+  bool unit = false;
+};
+
+/// The one Contraction that `body` reaches may be put off until its end, each time.
+struct Batch : NodeOf<Kind::Batch> {
+  Block body;
+};
+
+Declare declare(Variable *variable, Expr value, Location location);
+Store assign(Expr target, Expr value, Location location);
+If branch(Expr condition, Block body, Block otherwise, Location location);
+For forLoop(Axis axis, Block body, Location location);
+
+/// A copy of a node around another body.
+template <class T> T withBody(T node, Block body) {
+  node.body = std::move(body);
+  return node;
+}
+
+/// Calls `function` with the `std::type_identity` of a kind's node type.
+template <class Function> decltype(auto) withType(Kind kind, Function &&function) {
+  switch (kind) {
+#define LOOPLIFT_CASE(Name)                                                                        \
+  case Kind::Name: return function(std::type_identity<Name>());
+    // clang-format off
+    LOOPLIFT_CASE(Declare) LOOPLIFT_CASE(Store) LOOPLIFT_CASE(ArgUpdate) LOOPLIFT_CASE(If)
+    LOOPLIFT_CASE(Scope) LOOPLIFT_CASE(Break) LOOPLIFT_CASE(Bailout) LOOPLIFT_CASE(Loop)
+    LOOPLIFT_CASE(For) LOOPLIFT_CASE(TeamFor) LOOPLIFT_CASE(TeamScan) LOOPLIFT_CASE(Single)
+    LOOPLIFT_CASE(Map) LOOPLIFT_CASE(Teams) LOOPLIFT_CASE(Scan) LOOPLIFT_CASE(Serial)
+    LOOPLIFT_CASE(Tiles) LOOPLIFT_CASE(LongRows) LOOPLIFT_CASE(SparseRows)
+    LOOPLIFT_CASE(ScatteredRows) LOOPLIFT_CASE(Contraction) LOOPLIFT_CASE(TriangularSolve)
+    LOOPLIFT_CASE(Batch)
+    // clang-format on
+#undef LOOPLIFT_CASE
+  }
+  throw std::logic_error("a statement has no kind");
+}
+
+/// Calls `function` with the statement as its own node type.
+template <class Function> decltype(auto) dispatch(Stmt &statement, Function &&function) {
+  return withType(statement.kind, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
+    return function(static_cast<T &>(statement));
+  });
+}
+
+template <class Function> decltype(auto) dispatch(const Stmt &statement, Function &&function) {
+  return dispatch(const_cast<Stmt &>(statement),
+                  [&](const auto &node) -> decltype(auto) { return function(node); });
+}
+
+} // namespace looplift::ir
