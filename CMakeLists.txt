@@ -32,7 +32,7 @@ endfunction()
 looplift_layers(looplift-lib-layers lib
   IR IR/Text Analysis
   Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Loops Transforms/Library
-  Transforms/Memory Transforms/Mapping Transforms/Launch Transforms
+  Transforms/Memory Transforms/Schedule Transforms/Mapping Transforms/Launch Transforms
   CodeGen Frontend/Source Frontend/Directives Frontend/Lowering Regions Host
   Driver/System Driver/Options Driver/Translation Driver/Compiler Driver)
 looplift_layers(looplift-runtime-layers runtime/src

@@ -14,7 +14,7 @@ from benchmarks.catalogue import select
 from benchmarks.figures import PEERS, Figures
 from benchmarks.pack import pack_library, pack_suite
 from benchmarks.programs import Target, build_programs
-from fuzz import campaign, mutations, products
+from fuzz import campaign, mutations, products, round_trips
 from fuzz.programs import campaign as whole_programs
 from fuzz.programs import originals
 from harness import cases, pins
@@ -115,6 +115,14 @@ def run_products(options: argparse.Namespace) -> int:
     return 0
 
 
+def run_round_trips(options: argparse.Namespace) -> int:
+    programs = [p for p in without_skipped(load_cases(options.paths))
+                if "cuda" not in p.wanted or shutil.which("nvcc")]
+    round_trips.fuzz(programs, range(options.seed, options.seed + options.count), options.damaged,
+                     options.bin)
+    return 0
+
+
 def run_mutation(options: argparse.Namespace) -> int:
     mutations.MUTATIONS[options.mutation](options.bin)
     return 0
@@ -208,6 +216,13 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("--seed", type=int, default=0, help="of the first product")
     command.add_argument("--count", type=int, default=200)
     command.set_defaults(action=run_products)
+
+    command = commands.add_parser("round-trips", help="check that the IR's text reads back")
+    command.add_argument("paths", nargs="*", type=absolute, help="cases, or folders of them")
+    command.add_argument("--seed", type=int, default=0, help="of the first random nest")
+    command.add_argument("--count", type=int, default=200)
+    command.add_argument("--damaged", type=int, default=500, help="texts to feed to the parser")
+    command.set_defaults(action=run_round_trips)
 
     command = commands.add_parser("mutate", help="check that the fuzzer notices a planted fault")
     command.add_argument("mutation", choices=mutations.MUTATIONS)

@@ -28,6 +28,7 @@ public:
       uncertain = uncertain || call->triangle;
       found.push_back({call->c, false, call, nest_, uncertain});
     }
+    if (statement.is<Update>()) found.push_back({*place, false, &statement, nest_, uncertain});
     for (const Expr &operand : statement.operands())
       for (const Expr &read : &operand == place ? operand->operands : std::vector{operand})
         collect(read, statement, uncertain);

@@ -1,10 +1,6 @@
 #include "Analysis/Affine.h"
 
-#include "IR/Region.h"
-
 #include <fmt/format.h>
-#include <isl/options.h>
-#include <isl/set.h>
 
 #include <algorithm>
 
@@ -13,8 +9,6 @@ namespace looplift::analysis {
 using namespace ir;
 
 namespace {
-
-constexpr long questionsInBudget = 120000;
 
 /// Larger ones seldom tell iterations apart, and slow isl down.
 constexpr long largestModulus = 8;
@@ -87,7 +81,7 @@ std::string AffineWriter::context(const Nest &nest) {
   bool complete = true;
   for (const Level &level : nest)
     for (const Expr &constraint : constraintsOf(level, complete))
-      if (const auto affine = isSteady(constraint) ? value(constraint, {}) : std::nullopt)
+      if (const auto affine = isInvariant(constraint) ? value(constraint, {}) : std::nullopt)
         text += " and " + *affine + " >= 0";
   return text;
 }
@@ -97,38 +91,6 @@ std::string AffineWriter::header() const {
   for (std::size_t at = 0; at < parameters_.size(); ++at)
     text += fmt::format("{}p{}", at > 0 ? ", " : "", at);
   return text + "] -> ";
-}
-
-Solver::Solver(double share) : questionsLeft_(static_cast<long>(share * questionsInBudget)) {}
-
-isl_ctx *Solver::context(unsigned long operations) {
-  if (!context_) context_ = {isl_ctx_alloc(), isl_ctx_free};
-  isl_ctx *context = context_.get();
-  isl_options_set_on_error(context, ISL_ON_ERROR_CONTINUE);
-  isl_ctx_reset_error(context);
-  isl_ctx_reset_operations(context);
-  isl_ctx_set_max_operations(context, operations);
-  return context;
-}
-
-bool Solver::isProvenEmpty(const std::string &set) {
-  constexpr unsigned long operationsInQuestion = 50000;
-  constexpr long costOfGivingUp = 1000;
-  // Repeated questions count too, but for little, since writing them takes time.
-  constexpr long repeatsInQuestion = 8;
-  const auto known = answers_.find(set);
-  constexpr long usualLength = 300;
-  const long length = 1 + static_cast<long>(set.size()) / usualLength;
-  questionsLeft_ -= known == answers_.end() ? repeatsInQuestion * length * length : length;
-  if (questionsLeft_ < 0)
-    throw Refusal::tooComplex("its dependences take too long to analyse",
-                              "annotate its inner loops one by one");
-  if (known != answers_.end()) return known->second;
-  isl_set *parsed = isl_set_read_from_str(context(operationsInQuestion), set.c_str());
-  const isl_bool empty = isl_set_is_empty(parsed);
-  isl_set_free(parsed);
-  if (empty == isl_bool_error) questionsLeft_ -= costOfGivingUp * repeatsInQuestion;
-  return answers_[set] = empty == isl_bool_true;
 }
 
 } // namespace looplift::analysis

@@ -1,12 +1,9 @@
-// Subscripts and bounds in isl's notation, and the one place that asks isl about sets.
+// Subscripts and bounds in isl's notation.
 #pragma once
 
 #include "Analysis/Accesses.h"
 #include "Analysis/Polynomial.h"
-
-#include <unordered_map>
-
-struct isl_ctx;
+#include "Analysis/Solver.h"
 
 namespace looplift::analysis {
 
@@ -36,23 +33,6 @@ private:
 
   const ir::Effects &effects_;
   std::vector<ir::Expr> parameters_;
-};
-
-/// Asks isl about one region, within a budget.
-class Solver {
-public:
-  /// `share` is of the usual budget. Once that is spent, questions throw an ir::Refusal.
-  explicit Solver(double share = 1);
-
-  /// With its count of operations reset. Past the limit, isl fails.
-  isl_ctx *context(unsigned long operations);
-  /// False also if isl gives up.
-  bool isProvenEmpty(const std::string &set);
-
-private:
-  std::shared_ptr<isl_ctx> context_;
-  long questionsLeft_;
-  std::unordered_map<std::string, bool> answers_;
 };
 
 } // namespace looplift::analysis

@@ -1,6 +1,6 @@
 #include "Analysis/Dependences.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -10,15 +10,22 @@ using namespace ir;
 
 namespace {
 
-CounterNames nameCounters(const Access &access, char prefix, std::string &tuple) {
+/// From the counters around an access to its element. A subscript that is not affine is left free.
+std::string relationOf(const Access &access, AffineWriter &writer) {
   CounterNames names;
-  for (const Level &level : access.nest) {
-    if (!level.counter) continue;
-    const std::string name = fmt::format("{}{}", prefix, names.size());
-    names[level.counter] = name;
-    tuple += (tuple.empty() ? "" : ", ") + name;
+  std::vector<std::string> counters;
+  for (const Level &level : access.nest)
+    if (level.counter)
+      counters.push_back(names[level.counter] = fmt::format("i{}", counters.size()));
+  std::string constraints = writer.domain(access.nest, names);
+  std::vector<std::string> subscripts;
+  for (const Expr &subscript : access.element->operands) {
+    subscripts.push_back(fmt::format("e{}", subscripts.size()));
+    if (const auto value = writer.value(subscript, names))
+      constraints += fmt::format(" and {} = {}", subscripts.back(), *value);
   }
-  return names;
+  return fmt::format("[{}] -> [{}] : 0 = 0{}", fmt::join(counters, ", "),
+                     fmt::join(subscripts, ", "), constraints);
 }
 
 /// `precedes[a][b]` says that some instance of statement a must run before one of b.
@@ -73,22 +80,14 @@ std::size_t Dependences::childOf(const Access &access) const {
   return std::ranges::find_if(loop_.body, holdsAccess) - loop_.body.begin();
 }
 
-std::string Dependences::question(const Access &a, const Access &b, const std::string &relation,
-                                  bool &exact) const {
+isl_set *Dependences::distances(const Access &a, const Access &b, bool &exact) const {
   AffineWriter writer(effects_);
-  std::string tuple;
-  const CounterNames inA = nameCounters(a, 'a', tuple);
-  const CounterNames inB = nameCounters(b, 'b', tuple);
-  std::string constraints = relation + writer.domain(a.nest, inA);
-  constraints += writer.domain(b.nest, inB);
-  for (std::size_t axis = 0; axis < a.element->operands.size(); ++axis) {
-    const auto left = writer.value(a.element[axis], inA);
-    const auto right = writer.value(b.element[axis], inB);
-    if (left && right) constraints += fmt::format(" and {} = {}", *left, *right);
-  }
+  std::string from = relationOf(a, writer);
+  const std::string to = relationOf(b, writer);
   exact = writer.exact;
-  constraints += writer.context(context_);
-  return fmt::format("{}{{ [{}] : {} }}", writer.header(), tuple, constraints);
+  from += writer.context(context_);
+  return solver_.distances(writer.header() + "{ " + from + " }",
+                           writer.header() + "{ " + to + " }");
 }
 
 bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) const {
@@ -106,25 +105,28 @@ bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) cons
       return false;
   }
   bool exact = true;
-  const char *relation = order == Order::Earlier ? "a0 < b0"
-                         : order == Order::Same  ? "a0 = b0"
-                                                 : "0 = 0";
-  return !solver_.isProvenEmpty(question(a, b, relation, exact));
+  isl_set *all = distances(a, b, exact);
+  return order == Order::Earlier ? solver_.mayHold(all, 1, {})
+         : order == Order::Same  ? solver_.mayHold(all, 0, 0)
+                                 : solver_.mayHold(all, {}, {});
 }
 
-bool Dependences::surelyOverlap(const Access &a, const Access &b) const {
-  if (a.uncertain || b.uncertain || !mayOverlap(a, b, Order::Earlier)) return false;
+std::optional<int> Dependences::distance(const Access &a, const Access &b, int farthest) const {
+  if (a.uncertain || b.uncertain || !mayOverlap(a, b, Order::Earlier)) return std::nullopt;
   for (std::size_t axis = 0; axis < a.element->operands.size(); ++axis) {
     int counters = 0;
     for (const Level &level : a.nest)
       counters += level.counter && mentions(a.element[axis], level.counter) ? 1 : 0;
-    if (counters > 1 || !constantDifference(a.element[axis], b.element[axis])) return false;
+    if (counters > 1 || !constantDifference(a.element[axis], b.element[axis])) return std::nullopt;
   }
   const auto isBranch = [](const Level &level) { return !level.counter; };
-  if (std::ranges::any_of(a.nest, isBranch) || std::ranges::any_of(b.nest, isBranch)) return false;
+  if (std::ranges::any_of(a.nest, isBranch) || std::ranges::any_of(b.nest, isBranch))
+    return std::nullopt;
   bool exact = true;
-  const std::string nearby = question(a, b, "a0 < b0 <= a0 + 4", exact);
-  return exact && !solver_.isProvenEmpty(nearby);
+  isl_set *all = distances(a, b, exact);
+  for (int steps = 1; exact && all && steps <= farthest; ++steps)
+    if (solver_.mayHold(all, steps, steps)) return steps;
+  return std::nullopt;
 }
 
 std::optional<std::pair<Access, Access>> Dependences::carriedBy(const Variable *array) const {

@@ -21,14 +21,15 @@ public:
   std::size_t childOf(const Access &access) const;
 
   bool mayOverlap(const Access &a, const Access &b, Order order) const;
-  /// Two nearby iterations do touch one element, whenever the loop is long enough.
-  bool surelyOverlap(const Access &a, const Access &b) const;
+  /// The fewest iterations after `a` in which `b` does touch its element, whenever the loop is long
+  /// enough. Null unless that is sure, and at most `farthest`.
+  std::optional<int> distance(const Access &a, const Access &b, int farthest) const;
   /// A write to the array, and an access to the same element from another iteration.
   std::optional<std::pair<Access, Access>> carriedBy(const ir::Variable *array) const;
 
 private:
-  std::string question(const Access &a, const Access &b, const std::string &relation,
-                       bool &exact) const;
+  /// Sets `exact` if it holds no distance that the program cannot have.
+  isl_set *distances(const Access &a, const Access &b, bool &exact) const;
 
   const ir::For &loop_;
   const Nest &context_;

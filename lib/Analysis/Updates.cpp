@@ -9,9 +9,13 @@ using namespace ir;
 
 namespace {
 
-/// The value is the target folded with other terms by `op`, and by its `inverse` on the right.
-bool folds(const Expr &value, const Expr &target, Op op, Op inverse) {
-  if (value == target) return true;
+bool holds(const Expr &expr, const Expr &target) {
+  return contains(expr, [&](const Expr &part) { return part == target; });
+}
+
+/// What a value folds into the target by `op`, and by its `inverse` on the right. The target itself
+/// if nothing, and null if the value is no such fold.
+Expr termIn(const Expr &value, const Expr &target, Op op, Op inverse) {
   if (value.is(Op::Cast)) {
     // Wider arithmetic changes nothing, but rounding to an integer after each term does.
     const Type a = value->type;
@@ -20,13 +24,20 @@ bool folds(const Expr &value, const Expr &target, Op op, Op inverse) {
     const bool sameKind =
         (a.isReal() && b.isReal()) || (a.isInteger() && b.isInteger() && wraps) ||
         (op == Op::BitOr && (a == boolType || b == boolType) && target->type == boolType);
-    return sameKind && std::min(a.bytes, b.bytes) >= target->type.bytes &&
-           folds(value[0], target, op, inverse);
+    return sameKind && std::min(a.bytes, b.bytes) >= target->type.bytes
+               ? termIn(value[0], target, op, inverse)
+               : Expr();
   }
-  if (!value.is(op) && !value.is(inverse)) return false;
-  if (!mentions(value[1], target->variable)) return folds(value[0], target, op, inverse);
-  return value.is(op) && !mentions(value[0], target->variable) &&
-         folds(value[1], target, op, inverse);
+  if (value == target) return target;
+  if (!value.is(op) && !value.is(inverse)) return {};
+  const bool isLeft = !holds(value[1], target);
+  const Expr inner = isLeft || (value.is(op) && !holds(value[0], target))
+                         ? termIn(value[isLeft ? 0 : 1], target, op, inverse)
+                         : Expr();
+  if (!inner) return {};
+  if (inner == target) return value.is(op) ? value[isLeft ? 1 : 0] : unary(Op::Negate, value[1]);
+  const Expr rest = convert(inner, value->type);
+  return isLeft ? binary(value->op, rest, value[1]) : binary(op, value[0], rest);
 }
 
 Expr withoutCasts(Expr expr) {
@@ -42,7 +53,7 @@ bool foldsLogically(const Expr &written, const Expr &target, Op op) {
   };
   // With the target first, `ok && a[i]` may guard its other operand, which partials would not.
   const bool unguarded = !contains(value[1], [](const Expr &part) {
-    return (part.is(Op::Element) && !std::ranges::all_of(part->operands, isSteady));
+    return (part.is(Op::Element) && !std::ranges::all_of(part->operands, isInvariant));
   });
   return (isTarget(value[0]) && !mentions(value[1], target->variable) && unguarded) ||
          (isTarget(value[1]) && !mentions(value[0], target->variable));
@@ -73,14 +84,14 @@ std::string functionOf(Combine combine, Type type) {
   return std::string(combine == Combine::FMin ? "fmin" : "fmax") + (type == floatType ? "f" : "");
 }
 
-std::optional<Update> extremeOf(const Expr &value, const Expr &target) {
+std::optional<UpdateMatch> extremeOf(const Expr &value, const Expr &target) {
   if (value.is(Op::Call) && value->operands.size() == 2 &&
       (value[0] == target) != (value[1] == target)) {
     const Expr &term = value[value[0] == target ? 1 : 0];
     for (const Combine combine :
          {Combine::FMin, Combine::FMax, Combine::MinOrNan, Combine::MaxOrNan})
       if (value->function == functionOf(combine, value->type) && !mentions(term, target->variable))
-        return Update{target, combine, value, term};
+        return UpdateMatch{target, combine, value, term};
   }
   if (!value.is(Op::Select)) return std::nullopt;
   const bool negated = value[0].is(Op::Not);
@@ -91,30 +102,26 @@ std::optional<Update> extremeOf(const Expr &value, const Expr &target) {
   const Expr &ifFalse = value[negated ? 1 : 2];
   const bool takesTerm = ifTrue == term && ifFalse == target;
   if (!takesTerm && !(ifFalse == term && ifTrue == target)) return std::nullopt;
-  return Update{target,
-                isGreater(comparison) == takesTerm ? Combine::Max : Combine::Min,
-                value,
-                term,
-                !takesTerm && target->type.isReal(),
-                comparison == Op::LessEqual || comparison == Op::GreaterEqual};
+  return UpdateMatch{target,
+                     isGreater(comparison) == takesTerm ? Combine::Max : Combine::Min,
+                     value,
+                     term,
+                     !takesTerm && target->type.isReal(),
+                     comparison == Op::LessEqual || comparison == Op::GreaterEqual};
 }
 
-std::optional<Update> updateBy(const Expr &value, const Expr &target) {
+std::optional<UpdateMatch> updateBy(const Expr &value, const Expr &target) {
   static const std::vector<std::tuple<Combine, Op, Op>> foldings = {
       {Combine::Sum, Op::Add, Op::Subtract},     {Combine::Product, Op::Multiply, Op::Multiply},
       {Combine::Min, Op::Min, Op::Min},          {Combine::Max, Op::Max, Op::Max},
       {Combine::BitAnd, Op::BitAnd, Op::BitAnd}, {Combine::BitOr, Op::BitOr, Op::BitOr},
       {Combine::BitXor, Op::BitXor, Op::BitXor}};
-  const auto inSubscript = [&](const Expr &subscript) {
-    return mentions(subscript, target->variable);
-  };
-  if (value == target || target->type.isHalf() ||
-      std::ranges::any_of(target->operands, inSubscript))
-    return std::nullopt;
+  if (value == target || target->type.isHalf()) return std::nullopt;
   for (const auto &[combine, op, inverse] : foldings)
-    if (folds(value, target, op, inverse)) return Update{target, combine, value};
-  if (foldsLogically(value, target, Op::And)) return Update{target, Combine::And, value};
-  if (foldsLogically(value, target, Op::Or)) return Update{target, Combine::Or, value};
+    if (const Expr term = termIn(value, target, op, inverse); term && term != target)
+      return UpdateMatch{target, combine, value, term};
+  if (foldsLogically(value, target, Op::And)) return UpdateMatch{target, Combine::And, value};
+  if (foldsLogically(value, target, Op::Or)) return UpdateMatch{target, Combine::Or, value};
   return extremeOf(value, target);
 }
 
@@ -122,6 +129,7 @@ bool onlyUpdates(const Block &block, const Variable *variable, bool restarting,
                  std::optional<Combine> &common) {
   return std::ranges::all_of(block, [&](const Stmt &statement) {
     if (const auto update = updateOf(statement); update && update->target->variable == variable) {
+      if (!update->usesOnlyTarget()) return false;
       if (!common) common = update->combine;
       return common == update->combine && (update->restarts && !isAtomic(statement)) == restarting;
     }
@@ -132,27 +140,27 @@ bool onlyUpdates(const Block &block, const Variable *variable, bool restarting,
   });
 }
 
-std::optional<Contest> contestOf(const If &branch) {
+std::optional<Argmax> argmaxOf(const If &branch) {
   if (!branch.otherwise.empty()) return std::nullopt;
-  Contest contest{&branch};
+  Argmax argmax{&branch};
   Expr key;
   for (const Stmt &each : branch.body) {
     if (!each.is<Store>()) return std::nullopt;
     const auto &statement = each.to<Store>();
     if (!statement.target.is(Op::Variable)) return std::nullopt;
-    contest.prizes.insert(statement.target->variable);
+    argmax.outputs.insert(statement.target->variable);
     const auto test = against(branch.condition, statement.target);
     if (!test || test->second != statement.value) continue;
-    contest.best = statement.target->variable;
-    contest.greatest = isGreater(test->first);
-    contest.firstWins = test->first == Op::Greater || test->first == Op::Less;
+    argmax.best = statement.target->variable;
+    argmax.greatest = isGreater(test->first);
+    argmax.firstWins = test->first == Op::Greater || test->first == Op::Less;
     key = statement.value;
   }
   const Effects effects(branch.body);
-  const bool readsPrize =
-      std::ranges::any_of(contest.prizes, [&](Variable *v) { return effects.read.contains(v); });
-  if (!key || readsPrize || contest.prizes.size() != branch.body.size()) return std::nullopt;
-  return contest;
+  const bool readsOutput =
+      std::ranges::any_of(argmax.outputs, [&](Variable *v) { return effects.read.contains(v); });
+  if (!key || readsOutput || argmax.outputs.size() != branch.body.size()) return std::nullopt;
+  return argmax;
 }
 
 /// What is known of the sign bit of a real that a block computes.
@@ -201,7 +209,14 @@ bool agrees(Combine found, Combine stated, Type type) {
 
 } // namespace
 
-std::optional<Update> updateOf(const Stmt &statement) {
+bool UpdateMatch::usesOnlyTarget() const {
+  const auto usesArray = [&](const Expr &part) { return part && mentions(part, target->variable); };
+  return !usesArray(term) && std::ranges::none_of(target->operands, usesArray);
+}
+
+std::optional<UpdateMatch> updateOf(const Stmt &statement) {
+  if (const auto *node = statement.as<Update>())
+    return UpdateMatch{node->target, node->combine, node->value(), node->term};
   const auto *guard = statement.as<If>();
   const Store *store =
       guard && guard->otherwise.empty() ? only<Store>(guard->body) : statement.as<Store>();
@@ -246,11 +261,11 @@ bool onlyReduces(const Block &block, const Reduction &reduction) {
   return found ? agrees(*found, reduction.combine, variable->type) : !mentions(block, variable);
 }
 
-std::optional<Contest> contestFor(const Block &block, Variable *variable) {
-  std::optional<Contest> found;
+std::optional<Argmax> argmaxFor(const Block &block, Variable *variable) {
+  std::optional<Argmax> found;
   visit<If>(block, [&](const If &statement) {
-    if (auto contest = contestOf(statement); contest && contest->prizes.contains(variable))
-      found = contest;
+    if (auto argmax = argmaxOf(statement); argmax && argmax->outputs.contains(variable))
+      found = argmax;
   });
   if (!found) return found;
   const bool usedElsewhere = contains(block, [&](const Stmt &statement) {
@@ -258,8 +273,8 @@ std::optional<Contest> contestFor(const Block &block, Variable *variable) {
     if (&statement == found->branch ||
         std::ranges::any_of(own, [&](const Stmt &store) { return &store == &statement; }))
       return false;
-    return std::ranges::any_of(found->prizes,
-                               [&](Variable *prize) { return names(statement, prize); });
+    return std::ranges::any_of(found->outputs,
+                               [&](Variable *output) { return names(statement, output); });
   });
   return usedElsewhere ? std::nullopt : found;
 }

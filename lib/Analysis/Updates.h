@@ -5,21 +5,25 @@
 
 namespace looplift::analysis {
 
-struct Update {
+struct UpdateMatch {
   ir::Expr target;
   ir::Combine combine;
   /// The target's new value, in terms of its old one.
   ir::Expr value;
-  /// Of a minimum or maximum that a comparison or a call chooses: what the target is compared with.
+  /// What is folded in. It may be of a wider type than the target, and is null for And and Or.
   ir::Expr term;
   /// It takes the term if either is NaN, as `x = x > a ? x : a` does. So its order does matter.
   bool restarts = false;
   /// Its comparison is `<=` or `>=`, so it settles a tie otherwise than the skeletons do.
   bool isInclusive = false;
+
+  /// It touches no other element of the array.
+  bool usesOnlyTarget() const;
 };
 
-/// Matches `x = x + a - b`, `x = a > x ? a : x`, `if (a > x) x = a` and their like.
-std::optional<Update> updateOf(const ir::Stmt &statement);
+/// Matches `x = x + a - b`, `x = a > x ? a : x`, `if (a > x) x = a` and their like. The rest may
+/// read other elements of the array.
+std::optional<UpdateMatch> updateOf(const ir::Stmt &statement);
 
 /// The one operation by which all of a block's uses of a scalar or an array update it. Those that
 /// restart count only if they are atomic.
@@ -40,17 +44,17 @@ bool onlyReduces(const ir::Block &block, const ir::Reduction &reduction);
 ir::Expr extreme(ir::Combine combine, const ir::Expr &target, const ir::Expr &term);
 
 /// `if (key > best) { best = key; where = ...; }`.
-struct Contest {
+struct Argmax {
   const ir::If *branch = nullptr;
   ir::Variable *best = nullptr;
   /// All that the branch assigns outside itself, `best` included.
-  ir::Variables prizes;
+  ir::Variables outputs;
   bool greatest = true;
   /// The comparison is strict, so of equal keys the first wins.
   bool firstWins = true;
 };
 
-/// The contest that holds all of a block's uses of a scalar, and of its fellow prizes.
-std::optional<Contest> contestFor(const ir::Block &block, ir::Variable *variable);
+/// The argmax that holds all of a block's uses of a scalar, and of its fellow outputs.
+std::optional<Argmax> argmaxFor(const ir::Block &block, ir::Variable *variable);
 
 } // namespace looplift::analysis

@@ -161,8 +161,9 @@ private:
     const auto *local = statement.as<Declare>();
     const auto *store = statement.as<Store>();
     if (const auto *candidate = statement.as<ArgUpdate>()) {
-      code_.line("{}.offer({}, {}, {});", names_.of(candidate->variable), converted(candidate->key),
-                 converted(candidate->rank), converted(candidate->value));
+      code_.line("{}.update({}, {}, {});", names_.of(candidate->variable),
+                 converted(candidate->key), converted(candidate->rank),
+                 converted(candidate->value));
     } else if (const auto *single = statement.as<Single>()) {
       code_.open("team.once([&]");
       writeBlock(single->body);
@@ -174,6 +175,9 @@ private:
     } else if (local && local->captures && local->value && !kernel_.is<Serial>() &&
                !effects_.declared.contains(local->value->variable)) {
       capture_ = local;
+    } else if (const auto *update = statement.as<Update>()) {
+      update->combine == Combine::Sum ? writeAddition(*update)
+                                      : writeAtomic(update->target, update->value());
     } else if (store && store->atomic && store->target.is(Op::Element) &&
                !effects_.declared.contains(store->target->variable)) {
       writeAtomic(store->target, store->value);
@@ -221,21 +225,23 @@ private:
     code_.close(");");
   }
 
+  /// What the statement that takes the old value starts with.
+  std::string takeCapture() {
+    const Declare *capture = std::exchange(capture_, nullptr);
+    return capture ? unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = "
+                   : "";
+  }
+
+  void writeAddition(const Update &update) {
+    const bool scatters = !capture_ && update.term->type.isReal();
+    const std::string captured = takeCapture();
+    code_.line("{}looplift::{}({}, {});", captured, scatters ? "scatterAdd" : "atomicAdd",
+               text(update.target), converted(update.term));
+  }
+
   void writeAtomic(const Expr &target, const Expr &value) {
-    const auto readsTarget = [&](const Expr &expr) {
-      return contains(expr, [&](const Expr &part) { return part == target; });
-    };
     const std::string place = text(target);
-    std::string captured;
-    if (const Declare *capture = std::exchange(capture_, nullptr))
-      captured = unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = ";
-    if ((value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == target &&
-        !readsTarget(value[1])) {
-      const bool scatters = captured.empty() && target->type.isReal() && !target->type.isHalf();
-      code_.line("{}looplift::{}({}, {});", captured, scatters ? "scatterAdd" : "atomicAdd", place,
-                 converted(value.is(Op::Add) ? value[1] : unary(Op::Negate, value[1])));
-      return;
-    }
+    const std::string captured = takeCapture();
     const Names::Scope scope(names_);
     old_ = names_.fresh("old");
     updated_ = target;

@@ -109,7 +109,7 @@ void LauncherWriter::writeLaunch(const Kernel &kernel) {
     members.reserve(map->histograms.size());
     for (const Variable *array : map->histograms)
       members.push_back(fmt::format("&{}::{}", type, names_.of(array)));
-    skeleton = fmt::format("tally<{}>", fmt::join(members, ", "));
+    skeleton = fmt::format("histogram<{}>", fmt::join(members, ", "));
   }
   code_.line("looplift::{}(region, {});", skeleton, fmt::join(arguments, ", "));
 }
@@ -147,6 +147,8 @@ void LauncherWriter::writeCall(const LibraryCall &call) {
                                                                  : "Solve");
   if (options.imaginaryAlpha) rest += ", " + text(options.imaginaryAlpha);
   if (isVariant && call.recovers) rest += options.imaginaryAlpha ? ", true" : ", 0, true";
+  if (options.isComplex() && call.recovers && call.scaled != Product::Scaled::Product)
+    rest += fmt::format(", looplift::Scaled::{}", nameOf(call.scaled));
   code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
              list_ ? list_->name + ".add(" : "looplift::contract<" + typesOf(call) + ">(region, ",
              startOf(call.c), options.replaces ? "Replace" : "Add", text(call.alpha),

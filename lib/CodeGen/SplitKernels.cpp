@@ -85,7 +85,7 @@ void LauncherWriter::writeScatteredRows(const ScatteredRows &kernel) {
   for (Variable *result : results) names_.declare(result);
   code_.line("looplift::scatteredRows(region, {}, {}, {});",
              writePart(unit_, kernel, "", kernel.bound(), results, {kernel.body.begin(), update}),
-             names_.of(update->to<Store>().target->variable), gridOf(kernel));
+             names_.of(update->to<Update>().target->variable), gridOf(kernel));
 }
 
 void LauncherWriter::writeSparseRows(const SparseRows &kernel) {

@@ -27,7 +27,7 @@ void Effects::add(const Stmt &statement) {
       [&](const Block &block) {
         for (const Stmt &inner : block) add(inner);
       });
-  if (const auto *call = statement.as<LibraryCall>()) reads(call->c);
+  if (statement.is<LibraryCall>() || statement.is<Update>()) reads(*statement.place());
   if (const auto *candidate = statement.as<ArgUpdate>()) written.insert(candidate->variable);
   if (const auto *jump = statement.as<Break>()) left.insert(jump->label);
   if (statement.is<Bailout>()) touchesUnknownMemory = bailsOut = true;

@@ -262,7 +262,7 @@ bool readsMemory(const Expr &expr) {
   return contains(expr, [](const Expr &part) { return part.is(Op::Element); });
 }
 
-bool isSteady(const Expr &expr) {
+bool isInvariant(const Expr &expr) {
   return !contains(expr, [](const Expr &part) {
     const Variable *variable = part->variable;
     return variable && variable->kind != Variable::Kind::Counter &&
@@ -271,7 +271,7 @@ bool isSteady(const Expr &expr) {
 }
 
 bool isFixed(const Expr &expr) {
-  return isSteady(expr) && !contains(expr, [](const Expr &part) {
+  return isInvariant(expr) && !contains(expr, [](const Expr &part) {
            return part->variable && part->variable->kind == Variable::Kind::Counter;
          });
 }

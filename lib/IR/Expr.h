@@ -186,8 +186,8 @@ bool contains(const Expr &expr, const std::function<bool(const Expr &)> &test);
 bool mentions(const Expr &expr, const Variable *variable);
 bool readsMemory(const Expr &expr);
 /// It depends only on counters, and on inputs that the region leaves alone.
-bool isSteady(const Expr &expr);
-/// It is steady and depends on no counter, so the launcher can work it out at the start.
+bool isInvariant(const Expr &expr);
+/// It is invariant and depends on no counter, so the launcher can work it out at the start.
 bool isFixed(const Expr &expr);
 
 using Rewriter = std::function<Expr(const Expr &)>;

@@ -38,7 +38,10 @@ template <class F> void fields(Declare &node, F &&f) {
 }
 template <class F> void fields(Store &node, F &&f) {
   f("", Written{node.target}), f("=", node.value), f("atomic", node.atomic);
-  f("recovers", node.recovers);
+  f("recovers", node.recovers), f("scaled-first", node.scaledFirst);
+}
+template <class F> void fields(Update &node, F &&f) {
+  f("", Written{node.target}), f("", node.combine), f("", node.term);
 }
 template <class F> void fields(ArgUpdate &node, F &&f) {
   f("", node.variable), f("key", node.key), f("rank", node.rank), f("value", node.value);
@@ -59,7 +62,8 @@ template <class F> void headOf(CountedLoop &loop, F &&f) {
   fields(static_cast<Axis &>(loop), f), f("reduce", loop.reductions);
 }
 template <class F> void fields(For &node, F &&f) {
-  headOf(node, f), f("trusted", node.trusted), f("", node.body);
+  headOf(node, f), f("trusted", node.trusted), f("schedule", node.schedule);
+  f("contended", node.contended), f("", node.body);
 }
 template <class F> void fields(TeamFor &node, F &&f) {
   headOf(node, f), f("slot", Declared{node.slot}), f("", node.body);
@@ -73,7 +77,7 @@ template <class F> void headOf(Kernel &kernel, F &&f) {
 }
 template <class F> void fields(Map &node, F &&f) {
   headOf(node, f), f("transposes", node.transposes), f("histograms", node.histograms);
-  f("", node.body);
+  f("reads-partials", node.readsPartials), f("", node.body);
 }
 template <class F> void fields(Teams &node, F &&f) {
   headOf(node, f), f("width", node.width), f("in-columns", node.inColumns);
@@ -97,7 +101,7 @@ template <class F> void fields(ScatteredRows &node, F &&f) { headOf(node, f), f(
 
 template <class F> void headOf(LibraryCall &call, F &&f) {
   f("", call.grid), f("c", Written{call.c}), f("alpha", call.alpha), f("a", call.a), f("b", call.b);
-  f("triangle", call.triangle), f("recovers", call.recovers);
+  f("triangle", call.triangle), f("recovers", call.recovers), f("scaled", call.scaled);
 }
 template <class F> void fields(Contraction &node, F &&f) {
   headOf(node, f), f("variant", node.variant), f("replaces", node.replaces), f("beta", node.beta);
@@ -109,17 +113,29 @@ template <class F> void fields(TriangularSolve &node, F &&f) {
 
 /// The words for the values of an enumeration, in order.
 constexpr auto namesOf(Kind /*tag*/) {
-  return std::array{"declare",     "store",
-                    "arg-update",  "if",
-                    "scope",       "break",
-                    "bailout",     "loop",
-                    "for",         "team-for",
-                    "team-scan",   "single",
-                    "map",         "teams",
-                    "scan",        "serial",
-                    "tiles",       "long-rows",
-                    "sparse-rows", "scattered-rows",
-                    "contraction", "triangular-solve",
+  return std::array{"declare",
+                    "store",
+                    "update",
+                    "arg-update",
+                    "if",
+                    "scope",
+                    "break",
+                    "bailout",
+                    "loop",
+                    "for",
+                    "team-for",
+                    "team-scan",
+                    "single",
+                    "map",
+                    "teams",
+                    "scan",
+                    "serial",
+                    "tiles",
+                    "long-rows",
+                    "sparse-rows",
+                    "scattered-rows",
+                    "contraction",
+                    "triangular-solve",
                     "batch"};
 }
 constexpr auto namesOf(Combine /*tag*/) {
@@ -132,6 +148,11 @@ constexpr auto namesOf(Declare::Timing /*tag*/) {
 constexpr auto namesOf(SparseRows::Entries /*tag*/) { return std::array{"Any", "Terms", "Nested"}; }
 constexpr auto namesOf(Contraction::Variant /*tag*/) {
   return std::array{"Product", "Mirrored", "Symmetric", "Complex", "Conjugate"};
+}
+constexpr auto namesOf(Product::Scaled /*tag*/) { return std::array{"Product", "A", "B"}; }
+constexpr auto namesOf(Schedule /*tag*/) {
+  return std::array{"undecided", "sequential",   "last-iteration", "library", "distributed",
+                    "parallel",  "interchanged", "atomic",         "scan",    "promoted"};
 }
 template <class Enum> const char *nameOf(Enum value) {
   return namesOf(value).at(static_cast<std::size_t>(value));

@@ -68,7 +68,8 @@ struct Declare : NodeOf<Kind::Declare> {
   Expr value;
   /// The array starts as zeros.
   bool zeroed = false;
-  /// The value is the target of the atomic Store that follows, and both are done in one step.
+  /// The value is the target of the atomic Store or Update that follows, and both are done in one
+  /// step.
   bool captures = false;
   Timing timing = Timing::InPlace;
 
@@ -83,6 +84,19 @@ struct Store : NodeOf<Kind::Store> {
   bool atomic = false;
   /// It stands for terms of complex products that recover infinities, as C's do.
   bool recovers = false;
+  /// Among those, a part of the factor that a common one multiplies first. Else null.
+  Expr scaledFirst;
+};
+
+/// Folds a term of the target's type into an element, atomically. The term does not read it.
+struct Update : NodeOf<Kind::Update> {
+  Expr target;
+  /// Sum, Product or a bitwise one.
+  Combine combine = Combine::Sum;
+  Expr term;
+
+  /// The element's new value.
+  Expr value() const;
 };
 
 /// A candidate for the ArgMax or ArgMin reduction into `variable` that is around it.
@@ -130,10 +144,35 @@ struct CountedLoop : Repetition, Axis {
   LOOPLIFT_FAMILY(CountedLoop, For, TeamScan);
 };
 
+/// What is to become of a loop that the host reaches.
+enum class Schedule {
+  Undecided,
+  /// The host runs it, and launches what is inside.
+  Sequential,
+  /// Only its last iteration runs.
+  LastIteration,
+  /// Its products become library calls.
+  Library,
+  /// It becomes several loops.
+  Distributed,
+  // The others make it one kernel.
+  Parallel,
+  /// A parallel loop from inside it comes to the top.
+  Interchanged,
+  /// It is parallel once its updates of `contended` are atomic.
+  Atomic,
+  Scan,
+  /// It is parallel or a scan once scalars hold the elements that its iterations share.
+  Promoted,
+};
+
 /// Runs its iterations in order.
 struct For : NodeOf<Kind::For, CountedLoop> {
   /// The author says that they are independent, but for `reductions`.
   bool trusted = false;
+  Schedule schedule = Schedule::Undecided;
+  /// Arrays, just under the Atomic schedule.
+  std::vector<Variable *> contended;
 };
 
 // The work of a team, whose threads all run the statements around these. None of these nests in
@@ -174,6 +213,8 @@ struct Map : NodeOf<Kind::Map, Kernel> {
   bool transposes = false;
   /// Arrays that it only adds to, atomically, so that a block may add to a copy of its own.
   std::vector<Variable *> histograms;
+  /// A reduction rests on its clause alone, so one thread must run all of a point.
+  bool readsPartials = false;
 };
 
 /// A team of threads for each point.
@@ -252,6 +293,10 @@ struct Product {
   std::optional<Triangle> triangle;
   /// Complex terms recover infinities, as C's do.
   bool recovers = false;
+  /// What alpha multiplies first in those. They have the names of the runtime's.
+  enum class Scaled { Product, A, B } scaled = Scaled::Product;
+
+  void swapFactors();
 };
 
 struct LibraryCall : Stmt, Product {
@@ -309,7 +354,7 @@ template <class Function> decltype(auto) withType(Kind kind, Function &&function
     LOOPLIFT_CASE(Map) LOOPLIFT_CASE(Teams) LOOPLIFT_CASE(Scan) LOOPLIFT_CASE(Serial)
     LOOPLIFT_CASE(Tiles) LOOPLIFT_CASE(LongRows) LOOPLIFT_CASE(SparseRows)
     LOOPLIFT_CASE(ScatteredRows) LOOPLIFT_CASE(Contraction) LOOPLIFT_CASE(TriangularSolve)
-    LOOPLIFT_CASE(Batch)
+    LOOPLIFT_CASE(Update) LOOPLIFT_CASE(Batch)
     // clang-format on
 #undef LOOPLIFT_CASE
   }

@@ -99,11 +99,15 @@ enum class Stage {
   Flat,
   /// Sequential code.
   Loops,
+  /// Loops with their schedules, and library calls.
+  Scheduled,
   /// Launches, and the host's code around them.
   Kernels,
 };
 
-constexpr auto namesOf(Stage /*tag*/) { return std::array{"flat", "loops", "kernels"}; }
+constexpr auto namesOf(Stage /*tag*/) {
+  return std::array{"flat", "loops", "scheduled", "kernels"};
+}
 
 class Region {
 public:

@@ -52,6 +52,22 @@ std::vector<Variable *> Stmt::bound() const {
   return found;
 }
 
+Expr Update::value() const {
+  static const std::map<Combine, Op> operations = {{Combine::Sum, Op::Add},
+                                                   {Combine::Product, Op::Multiply},
+                                                   {Combine::BitAnd, Op::BitAnd},
+                                                   {Combine::BitOr, Op::BitOr},
+                                                   {Combine::BitXor, Op::BitXor}};
+  const Type wide =
+      term->type.isInteger() && term->type.bytes < intType.bytes ? intType : term->type;
+  return convert(binary(operations.at(combine), cast(target, wide), cast(term, wide)), term->type);
+}
+
+void Product::swapFactors() {
+  std::swap(a, b);
+  if (scaled != Scaled::Product) scaled = scaled == Scaled::A ? Scaled::B : Scaled::A;
+}
+
 Declare declare(Variable *variable, Expr value, Location location) {
   return {std::move(location), variable, std::move(value)};
 }

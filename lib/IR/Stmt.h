@@ -19,6 +19,7 @@ template <class T> using Refs = std::vector<std::reference_wrapper<T>>;
 enum class Kind {
   Declare,
   Store,
+  Update,
   ArgUpdate,
   If,
   Scope,

@@ -9,7 +9,10 @@ namespace {
 using Sort = Variable::Kind;
 
 Stage firstStageOf(const Stmt &statement) {
-  return statement.kind <= Kind::For ? Stage::Flat : Stage::Kernels;
+  if (statement.is<LibraryCall>() || statement.is<Batch>() ||
+      (statement.is<For>() && statement.to<For>().schedule != Schedule::Undecided))
+    return Stage::Scheduled;
+  return statement.kind <= Kind::For && !statement.is<Update>() ? Stage::Flat : Stage::Kernels;
 }
 
 class Verifier {
@@ -124,9 +127,9 @@ private:
     }
     const auto *declaration = statement.as<Declare>();
     if (declaration && declaration->captures) {
-      const Store *store = at + 1 < block.size() ? block[at + 1].as<Store>() : nullptr;
+      const Stmt &store = block[std::min(at + 1, block.size() - 1)];
       require(!declaration->value ||
-                  (store && store->atomic && store->target == declaration->value),
+                  (isAtomic(store) && store.place() && *store.place() == declaration->value),
               "no atomic store of a captured element follows");
     }
     if (declaration && declaration->isEarly())

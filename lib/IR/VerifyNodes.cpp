@@ -57,6 +57,21 @@ void check(const Store &node) {
   require(node.target->type == node.value->type, "a store's value is of another type");
 }
 
+void check(const Update &node) {
+  const bool isBitwise = node.combine >= Combine::BitAnd && node.combine <= Combine::BitXor;
+  require(node.combine <= Combine::Product || (isBitwise && !node.target->type.isReal()),
+          "an update has no such operator");
+  require(node.target.is(Op::Element) && has(node.term, node.target->type) &&
+              !mentions(node.term, node.target->variable),
+          "an update is not of an element by a term of its type that does not read it");
+}
+
+void check(const For &node) {
+  require(node.contended.empty() == (node.schedule != Schedule::Atomic) &&
+              std::ranges::all_of(node.contended, &Variable::isArray),
+          "just an atomic schedule has contended arrays");
+}
+
 void check(const ArgUpdate &node) {
   require(node.key && has(node.rank, longType) && has(node.value, node.variable->type),
           "a candidate's key, rank or value is missing or of another type");
@@ -119,7 +134,7 @@ void check(const SparseRows &node) {
 void check(const ScatteredRows &node) {
   const auto end = node.body.end();
   require(node.body.size() >= 3 && end[-3].is<Declare>() && end[-2].is<Declare>() &&
-              end[-1].is<Store>() && isAtomic(end[-1]),
+              end[-1].is<Update>() && end[-1].to<Update>().combine == Combine::Sum,
           "scattered rows do not end in a place, a term and an atomic addition");
 }
 
@@ -164,7 +179,7 @@ void check(const Batch &node) {
 // These have no rule beyond their families'.
 template <class T>
   requires std::is_same_v<T, Break> || std::is_same_v<T, Bailout> || std::is_same_v<T, Loop> ||
-           std::is_same_v<T, For> || std::is_same_v<T, Single> || std::is_same_v<T, Serial>
+           std::is_same_v<T, Single> || std::is_same_v<T, Serial>
 void check(const T & /*node*/) {}
 
 void checkKernel(const Kernel &kernel) {

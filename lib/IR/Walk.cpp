@@ -76,12 +76,14 @@ void visitExprs(const Stmt &statement, const std::function<void(const Expr &)> &
 }
 
 bool assigns(const Stmt &statement, const Variable *variable) {
-  return statement.is<Store>() && statement.to<Store>().target->variable == variable;
+  return (statement.is<Store>() || statement.is<Update>()) &&
+         (*statement.place())->variable == variable;
 }
 
 bool isAtomic(const Stmt &statement) {
   return statement.is<Store>() ? statement.to<Store>().atomic
-                               : statement.is<Declare>() && statement.to<Declare>().captures;
+                               : statement.is<Update>() ||
+                                     (statement.is<Declare>() && statement.to<Declare>().captures);
 }
 
 bool names(const Stmt &statement, const Variable *variable) {

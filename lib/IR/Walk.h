@@ -62,9 +62,9 @@ void rebuild(Block &block, const std::function<void(AnyStmt &, Block &)> &editor
 /// Visits every node of every expression.
 void visitExprs(const Stmt &statement, const std::function<void(const Expr &)> &visitor);
 
-/// It is a Store to the scalar, or to an element of the array.
+/// It is a Store or an Update of the scalar, or of an element of the array.
 bool assigns(const Stmt &statement, const Variable *variable);
-/// An atomic Store, or the Declare that captures its old value.
+/// An Update, an atomic Store, or a Declare that captures their old value.
 bool isAtomic(const Stmt &statement);
 /// The statement itself declares or uses the variable. Its blocks do not count.
 bool names(const Stmt &statement, const Variable *variable);

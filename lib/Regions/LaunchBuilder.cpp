@@ -12,6 +12,9 @@ using namespace frontend;
 
 namespace {
 
+/// For loops that nobody has asked for, and for trials.
+constexpr double implicitEffort = 1.0 / 16;
+
 bool mixesTypes(const ir::Region &region) {
   ir::Effects effects(region.body);
   effects.read.insert(effects.written.begin(), effects.written.end());
@@ -129,12 +132,11 @@ bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launc
                {},
                "report it",
                ir::Refusal::Kind::Fault};
-    if (request.implicit || request.mustFuse)
-      report(*request.statements.front(), refusal, Remark::Kind::Note);
+    if (request.implicit) report(*request.statements.front(), refusal, Remark::Kind::Note);
   }
   // A generated file may hold hundreds of such regions.
   constexpr double leastEffort = 1.0 / 64;
-  if (refusal.kind == ir::Refusal::Kind::TooComplex && !request.implicit && !request.mustFuse)
+  if (refusal.kind == ir::Refusal::Kind::TooComplex && !request.implicit)
     effort_ = std::max(effort_ / 2, leastEffort);
   return refusal.kind == ir::Refusal::Kind::RaggedRows &&
          !std::exchange(request.raggedRows, true) && tryLift(request, setting, outline, refusal);
@@ -159,22 +161,35 @@ void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) c
     });
 }
 
+bool LaunchBuilder::fuses(const Request &request) const {
+  try {
+    const Lowered lowered = lower(source_, request);
+    ir::Region &region = *lowered.region;
+    region.keepsOrder = options_.keepsOrder;
+    transforms::PassState state{region, analysis::Solver(implicitEffort), codegen::describe};
+    transforms::runPasses(state, "", "fuse");
+    return region.fusedLoops + 1 == std::ssize(request.statements) &&
+           std::ranges::count_if(region.body, &ir::AnyStmt::is<ir::Kernel>) == 1 &&
+           !ir::contains<ir::LibraryCall>(region.body);
+  } catch (const ir::Refusal &) {
+    return false;
+  } catch (const std::logic_error &) {
+    // If it is a fault of one of the loops, lifting that alone will report it.
+    return false;
+  }
+}
+
 void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
-  constexpr double implicitEffort = 1.0 / 16;
+
   const Lowered lowered = lower(source_, request);
   ir::Region &region = *lowered.region;
   checkErrorFlags(region, request.statements);
   region.statedExtents = static_cast<int>(launch.extents.size());
   region.overlapMatters |= !options_.strictAliasing && mixesTypes(region);
   region.keepsOrder = options_.keepsOrder;
-  transforms::PassState state{
-      region, analysis::Solver(request.implicit || request.mustFuse ? implicitEffort : effort_),
-      codegen::describe};
+  transforms::PassState state{region, analysis::Solver(request.implicit ? implicitEffort : effort_),
+                              codegen::describe};
   transforms::runPasses(state, options_.printAfter);
-  if (request.mustFuse && (std::ranges::count_if(region.body, &ir::AnyStmt::is<ir::Kernel>) != 1 ||
-                           ir::contains<ir::LibraryCall>(region.body) ||
-                           region.fusedLoops + 1 != std::ssize(request.statements)))
-    throw ir::Refusal::sequential("its loops do not fuse");
   launch.function = request.function;
   launch.statements = {request.statements.begin(), request.statements.end()};
   launch.outerPragmas = request.outerPragmas;

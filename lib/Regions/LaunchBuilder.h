@@ -38,6 +38,8 @@ public:
   /// The same for one statement, as its directives and those around it demand.
   bool liftAnnotated(frontend::Request request, const frontend::Annotation &marks,
                      const Setting &setting, ir::Refusal &refusal);
+  /// The passes would make one kernel of these loops.
+  bool fuses(const frontend::Request &request) const;
   bool isLifted(const clang::Stmt &statement) const { return lifted_.contains(&statement); }
   void report(const clang::Stmt &statement, const ir::Refusal &refusal,
               Remark::Kind kind = Remark::Kind::Host);

@@ -174,28 +174,15 @@ private:
              marks.privates.empty() && marks.extents.empty() && marks.devicePointers.empty() &&
              marks.promise.isUnconditional() && !marks.any(&Construct::needsTeam);
     };
-    std::size_t count = std::min<std::size_t>(
+    const std::size_t most = std::min<std::size_t>(
         std::ranges::find_if_not(statements, isPlain) - statements.begin(), mostLoops);
-    // Neighbours that cannot fuse mostly differ in their first line, which is quick to compare.
-    const auto differs = [&](const Stmt *other) {
-      return boundsOf(*cast<ForStmt>(other)) != boundsOf(*cast<ForStmt>(statements.front()));
+    const auto together = [&](std::size_t count) {
+      return Request{setting.function, statements.first(count)};
     };
-    count = std::ranges::find_if(statements.first(count), differs) - statements.begin();
+    std::size_t count = 1;
+    while (count < most && !setting.obstacle && builder_.fuses(together(count + 1))) ++count;
     ir::Refusal refusal;
-    while (count > 1 && !builder_.tryLift({.function = setting.function,
-                                           .statements = statements.first(count),
-                                           .mustFuse = true},
-                                          setting, {}, refusal))
-      --count;
-    return count > 1 ? count : 0;
-  }
-
-  std::string boundsOf(const ForStmt &loop) const {
-    const auto *test = dyn_cast_or_null<BinaryOperator>(loop.getCond());
-    std::string text;
-    llvm::raw_string_ostream stream(text);
-    if (test) test->getRHS()->printPretty(stream, nullptr, source_.context.getPrintingPolicy());
-    return text;
+    return count > 1 && builder_.tryLift(together(count), setting, {}, refusal) ? count : 0;
   }
 
   void searchScop(Statements scop, const Setting &setting) {

@@ -18,6 +18,7 @@ using enum ir::Stage;
 struct Pass {
   const char *name;
   ir::Stage takes;
+
   void (*run)(PassState &);
 };
 
@@ -57,37 +58,69 @@ constexpr std::array passes = {
     Pass{"trust", Loops, checkTrust},
     Pass{"expand", Loops, expandWorkspaces},
     Pass{"split", Loops, splitAtPivots},
+
     Pass{"schedule", Loops, schedule},
+    Pass{"libraries", Scheduled, callLibraries},
+    // These two make new loops, so each repeats the passes from `schedule` to `distribute` until
+    // every loop has a schedule.
+    Pass{"distribute", Scheduled, distribute},
+    Pass{"wavefronts", Scheduled, formWavefronts},
+    Pass{"kernels", Scheduled, formKernels},
+    // A map that clears an output must still be alone.
+    Pass{"fuse-calls", Kernels, onRegion<fuseCalls>},
+    // What a register holds no longer bears on the order of the axes.
+    Pass{"accumulators", Kernels, promoteAccumulators},
+    Pass{"order-axes", Kernels, orderAxes},
     Pass{"fuse", Kernels, fuseKernels},
+    Pass{"updates", Kernels, onRegion<formUpdates>},
+    // Each of these takes some maps, and leaves the others to the next.
+    Pass{"sparse-rows", Kernels, formSparseRows},
+    Pass{"scattered-rows", Kernels, formScatteredRows},
+    Pass{"tiles", Kernels, formTiles},
+    Pass{"teams", Kernels, formTeams},
+    Pass{"carries", Kernels, promoteCarries},
     Pass{"read-ahead", Kernels, readAhead},
     Pass{"place", Kernels, onRegion<placeScalars>},
     Pass{"prepare", Kernels, onRegion<prepareLaunch>},
-    Pass{"bins", Kernels, onRegion<findBins>},
+    Pass{"bins", Kernels, onRegion<findHistograms>},
     // These two must know which arrays the launcher lets overlap.
     Pass{"load-early", Kernels, onRegion<loadEarly>},
     Pass{"keep-rows", Kernels, onRegion<keepRows>},
 };
 
-} // namespace
-
-void runPass(PassState &state, const std::string &name) {
-  const Pass &pass = *std::ranges::find(passes, name, &Pass::name);
-  if (state.region.stage != pass.takes)
-    throw std::invalid_argument(
-        fmt::format("'{}' takes a region at the stage '{}', and this one is at '{}'", name,
-                    ir::nameOf(pass.takes), ir::nameOf(state.region.stage)));
+void runAndVerify(PassState &state, const Pass &pass) {
   pass.run(state);
   try {
     ir::verify(state.region);
   } catch (const ir::BrokenRule &fault) {
-    throw std::logic_error(fmt::format("after '{}', {}", name, fault.what()));
+    throw std::logic_error(fmt::format("after '{}', {}", pass.name, fault.what()));
   }
 }
 
-void runPasses(PassState &state, const std::string &printAfter) {
+} // namespace
+
+void runPass(PassState &state, const std::string &name) {
+  const auto named = [](std::string_view wanted) {
+    return *std::ranges::find(passes, wanted, &Pass::name);
+  };
+  const Pass pass = named(name);
+  if (state.region.stage != pass.takes)
+    throw std::invalid_argument(
+        fmt::format("'{}' takes a region at the stage '{}', and this one is at '{}'", name,
+                    ir::nameOf(pass.takes), ir::nameOf(state.region.stage)));
+  runAndVerify(state, pass);
+  if (pass.run != distribute && pass.run != formWavefronts) return;
+  do
+    for (const char *next : {"libraries", "distribute", "schedule"})
+      runAndVerify(state, named(next));
+  while (!state.isSettled);
+}
+
+void runPasses(PassState &state, const std::string &printAfter, const std::string &last) {
   for (const Pass &pass : passes) {
     runPass(state, pass.name);
-    if (printAfter == pass.name) fmt::print("{}", ir::print(state.region));
+    if (printAfter == pass.name || printAfter == "all") fmt::print("{}", ir::print(state.region));
+    if (last == pass.name) return;
   }
   explain(state.region);
 }

@@ -6,8 +6,8 @@
 namespace looplift::transforms {
 
 /// Turns a region as the front end made it into launches. Throws ir::Refusal if there are none.
-/// Prints it to standard output after the pass that `printAfter` names.
-void runPasses(PassState &state, const std::string &printAfter);
+/// Prints it to standard output after the pass that `printAfter` names, and stops after `last`.
+void runPasses(PassState &state, const std::string &printAfter, const std::string &last = "");
 /// Runs one. Throws std::invalid_argument if the region is at another stage than it takes.
 void runPass(PassState &state, const std::string &name);
 std::vector<std::string> passNames();

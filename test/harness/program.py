@@ -60,8 +60,9 @@ def environment(settings: dict[str, str]) -> dict[str, str]:
 
 
 def execute(what: str, command: Command, cwd: str | Path | None = None, timeout: float = 600,
-            env: dict[str, str] | None = None) -> tuple[str, str]:
-    """Returns the standard output and standard error of a command that must succeed."""
+            env: dict[str, str] | None = None, may_refuse: bool = False) -> tuple[str, str]:
+    """Returns the standard output and standard error of a command that must succeed, or else may
+    refuse its input with status 1."""
     try:
         # In a group of its own, so that a hang leaves no child or rank behind.
         process = subprocess.Popen(command, cwd=cwd, env=environment(env or {}), text=True,
@@ -77,7 +78,7 @@ def execute(what: str, command: Command, cwd: str | Path | None = None, timeout:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             raise Failure(f"{what} took over {timeout:g} s") from error
-    if process.returncode:
+    if process.returncode and not (may_refuse and process.returncode == 1):
         lines = (messages.strip() or output.strip() or "no message").splitlines()
         cause = next((line for line in lines if "error" in line.lower()), lines[0])
         raise Failure("\n".join([f"{what} exited {process.returncode}: {cause}", *lines[:40]]))

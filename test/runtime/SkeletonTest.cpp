@@ -69,9 +69,9 @@ struct Search {
   const int *keys;
   __device__ void operator()(long i, ArgMin<long, int>::Value &least, long &sum,
                              ArgMax<long, int>::Value &greatest) const {
-    least.offer(keys[i], i, i);
+    least.update(keys[i], i, i);
     sum += keys[i];
-    greatest.offer(keys[i], i, i);
+    greatest.update(keys[i], i, i);
   }
 };
 
@@ -89,7 +89,7 @@ struct Double {
 };
 
 template <class T> struct Tally {
-  static constexpr const char *name = "tally";
+  static constexpr const char *name = "histogram";
   T *bins;
   __device__ void operator()(long i) const {
     looplift::atomicAdd(bins[i % 7], 1);

@@ -45,7 +45,7 @@ void addTranslationOptions(CLI::App &app, const std::string &prefix, Translation
   app.add_flag(prefix + "no-transitions", options.noTransitions,
                "Leave host loops, fills and copies as they are; page faults fetch their data");
   app.add_option(prefix + "print-after", options.printAfter, "Print the IR after this pass")
-      ->check(CLI::IsMember(transforms::passNames()));
+      ->check(CLI::IsMember(transforms::passNames()) | CLI::IsMember({"all"}));
   app.add_option(prefix + "host-compiler", options.hostCompiler,
                  "The compiler of host code (default: $LOOPLIFT_CC or cc, $LOOPLIFT_CXX or c++)")
       ->type_name("PROGRAM");

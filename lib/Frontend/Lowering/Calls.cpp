@@ -132,12 +132,12 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   return std::nullopt;
 }
 
-std::optional<Lowering::Value> Lowering::raiseAlarm(const clang::Expr &expr) {
+std::optional<Lowering::Value> Lowering::bailOut(const clang::Expr &expr) {
   if (!needsHost(expr)) return std::nullopt;
   if (!conditional_)
     memory_.refuse("input-output", "it prints, throws or ends the program",
                    "move that out of the loop, or put it under a condition that seldom holds");
-  memory_.raiseAlarm();
+  memory_.bailOut();
   const auto type = layouts_.numberType(expr.getType());
   return Value{type ? ir::number(0, *type) : Expr(), {.unknown = true}};
 }

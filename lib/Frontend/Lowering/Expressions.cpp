@@ -67,7 +67,7 @@ ir::Expr Lowering::constant(const clang::Expr &expr) {
 
 Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   const clang::Expr &expr = enter(written);
-  if (const auto value = raiseAlarm(expr)) return *value;
+  if (const auto value = bailOut(expr)) return *value;
   if (const auto value = evaluateComplex(expr)) return *value;
   if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
   if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);

@@ -43,8 +43,6 @@ struct Request {
   std::optional<SharedLoop> shared;
   /// Tables of pointers lead to rows of any length in one allocation, not to those of a matrix.
   bool raggedRows = false;
-  /// They are separate annotated loops, of use together only as one kernel.
-  bool mustFuse = false;
 };
 
 /// Throws ir::Refusal for code that cannot run on the device.
@@ -185,7 +183,7 @@ private:
 
   // Calls.cpp
   Value evaluateCall(const clang::CallExpr &call);
-  std::optional<Value> raiseAlarm(const clang::Expr &expr);
+  std::optional<Value> bailOut(const clang::Expr &expr);
   std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
   Frame enterFunction(const clang::FunctionDecl &callee,
                       llvm::ArrayRef<const clang::Expr *> arguments);

@@ -28,7 +28,7 @@ void Memory::learn(const std::string &lesson) {
   throw Retry{};
 }
 
-void Memory::raiseAlarm() {
+void Memory::bailOut() {
   if (!region_.needsHost) region_.needsHost = region_.addComputed("needs_host", boolean(false));
   region_.needsHost->assigned = true;
   emit(assign(use(region_.needsHost), boolean(true), locate()));
@@ -310,10 +310,10 @@ Expr Memory::isNotNull(const Place &pointer) {
 }
 
 Expr Memory::freeze(const Expr &value, const std::string &name) {
-  const bool steady = !contains(value, [](const Expr &part) {
+  const bool usesOnlyCounters = !contains(value, [](const Expr &part) {
     return part->variable && part->variable->kind != Variable::Kind::Counter;
   });
-  if (steady) return value;
+  if (usesOnlyCounters) return value;
   Variable *variable = region_.addScalar(name, value->type);
   variable->temporary = true;
   if (value->type.isInteger())

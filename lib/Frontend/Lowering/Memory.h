@@ -63,7 +63,7 @@ public:
   bool learnt(const std::string &lesson) const { return lessons_.contains(lesson); }
   [[noreturn]] void learn(const std::string &lesson);
   /// If the program gets here, the host must run the whole region instead.
-  void raiseAlarm();
+  void bailOut();
 
   /// An object whose variables are declared in the current block.
   Place addLocal(const std::string &name, std::string key, const Layout &element, long count,

@@ -80,12 +80,12 @@ Place Memory::loadRagged(const Place &place, const Layout &pointee, const std::s
              binary(Op::Or, binary(Op::Less, address, limit(Input::Kind::AllocationStart, "_low")),
                     binary(Op::Greater, address, limit(Input::Kind::AllocationEnd, "_high"))),
              binary(Op::NotEqual, binary(Op::Remainder, bytes, unit), integer(0)));
-  Block alarm;
-  Block *const outer = std::exchange(block, &alarm);
-  raiseAlarm();
+  Block bailout;
+  Block *const outer = std::exchange(block, &bailout);
+  bailOut();
   block = outer;
-  emit(branch(binary(Op::And, binary(Op::NotEqual, address, integer(0)), strays), std::move(alarm),
-              {}, locate()));
+  emit(branch(binary(Op::And, binary(Op::NotEqual, address, integer(0)), strays),
+              std::move(bailout), {}, locate()));
   row.index = binary(Op::Divide, bytes, unit);
   return row;
 }

@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
+#include <clang/Analysis/CFG.h>
 
 namespace looplift::frontend {
 
@@ -57,78 +58,47 @@ bool onlyReads(const Stmt *statement, const ValueDecl &variable) {
                       [&](const Stmt *child) { return onlyReads(child, variable); });
 }
 
-/// Follows the function in order, and tracks whether the variable may hold the region's value.
-class Flow {
-public:
-  Flow(const VarDecl &variable, Statements region) : variable_(variable), region_(region) {}
-
-  bool readsRegionValue(const Stmt *body) {
-    walk(body, [&](const Stmt &statement) {
-      jumps_ |= isa<LabelStmt, SwitchStmt, CXXTryStmt>(statement);
-    });
-    follow(body, false);
-    return read_;
-  }
-
-private:
-  bool follow(const Stmt *statement, bool holds) {
-    if (!statement || read_) return holds;
-    if (llvm::is_contained(region_, statement)) return true;
-    if (names(statement, variable_)) read_ = holds || jumps_;
-    if (isa<BreakStmt, ContinueStmt>(statement)) jumpedWith_ |= holds;
-    if (const auto *assignment = dyn_cast<BinaryOperator>(statement);
-        assignment && assignment->getOpcode() == BO_Assign &&
-        names(assignment->getLHS(), variable_)) {
-      follow(assignment->getRHS(), holds);
-      return false;
+/// Some path of the function leads from the region to a read of the variable, past no assignment.
+bool readsRegionValue(const VarDecl &variable, const FunctionDecl &function, Statements region) {
+  CFG::BuildOptions options;
+  options.setAllAlwaysAdd();
+  options.AddEHEdges = true;
+  options.PruneTriviallyFalseEdges = false;
+  const auto graph =
+      CFG::buildCFG(&function, function.getBody(), &function.getASTContext(), options);
+  if (!graph) return true;
+  llvm::DenseSet<const Stmt *> inRegion;
+  for (const Stmt *statement : region)
+    walk(statement, [&](const Stmt &part) { inRegion.insert(&part); });
+  llvm::DenseSet<const Stmt *> assignments;
+  llvm::DenseSet<const Stmt *> targets;
+  walk(function.getBody(), [&](const Stmt &part) {
+    const auto *store = dyn_cast<BinaryOperator>(&part);
+    if (!store || store->getOpcode() != BO_Assign || !names(store->getLHS(), variable)) return;
+    assignments.insert(store);
+    targets.insert(store->getLHS()->IgnoreParens());
+  });
+  // Each block is followed once without the region's value, and at most once with it.
+  std::vector<std::pair<const CFGBlock *, bool>> pending;
+  for (const CFGBlock *block : *graph) pending.emplace_back(block, false);
+  llvm::DenseSet<const CFGBlock *> reached;
+  while (!pending.empty()) {
+    auto [block, holds] = pending.back();
+    pending.pop_back();
+    for (const CFGElement &element : *block) {
+      const Stmt *step = element.getAs<CFGStmt>() ? element.castAs<CFGStmt>().getStmt() : nullptr;
+      if (inRegion.contains(step))
+        holds = true;
+      else if (assignments.contains(step))
+        holds = false;
+      else if (holds && names(step, variable) && !targets.contains(step))
+        return true;
     }
-    if (const auto *loop = dyn_cast<ForStmt>(statement)) return followFor(*loop, holds);
-    if (isa<WhileStmt, DoStmt, CXXForRangeStmt>(statement))
-      return repeat([&](bool state) { return followBranches(*statement, state); }, holds);
-    const auto *binary = dyn_cast<BinaryOperator>(statement);
-    if (!isa<CompoundStmt>(statement) && !(binary && binary->isCommaOp()))
-      return followBranches(*statement, holds);
-    for (const Stmt *child : statement->children()) holds = follow(child, holds);
-    return holds;
+    for (const CFGBlock *next : block->succs())
+      if (holds && next && reached.insert(next).second) pending.emplace_back(next, true);
   }
-
-  bool followFor(const ForStmt &loop, bool holds) {
-    // A loop that sets its own counter first is safe from jumps, which never enter one in practice.
-    const bool setsVariable = loop.getInit() && !follow(loop.getInit(), true);
-    bool holdsRegion = false;
-    walk(&loop, [&](const Stmt &part) { holdsRegion |= llvm::is_contained(region_, &part); });
-    const bool jumps = std::exchange(jumps_, jumps_ && (!setsVariable || holdsRegion));
-    holds = repeat(
-        [&](bool state) {
-          state = follow(loop.getCond(), state) || state;
-          state = follow(loop.getBody(), state);
-          return follow(loop.getInc(), state || jumpedWith_);
-        },
-        holds && !setsVariable);
-    jumps_ = jumps;
-    return holds;
-  }
-
-  /// Any of the children may be skipped.
-  bool followBranches(const Stmt &statement, bool holds) {
-    for (const Stmt *child : statement.children()) holds = follow(child, holds) || holds;
-    return holds;
-  }
-
-  template <class Iteration> bool repeat(Iteration iteration, bool holds) {
-    const bool outer = std::exchange(jumpedWith_, false);
-    const bool after = iteration(holds) || jumpedWith_;
-    if (after && !holds) iteration(true);
-    jumpedWith_ = outer;
-    return holds || after;
-  }
-
-  const VarDecl &variable_;
-  Statements region_;
-  bool jumps_ = false;
-  bool jumpedWith_ = false;
-  bool read_ = false;
-};
+  return false;
+}
 
 } // namespace
 
@@ -188,8 +158,7 @@ bool mayBeAliased(const VarDecl &variable, const FunctionDecl &function, bool fo
 }
 
 bool isLiveAfter(const VarDecl &variable, const FunctionDecl &function, Statements region) {
-  return mayBeAliased(variable, function) ||
-         Flow(variable, region).readsRegionValue(function.getBody());
+  return mayBeAliased(variable, function) || readsRegionValue(variable, function, region);
 }
 
 } // namespace looplift::frontend

@@ -87,7 +87,7 @@ Box boxOf(const Access &access, const std::vector<Access> &all) {
       footprint.perhaps |= term.first.size() != 1 || !term.first.front().is(Op::Variable);
       return true;
     });
-    footprint.perhaps |= !footprint.spans.back().first || !isSteady(access.element[axis]);
+    footprint.perhaps |= !footprint.spans.back().first || !isInvariant(access.element[axis]);
     for (std::size_t at = 0; at < counters.size(); ++at) {
       if (!mentions(access.element[axis], counters[at])) continue;
       if (varying == 1) box.implied.push_back(box.loops[at]);

@@ -38,7 +38,7 @@ Expr inLong(const Expr &value) {
   return binary(value->op, inLong(value[0]), value.is(Op::ShiftLeft) ? value[1] : inLong(value[1]));
 }
 
-bool countsIterations(const Expr &value) { return isSteady(value) && !isFixed(value); }
+bool countsIterations(const Expr &value) { return isInvariant(value) && !isFixed(value); }
 
 class Widening {
 public:
@@ -57,7 +57,7 @@ private:
   enum class Use { Data, Bound, Subscript };
 
   Expr widened(const Expr &value, const Nest &nest, Use use) {
-    if (use != Use::Data && mayWrap(value) && isSteady(value))
+    if (use != Use::Data && mayWrap(value) && isInvariant(value))
       if (Expr exact = withoutWrapping(value, nest, use)) return exact;
     if (use == Use::Bound && value.is(Op::Variable) && isFixed(value) && value->type.isUnsigned() &&
         value->type.bytes == longType.bytes)

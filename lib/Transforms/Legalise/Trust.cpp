@@ -25,7 +25,10 @@ void refuseIfDependent(const For &loop, const Nest &context, PassState &state) {
       continue;
     for (const Access &other : dependences.accesses()) {
       if (other.array() != write.array() || isAtomic(*other.statement)) continue;
-      if (dependences.surelyOverlap(write, other) || dependences.surelyOverlap(other, write))
+      // The loop may be too short for iterations that are farther apart.
+      constexpr int farthest = 4;
+      if (dependences.distance(write, other, farthest) ||
+          dependences.distance(other, write, farthest))
         throw Refusal{
             "false-independence",
             fmt::format("its iterations are not independent: one writes {}, which another {} as {}",

@@ -4,6 +4,7 @@
 #include "Analysis/Strides.h"
 #include "Transforms/Library/Library.h"
 #include "Transforms/Library/ProductNest.h"
+#include "Transforms/Utils/Promotion.h"
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
@@ -122,8 +123,8 @@ bool readsOldValues(const For &loop, const Nest &context, Solver &solver) {
   return !seesWrite && (!inner || readsOldValues(*inner, inside(context, loop), solver));
 }
 
-std::optional<Contraction> asContract(const Stmt &nest, const Nest &context, PassState &state,
-                                      Fewest fewest, std::string &obstacle) {
+std::optional<Contraction> asOneContraction(const Stmt &nest, const Nest &context, PassState &state,
+                                            Fewest fewest, std::string &obstacle) {
   std::optional<ProductNest> product = ProductNest::of(nest, obstacle);
   if (!product) return std::nullopt;
   const bool inPlace =
@@ -157,17 +158,16 @@ Block withOwnLoads(Contraction contract, Region &region) {
     std::ranges::for_each(element->operands, collect);
   Block block;
   for (const Expr &load : loads) {
-    Variable *value = region.addScalar(
-        load->variable->name + "_" + (load->field ? load->field->name : "value"), load->type);
-    block.push_back(declare(value, load, contract.location));
-    rewrite(contract, replacing(load, use(value)));
+    const auto held = Promotion::toRegister(load, "_value", region);
+    block.push_back(held.load(contract.location));
+    held.redirect(contract);
   }
   block.push_back(std::move(contract));
   return block;
 }
 
 /// The levels that pick the operands stay on the host.
-std::optional<AnyStmt> withListedContract(AnyStmt level, const Nest &context, PassState &state) {
+std::optional<AnyStmt> withListedContraction(AnyStmt level, const Nest &context, PassState &state) {
   const bool isLevel = level.is<For>() || (level.is<If>() && level.to<If>().otherwise.empty());
   if (!isLevel) return std::nullopt;
   Block &body = level->blocks().front();
@@ -176,9 +176,9 @@ std::optional<AnyStmt> withListedContract(AnyStmt level, const Nest &context, Pa
   const Nest nest = inside(context, level);
   if (auto *loop = level.as<For>()) loop->reductions.clear();
   std::string obstacle;
-  if (auto contract = asContract(body.front(), nest, state, Fewest::Listed, obstacle))
+  if (auto contract = asOneContraction(body.front(), nest, state, Fewest::Listed, obstacle))
     body = withOwnLoads(std::move(*contract), state.region);
-  else if (auto inner = withListedContract(body.front(), nest, state))
+  else if (auto inner = withListedContraction(body.front(), nest, state))
     body = {std::move(*inner)};
   else
     return std::nullopt;
@@ -189,15 +189,16 @@ std::optional<AnyStmt> withListedContract(AnyStmt level, const Nest &context, Pa
 
 std::optional<AnyStmt> asContraction(const Stmt &nest, const Nest &context, PassState &state,
                                      std::string &obstacle) {
-  if (auto contract = asContract(nest, context, state, Fewest::Matrix, obstacle)) return *contract;
-  if (auto levels = withListedContract(nest, context, state))
+  if (auto contract = asOneContraction(nest, context, state, Fewest::Matrix, obstacle))
+    return *contract;
+  if (auto levels = withListedContraction(nest, context, state))
     return Batch{nest.location, {*levels}};
   return std::nullopt;
 }
 
 std::optional<AnyStmt> asMatrixVector(const Stmt &nest, const Nest &context, PassState &state) {
   std::string obstacle;
-  return asContract(nest, context, state, Fewest::Vector, obstacle);
+  return asOneContraction(nest, context, state, Fewest::Vector, obstacle);
 }
 
 } // namespace looplift::transforms

@@ -15,8 +15,5 @@ std::optional<ir::AnyStmt> asMatrixVector(const ir::Stmt &nest, const analysis::
                                           PassState &state);
 /// A TriangularSolve for forward or backward substitution.
 std::optional<ir::AnyStmt> asSolve(const ir::Stmt &nest, const ir::Region &region);
-/// Joins Contractions that one routine can do, and drops kernels that only clear or scale the
-/// output of the next one.
-void fuseContracts(ir::Block &block);
 
 } // namespace looplift::transforms

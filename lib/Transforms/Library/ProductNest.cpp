@@ -43,6 +43,14 @@ std::optional<ProductNest> ProductNest::of(const Stmt &nest, std::string &obstac
   product.alpha = scale.value(type);
   product.a = operands[0];
   product.b = operands[1];
+  if (const Expr first = scaledFirstIn(update->to<Store>())) {
+    const auto isPartOf = [&](const Expr &factor) {
+      return std::abs(distanceOf(first, factor).value_or(2)) <= 1;
+    };
+    product.scaled = isPartOf(product.a)   ? Scaled::A
+                     : isPartOf(product.b) ? Scaled::B
+                                           : Scaled::Product;
+  }
   if (!product.c.is(Op::Element) || product.c->field || product.a->type != product.b->type)
     return std::nullopt;
   return product;

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace looplift::transforms {
 
@@ -420,7 +421,7 @@ Block splitSums(const Stmt &nest) {
   return doesMore ? Block{nest} : pathsOf(nest);
 }
 
-/// A nest around one seldom If, whose condition it leaves alone, as an If around the nest.
+/// A nest around one unlikely If, whose condition it leaves alone, as an If around the nest.
 std::optional<AnyStmt> unswitched(AnyStmt nest) {
   AnyStmt *inner = &nest;
   while (inner->is<For>() && inner->to<For>().body.size() == 1)
@@ -493,6 +494,19 @@ std::optional<Block> withProductsBut(std::vector<Location> spared, const For &lo
 
 std::optional<Block> withProducts(const For &loop, const Nest &context, PassState &state) {
   return withProductsBut({}, loop, context, state);
+}
+
+void callLibraries(PassState &state) {
+  editBodies(state, [&](Block &body, Parallelism &parallelism) {
+    replaceOuterLoops(body, {}, parallelism, [&](For loop, const Nest &context, Parallelism &) {
+      if (std::exchange(loop.schedule, Schedule::Undecided) != Schedule::Library)
+        return std::optional<Block>();
+      const auto parts = withProducts(loop, context, state);
+      return parts ? parts
+                   : throw std::invalid_argument("the loop over '" + loop.counter->name +
+                                                 "' holds no product");
+    });
+  });
 }
 
 } // namespace looplift::transforms

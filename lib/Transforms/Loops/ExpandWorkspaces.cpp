@@ -80,22 +80,17 @@ std::optional<Block> expanded(const For &loop, const Nest &context, PassState &s
 }
 
 void expandIn(Block &block, const Nest &context, PassState &state) {
-  Block result;
-  for (AnyStmt &statement : block) {
+  replaceEach(block, [&](Stmt &statement) -> std::optional<Block> {
     const auto *loop = statement.as<For>();
-    if (auto replacement =
-            loop && !loop->trusted ? expanded(*loop, context, state) : std::nullopt) {
-      append(result, std::move(*replacement));
-      continue;
-    }
+    if (auto parts = loop && !loop->trusted ? expanded(*loop, context, state) : std::nullopt)
+      return parts;
     // Inside a parallel loop, one scratch array would serve several threads.
     const bool isParallel = loop && contains<For>(loop->body) &&
                             Parallelism(state, Basis::Analysis).arraysAllow(*loop, context);
     if (!isParallel && !isHollow(statement))
-      expandIn(statement->blocks().front(), inside(context, statement), state);
-    result.push_back(std::move(statement));
-  }
-  block = std::move(result);
+      expandIn(statement.blocks().front(), inside(context, statement), state);
+    return std::nullopt;
+  });
 }
 
 } // namespace

@@ -23,7 +23,7 @@ Expr pivotOf(const For &loop) {
     for (std::size_t axis = 0; axis < write.array()->strides.size(); ++axis) {
       if (constantDifference(write.element[axis], use(loop.counter)) != 0) continue;
       for (const Access &other : accesses)
-        if (other.array() == write.array() && isSteady(other.element[axis]) &&
+        if (other.array() == write.array() && isInvariant(other.element[axis]) &&
             effects.leavesAlone(other.element[axis]))
           pivots.insert(other.element[axis]);
     }

@@ -1,7 +1,8 @@
 #include "Transforms/Mapping/EntryLoops.h"
 
 #include "Analysis/Strides.h"
-#include "Transforms/Mapping/Launches.h"
+#include "Transforms/Mapping/Teams.h"
+#include "Transforms/Utils/Promotion.h"
 
 #include <algorithm>
 
@@ -32,16 +33,16 @@ struct Row {
       if (!stores(store)) continue;
       if (!store.is<Store>() || isAtomic(store)) return false;
       const Expr target = store.to<Store>().target;
-      const Expr held = use(region.addScalar(target->variable->name + "_start", target->type));
+      const auto held = Promotion::toRegister(target, "_start", region);
       Block passed(before.begin() + static_cast<long>(at) + 1, before.end());
       passed.push_back(loop);
       const Effects effects(passed);
-      rewrite(passed, replacing(target, held));
+      held.redirect(passed);
       if (mentions(passed, target->variable) || !effects.leavesAlone(target->operands) ||
           effects.written.contains(target->variable))
         return false;
-      after.insert(after.begin(), assign(target, held, store->location));
-      store = declare(held->variable, store.to<Store>().value, store->location);
+      after.insert(after.begin(), held.writeBack(store->location).front());
+      store = declare(held.home->variable, store.to<Store>().value, store->location);
       loop = std::move(passed.back().to<For>());
       std::move(passed.begin(), passed.end() - 1, before.begin() + static_cast<long>(at) + 1);
     }

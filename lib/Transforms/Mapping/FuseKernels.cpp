@@ -14,7 +14,7 @@ using namespace analysis;
 namespace {
 
 bool isPlain(const Map *map) {
-  return map && !contains<Repetition>(map->body) && !contains(map->body, isAtomic);
+  return !contains<Repetition>(map->body) && !contains(map->body, isAtomic);
 }
 
 std::optional<Map> fused(const Map &first, const Map &second, PassState &state) {
@@ -38,7 +38,8 @@ std::optional<Map> fused(const Map &first, const Map &second, PassState &state) 
   for (const Axis &axis : std::views::reverse(kernel.grid))
     nest = {forLoop(axis, std::move(nest), kernel.location)};
   Nest context;
-  for (const For *loop = only<For>(nest); loop; loop = only<For>(loop->body)) {
+  for (const For *loop = only<For>(nest); context.size() < kernel.grid.size();
+       loop = only<For>(loop->body)) {
     if (!Parallelism(state, Basis::Analysis).arraysAllow(*loop, context)) return std::nullopt;
     context = inside(context, *loop);
   }
@@ -51,7 +52,10 @@ void fuseKernels(PassState &state) {
   rebuild(state.region.body, [&](AnyStmt &statement, Block &result) {
     const Map *first = result.empty() ? nullptr : result.back().as<Map>();
     const Map *second = statement.as<Map>();
-    auto both = isPlain(first) && isPlain(second) ? fused(*first, *second, state) : std::nullopt;
+    // Loops in the bodies of different nests may want different teams.
+    const bool suit = first && second && !first->readsPartials && !second->readsPartials &&
+                      (first->location == second->location || (isPlain(first) && isPlain(second)));
+    auto both = suit ? fused(*first, *second, state) : std::nullopt;
     if (!both) return result.push_back(std::move(statement));
     if (second->location.line != first->location.line) {
       ++state.region.fusedLoops;

@@ -1,8 +1,7 @@
 // Maps of the form `y[row[e]][j] += ...` or `y[row[e]] += ... x[column[e]]`, whose neighbouring
 // entries often share a row.
 #include "Analysis/Polynomial.h"
-#include "Transforms/Mapping/Launches.h"
-#include "Transforms/Utils/Terms.h"
+#include "Transforms/Utils/Parallel.h"
 
 #include <algorithm>
 
@@ -16,16 +15,13 @@ namespace {
 /// The body is some declarations, then one atomic addition whose place memory decides.
 bool scattersRows(const Map &kernel) {
   if (kernel.grid.size() > 2 || !kernel.reductions.empty() || kernel.body.empty() ||
-      !kernel.body.back().is<Store>())
+      !kernel.body.back().is<Update>())
     return false;
-  const auto &update = kernel.body.back().to<Store>();
-  if (!update.atomic || !update.target.is(Op::Element) || update.target->type.bytes < 4 ||
-      !update.value.is(Op::Add) || update.value[0] != update.target || update.target->field ||
-      update.target->variable->kind == Variable::Kind::Private ||
-      mentions(update.value[1], update.target->variable))
+  const auto &update = kernel.body.back().to<Update>();
+  if (update.combine != Combine::Sum || update.target->type.bytes < 4 || update.target->field)
     return false;
   Expr place = flatIndex(update.target);
-  Expr term = update.value[1];
+  Expr term = update.term;
   for (auto at = kernel.body.rbegin() + 1; at != kernel.body.rend(); ++at) {
     const auto *earlier = at->as<Declare>();
     if (!earlier || !earlier->value || earlier->captures ||
@@ -42,18 +38,11 @@ bool scattersRows(const Map &kernel) {
          });
 }
 
-} // namespace
-
-bool addsToPickedRows(const For &loop) {
-  return std::ranges::any_of(accessesOf(loop), [](const Access &access) {
-    return access.writes && access.nest.size() == 2 && !isSteady(access.element[0]) &&
-           !addedBy(*access.statement).empty();
-  });
-}
-
-std::optional<Block> forScatteredRows(const Map &kernel, Region &region) {
-  if (!scattersRows(kernel)) return std::nullopt;
-  const auto &update = kernel.body.back().to<Store>();
+std::optional<Block> forScatteredRows(const Map &kernel, const Nest & /*context*/,
+                                      Parallelism &parallelism) {
+  if (parallelism.basis != Basis::Analysis || !scattersRows(kernel)) return std::nullopt;
+  Region &region = parallelism.region;
+  const auto &update = kernel.body.back().to<Update>();
   Variable *place = region.addScalar("place", longType);
   Variable *term = region.addScalar("term", update.target->type);
   std::vector<Expr> subscripts(update.target->operands.size(), integer(0));
@@ -62,9 +51,13 @@ std::optional<Block> forScatteredRows(const Map &kernel, Region &region) {
   auto result = withBody(ScatteredRows{kernel}, {kernel.body.begin(), kernel.body.end() - 1});
 
   append(result.body, {declare(place, flatIndex(update.target), update.location),
-                       declare(term, update.value[1], update.location),
-                       Store{update.location, target, target + use(term), true}});
+                       declare(term, update.term, update.location),
+                       Update{update.location, target, Combine::Sum, use(term)}});
   return Block{std::move(result)};
 }
+
+} // namespace
+
+void formScatteredRows(PassState &state) { replaceMaps(state, forScatteredRows); }
 
 } // namespace looplift::transforms

@@ -1,9 +1,9 @@
-// Maps whose points each run a loop from `start[i]` to `start[i + 1]`. The host reads the mean
-// length to size the teams, and rows that would hold up the rest are cut in parts. If their bodies
-// forbid that, they get a whole block.
+// Maps whose points each run a loop between bounds in memory, such as `start[i]` and `start[i +
+// 1]`. The host reads the mean length to size the teams, and rows that would hold up the rest are
+// cut in parts. If their bodies forbid that, they get a whole block.
 #include "Analysis/Polynomial.h"
 #include "Transforms/Mapping/EntryLoops.h"
-#include "Transforms/Mapping/Launches.h"
+#include "Transforms/Mapping/Teams.h"
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
@@ -34,13 +34,13 @@ bool isCompressed(const Span &span, const Map &kernel, const Region &region) {
   const Variables written = Effects(region.body).written;
   Effects effects(kernel);
   effects.declared.erase(row);
-  const Expr next = substituted(span.first, row, toLong(use(row)) + integer(1));
-  return readsMemory(span.first) && mentions(span.first, row) && effects.leavesAlone(span.first) &&
-         constantDifference(next, substituted(span.end, row, toLong(use(row)))) == 0 &&
-         !contains(span.first, [&](const Expr &part) {
-           return part.is(Op::Element) && (written.contains(part->variable) ||
-                                           part->variable->kind != Variable::Kind::Memory);
-         });
+  return std::ranges::all_of(std::array{span.first, span.end}, [&](const Expr &bound) {
+    return readsMemory(bound) && mentions(bound, row) && effects.leavesAlone(bound) &&
+           !contains(bound, [&](const Expr &part) {
+             return part.is(Op::Element) && (written.contains(part->variable) ||
+                                             part->variable->kind != Variable::Kind::Memory);
+           });
+  });
 }
 
 /// The body as a team runs it that shares the loop at `at`. Every other statement is left to one
@@ -69,8 +69,6 @@ std::optional<Block> sharingLoop(const Map &kernel, std::size_t at, const Nest &
   return body;
 }
 
-} // namespace
-
 std::optional<Block> forSparseRows(const Map &kernel, const Nest &context,
                                    Parallelism &parallelism) {
   // Looking for long rows does not pay for fewer entries than this.
@@ -79,7 +77,8 @@ std::optional<Block> forSparseRows(const Map &kernel, const Nest &context,
   constexpr long meansInLongRow = 16;
   Region &region = parallelism.region;
   const std::size_t at = findFirst<For>(kernel.body) - kernel.body.begin();
-  if (kernel.grid.size() > 2 || at == kernel.body.size()) return std::nullopt;
+  if (parallelism.basis != Basis::Analysis || kernel.grid.size() > 2 || at == kernel.body.size())
+    return std::nullopt;
   const Span span = boundsAt(kernel.body, at);
   if (!isCompressed(span, kernel, region)) return std::nullopt;
 
@@ -92,9 +91,10 @@ std::optional<Block> forSparseRows(const Map &kernel, const Nest &context,
   };
   Expr hasPoints = boolean(true);
   for (const Axis &axis : kernel.grid) hasPoints = binary(Op::And, hasPoints, runs(axis));
+  // Where rows have gaps or overlap, this is only an estimate, which is all that it needs to be.
   const Expr entries =
       onHost("entries", select(hasPoints,
-                               substituted(span.first, row, kernel.grid[0].end) -
+                               substituted(span.end, row, kernel.grid[0].end - integer(1)) -
                                    substituted(span.first, row, kernel.grid[0].first),
                                integer(0)));
   const Expr mean =
@@ -138,5 +138,9 @@ std::optional<Block> forSparseRows(const Map &kernel, const Nest &context,
   launches.push_back(std::move(usual));
   return launches;
 }
+
+} // namespace
+
+void formSparseRows(PassState &state) { replaceMaps(state, forSparseRows); }
 
 } // namespace looplift::transforms

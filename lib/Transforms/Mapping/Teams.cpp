@@ -1,9 +1,10 @@
 // Every thread of a team runs the whole body with locals of its own. They share the parallel loops,
 // and leave each other store to one of them.
+#include "Transforms/Mapping/Teams.h"
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
-#include "Transforms/Mapping/Launches.h"
+#include "Transforms/Loops/Scans.h"
 #include "Transforms/Memory/Accumulators.h"
 
 #include <algorithm>
@@ -111,7 +112,7 @@ private:
   std::optional<Block> asRowScan(const For &loop, const Nest &nest) {
     if (parallelism_.basis != Basis::Analysis || scatterOf(loop.body, loop.counter) > 0 ||
         scatterOf(loop.body, kernel_.grid.back().counter) == 0 ||
-        !std::ranges::all_of(loop.operands(), isSteady))
+        !std::ranges::all_of(loop.operands(), isInvariant))
       return std::nullopt;
     Block block = withCarries(loop, parallelism_.region).value_or(Block{loop});
     TeamScan shared{block.back().to<For>()};
@@ -217,7 +218,7 @@ bool mayRace(const Kernel &kernel) {
     if (isAtomic(*access.statement) && access.statement->is<Declare>()) return true;
     return access.writes && !isAtomic(*access.statement) && effects.read.contains(access.array()) &&
            !effects.declared.contains(access.array()) &&
-           !std::ranges::all_of(access.element->operands, isSteady);
+           !std::ranges::all_of(access.element->operands, isInvariant);
   });
 }
 
@@ -226,7 +227,8 @@ std::optional<Teams> asTeams(const Map &map, const Nest &context, Parallelism &p
   return shared && alwaysPays(map, *shared) ? std::optional(teamsFor(map, *shared)) : std::nullopt;
 }
 
-AnyStmt withTeams(Map map, const Nest &context, Parallelism &parallelism) {
+/// Or a choice that gives it teams where it has too few points to fill the card.
+static AnyStmt withTeams(Map map, const Nest &context, Parallelism &parallelism) {
   // A thread for each of fewer points leaves too few loads in flight.
   constexpr double mostPoints = 1 << 16;
   constexpr double leastWidth = 256;
@@ -246,6 +248,12 @@ AnyStmt withTeams(Map map, const Nest &context, Parallelism &parallelism) {
   if (isFew.constant() == 0) return map;
   if (isFew.constant()) return teamsFor(map, *shared);
   return If{map.location, isFew, {teamsFor(map, *shared)}, {map}, true};
+}
+
+void formTeams(PassState &state) {
+  replaceMaps(state, [](const Map &map, const Nest &context, Parallelism &parallelism) {
+    return Block{withTeams(map, context, parallelism)};
+  });
 }
 
 } // namespace looplift::transforms

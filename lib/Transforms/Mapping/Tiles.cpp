@@ -2,7 +2,8 @@
 // its terms in order, so the operation need not be associative, and results are exact.
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
-#include "Transforms/Mapping/Launches.h"
+#include "Transforms/Utils/Parallel.h"
+#include "Transforms/Utils/Promotion.h"
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
@@ -96,9 +97,10 @@ bool hasRoomForTiles(const Map &kernel) {
          });
 }
 
-} // namespace
-
-std::optional<Tiles> asTiles(const Map &kernel, Region &region) {
+std::optional<Block> asTiles(const Map &kernel, const Nest & /*context*/,
+                             Parallelism &parallelism) {
+  if (parallelism.basis != Basis::Analysis) return std::nullopt;
+  Region &region = parallelism.region;
   const auto found = findFirst<For>(kernel.body);
   if (!hasRoomForTiles(kernel) || !kernel.reductions.empty() || found == kernel.body.end())
     return std::nullopt;
@@ -121,18 +123,19 @@ std::optional<Tiles> asTiles(const Map &kernel, Region &region) {
   if (std::ranges::any_of(before, isPassedOn)) return std::nullopt;
   Variable *held = total->variable;
   if (total.is(Op::Element)) {
-    held = region.addScalar(total->variable->name + "_value", total->type);
-    rewrite(loop.body, replacing(total, use(held)));
-    before.push_back(
-        declare(held, select(runs(loop), total, number(0, total->type)), loop.location));
-    Block store = onlyIf(runs(loop), {assign(total, use(held), loop.location)});
+    const auto own = Promotion::toRegister(total, "_value", region);
+    held = own.home->variable;
+    own.redirect(loop.body);
+    before.push_back(own.load(loop.location, runs(loop)));
+    const Block store = own.writeBack(loop.location, runs(loop));
     after.insert(after.begin(), store.begin(), store.end());
   }
   Block body;
   for (const Expr &operand : *operands) {
-    Variable *value = region.addScalar(body.empty() ? "left" : "right", operand->type);
-    rewrite(loop.body, replacing(operand, use(value)));
-    body.push_back(declare(value, operand, loop.location));
+    const Promotion value{operand,
+                          use(region.addScalar(body.empty() ? "left" : "right", operand->type))};
+    value.redirect(loop.body);
+    body.push_back(value.load(loop.location));
   }
   std::vector<Variable *> counters = kernel.bound();
   counters.push_back(loop.counter);
@@ -140,7 +143,11 @@ std::optional<Tiles> asTiles(const Map &kernel, Region &region) {
   append(body, std::move(loop.body));
   before.push_back(withBody(loop, std::move(body)));
   append(before, std::move(after));
-  return withBody(Tiles{kernel, held}, std::move(before));
+  return Block{withBody(Tiles{kernel, held}, std::move(before))};
 }
+
+} // namespace
+
+void formTiles(PassState &state) { replaceMaps(state, asTiles); }
 
 } // namespace looplift::transforms

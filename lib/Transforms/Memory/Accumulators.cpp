@@ -4,6 +4,7 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Updates.h"
 #include "Transforms/Utils/Parallel.h"
+#include "Transforms/Utils/Promotion.h"
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
@@ -24,11 +25,6 @@ Expr reached(const Access &access, const Effects &effects) {
     condition = binary(Op::And, condition, isBelow(level.first, level.end));
   }
   return access.uncertain ? Expr() : condition;
-}
-
-Declare load(Variable *scalar, const Expr &element, const Expr &condition,
-             const Location &location) {
-  return declare(scalar, select(condition, element, number(0, element->type)), location);
 }
 
 /// The statements around a loop whose elements are being replaced.
@@ -69,7 +65,38 @@ void sumApart(Frame &frame, const Expr &element, Region &region) {
   append(frame.after, onlyIf(cast(use(added), boolType), {assign(element, total, location)}));
 }
 
+/// Rewrites each loop of a block, outer ones first.
+void rewriteLoops(Block &block, const Nest &context,
+                  const std::function<std::optional<Block>(const For &, const Nest &)> &rewriter) {
+  replaceEach(block, [&](Stmt &each) {
+    return each.is<For>() ? rewriter(each.to<For>(), context) : std::nullopt;
+  });
+  for (Stmt &statement : block)
+    for (Block &inner : statement.blocks())
+      rewriteLoops(inner, inside(context, statement, &inner), rewriter);
+}
+
+void rewriteLoopsOfMaps(
+    PassState &state,
+    const std::function<std::optional<Block>(const For &, const Nest &)> &rewriter) {
+  replaceMaps(state, [&](Map map, const Nest &context, Parallelism &parallelism) {
+    if (parallelism.basis == Basis::Analysis) rewriteLoops(map.body, context, rewriter);
+    return Block{std::move(map)};
+  });
+}
+
 } // namespace
+
+void promoteAccumulators(PassState &state) {
+  rewriteLoopsOfMaps(state, [&](const For &loop, const Nest &context) {
+    return withAccumulators(loop, context, state);
+  });
+}
+
+void promoteCarries(PassState &state) {
+  rewriteLoopsOfMaps(
+      state, [&](const For &loop, const Nest &) { return withCarries(loop, state.region); });
+}
 
 std::optional<Block> withAccumulators(const For &loop, const Nest &context, PassState &state) {
   Region &region = state.region;
@@ -99,10 +126,10 @@ std::optional<Block> withAccumulators(const For &loop, const Nest &context, Pass
       sumApart(frame, element, region);
       continue;
     }
-    Variable *scalar = region.addScalar(element->variable->name + "_value", element->type);
-    frame.before.push_back(load(scalar, element, condition, loop.location));
-    rewrite(frame.loop.body, replacing(element, use(scalar)));
-    append(frame.after, onlyIf(condition, {assign(element, use(scalar), loop.location)}));
+    const auto held = Promotion::toRegister(element, "_value", region);
+    frame.before.push_back(held.load(loop.location, condition));
+    held.redirect(frame.loop.body);
+    append(frame.after, held.writeBack(loop.location, condition));
   }
   // The author spoke of elements, not of scalars.
   frame.loop.trusted = false;
@@ -139,9 +166,10 @@ std::optional<Block> withCarries(const For &loop, Region &region) {
       return s.is<Store>() && s.to<Store>().target == write.element;
     });
     if (store == body.end()) continue;
-    Variable *carry = region.addScalar(write.array()->name + "_last", write.element->type);
-    frame.before.push_back(load(carry, start, runs(loop), loop.location));
-    rewrite(body, replacing(previous, use(carry)));
+    const auto held = Promotion::toRegister(start, "_last", region);
+    frame.before.push_back(held.load(loop.location, runs(loop)));
+    Promotion{previous, held.home}.redirect(body);
+    Variable *carry = held.home->variable;
     const Expr value = store->to<Store>().value;
     const Location location = (*store)->location;
     if (!mentions(Block(store + 1, body.end()), carry)) {

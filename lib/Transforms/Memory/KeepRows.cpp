@@ -2,6 +2,7 @@
 // thread gets the same iterations, so it can keep what it read, worked out or stored in registers.
 #include "Analysis/Work.h"
 #include "Transforms/Utils/Passes.h"
+#include "Transforms/Utils/Promotion.h"
 
 #include <algorithm>
 
@@ -133,10 +134,8 @@ private:
     Block block = block_;
     const Expr &value = source.value;
     auto &loop = block[source.loop].to<TeamFor>();
-    const std::string &name = value.is(Op::Call) ? value->function : value->variable->name;
-    Variable *kept = region_.addArray(name.substr(name.rfind(':') + 1) + "_kept", value->type,
-                                      Variable::Kind::Private);
-    kept->count = integer(slotsPerThread);
+    const auto held = Promotion::toSlot(value, "_kept", slotsPerThread, slot_, region_);
+    Variable *kept = held.home->variable;
     const std::size_t start = source.statement + (source.isStored ? 1 : 0);
     bool holds = replaceIn(loop.body, start, value, kept);
     bool isUsed = false;
@@ -156,8 +155,7 @@ private:
 
     loop.slot = slot_;
     const Location location = loop.location;
-    const If fill =
-        branch(isKept(), {assign(element(kept, {use(slot_)}), value, location)}, {}, location);
+    const If fill = branch(isKept(), {held.fill(location)}, {}, location);
     Block before = {declare(kept, {}, location)};
     // Else the compiler would hold its registers from the start of the kernel.
     before.front().to<Declare>().zeroed = true;

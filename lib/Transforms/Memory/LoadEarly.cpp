@@ -5,6 +5,7 @@
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
 #include "Transforms/Utils/Passes.h"
+#include "Transforms/Utils/Promotion.h"
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
@@ -46,8 +47,8 @@ public:
 
   /// The block, after the declarations of its early reads.
   Block gather(Block block) && {
-    visit<Store>(block, [&](const Store &statement) {
-      if (statement.atomic) stale_.insert(statement.target->variable);
+    visit(block, [&](const Stmt &statement) {
+      if (isAtomic(statement) && statement.place()) stale_.insert((*statement.place())->variable);
     });
     gatherIn(block, boolean(true));
     append(loads_, std::move(block));
@@ -92,7 +93,7 @@ private:
   /// It can be worked out from the counters, the inputs and the early reads.
   bool isKnown(const Expr &expr) const {
     return !contains(expr, [&](const Expr &part) {
-      return part->variable && !isSteady(part) && !loaded_.contains(part->variable);
+      return part->variable && !isInvariant(part) && !loaded_.contains(part->variable);
     });
   }
 
@@ -103,12 +104,11 @@ private:
         !std::ranges::all_of(read->operands, [&](const Expr &part) { return isKnown(part); }) ||
         !wanted_(read))
       return;
-    Variable *value =
-        region_.addScalar(read->field ? read->field->name : read->variable->name, read->type);
-    loads_.push_back(declare(value, select(guard, read, number(0, read->type)), location));
+    const auto early = Promotion::toRegister(read, "", region_);
+    loads_.push_back(early.load(location, guard));
     loads_.back().to<Declare>().timing = Declare::Timing::Early;
-    loaded_.insert(value);
-    held_[read] = use(value);
+    loaded_.insert(early.home->variable);
+    held_[read] = early.home;
   }
 
   void noteEffects(const Effects &effects) {
@@ -198,8 +198,8 @@ void markLeader(Map &kernel) {
     const Expr read = elementOf(*load);
     return read.is(Op::Element) && read->variable == elementOf(*streamed.front())->variable &&
            !read->field && read->type.bytes <= mostBytes &&
-           std::ranges::all_of(read->operands, isSteady) &&
-           (read == load->value || isSteady(load->value[0]));
+           std::ranges::all_of(read->operands, isInvariant) &&
+           (read == load->value || isInvariant(load->value[0]));
   };
   if (streamed.size() < fewestReads || !std::ranges::all_of(streamed, isPlain)) return;
   const auto reach = [&](const Declare *load) {

@@ -5,6 +5,7 @@
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
 #include "Transforms/Utils/Passes.h"
+#include "Transforms/Utils/Promotion.h"
 #include "Transforms/Utils/Rewrites.h"
 
 #include <algorithm>
@@ -32,19 +33,11 @@ std::set<Expr> earlyReads(const For &loop, const Nest &context, Solver &solver) 
     if (std::ranges::any_of(accesses, feeds))
       overwritten.insert(read.element);
     else if (read.nest.size() == 1 && !read.uncertain && mentions(read.element, loop.counter) &&
-             std::ranges::all_of(read.element->operands, isSteady))
+             std::ranges::all_of(read.element->operands, isInvariant))
       elements.insert(read.element);
   }
   std::erase_if(elements, [&](const Expr &read) { return overwritten.contains(read); });
   return elements;
-}
-
-void replaceReads(Block &block, const Expr &read, const Expr &value) {
-  edit(block, [&](Stmt &statement) {
-    for (Expr &operand : statement.operands())
-      if (&operand != statement.place() || operand != read)
-        operand = rewrite(operand, replacing(read, value));
-  });
 }
 
 /// Quick steps need more of them to cover a wait.
@@ -62,7 +55,7 @@ std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassSt
   const bool stores = std::ranges::any_of(
       effects.written, [](Variable *variable) { return variable->kind == Variable::Kind::Memory; });
   if (!isLeaf || !stores || isShort(loop) || effects.escapes() ||
-      !std::ranges::all_of(loop.operands(), isSteady))
+      !std::ranges::all_of(loop.operands(), isInvariant))
     return std::nullopt;
   const std::set<Expr> elements = earlyReads(loop, context, state.solver);
   if (elements.empty() || elements.size() > mostElements) return std::nullopt;
@@ -75,11 +68,9 @@ std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassSt
   Variable *batch = counter("_batch");
   Variable *step = counter("_step");
   const auto buffer = [&](const Expr &read, const char *suffix, Block &block) {
-    Variable *array =
-        region.addArray(read->variable->name + suffix, read->type, Variable::Kind::Private);
-    array->count = steps;
-    block.push_back(declare(array, {}, location));
-    return element(array, {use(step)});
+    const auto slots = Promotion::toSlot(read, suffix, steps->integer, step, region);
+    block.push_back(declare(slots.home->variable, {}, location));
+    return slots;
   };
   const auto overBatch = [&](const Expr &number, Block block) {
     substitute(block, loop.counter, loop.first + number * steps + use(step));
@@ -91,11 +82,11 @@ std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassSt
   Block copies;
   Block body = loop.body;
   for (const Expr &read : elements) {
-    const Expr ahead = buffer(read, "_ahead", result);
-    const Expr now = buffer(read, "_now", eachBatch);
-    reads.push_back(assign(ahead, read, location));
-    copies.push_back(assign(now, ahead, location));
-    replaceReads(body, read, now);
+    const Promotion ahead = buffer(read, "_ahead", result);
+    const Promotion now = buffer(read, "_now", eachBatch);
+    reads.push_back(ahead.fill(location));
+    copies.push_back(assign(now.home, ahead.home, location));
+    now.redirectReads(body);
   }
   const Expr batches = binary(Op::Divide, simplify(loop.end - loop.first), steps);
   const auto fetch = [&](const Expr &number) {

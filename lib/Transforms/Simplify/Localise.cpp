@@ -43,7 +43,7 @@ void moveFinalValuesOut(AnyStmt &statement, Block &result) {
       const bool sameEachTime = candidate.is<If>() && !mentions(candidate, loop->counter);
       if ((!candidate.is<Store>() && !sameEachTime) || contains<Declare>(candidate) ||
           !std::ranges::all_of(own.read,
-                               [](Variable *v) { return !v->isArray() && isSteady(use(v)); }) ||
+                               [](Variable *v) { return !v->isArray() && isInvariant(use(v)); }) ||
           !std::ranges::all_of(own.written, isOnlySetHere))
         continue;
       finals.push_back(candidate);

@@ -19,12 +19,12 @@ using namespace analysis;
 
 namespace {
 
-ArgUpdate offer(Variable *variable, Expr key, Expr rank, Expr value, Location location) {
+ArgUpdate candidate(Variable *variable, Expr key, Expr rank, Expr value, Location location) {
   return {std::move(location), variable, std::move(key), std::move(rank), std::move(value)};
 }
 
 /// The number of the iteration that runs a statement, through loops whose bounds stay the same.
-Expr turnOf(const For &loop, const Stmt *target) {
+Expr rankOf(const For &loop, const Stmt *target) {
   const Effects effects(loop);
   Expr turn = integer(0);
   const bool isIrregular = contains<Repetition>(loop, [&](const Repetition &around) {
@@ -37,37 +37,37 @@ Expr turnOf(const For &loop, const Stmt *target) {
   return isIrregular ? Expr() : simplify(turn);
 }
 
-/// Turns `if (key > best) { best = key; ... }` into offers, of which the winner's are kept.
-bool holdContest(ParallelLoop &parallel, Variable *variable, Region &region) {
+/// Turns `if (key > best) { best = key; ... }` into the candidates of an argmax reduction.
+bool reduceArgmax(ParallelLoop &parallel, Variable *variable, Region &region) {
   For &loop = parallel.loop;
-  const auto contest = contestFor(loop.body, variable);
-  const Expr turn = contest ? turnOf(loop, contest->branch) : Expr();
+  const auto argmax = argmaxFor(loop.body, variable);
+  const Expr turn = argmax ? rankOf(loop, argmax->branch) : Expr();
   const Effects effects(loop);
-  if (!turn || std::ranges::any_of(contest->prizes, [&](Variable *v) {
+  if (!turn || std::ranges::any_of(argmax->outputs, [&](Variable *v) {
         return effects.declared.contains(v) || v->type.isHalf();
       }))
     return false;
-  Variable *best = contest->best;
-  Variable *toBeat = region.addScalar(best->name + "_before", best->type);
-  parallel.before.push_back(declare(toBeat, use(best), loop.location));
+  Variable *best = argmax->best;
+  Variable *bestBefore = region.addScalar(best->name + "_before", best->type);
+  parallel.before.push_back(declare(bestBefore, use(best), loop.location));
   edit<If>(loop.body, [&](If &branch) {
-    if (&branch != contest->branch) return;
-    branch.condition = rewrite(branch.condition, replacing(use(best), use(toBeat)));
+    if (&branch != argmax->branch) return;
+    branch.condition = rewrite(branch.condition, replacing(use(best), use(bestBefore)));
     const auto setsBest = [&](const Stmt &store) { return assigns(store, best); };
     const Expr key = std::ranges::find_if(branch.body, setsBest)->to<Store>().value;
     for (AnyStmt &store : branch.body)
-      store = offer(store.to<Store>().target->variable, key,
-                    contest->firstWins ? turn : unary(Op::Negate, turn), store.to<Store>().value,
-                    store->location);
+      store = candidate(store.to<Store>().target->variable, key,
+                        argmax->firstWins ? turn : unary(Op::Negate, turn), store.to<Store>().value,
+                        store->location);
   });
-  for (Variable *prize : contest->prizes)
+  for (Variable *output : argmax->outputs)
     loop.reductions.push_back(
-        {prize, contest->greatest ? Combine::ArgMax : Combine::ArgMin, best->type});
+        {output, argmax->greatest ? Combine::ArgMax : Combine::ArgMin, best->type});
   return true;
 }
 
 /// A flag takes one value wherever it is set, so it does not matter who is last.
-bool offerFlag(For &loop, Variable *variable) {
+bool reduceFlag(For &loop, Variable *variable) {
   const Effects effects(loop);
   std::set<Expr> values;
   visit(loop.body, [&](const Stmt &statement) {
@@ -79,17 +79,18 @@ bool offerFlag(For &loop, Variable *variable) {
   editBlocks(loop.body, [&](Block &block) {
     for (AnyStmt &store : block)
       if (assigns(store, variable))
-        store = offer(variable, integer(0), integer(0), *values.begin(), store->location);
+        store = candidate(variable, integer(0), integer(0), *values.begin(), store->location);
   });
   return true;
 }
 
 /// Each iteration sets a copy of its own, and the last to do so wins.
-void offerLastValue(For &loop, Variable *variable, Region &region) {
+void reduceLastValue(For &loop, Variable *variable, Region &region) {
   const bool certain = certainWrites(loop.body).contains(variable);
   Variable *own = region.addScalar(variable->name, variable->type);
   rewrite(loop.body, replacing(use(variable), use(own)));
-  AnyStmt last = offer(variable, toLong(use(loop.counter)), integer(0), use(own), loop.location);
+  AnyStmt last =
+      candidate(variable, toLong(use(loop.counter)), integer(0), use(own), loop.location);
   if (!certain) {
     Variable *isSet = region.addScalar(variable->name + "_is_set", boolType);
     editBlocks(loop.body, [&](Block &block) {
@@ -111,12 +112,48 @@ bool reachesMemory(const Block &block, const Variable *variable) {
   });
 }
 
+template <class Node>
+void replaceOutermost(Block &block, const Nest &context, Parallelism &parallelism,
+                      const Replacer<Node> &replacer) {
+  replaceEach(block, [&](Stmt &statement) {
+    auto replacement =
+        statement.is<Node>() ? replacer(statement.to<Node>(), context, parallelism) : std::nullopt;
+    if (!replacement && !statement.is<Kernel>() && !statement.is<Batch>())
+      for (Block &inner : statement.blocks())
+        replaceOutermost(inner, inside(context, statement, &inner), parallelism, replacer);
+    return replacement;
+  });
+}
+
 const Reduction *reductionOf(const Reductions &reductions, const Variable *variable) {
   const auto found = std::ranges::find(reductions, variable, &Reduction::variable);
   return found == reductions.end() ? nullptr : &*found;
 }
 
 } // namespace
+
+void editBodies(PassState &state, const std::function<void(Block &, Parallelism &)> &editor) {
+  for (const Basis basis : {Basis::Analysis, Basis::Trust}) {
+    Parallelism parallelism(state, basis);
+    editor(basis == Basis::Analysis ? state.region.body : state.region.trustedBody, parallelism);
+    if (!state.obstacle) state.obstacle = parallelism.obstacle;
+  }
+}
+
+void replaceOuterLoops(Block &block, const Nest &context, Parallelism &parallelism,
+                       const Replacer<For> &replacer) {
+  replaceOutermost(block, context, parallelism, replacer);
+}
+
+void replaceMaps(PassState &state, const Replacer<Map> &replacer) {
+  editBodies(state, [&](Block &body, Parallelism &parallelism) {
+    replaceOutermost<Map>(
+        body, {}, parallelism, [&](const Map &map, const Nest &context, Parallelism &) {
+          return map.readsPartials ? std::nullopt
+                                   : replacer(map, inside(context, map), parallelism);
+        });
+  });
+}
 
 Block ParallelLoop::shared() const {
   Block block = before;
@@ -211,9 +248,9 @@ std::optional<ParallelLoop> Parallelism::of(const For &loop, const Nest &context
           {variable, extreme == Combine::Max ? Combine::MaxOrNan : Combine::MinOrNan});
       updated.insert(variable);
     } else if (!exposed.contains(variable)) {
-      if (!offerFlag(parallel.loop, variable)) offerLastValue(parallel.loop, variable, region);
+      if (!reduceFlag(parallel.loop, variable)) reduceLastValue(parallel.loop, variable, region);
       reductions.push_back({variable, Combine::ArgMax});
-    } else if (holdContest(parallel, variable, region)) {
+    } else if (reduceArgmax(parallel, variable, region)) {
       continue;
     } else if (stated && !reachesMemory(loop.body, variable) &&
                std::ranges::all_of(effects.written, [&](Variable *other) {
@@ -289,7 +326,7 @@ bool mustKeepOrder(const Region &region, const Variable *variable, std::optional
 
 bool makeAtomic(Block &block, const Variable *array) {
   if (!commonUpdate(block, array) && !restartingUpdate(block, array)) return false;
-  replaceUpdates(block, array, [](const Stmt &statement, const Update &update) {
+  replaceUpdates(block, array, [](const Stmt &statement, const UpdateMatch &update) {
     return Block{Store{statement.location, update.target, update.value, true}};
   });
   return true;

@@ -18,7 +18,7 @@ struct ParallelLoop {
   ir::Block before;
   /// Its `reductions` name every scalar from outside that it writes.
   ir::For loop;
-  /// Seldom Ifs that must follow it, and that one thread can run. See Restarts.h.
+  /// Unlikely Ifs that must follow it, and that one thread can run. See Restarts.h.
   ir::Block repairs;
   /// A reduction rests on its clause alone, so the body may look at partial results.
   bool readsPartials = false;
@@ -54,6 +54,19 @@ private:
                   const analysis::Nest &context);
   bool keepSequential(std::string reason, const Location &cause);
 };
+
+/// Edits the region's body, and then the one that rests on trust.
+void editBodies(PassState &state, const std::function<void(ir::Block &, Parallelism &)> &editor);
+
+template <class Node>
+using Replacer =
+    std::function<std::optional<ir::Block>(const Node &, const analysis::Nest &, Parallelism &)>;
+/// Replaces loops outside launches, outer ones first. What replaces one is not looked into.
+void replaceOuterLoops(ir::Block &block, const analysis::Nest &context, Parallelism &parallelism,
+                       const Replacer<ir::For> &replacer);
+/// The same for the maps of both bodies, with their own axes in the nest. Those that read partial
+/// results are left out.
+void replaceMaps(PassState &state, const Replacer<ir::Map> &replacer);
 
 /// Combining the variable's updates in any order would round otherwise than the user allows.
 bool mustKeepOrder(const ir::Region &region, const ir::Variable *variable,

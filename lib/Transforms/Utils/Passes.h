@@ -1,4 +1,4 @@
-// The passes, each in a file of its name. Pipeline.cpp gives their order.
+// The passes,  Pipeline.cpp gives their order.
 #pragma once
 
 #include "Analysis/Affine.h"
@@ -14,6 +14,10 @@ struct PassState {
   std::function<std::string(const ir::Expr &)> describe;
   /// Why products are no library calls, so far.
   Remarks nearMisses = {};
+  /// The first thing found that kept a loop sequential.
+  std::optional<ir::Refusal> obstacle = {};
+  /// `schedule` has last found no new loop.
+  bool isSettled = false;
 };
 
 /// Turns jumps to the end of a scope into branches.
@@ -42,10 +46,37 @@ void checkTrust(PassState &state);
 void expandWorkspaces(PassState &state);
 /// Splits loops at the one iteration on which the others depend.
 void splitAtPivots(PassState &state);
-/// Turns loops into kernels and library calls.
+/// Decides what is to become of each loop that the host reaches, and changes nothing else.
 void schedule(PassState &state);
-/// Joins neighbouring maps over one grid.
+/// Applies the Library schedule.
+void callLibraries(PassState &state);
+/// Applies the Distributed and LastIteration schedules.
+void distribute(PassState &state);
+/// Reorders nests of sequential loops, if fewer then stay sequential.
+void formWavefronts(PassState &state);
+/// Applies the schedules that make kernels. Refuses a region with no launch.
+void formKernels(PassState &state);
+/// Joins library calls that one routine can do, and the maps that only clear or scale their
+/// outputs.
+void fuseCalls(ir::Region &region);
+/// Holds in registers the elements that all iterations of a map's inner loop update.
+void promoteAccumulators(PassState &state);
+/// Puts last the axis along which a map's accesses are most nearly contiguous.
+void orderAxes(PassState &state);
+/// Joins neighbouring maps over one grid, where dependences allow.
 void fuseKernels(PassState &state);
+/// Turns atomic stores that fold a term into their element into Updates.
+void formUpdates(ir::Region &region);
+/// Gives maps over the rows of a compressed sparse matrix their skeleton.
+void formSparseRows(PassState &state);
+/// The same for maps that add whole rows atomically, at places that the data decide.
+void formScatteredRows(PassState &state);
+/// The same for matrix products under some other operation.
+void formTiles(PassState &state);
+/// Lets a team of threads share the inner loops of each point of a map, if that pays.
+void formTeams(PassState &state);
+/// Holds in registers the elements that one iteration of a map's inner loop leaves to the next.
+void promoteCarries(PassState &state);
 /// Makes threads that walk a recurrence load several steps at once.
 void readAhead(PassState &state);
 /// Moves the statements between kernels to the device, where their data is.
@@ -53,7 +84,7 @@ void placeScalars(ir::Region &region);
 /// Works out the launcher's checks and estimates, and drops inputs that it has no use for.
 void prepareLaunch(ir::Region &region);
 /// Notes the arrays to which a map only adds, as to those of a histogram.
-void findBins(ir::Region &region);
+void findHistograms(ir::Region &region);
 /// Gathers the reads that start a map, so that a thread can issue those of several points at once.
 void loadEarly(ir::Region &region);
 /// Keeps in registers what one pass of a team over a row has in common with a later one.

@@ -17,7 +17,7 @@ namespace {
 Expr isNan(const Expr &value) { return call("looplift::isNan", boolType, {value}); }
 
 void combineBy(Combine combine, Block &block, const Variable *variable) {
-  replaceUpdates(block, variable, [&](const Stmt &statement, const Update &update) {
+  replaceUpdates(block, variable, [&](const Stmt &statement, const UpdateMatch &update) {
     return Block{
         assign(update.target, extreme(combine, update.target, update.term), statement.location)};
   });
@@ -101,17 +101,13 @@ std::optional<For> movedPart(const For &loop, Variable *variable, Side side, con
 } // namespace
 
 void replaceUpdates(Block &block, const Variable *variable,
-                    const std::function<Block(const Stmt &, const Update &)> &replacement) {
-  Block result;
-  for (AnyStmt &statement : block) {
-    if (const auto update = updateOf(statement); update && update->target->variable == variable) {
-      append(result, replacement(statement, *update));
-      continue;
-    }
-    for (Block &inner : statement->blocks()) replaceUpdates(inner, variable, replacement);
-    result.push_back(std::move(statement));
-  }
-  block = std::move(result);
+                    const std::function<Block(const Stmt &, const UpdateMatch &)> &replacement) {
+  replaceEach(block, [&](Stmt &statement) -> std::optional<Block> {
+    if (const auto update = updateOf(statement); update && update->target->variable == variable)
+      return replacement(statement, *update);
+    for (Block &inner : statement.blocks()) replaceUpdates(inner, variable, replacement);
+    return std::nullopt;
+  });
 }
 
 std::optional<Combine> keepNans(Block &block, const Variable *variable) {
@@ -124,7 +120,7 @@ std::optional<Combine> keepNans(Block &block, const Variable *variable) {
 }
 
 void flagNans(Block &block, const Variable *variable, Variable *flag) {
-  replaceUpdates(block, variable, [&](const Stmt &statement, const Update &update) {
+  replaceUpdates(block, variable, [&](const Stmt &statement, const UpdateMatch &update) {
     return Block{
         assign(use(flag), binary(Op::Or, isNan(update.term), use(flag)), statement.location),
         statement};
@@ -136,7 +132,7 @@ Expr isNegativeZero(const Expr &value) {
 }
 
 void markNegativeZeros(Block &block, const Variable *variable, const Expr &mark) {
-  replaceUpdates(block, variable, [&](const Stmt &statement, const Update &update) {
+  replaceUpdates(block, variable, [&](const Stmt &statement, const UpdateMatch &update) {
     const Expr marked = call("looplift::unlessNegativeZero", mark->type, {update.term, mark});
     return Block{assign(update.target, rewrite(update.value, replacing(update.term, marked)),
                         statement.location)};
@@ -166,7 +162,7 @@ std::optional<For> searchForNegativeZero(const For &loop, Variable *array, Varia
                                          const Nest &context, Solver &solver) {
   auto search = movedPart(loop, array, Side::Before, context, solver);
   if (search)
-    replaceUpdates(search->body, array, [&](const Stmt &statement, const Update &update) {
+    replaceUpdates(search->body, array, [&](const Stmt &statement, const UpdateMatch &update) {
       return Block{assign(use(found), binary(Op::Or, isNegativeZero(update.term), use(found)),
                           statement.location)};
     });
@@ -213,7 +209,7 @@ If launchedRepair(const If &repair, const Nest &context, Parallelism &parallelis
   Variable *last = parallelism.region.addScalar("last_nan", longType);
 
   For search = replay;
-  replaceUpdates(search.body, scalar, [&](const Stmt &statement, const Update &update) {
+  replaceUpdates(search.body, scalar, [&](const Stmt &statement, const UpdateMatch &update) {
     const Expr later = binary(Op::Max, use(last), toLong(use(replay.counter)));
     return onlyIf(isNan(update.term), {assign(use(last), later, statement.location)});
   });

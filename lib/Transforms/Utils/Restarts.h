@@ -11,7 +11,7 @@ namespace looplift::transforms {
 
 void replaceUpdates(
     ir::Block &block, const ir::Variable *variable,
-    const std::function<ir::Block(const ir::Stmt &, const analysis::Update &)> &replacement);
+    const std::function<ir::Block(const ir::Stmt &, const analysis::UpdateMatch &)> &replacement);
 
 /// Makes a block's minimum or maximum of a real keep any NaN, so that their order is free.
 /// Null, with no change, if it has other uses for the variable.

@@ -115,7 +115,8 @@ std::optional<For> asInnerLoop(const Block &block) {
   if (!inner) return inner;
   const Effects effects(*inner);
   if (test) {
-    if (!effects.leavesAlone(test->condition) || !std::ranges::all_of(inner->operands(), isSteady))
+    if (!effects.leavesAlone(test->condition) ||
+        !std::ranges::all_of(inner->operands(), isInvariant))
       return std::nullopt;
     inner->body = {withBody(*test, inner->body)};
   }
@@ -159,18 +160,24 @@ std::optional<For> boxed(const For &loop, const Nest &outer) {
   return result;
 }
 
+void replaceEach(Block &block, const std::function<std::optional<Block>(Stmt &)> &editor) {
+  for (auto at = block.begin(); at != block.end();) {
+    if (auto parts = editor(*at))
+      at = block.insert(block.erase(at), std::move_iterator(parts->begin()),
+                        std::move_iterator(parts->end())) +
+           std::ssize(*parts);
+    else
+      ++at;
+  }
+}
+
 void replaceLoops(Block &block, const Nest &context,
                   const std::function<Block(For &, const Nest &)> &editor) {
-  Block result;
-  for (AnyStmt &statement : block) {
-    for (Block &inner : statement->blocks())
-      if (!inner.empty()) replaceLoops(inner, inside(context, statement, &inner), editor);
-    if (auto *loop = statement.as<For>())
-      append(result, editor(*loop, context));
-    else
-      result.push_back(std::move(statement));
-  }
-  block = std::move(result);
+  replaceEach(block, [&](Stmt &statement) {
+    for (Block &inner : statement.blocks())
+      replaceLoops(inner, inside(context, statement, &inner), editor);
+    return statement.is<For>() ? std::optional(editor(statement.to<For>(), context)) : std::nullopt;
+  });
 }
 
 Block distributeFully(const Stmt &statement, const Nest &context, Solver &solver) {

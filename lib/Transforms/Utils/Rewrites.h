@@ -31,6 +31,10 @@ std::optional<ir::For> interchanged(const ir::For &outer, const ir::For &inner);
 /// Widens a loop to bounds that hold for all of `outer`, with a test around its body.
 std::optional<ir::For> boxed(const ir::For &loop, const analysis::Nest &outer);
 
+/// Replaces the statements for which the editor returns a block. The block stays whole meanwhile,
+/// since editors may look at all of the region.
+void replaceEach(ir::Block &block,
+                 const std::function<std::optional<ir::Block>(ir::Stmt &)> &editor);
 /// Distributes every loop of a nest as far as it goes.
 ir::Block distributeFully(const ir::Stmt &statement, const analysis::Nest &context,
                           analysis::Solver &solver);

@@ -1,4 +1,5 @@
 #include "Transforms/Utils/Terms.h"
+#include "Analysis/Updates.h"
 
 #include <algorithm>
 
@@ -33,6 +34,8 @@ void addTerms(const Expr &written, Type type, bool negative, std::vector<Term> &
   if (value.is(Op::Add) || value.is(Op::Subtract)) {
     addTerms(value[0], type, negative, terms);
     addTerms(value[1], type, negative != value.is(Op::Subtract), terms);
+  } else if (value.is(Op::Negate)) {
+    addTerms(value[0], type, !negative, terms);
   } else {
     addFactors(value, type, terms.emplace_back(Term{.negative = negative}));
   }
@@ -66,24 +69,31 @@ bool recoversInfinities(const Store &store) {
 }
 
 std::vector<Term> addedBy(const Stmt &statement) {
-  const auto *store = statement.as<Store>();
-  if (!store || store->atomic || store->target->type.bytes < 4) return {};
-  const Expr &target = store->target;
-  std::vector<Term> terms = termsOf(rewrite(store->value, plainProduct), target->type);
-  const auto own = std::ranges::find_if(terms, [&](const Term &term) {
-    return !term.negative && term.factors == std::vector{target};
+  const auto update =
+      statement.is<Store>() && !isAtomic(statement) ? analysis::updateOf(statement) : std::nullopt;
+  if (!update || update->combine != Combine::Sum || update->target->type.bytes < 4) return {};
+  return termsOf(rewrite(update->term, plainProduct), update->target->type);
+}
+
+Expr scaledFirstIn(const Store &store) {
+  Expr found = store.scaledFirst;
+  const auto elementIn = [](const Expr &part) { return part.is(Op::Negate) ? part[0] : part; };
+  visit(store.value, [&](const Expr &product) {
+    if (found || plainProduct(product) == product) return;
+    // One side is a plain element, and the other has been multiplied.
+    for (const std::size_t side : {0, 2})
+      if (elementIn(product[2 - side]).is(Op::Element) && !elementIn(product[side]).is(Op::Element))
+        visit(product[side], [&](const Expr &part) {
+          if (part.is(Op::Element) && (!found || part->size > found->size)) found = part;
+        });
   });
-  if (own == terms.end()) return {};
-  terms.erase(own);
-  const bool usesTarget = std::ranges::any_of(terms, [&](const Term &term) {
-    return contains(term.value(target->type), [&](const Expr &part) { return part == target; });
-  });
-  return usesTarget ? std::vector<Term>() : terms;
+  return found;
 }
 
 Store adding(const Expr &target, const Term &term, const Store &origin) {
   Store update = assign(target, target + term.value(target->type), origin.location);
   update.recovers = recoversInfinities(origin);
+  update.scaledFirst = scaledFirstIn(origin);
   return update;
 }
 

@@ -17,6 +17,8 @@ struct Term {
 std::vector<Term> termsOf(const ir::Expr &value, ir::Type type);
 /// It holds a complex product that recovers infinities, or the terms of one.
 bool recoversInfinities(const ir::Store &store);
+/// For Store::scaledFirst.
+ir::Expr scaledFirstIn(const ir::Store &store);
 /// What an assignment adds to its target, with the plain formulas for complex products. Empty if it
 /// is no such update.
 std::vector<Term> addedBy(const ir::Stmt &statement);

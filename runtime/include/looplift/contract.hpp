@@ -35,7 +35,7 @@ enum class Output {
 };
 
 /// What a Contraction stands for, beyond a plain product. All but that are for float and double.
-enum class Variant {
+enum class Variant : char {
   Product,
   /// The triangle is of two outputs with equal counts. Each point also adds the term that has
   /// those two exchanged, as syr2k does.
@@ -56,6 +56,9 @@ enum class Variant {
   UnitSolve,
 };
 
+/// What alpha multiplies first in a complex term. It decides the parts of infinities.
+enum class Scaled : char { Product, A, B };
+
 /// `c[...] += alpha * a[...] * b[...]` at every point, as plain loops would compute it but for
 /// rounding. All reads of `a` and `b` come before the writes, even if they overlap `c`.
 /// The pointers are device pointers. Distinct output subscripts name distinct elements.
@@ -74,6 +77,7 @@ template <class In, class Out> struct Contraction {
   Out imaginaryAlpha = 0;
   /// Complex terms recover infinities, as C's products do and the plain formulas do not.
   bool recovers = false;
+  Scaled scaled = Scaled::Product;
 };
 
 /// For double, float, Half or BFloat with float, and the 32- and 64-bit integers.

@@ -5,8 +5,8 @@
 //   reduce(region, body, grid, into...)        body(indices..., partials...)
 //   teams(region, body, grid, shape, into...)  body(team, indices..., partials...)
 //   scan(region, step, body, grid, into)       step(index, partial), then body(index, prefix)
-//   tally<&Body::bins...>(region, body, grid, into...)  as map or reduce; it only adds to the bins
-//   serial(region, body)                       body()
+//   histogram<&Body::bins...>(region, body, grid, into...)  as map or reduce; it only adds to the
+//   bins serial(region, body)                       body()
 //
 // More stand in detail/tiles.hpp and detail/*_rows.hpp. detail/body.hpp lists the hints that
 // a body may give.
@@ -29,11 +29,11 @@
 
 #ifdef __CUDACC__
 #include "looplift/detail/cuda/atomics.cuh"
+#include "looplift/detail/cuda/histogram.cuh"
 #include "looplift/detail/cuda/map.cuh"
 #include "looplift/detail/cuda/probe.cuh"
 #include "looplift/detail/cuda/reduce.cuh"
 #include "looplift/detail/cuda/scan.cuh"
-#include "looplift/detail/cuda/tally.cuh"
 #include "looplift/detail/cuda/teams.cuh"
 #else
 #include "looplift/detail/emulated/skeletons.hpp"

@@ -101,25 +101,25 @@ template <class T, class Key, bool Greatest> struct Best {
     Key key;
     long rank;
     T value;
-    bool offered;
+    bool isSet;
 
-    LOOPLIFT_ANYWHERE void offer(Key newKey, long newRank, T newValue) {
-      const bool stays = offered & (key == newKey ? rank < newRank : (key > newKey) == Greatest);
+    LOOPLIFT_ANYWHERE void update(Key newKey, long newRank, T newValue) {
+      const bool stays = isSet & (key == newKey ? rank < newRank : (key > newKey) == Greatest);
       key = stays ? key : newKey;
       rank = stays ? rank : newRank;
       value = stays ? value : newValue;
-      offered = true;
+      isSet = true;
     }
   };
 
   static LOOPLIFT_ANYWHERE Value identity() { return {}; }
   static LOOPLIFT_ANYWHERE Value combine(Value a, Value b) {
-    if (!a.offered || !b.offered) return a.offered ? a : b;
+    if (!a.isSet || !b.isSet) return a.isSet ? a : b;
     if (a.key == b.key) return a.rank < b.rank ? a : b;
     return (a.key > b.key) == Greatest ? a : b;
   }
   static LOOPLIFT_ANYWHERE T apply(T earlier, Value best) {
-    return best.offered ? best.value : earlier;
+    return best.isSet ? best.value : earlier;
   }
 };
 

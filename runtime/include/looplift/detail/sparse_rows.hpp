@@ -9,7 +9,7 @@
 
 #ifdef __CUDACC__
 #include "looplift/detail/cuda/sparse_teams.cuh"
-#include "looplift/detail/loan.hpp"
+#include "looplift/detail/temporary_buffer.hpp"
 #else
 #include "looplift/detail/emulated/skeletons.hpp"
 #endif
@@ -236,12 +236,12 @@ void launchAs(Region &region, Length length, Body body, Grid<Rank> grid, SparseS
   list.capacity = most / list.longest;
   const bool splits = shape.entries * list.columns.count * max(shape.width, 1.0) >= leastWork ||
                       shape.entries / rows.count > list.longest;
-  const Loan loan(region, splits ? list.capacity * partBytes : 0);
+  const TemporaryBuffer buffer(region, splits ? list.capacity * partBytes : 0);
 
   const long usual = ceilDiv(grid.points() * lanes, sparseThreads);
   Roles roles;
-  if (loan.memory) {
-    list.parts = reinterpret_cast<ListedPart *>(loan.memory);
+  if (buffer.memory) {
+    list.parts = reinterpret_cast<ListedPart *>(buffer.memory);
     list.slots = reinterpret_cast<Slot *>(list.parts + list.capacity);
     const long multiprocessors = region.multiprocessors();
     roles.searchers =

@@ -63,10 +63,12 @@ struct Head {
   double beta;
   Triangle triangle;
   Variant variant;
+  Scaled scaled;
   Element element;
   bool replace;
   bool recovers;
   std::uint8_t rank;
+  short unused = 0;
 };
 
 struct Problem {
@@ -75,6 +77,7 @@ struct Problem {
   Element element;
   bool replace;
   bool recovers;
+  Scaled scaled;
   Factor alpha;
   double beta;
   Variant variant;

@@ -182,6 +182,7 @@ template <class T> struct FinishComplex {
   T imaginaryAlpha;
   bool conjugate;
   bool recovers;
+  Scaled scaled;
 
   __device__ Pair times(Pair x, Pair y) const {
     if (recovers)
@@ -191,6 +192,12 @@ template <class T> struct FinishComplex {
             x.real * y.imaginary + x.imaginary * y.real};
   }
 
+  __device__ Pair scale(Pair x, Scaled which) const {
+    if (scaled != which) return x;
+    return imaginaryAlpha != 0 ? times({terms.alpha, imaginaryAlpha}, x)
+                               : Pair{terms.alpha * x.real, terms.alpha * x.imaginary};
+  }
+
   __device__ Pair addTerms(Position output, Pair total) const {
     for (long index = 0; index < terms.summed.size(); ++index) {
       if (isNan(total.real) && isNan(total.imaginary)) break;
@@ -198,9 +205,9 @@ template <class T> struct FinishComplex {
       if (at.slack < 0) continue;
       const T *a = terms.a + at.a;
       const T *b = terms.b + at.b;
-      Pair term = times({a[0], conjugate ? -a[1] : a[1]}, {b[0], b[1]});
-      term = imaginaryAlpha != 0 ? times({terms.alpha, imaginaryAlpha}, term)
-                                 : Pair{terms.alpha * term.real, terms.alpha * term.imaginary};
+      const Pair term = scale(
+          times(scale({a[0], conjugate ? -a[1] : a[1]}, Scaled::A), scale({b[0], b[1]}, Scaled::B)),
+          Scaled::Product);
       total = {total.real + term.real, total.imaginary + term.imaginary};
     }
     return total;
@@ -318,7 +325,7 @@ void finishComplex(Region &region, const Problem &problem, const char *sums) {
     map(region,
         FinishComplex<T>{Terms<T, T>(problem), reinterpret_cast<const T *>(sums),
                          static_cast<T>(problem.alpha.imaginary),
-                         problem.variant == Variant::Conjugate, problem.recovers},
+                         problem.variant == Variant::Conjugate, problem.recovers, problem.scaled},
         grid({{0, points(problem.outputs)}}));
   };
   if (problem.element == Element::Double)

@@ -1,7 +1,7 @@
 // Device memory for the length of one product.
 #pragma once
 
-#include "looplift/detail/loan.hpp"
+#include "looplift/detail/temporary_buffer.hpp"
 
 #include <list>
 
@@ -12,11 +12,11 @@ public:
   explicit Scratch(Region &region) : region_(region) {}
 
   /// Null if there is no room.
-  char *take(std::size_t bytes) { return loans_.emplace_back(region_, bytes).memory; }
+  char *take(std::size_t bytes) { return buffers_.emplace_back(region_, bytes).memory; }
 
 private:
   Region &region_;
-  std::list<detail::Loan> loans_;
+  std::list<detail::TemporaryBuffer> buffers_;
 };
 
 } // namespace looplift::contraction

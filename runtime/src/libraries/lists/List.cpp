@@ -75,6 +75,7 @@ Problem problemOf(const Gemm &product) {
            product.beta,
            {},
            Variant::Product,
+           Scaled::Product,
            product.element,
            product.replace,
            false,

@@ -104,6 +104,7 @@ private:
             std::bit_cast<long>(problem.beta),
             static_cast<long>(problem.variant),
             problem.recovers ? 1 : 0,
+            static_cast<long>(problem.scaled),
             problem.slack};
     for (const Axes *axes : {&problem.outputs, &problem.summed})
       for (const Axis &axis : *axes)

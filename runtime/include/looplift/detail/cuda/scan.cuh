@@ -9,7 +9,7 @@ namespace looplift {
 namespace detail {
 
 /// A value that blocks of one kernel pass on. Each half has its own mark, so it needs no fence.
-template <class T> class Posting {
+template <class T> class LookBackState {
 public:
   __device__ void clear() {
     for (auto &half : halves_) half = 0;
@@ -42,13 +42,13 @@ private:
   unsigned long halves_[count];
 };
 
-/// The postings of one launch. Each group has its start, and then the totals of its tiles.
-template <class T> struct Board {
+/// The states of one launch. Each group has its start, and then the totals of its tiles.
+template <class T> struct LookBack {
   static constexpr int groupTiles = blockThreads;
 
   static constexpr long mostTiles =
-      (Region::workspaceBytes - Workspace::headerBytes) / sizeof(Posting<T>);
-  Posting<T> *postings;
+      (Region::workspaceBytes - Workspace::headerBytes) / sizeof(LookBackState<T>);
+  LookBackState<T> *states;
 };
 
 /// Blocks wait for one another, so each must hold much to keep the memory busy.
@@ -73,23 +73,23 @@ template <class Operation, class T> __device__ T scanBlock(T value, T &total) {
 }
 
 template <class Operation, class T>
-__global__ void clearBoardKernel(const Board<T> board, const unsigned tiles,
-                                 const Into<Operation> into) {
+__global__ void clearLookBackKernel(const LookBack<T> lookBack, const unsigned tiles,
+                                    const Into<Operation> into) {
   awaitEarlierKernels();
   const unsigned tile = blockIdx.x * blockDim.x + threadIdx.x;
   if (tile == 0)
-    board.postings[0].post(into.cell.get());
+    lookBack.states[0].post(into.cell.get());
   else if (tile < tiles)
-    board.postings[tile].clear();
+    lookBack.states[tile].clear();
 }
 
 /// What comes before this block's tile. CUDA starts blocks in order, so those are under way.
 template <class Operation, class T>
-__device__ T passOn(const Board<T> &board, const Into<Operation> &into, T total) {
-  const unsigned inGroup = blockIdx.x % Board<T>::groupTiles;
+__device__ T passOn(const LookBack<T> &lookBack, const Into<Operation> &into, T total) {
+  const unsigned inGroup = blockIdx.x % LookBack<T>::groupTiles;
   const bool isLast = blockIdx.x + 1 == gridDim.x;
-  const bool endsGroup = inGroup + 1 == Board<T>::groupTiles;
-  Posting<T> *own = board.postings + blockIdx.x;
+  const bool endsGroup = inGroup + 1 == LookBack<T>::groupTiles;
+  LookBackState<T> *own = lookBack.states + blockIdx.x;
   if (threadIdx.x == 0 && !isLast && !endsGroup) own[1].post(total);
   const T before = combineBlock<Operation>(
       threadIdx.x <= inGroup ? (own - inGroup)[threadIdx.x].await() : Operation::identity());
@@ -103,7 +103,7 @@ __device__ T passOn(const Board<T> &board, const Into<Operation> &into, T total)
 /// A whole tile holds what it loads in registers. The last one may be short, and loads twice.
 template <bool Whole, class Operation, class Step, class Body, class T>
 __device__ void scanTile(const Step &step, const Body &body, long first, int count,
-                         const Board<T> &board, const Into<Operation> &into, T *terms) {
+                         const LookBack<T> &lookBack, const Into<Operation> &into, T *terms) {
   constexpr int items = itemsPerThread<Body, T>;
   constexpr int unrolled = Whole ? items : 1;
   // Threads load and store across the tile, but add up stretches of it. A gap after each stretch
@@ -135,7 +135,7 @@ __device__ void scanTile(const Step &step, const Body &body, long first, int cou
   }
   T total;
   stretch[items] = scanBlock<Operation>(own, total);
-  const T before = passOn(board, into, total);
+  const T before = passOn(lookBack, into, total);
   eachItem([&](unsigned at, const auto &values) {
     const T inTile = Operation::combine(terms[at / items * (items + 1) + items], term(at));
     if (Whole || at < count) resume(body, values, first + at, Operation::combine(before, inTile));
@@ -144,7 +144,7 @@ __device__ void scanTile(const Step &step, const Body &body, long first, int cou
 
 template <class Operation, class Step, class Body, class T>
 __global__ void __launch_bounds__(blockThreads)
-    scanKernel(const Step step, const Body body, const Range range, const Board<T> board,
+    scanKernel(const Step step, const Body body, const Range range, const LookBack<T> lookBack,
                const Into<Operation> into) {
   constexpr int tileItems = itemsPerThread<Body, T> * blockThreads;
   __shared__ T terms[tileItems + blockThreads];
@@ -152,9 +152,9 @@ __global__ void __launch_bounds__(blockThreads)
   const long done = static_cast<long>(blockIdx.x) * tileItems;
   const int count = static_cast<int>(min<long>(range.count - done, tileItems));
   if (count == tileItems)
-    scanTile<true>(step, body, range.first + done, count, board, into, terms);
+    scanTile<true>(step, body, range.first + done, count, lookBack, into, terms);
   else
-    scanTile<false>(step, body, range.first + done, count, board, into, terms);
+    scanTile<false>(step, body, range.first + done, count, lookBack, into, terms);
 }
 
 } // namespace detail
@@ -163,18 +163,18 @@ template <class Step, class Body, class Operation>
 void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> into) {
   using namespace detail;
   using T = typename Operation::Value;
-  const Board<T> board{reinterpret_cast<Posting<T> *>(static_cast<char *>(region.workspace()) +
-                                                      Workspace::headerBytes)};
+  const LookBack<T> lookBack{reinterpret_cast<LookBackState<T> *>(
+      static_cast<char *>(region.workspace()) + Workspace::headerBytes)};
   constexpr int tileItems = itemsPerThread<Body, T> * blockThreads;
   Range rest = grid.ranges[0];
   do {
-    const Range part(rest.first, rest.first + min(rest.count, Board<T>::mostTiles * tileItems));
+    const Range part(rest.first, rest.first + min(rest.count, LookBack<T>::mostTiles * tileItems));
     const long tiles = max(ceilDiv(part.count, tileItems), 1L);
-    launch<clearBoardKernel<Operation, T>>(region, Step::name,
-                                           inOneRow(ceilDiv(tiles, blockThreads), blockThreads),
-                                           board, tiles, into);
+    launch<clearLookBackKernel<Operation, T>>(region, Step::name,
+                                              inOneRow(ceilDiv(tiles, blockThreads), blockThreads),
+                                              lookBack, tiles, into);
     launch<scanKernel<Operation, Step, Body, T>>(region, Body::name, inOneRow(tiles, blockThreads),
-                                                 step, body, part, board, into);
+                                                 step, body, part, lookBack, into);
     into.cell.inSlot = true;
     rest = {part.first + part.count, rest.first + rest.count};
   } while (rest.count > 0);

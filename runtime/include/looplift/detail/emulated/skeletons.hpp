@@ -113,7 +113,7 @@ void scan(Region &region, Step step, Body body, Grid<1> grid, Into<Operation> in
 }
 
 template <auto... Arrays, class Body, int Rank, class... Operations>
-void tally(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
+void histogram(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
   if constexpr (sizeof...(Operations) == 0)
     map(region, body, grid);
   else

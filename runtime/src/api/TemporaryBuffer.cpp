@@ -1,4 +1,4 @@
-#include "looplift/detail/loan.hpp"
+#include "looplift/detail/temporary_buffer.hpp"
 
 #include "region/RegionState.h"
 
@@ -6,7 +6,7 @@
 
 namespace looplift::detail {
 
-Loan::Loan(Region &region, std::size_t bytes) : region_(region) {
+TemporaryBuffer::TemporaryBuffer(Region &region, std::size_t bytes) : region_(region) {
   if (bytes == 0) return;
   // Few sizes, or a product that grows with each step would leave a buffer behind each time.
   const std::size_t unit = std::max<std::size_t>(std::bit_floor(bytes) / 4, 1);
@@ -15,6 +15,6 @@ Loan::Loan(Region &region, std::size_t bytes) : region_(region) {
   bytes_ = buffer.bytes;
 }
 
-Loan::~Loan() { region_.state().mirrors().give({memory, bytes_}); }
+TemporaryBuffer::~TemporaryBuffer() { region_.state().mirrors().give({memory, bytes_}); }
 
 } // namespace looplift::detail

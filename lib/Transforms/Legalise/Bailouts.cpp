@@ -35,8 +35,8 @@ void slice(Block &block, Variables &needed) {
   }
 }
 
-/// What follows an alarm may be unsafe to evaluate, so the iteration ends there.
-void stopAtAlarms(Block &block, Variable *label, Region &region) {
+/// What follows a bailout may be unsafe to evaluate, so the iteration ends there.
+void stopAtBailouts(Block &block, Variable *label, Region &region) {
   for (std::size_t at = 0; at < block.size(); ++at) {
     Stmt &statement = block[at];
     if (assigns(statement, region.needsHost)) {
@@ -46,7 +46,7 @@ void stopAtAlarms(Block &block, Variable *label, Region &region) {
     }
     Variable *inner =
         statement.is<For>() ? region.addScalar("checked", boolType, Variable::Kind::Label) : label;
-    for (Block &part : statement.blocks()) stopAtAlarms(part, inner, region);
+    for (Block &part : statement.blocks()) stopAtBailouts(part, inner, region);
     if (auto *loop = statement.as<For>())
       loop->body = {Scope{loop->location, inner, std::move(loop->body)}};
   }
@@ -55,39 +55,39 @@ void stopAtAlarms(Block &block, Variable *label, Region &region) {
 } // namespace
 
 void checkGuardsFirst(Region &region) {
-  Variable *alarm = region.needsHost;
-  if (!alarm) return;
-  const auto isAlarm = [&](const Stmt &statement) { return assigns(statement, alarm); };
+  Variable *bailout = region.needsHost;
+  if (!bailout) return;
+  const auto isBailout = [&](const Stmt &statement) { return assigns(statement, bailout); };
   Location cause;
   visit(region.body, [&](const Stmt &statement) {
-    if (isAlarm(statement)) cause = statement.location;
+    if (isBailout(statement)) cause = statement.location;
   });
-  if (!contains(region.body, isAlarm)) return;
+  if (!contains(region.body, isBailout)) return;
   Block guards;
-  Variables needed = {alarm};
+  Variables needed = {bailout};
   for (std::size_t known = 0; known != needed.size();) {
     known = needed.size();
     slice(guards = region.body, needed);
   }
   const Effects effects(guards);
   for (Variable *variable : effects.written)
-    if (variable != alarm && !effects.declared.contains(variable))
+    if (variable != bailout && !effects.declared.contains(variable))
       throw Refusal{"input-output",
                     "whether it prints, throws or ends the program depends on what it writes to '" +
                         variable->name + "'",
                     cause, "make that check in a loop of its own"};
 
   editBlocks(region.body, [&](Block &block) {
-    block.erase(std::ranges::find_if(block, isAlarm), block.end());
+    block.erase(std::ranges::find_if(block, isBailout), block.end());
     std::erase_if(block, [](const Stmt &test) { return test.is<If>() && isHollow(test); });
   });
   Variable *checked = region.addScalar("checked", boolType, Variable::Kind::Label);
   guards = refreshed(std::move(guards), region);
-  stopAtAlarms(guards, checked, region);
+  stopAtBailouts(guards, checked, region);
   Block rest = std::exchange(region.body, {Scope{cause, checked, std::move(guards)}});
   structure(region);
 
-  region.body.push_back(branch(use(alarm), {Bailout{cause}}, {}, cause));
+  region.body.push_back(branch(use(bailout), {Bailout{cause}}, {}, cause));
   append(region.body, std::move(rest));
 }
 

@@ -51,8 +51,9 @@ template <auto... Members> struct Arrays {
 
 template <class Binned, class Body, int Rank, class... Operations>
 __global__ void __launch_bounds__(blockThreads)
-    tallyKernel(const Body body, const Numbering<Rank> numbering, const AllBins<Binned::count> bins,
-                const Workspace workspace, Into<Operations>... into) {
+    histogramKernel(const Body body, const Numbering<Rank> numbering,
+                    const AllBins<Binned::count> bins, const Workspace workspace,
+                    Into<Operations>... into) {
   Body own = body;
   Binned::forEach(own, [&](auto *&array, int number) { redirect(array, bins.of[number]); });
   __syncthreads();
@@ -69,7 +70,7 @@ __global__ void __launch_bounds__(blockThreads)
 } // namespace detail
 
 template <auto... Members, class Body, int Rank, class... Operations>
-void tally(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
+void histogram(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into) {
   using namespace detail;
   constexpr long mostBytes = 40 << 10;
   // Clearing a bin and passing it on costs about as much as this many points.
@@ -88,7 +89,7 @@ void tally(Region &region, Body body, Grid<Rank> grid, Into<Operations>... into)
   };
   (lay(body.*Members), ...);
 
-  constexpr auto kernel = tallyKernel<Arrays<Members...>, Body, Rank, Operations...>;
+  constexpr auto kernel = histogramKernel<Arrays<Members...>, Body, Rank, Operations...>;
   const long busy =
       grid.points() / max(pointsForBin * count, long{sharedAtOnce<Body> * blockThreads});
   if (bytes <= mostBytes && busy >= region.multiprocessors() / 4) {

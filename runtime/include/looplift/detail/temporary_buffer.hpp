@@ -6,12 +6,12 @@
 namespace looplift::detail {
 
 /// Work is ordered, so the memory may go back to the pool while kernels still use it.
-class Loan {
+class TemporaryBuffer {
 public:
-  Loan(Region &region, std::size_t bytes);
-  Loan(const Loan &) = delete;
-  Loan &operator=(const Loan &) = delete;
-  ~Loan();
+  TemporaryBuffer(Region &region, std::size_t bytes);
+  TemporaryBuffer(const TemporaryBuffer &) = delete;
+  TemporaryBuffer &operator=(const TemporaryBuffer &) = delete;
+  ~TemporaryBuffer();
 
   /// Null if there is no room, or none was asked for.
   char *memory = nullptr;

@@ -1,7 +1,7 @@
 // The entry points of looplift/contract.hpp.
-#include "looplift/contract.hpp"
 #include "libraries/lists/List.h"
 #include "libraries/products/Perform.h"
+#include "looplift/contract.hpp"
 #include "looplift/detail/half.hpp"
 
 #include <type_traits>
@@ -26,6 +26,7 @@ template <class In, class Out> Head eraseTypes(const Contraction<In, Out> &produ
             1,
             product.triangle,
             product.variant,
+            product.scaled,
             elementOf<In>(),
             product.output == Output::Replace,
             product.recovers,

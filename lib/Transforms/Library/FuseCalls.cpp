@@ -77,10 +77,10 @@ bool haveSameTriangle(const ProductNest &left, const ProductNest &right) {
   return meaning(left) == meaning(right);
 }
 
-/// A map that stores once in each output of a Contract, and does nothing else.
+/// A map that stores once in each output of a Contraction, and does nothing else.
 struct Sweep {
   Store *statement;
-  /// From the kernel's counters to the Contract's.
+  /// From the kernel's counters to the Contraction's.
   Twins twins;
 
   std::vector<Term> terms() const { return termsOf(statement->value, statement->value->type); }
@@ -162,7 +162,7 @@ bool isBystander(const Stmt &launch, const Variable *array) {
          !mentions(launch, array);
 }
 
-/// Returns how many of the last launches in `before` the Contract has taken over.
+/// Returns how many of the last launches in `before` the Contraction has taken over.
 std::size_t foldScaling(std::span<AnyStmt> before, Contraction &call) {
   const std::size_t parts = call.isComplex() ? 2 : 1;
   if (before.size() < parts || !onlyAdds(call)) return 0;
@@ -272,7 +272,7 @@ std::optional<AnyStmt> asComplex(ProductNest real, std::span<const ProductNest> 
     return true;
   };
   if (fits(1, 3))
-    std::swap(real.a, real.b);
+    real.swapFactors();
   else if (!fits(1, 1) && !fits(3, 1))
     return std::nullopt;
   Contraction result = real.call(location, fits(1, 1) ? Contraction::Variant::Complex
@@ -339,7 +339,7 @@ std::optional<AnyStmt> asOne(std::span<const ProductNest> run, Stmt *earlier,
   return fused;
 }
 
-/// Joins the Contracts from `at` on, as many as it can.
+/// Joins the Contractions from `at` on, as many as it can.
 bool fuseAt(Block &block, std::size_t at) {
   constexpr std::size_t mostCopies = 16;
   std::vector<ProductNest> run;
@@ -395,9 +395,7 @@ void fuseLists(Block &block) {
     }
 }
 
-} // namespace
-
-void fuseContracts(Block &block) {
+void fuseContractions(Block &block) {
   fuseLists(block);
   for (bool changed = true; changed;) {
     changed = false;
@@ -414,5 +412,9 @@ void fuseContracts(Block &block) {
     at -= folded;
   }
 }
+
+} // namespace
+
+void fuseCalls(Region &region) { editBlocks(region.body, fuseContractions); }
 
 } // namespace looplift::transforms

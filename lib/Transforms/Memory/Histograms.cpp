@@ -13,16 +13,14 @@ using namespace analysis;
 namespace {
 
 bool onlyAdds(const Access &access) {
-  const auto *store = access.statement->as<Store>();
-  if (!store || !store->atomic || access.element != store->target) return false;
-  const Expr &value = store->value;
-  return (value.is(Op::Add) || value.is(Op::Subtract)) && value[0] == access.element &&
-         !mentions(value[1], access.array()) && !access.element->field && value->type.bytes >= 4;
+  const auto *update = access.statement->as<Update>();
+  return update && update->combine == Combine::Sum && access.element == update->target &&
+         !access.element->field && access.element->type.bytes >= 4;
 }
 
 } // namespace
 
-void findBins(Region &region) {
+void findHistograms(Region &region) {
   constexpr std::size_t mostArrays = 4;
   edit<Map>(region.body, [&](Map &kernel) {
     Variables added;

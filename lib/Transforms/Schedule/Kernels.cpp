@@ -1,8 +1,8 @@
-// The grid of a kernel: which loops become its axes, and in which order.
+// The grid of a kernel: which loops become its axes.
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
-#include "Transforms/Mapping/Launches.h"
-#include "Transforms/Memory/Accumulators.h"
+#include "Transforms/Schedule/Plans.h"
+
 #include "Transforms/Utils/Restarts.h"
 #include "Transforms/Utils/Rewrites.h"
 
@@ -48,20 +48,6 @@ std::optional<For> nextAxis(const For &loop, const Nest &axes, Nest context,
   return boxed(parallel->loop, axes);
 }
 
-/// Rewrites each loop of a kernel's body, outer ones first.
-void rewriteLoops(Block &block, const Nest &context,
-                  const std::function<std::optional<Block>(const For &, const Nest &)> &rewriter) {
-  Block result;
-  for (Stmt &statement : block) {
-    auto rewritten = statement.is<For>() ? rewriter(statement.to<For>(), context) : std::nullopt;
-    append(result, rewritten ? std::move(*rewritten) : Block{std::move(statement)});
-  }
-  block = std::move(result);
-  for (Stmt &statement : block)
-    for (Block &inner : statement.blocks())
-      if (!inner.empty()) rewriteLoops(inner, inside(context, statement, &inner), rewriter);
-}
-
 Block launchesFor(ParallelLoop parallel, const Nest &context, Parallelism &parallelism) {
   constexpr std::size_t mostAxes = 6;
   Map kernel{parallel.loop.location};
@@ -73,36 +59,9 @@ Block launchesFor(ParallelLoop parallel, const Nest &context, Parallelism &paral
     if (parallel.readsPartials || axes.size() == mostAxes) break;
     loop = nextAxis(*loop, axes, context, kernel.reductions, parallelism);
   }
-  Nest nest = context;
-  nest.insert(nest.end(), axes.begin(), axes.end());
-  Region &region = parallelism.region;
-  const bool analysed = parallelism.basis == Basis::Analysis;
-  if (analysed)
-    rewriteLoops(kernel.body, nest, [&](const For &loop, const Nest &around) {
-      return withAccumulators(loop, around, parallelism.state);
-    });
-
-  const auto fastest =
-      std::ranges::min_element(axes.rbegin(), axes.rend(), {}, [&](const Level &axis) {
-        return scatterOf(kernel.body, axis.counter);
-      });
-  std::rotate(fastest.base() - 1, fastest.base(), axes.end());
   kernel.grid = {axes.begin(), axes.end()};
-  if (analysed && !parallel.readsPartials)
-    if (auto launches = forSparseRows(kernel, nest, parallelism);
-        launches || (launches = forScatteredRows(kernel, region))) {
-      append(parallel.before, std::move(*launches));
-      return std::move(parallel.before);
-    }
-  const auto tiles = analysed && !parallel.readsPartials ? asTiles(kernel, region) : std::nullopt;
-  AnyStmt launch = tiles                    ? *tiles
-                   : parallel.readsPartials ? kernel
-                                            : withTeams(kernel, nest, parallelism);
-  if (Map *usual = (launch.is<If>() ? launch.to<If>().otherwise.front() : launch).as<Map>();
-      analysed && usual)
-    rewriteLoops(usual->body, nest,
-                 [&](const For &loop, const Nest &) { return withCarries(loop, region); });
-  parallel.before.push_back(std::move(launch));
+  kernel.readsPartials = parallel.readsPartials;
+  parallel.before.push_back(std::move(kernel));
   return std::move(parallel.before);
 }
 

@@ -1,5 +1,5 @@
+#include "Transforms/Loops/Scans.h"
 #include "Analysis/Updates.h"
-#include "Transforms/Mapping/Launches.h"
 #include "Transforms/Utils/Restarts.h"
 
 #include <algorithm>

@@ -1,0 +1,29 @@
+// However an atomic update is spelt, the passes after this one see the same node.
+#include "Analysis/Updates.h"
+#include "Transforms/Utils/Passes.h"
+
+namespace looplift::transforms {
+
+using namespace ir;
+using namespace analysis;
+
+void formUpdates(Region &region) {
+  for (Block *body : {&region.body, &region.trustedBody})
+    rebuild(*body, [](AnyStmt &statement, Block &result) {
+      const auto match = isAtomic(statement) ? updateOf(statement) : std::nullopt;
+      if (match && match->target.is(Op::Element) && match->usesOnlyTarget() &&
+          match->target->variable->kind != Variable::Kind::Private) {
+        const Type type = match->target->type;
+        const bool hasOperator =
+            match->combine <= Combine::Product ||
+            (match->combine >= Combine::BitAnd && match->combine <= Combine::BitXor);
+        // Integers wrap alike in any width, but a real term must not be rounded early.
+        if (hasOperator && (match->term->type == type || type.isInteger()))
+          statement = Update{statement->location, match->target, match->combine,
+                             convert(match->term, type)};
+      }
+      result.push_back(std::move(statement));
+    });
+}
+
+} // namespace looplift::transforms
