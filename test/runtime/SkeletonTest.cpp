@@ -88,7 +88,7 @@ struct Double {
   __device__ void operator()() const { to.set(2 * from.get()); }
 };
 
-template <class T> struct Tally {
+template <class T> struct CountVisits {
   static constexpr const char *name = "histogram";
   T *bins;
   __device__ void operator()(long i) const {
@@ -103,7 +103,7 @@ template <class T> void checkAtomics() {
     Region region(site);
     const OnDevice device(region, bins);
     CHECK(region.start({1}));
-    map(region, Tally<T>{device}, grid({{0, 700}}));
+    map(region, CountVisits<T>{device}, grid({{0, 700}}));
   }
   CHECK(std::count(bins.begin(), bins.end(), 100) == 7 && bins[7] == 99);
 }

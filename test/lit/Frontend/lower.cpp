@@ -9,9 +9,9 @@ struct Matrix {
   double &operator()(long i, long j) { return values[i * columns + j]; }
 };
 
-// CHECK-LABEL: region scale
-// CHECK-NEXT: trusted for i in 0 .. n
-// CHECK-NEXT: m[i * m_columns + 3] *= 2.0
+// CHECK-LABEL: region "scale"
+// CHECK: for %i in {{.*}} trusted
+// CHECK-NEXT: store %m{{[.0-9]*}}[{{.*}}%m_columns{{.*}} * 2.0
 void scale(int n, Matrix &m) {
 #pragma omp parallel for
   for (long i = 0; i < n; i++) m(i, 3) *= 2;

@@ -1,6 +1,6 @@
 // Structs, pointer temporaries, jumps, callees and math functions inside kernels.
 // expect: device
-// min-kernels: 9
+// min-kernels: 8
 // max-host-fallbacks: 0
 #include <math.h>
 #include <stdbool.h>

@@ -1,11 +1,11 @@
 // Scalar statements between kernels stay on the device.
 // RUN: looplift %s --print-after=place 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region normalises
-// CHECK: map (i in 0 .. n) Sum(sum)
+// CHECK-LABEL: region "normalises"
+// CHECK: map (%i{{[.0-9]*}} in {{.*}}Sum %sum
 // CHECK: serial
-// CHECK-NEXT: scale = 1.0 / sum
-// CHECK-NEXT: map (i in 0 .. n)
+// CHECK-NEXT: store %scale = 1.0 / %sum
+// CHECK: map (%i{{[.0-9]*}} in
 void normalises(int n, double *a) {
 #pragma looplift
   {

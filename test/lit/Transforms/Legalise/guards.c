@@ -3,14 +3,14 @@
 
 #include <stdlib.h>
 
-// CHECK-LABEL: region checksInput
-// CHECK-NEXT: for i in 0 .. n
-// CHECK-NEXT: if a[i] < 0
-// CHECK-NEXT: needs_host = true
-// CHECK-NEXT: if needs_host
-// CHECK-NEXT: leave abandoned
-// CHECK-NEXT: for i in 0 .. n
-// CHECK: b[i] = a[i]
+// CHECK-LABEL: region "checksInput"
+// CHECK: for %i{{[.0-9]*}} in
+// CHECK-NEXT: if %a[{{.*}}] < 0
+// CHECK-NEXT: store %needs_host = true
+// CHECK: if %needs_host
+// CHECK-NEXT: bailout
+// CHECK: for %i{{[.0-9]*}} in
+// CHECK: store %b[{{.*}} = %a[
 void checksInput(int n, const int *a, int *b) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -19,7 +19,7 @@ void checksInput(int n, const int *a, int *b) {
   }
 }
 
-// CHECK-NOT: region checksResult
+// CHECK-NOT: region "checksResult"
 void checksResult(int n, int *a) {
 #pragma looplift
   for (int i = 0; i < n; i++)

@@ -14,8 +14,8 @@ static __bf16 a[N][N], b[N][N], narrow[N][N];
 static _Float16 other[N][N];
 static float c[N][N];
 
-// CHECK-LABEL: region fill
-// CHECK: looplift::BFloat(
+// CHECK-LABEL: region "fill"
+// CHECK: bf16(
 static void fill(__bf16 step) {
 #pragma looplift
   for (int i = 0; i < N; i++)
@@ -26,8 +26,8 @@ static void fill(__bf16 step) {
     }
 }
 
-// CHECK-LABEL: region floatSums
-// CHECK: contract (i
+// CHECK-LABEL: region "floatSums"
+// CHECK: contraction (%i
 static void floatSums(void) {
 #pragma looplift
   for (int i = 0; i < N; i++)
@@ -35,8 +35,8 @@ static void floatSums(void) {
       for (int k = 0; k < N; k++) c[i][j] += (float)a[i][k] * (float)b[k][j];
 }
 
-// CHECK-LABEL: region narrowSums
-// CHECK-NOT: contract
+// CHECK-LABEL: region "narrowSums"
+// CHECK-NOT: contraction
 static void narrowSums(void) {
 #pragma looplift
   for (int i = 0; i < N; i++)
@@ -44,8 +44,8 @@ static void narrowSums(void) {
       for (int k = 0; k < N; k++) narrow[i][j] += a[i][k] * b[k][j];
 }
 
-// CHECK-LABEL: region twoFormats
-// CHECK-NOT: contract
+// CHECK-LABEL: region "twoFormats"
+// CHECK-NOT: contraction
 static void twoFormats(void) {
 #pragma looplift
   for (int i = 0; i < N; i++)

@@ -1,7 +1,7 @@
 // RUN: looplift %s --print-after=prepare | FileCheck %s
 
-// CHECK-LABEL: region forward
-// CHECK: contract Solve (i in 0 .. n) (k in 0 .. n) triangle(k, i, -1)
+// CHECK-LABEL: region "forward"
+// CHECK: triangular-solve (%i in 0 .. i64(%n), %k in 0 .. i64(%n)) {{.*}} triangle 1 0 offset -1 @
 void forward(int n, double *x, const double a[][n], const double *b) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -11,8 +11,8 @@ void forward(int n, double *x, const double a[][n], const double *b) {
   }
 }
 
-// CHECK-LABEL: region backwardByColumns
-// CHECK: contract UnitSolve {{.*}} (j in 0 .. m) triangle(i,
+// CHECK-LABEL: region "backwardByColumns"
+// CHECK: triangular-solve {{.*}} unit
 void backwardByColumns(int n, int m, float x[][m], const float a[][n]) {
 #pragma looplift
   for (int k = n - 1; k >= 0; k--)
@@ -20,9 +20,9 @@ void backwardByColumns(int n, int m, float x[][m], const float a[][n]) {
       for (int j = 0; j < m; j++) x[i][j] -= a[i][k] * x[k][j];
 }
 
-// CHECK-LABEL: region dividesFirst
-// CHECK: x[i] /= a[i][i]
-// CHECK-NEXT: contract UnitSolve
+// CHECK-LABEL: region "dividesFirst"
+// CHECK: store %x[{{.*}} / %a[
+// CHECK: triangular-solve {{.*}} unit
 void dividesFirst(int n, double *x, const double a[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -31,8 +31,8 @@ void dividesFirst(int n, double *x, const double a[][n]) {
   }
 }
 
-// CHECK-LABEL: region otherDivisor
-// CHECK-NOT: Solve
+// CHECK-LABEL: region "otherDivisor"
+// CHECK-NOT: triangular-solve
 void otherDivisor(int n, double *x, const double a[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -41,8 +41,8 @@ void otherDivisor(int n, double *x, const double a[][n]) {
   }
 }
 
-// CHECK-LABEL: region skipsFirstDivision
-// CHECK-NOT: Solve
+// CHECK-LABEL: region "skipsFirstDivision"
+// CHECK-NOT: triangular-solve
 void skipsFirstDivision(int n, double *x, const double a[][n]) {
 #pragma looplift
   for (int i = 1; i < n; i++) {
@@ -51,8 +51,8 @@ void skipsFirstDivision(int n, double *x, const double a[][n]) {
   }
 }
 
-// CHECK-LABEL: region wrongWay
-// CHECK-NOT: Solve
+// CHECK-LABEL: region "wrongWay"
+// CHECK-NOT: triangular-solve
 void wrongWay(int n, int m, double x[][m], const double a[][n]) {
 #pragma looplift
   for (int i = n - 1; i >= 0; i--)

@@ -1,10 +1,10 @@
 // RUN: looplift %s --print-after=prepare | FileCheck %s
 // RUN: looplift %s -o %t.cu --explain 2>&1 | FileCheck %s --check-prefix=NOTE
 
-// CHECK-LABEL: region syrk
+// CHECK-LABEL: region "syrk"
 // CHECK-NOT: map
-// CHECK: contract (i
-// CHECK-NEXT: c[i][j] = beta * c[i][j] +
+// CHECK: contraction (%i
+// CHECK-SAME: beta %beta
 // NOTE: runs as cuBLAS syrk
 void syrk(int n, double beta, double c[][n], const double a[][n]) {
 #pragma looplift
@@ -16,9 +16,9 @@ void syrk(int n, double beta, double c[][n], const double a[][n]) {
 }
 
 // The scaling covers more than the triangle, and the inputs differ.
-// CHECK-LABEL: region notSyrk
+// CHECK-LABEL: region "notSyrk"
 // CHECK: map
-// CHECK: c[i][j] += 1.0 *
+// CHECK: contraction {{.*}} c %c[{{.*}} alpha 1.0
 // NOTE: runs as cuBLAS gemm on one triangle
 void notSyrk(int n, double beta, double c[][n], const double a[][n], const double b[][n]) {
 #pragma looplift
@@ -29,9 +29,9 @@ void notSyrk(int n, double beta, double c[][n], const double a[][n], const doubl
   }
 }
 
-// CHECK-LABEL: region syr2k
-// CHECK: contract Mirrored
-// CHECK-NOT: contract
+// CHECK-LABEL: region "syr2k"
+// CHECK: contraction {{.*}} variant Mirrored
+// CHECK-NOT: contraction
 // NOTE: runs as cuBLAS syr2k
 void syr2k(int n, double c[][n], const double a[][n], const double b[][n]) {
 #pragma looplift
@@ -40,8 +40,8 @@ void syr2k(int n, double c[][n], const double a[][n], const double b[][n]) {
       for (int k = 0; k < n; k++) c[i][j] += a[k][i] * b[k][j] + a[k][j] * b[k][i];
 }
 
-// CHECK-LABEL: region skew
-// CHECK-COUNT-2: contract (i
+// CHECK-LABEL: region "skew"
+// CHECK-COUNT-2: contraction (%i
 void skew(int n, double c[][n], const double a[][n], const double b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -49,9 +49,9 @@ void skew(int n, double c[][n], const double a[][n], const double b[][n]) {
       for (int k = 0; k < n; k++) c[i][j] += a[k][i] * b[k][j] - a[k][j] * b[k][i];
 }
 
-// CHECK-LABEL: region symm
+// CHECK-LABEL: region "symm"
 // CHECK-NOT: map
-// CHECK: contract replacing Symmetric
+// CHECK: contraction {{.*}} variant Symmetric replaces
 // NOTE: runs as cuBLAS symm
 void symm(int n, double c[][n], const double a[][n], const double b[][n]) {
 #pragma looplift
@@ -63,8 +63,8 @@ void symm(int n, double c[][n], const double a[][n], const double b[][n]) {
     }
 }
 
-// CHECK-LABEL: region diagonalTwice
-// CHECK-COUNT-2: contract (i
+// CHECK-LABEL: region "diagonalTwice"
+// CHECK-COUNT-2: contraction (%i
 // NOTE: runs as cuBLAS trmm
 void diagonalTwice(int n, double c[][n], const double a[][n], const double b[][n]) {
 #pragma looplift
@@ -75,8 +75,8 @@ void diagonalTwice(int n, double c[][n], const double a[][n], const double b[][n
     }
 }
 
-// CHECK-LABEL: region trmmInPlace
-// CHECK: contract (i
+// CHECK-LABEL: region "trmmInPlace"
+// CHECK: contraction (%i
 // NOTE: runs as cuBLAS trmm
 void trmmInPlace(int n, double b[][n], const double a[][n]) {
 #pragma looplift
@@ -85,8 +85,8 @@ void trmmInPlace(int n, double b[][n], const double a[][n]) {
       for (int k = i + 1; k < n; k++) b[i][j] += a[i][k] * b[k][j];
 }
 
-// CHECK-LABEL: region readsNewRows
-// CHECK-NOT: triangle
+// CHECK-LABEL: region "readsNewRows"
+// CHECK-NOT: {{ triangle }}
 // NOTE: it may multiply elements that it has written [near-miss]
 void readsNewRows(int n, double b[][n], const double a[][n]) {
 #pragma looplift

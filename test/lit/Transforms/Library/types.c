@@ -1,9 +1,8 @@
 // RUN: looplift %s --print-after=prepare | FileCheck %s
 #include <complex.h>
 
-// CHECK-LABEL: region conjugated
-// CHECK: contract Conjugate
-// CHECK-NEXT: (b[
+// CHECK-LABEL: region "conjugated"
+// CHECK: contraction {{.*}} a %b[{{.*}} variant Conjugate
 void conjugated(int n, double complex c[][n], double complex a[][n], double complex b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -11,10 +10,10 @@ void conjugated(int n, double complex c[][n], double complex a[][n], double comp
       for (int k = 0; k < n; k++) c[i][j] += a[i][k] * conj(b[j][k]);
 }
 
-// CHECK-LABEL: region alphaInside
-// CHECK: contract Complex
-// CHECK-NEXT: += alpha_re * (
-// CHECK-NOT: contract
+// CHECK-LABEL: region "alphaInside"
+// CHECK: contraction {{.*}} variant Complex
+// CHECK-SAME: imaginary-alpha %alpha_im
+// CHECK-NOT: contraction
 void alphaInside(int n, double complex alpha, double complex c[][n], double complex a[][n],
                  double complex b[][n]) {
 #pragma looplift
@@ -23,9 +22,9 @@ void alphaInside(int n, double complex alpha, double complex c[][n], double comp
       for (int k = 0; k < n; k++) c[i][j] += alpha * a[i][k] * b[k][j];
 }
 
-// CHECK-LABEL: region alphaAfterwards
-// CHECK: contract replacing Complex
-// CHECK-NOT: contract
+// CHECK-LABEL: region "alphaAfterwards"
+// CHECK: contraction {{.*}} variant Complex replaces
+// CHECK-NOT: contraction
 void alphaAfterwards(int n, double complex alpha, double complex c[][n], double complex a[][n],
                      double complex b[][n]) {
 #pragma looplift
@@ -37,10 +36,10 @@ void alphaAfterwards(int n, double complex alpha, double complex c[][n], double 
     }
 }
 
-// CHECK-LABEL: region picked
-// CHECK: contraction-list
-// CHECK: contract Complex
-// CHECK-NOT: contract
+// CHECK-LABEL: region "picked"
+// CHECK: batch
+// CHECK: contraction {{.*}} variant Complex
+// CHECK-NOT: contraction
 void picked(int n, const int *kind, double complex alpha, double complex *c,
             const double complex *a, const double complex *b) {
 #pragma looplift
@@ -52,9 +51,9 @@ void picked(int n, const int *kind, double complex alpha, double complex *c,
 }
 
 // The sum that stays in a kernel keeps its whole products.
-// CHECK-LABEL: region besideSum
+// CHECK-LABEL: region "besideSum"
 // CHECK: looplift::productReal
-// CHECK: contract Complex
+// CHECK: contraction {{.*}} variant Complex
 void besideSum(int n, double complex *d, double complex c[][n], double complex a[][n],
                double complex b[][n]) {
 #pragma looplift
@@ -66,11 +65,10 @@ void besideSum(int n, double complex *d, double complex c[][n], double complex a
       }
 }
 
-// CHECK-LABEL: region scaledSum
-// CHECK: contract replacing
-// CHECK-NEXT: ? alpha : 1.0) * (
-// CHECK-NEXT: if !(alpha > 0.0 &&
-// CHECK-NEXT: map
+// CHECK-LABEL: region "scaledSum"
+// CHECK: contraction {{.*}} alpha select({{.*}}, %alpha, 1.0) {{.*}} replaces
+// CHECK-NEXT: if !(%alpha > 0.0 &&
+// CHECK: map
 void scaledSum(int n, double alpha, double c[][n], const double a[][n], const double b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -82,8 +80,8 @@ void scaledSum(int n, double alpha, double c[][n], const double a[][n], const do
 }
 
 // Taken apart, these differences would lose their digits.
-// CHECK-LABEL: region differences
-// CHECK-NOT: contract
+// CHECK-LABEL: region "differences"
+// CHECK-NOT: contraction
 void differences(int n, double p, double c[][n], const double a[][n + 1], const double b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -94,8 +92,8 @@ void differences(int n, double p, double c[][n], const double a[][n + 1], const 
 }
 
 // Pairs whose second parts square to 1, not to -1.
-// CHECK-LABEL: region splitComplex
-// CHECK-COUNT-4: contract (i
+// CHECK-LABEL: region "splitComplex"
+// CHECK-COUNT-4: contraction (%i
 void splitComplex(int n, double c[][2 * n], const double a[][2 * n], const double b[][2 * n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -106,8 +104,8 @@ void splitComplex(int n, double c[][2 * n], const double a[][2 * n], const doubl
       }
 }
 
-// CHECK-LABEL: region halves
-// CHECK: contract (i
+// CHECK-LABEL: region "halves"
+// CHECK: contraction (%i
 void halves(int n, float c[][n], const _Float16 a[][n], const _Float16 b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -115,8 +113,8 @@ void halves(int n, float c[][n], const _Float16 a[][n], const _Float16 b[][n]) {
       for (int k = 0; k < n; k++) c[i][j] += (float)a[i][k] * (float)b[k][j];
 }
 
-// CHECK-LABEL: region halfSums
-// CHECK-NOT: contract
+// CHECK-LABEL: region "halfSums"
+// CHECK-NOT: contraction
 void halfSums(int n, _Float16 c[][n], const _Float16 a[][n], const _Float16 b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -124,8 +122,8 @@ void halfSums(int n, _Float16 c[][n], const _Float16 a[][n], const _Float16 b[][
       for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
 }
 
-// CHECK-LABEL: region integers
-// CHECK: contract (i
+// CHECK-LABEL: region "integers"
+// CHECK: contraction (%i
 void integers(int n, long c[][n], const long a[][n], const long b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -133,8 +131,8 @@ void integers(int n, long c[][n], const long a[][n], const long b[][n]) {
       for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
 }
 
-// CHECK-LABEL: region minPlus
-// CHECK: tiles (i in 0 .. n) (j in 0 .. n)
+// CHECK-LABEL: region "minPlus"
+// CHECK: tiles (%i{{[.0-9]*}} in {{.*}}, %j{{[.0-9]*}} in
 void minPlus(int n, int c[][n], const int a[][n], const int b[][n]) {
 #pragma looplift
   for (int k = 0; k < n; k++)
@@ -144,7 +142,7 @@ void minPlus(int n, int c[][n], const int a[][n], const int b[][n]) {
 }
 
 // A tile would read elements of `b` that the loops never touch.
-// CHECK-LABEL: region guarded
+// CHECK-LABEL: region "guarded"
 // CHECK-NOT: tiles
 void guarded(int n, int c[][n], const int a[][n], const int b[][n]) {
 #pragma looplift
@@ -157,7 +155,7 @@ void guarded(int n, int c[][n], const int a[][n], const int b[][n]) {
     }
 }
 
-// CHECK-LABEL: region shortestPaths
+// CHECK-LABEL: region "shortestPaths"
 // CHECK-NOT: tiles
 void shortestPaths(int n, int c[][n]) {
 #pragma looplift

@@ -1,8 +1,8 @@
 // A workspace gets a part for each iteration, unless one reads what another left.
 // RUN: looplift %s --print-after=expand 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region reverses
-// CHECK: a[i][j] = work_all[i][{{.*}}]
+// CHECK-LABEL: region "reverses"
+// CHECK: store %a[{{.*}} = %work_all[i64(%i)][
 void reverses(int n, int m, double a[][64], double *work) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -11,7 +11,7 @@ void reverses(int n, int m, double a[][64], double *work) {
   }
 }
 
-// CHECK-LABEL: region carries
+// CHECK-LABEL: region "carries"
 // CHECK-NOT: work_all
 void carries(int n, int m, double a[][64], double *work) {
 #pragma looplift

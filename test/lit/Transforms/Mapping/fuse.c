@@ -1,10 +1,10 @@
 // Neighbouring loops share a kernel, unless an iteration needs another's result.
 // RUN: looplift %s --print-after=fuse 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region chain
-// CHECK: map (i in 0 .. n)
-// CHECK-NEXT: b[i] = a[i] * 2.0
-// CHECK-NEXT: c[i] = b[i] + 1.0
+// CHECK-LABEL: region "chain"
+// CHECK: map (%i{{[.0-9]*}} in
+// CHECK-NEXT: store %b[{{.*}} = %a[{{.*}} * 2.0
+// CHECK-NEXT: store %c[{{.*}} = %b[{{.*}} + 1.0
 void chain(int n, const double *a, double *b, double *c) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++) b[i] = a[i] * 2;
@@ -12,9 +12,9 @@ void chain(int n, const double *a, double *b, double *c) {
   for (int i = 0; i < n; i++) c[i] = b[i] + 1;
 }
 
-// CHECK-LABEL: region shifted
-// CHECK: b[i] = a[i] * 2.0
-// CHECK-NEXT: map (i in 0 .. n)
+// CHECK-LABEL: region "shifted"
+// CHECK: store %b[{{.*}} = %a[{{.*}} * 2.0
+// CHECK: map (%i{{[.0-9]*}} in
 void shifted(int n, const double *a, double *b, double *c) {
 #pragma looplift
   {

@@ -1,20 +1,20 @@
-// RUN: looplift %s --print-after=schedule -- -fopenmp 2> %t | FileCheck %s
+// RUN: looplift %s --print-after=carries -- -fopenmp 2> %t | FileCheck %s
 // RUN: FileCheck %s --check-prefix=REMARK < %t
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-// CHECK-LABEL: region restarts
-// CHECK: map (i in 0 .. n) MaxOrNan(m)
-// CHECK: if looplift::isNan(m)
-// CHECK: Max(last_nan)
-// CHECK: map (i in last_nan + 1 .. n) FMax(m)
+// CHECK-LABEL: region "restarts"
+// CHECK: map (%i{{[.0-9]*}} in {{.*}}MaxOrNan %m
+// CHECK: if "looplift::isNan":bool(%m)
+// CHECK: Max %last_nan
+// CHECK: map (%i{{[.0-9]*}} in {{.*}}FMax %m
 double restarts(int n, double m, const double *x) {
 #pragma looplift
   for (int i = 0; i < n; i++) m = MAX(m, x[i]);
   return m;
 }
 
-// CHECK-LABEL: region skips
-// CHECK: Max(m) Min(count)
+// CHECK-LABEL: region "skips"
+// CHECK: Max %m{{.*}}Min %count
 // CHECK-NOT: isNan
 double skips(int n, double m, int count, const double *x, const int *k) {
 #pragma looplift
@@ -25,7 +25,7 @@ double skips(int n, double m, int count, const double *x, const int *k) {
   return m + count;
 }
 
-// CHECK-LABEL: region minPlus
+// CHECK-LABEL: region "minPlus"
 // CHECK: tiles
 // CHECK-NOT: isNan
 void minPlus(int n, float c[][n], const float a[][n], const float b[][n]) {
@@ -36,10 +36,10 @@ void minPlus(int n, float c[][n], const float a[][n], const float b[][n]) {
         c[i][j] = c[i][j] < a[i][k] + b[k][j] ? c[i][j] : a[i][k] + b[k][j];
 }
 
-// CHECK-LABEL: region readsBack
-// CHECK: MaxOrNan(m)
-// CHECK: if looplift::isNan(m)
-// CHECK-NOT: y[i][j] =
+// CHECK-LABEL: region "readsBack"
+// CHECK: MaxOrNan %m
+// CHECK: if "looplift::isNan":bool(%m)
+// CHECK-NOT: store %y[
 double readsBack(int n, double m, double y[][n], const double x[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -51,8 +51,8 @@ double readsBack(int n, double m, double y[][n], const double x[][n]) {
   return m;
 }
 
-// CHECK-LABEL: region stated
-// CHECK: MaxOrNan(m)
+// CHECK-LABEL: region "stated"
+// CHECK: MaxOrNan %m
 // CHECK-NOT: isNan
 double stated(int n, double m, double *x) {
 #pragma omp parallel for reduction(max : m)
@@ -64,10 +64,10 @@ double stated(int n, double m, double *x) {
   return m;
 }
 
-// CHECK-LABEL: region overwrites
-// CHECK: MaxOrNan(m)
-// CHECK: FMax(m)
-// CHECK: x[i] = next
+// CHECK-LABEL: region "overwrites"
+// CHECK: MaxOrNan %m
+// CHECK: FMax %m
+// CHECK: store %x[{{.*}} = %next
 double overwrites(int n, double m, double *x) {
 #pragma looplift
   for (int i = 0; i < n; i++) {

@@ -1,8 +1,8 @@
 // RUN: looplift %s --print-after=prepare -- -fopenmp | FileCheck %s
 #include <math.h>
 
-// CHECK-LABEL: region csrVector
-// CHECK: sparse-terms (i in 0 .. n)
+// CHECK-LABEL: region "csrVector"
+// CHECK: sparse-rows {{.*}} entries Terms
 void csrVector(long n, const long *start, const int *column, const double *a, const double *x,
                double *y) {
 #pragma looplift
@@ -10,11 +10,11 @@ void csrVector(long n, const long *start, const int *column, const double *a, co
     for (long e = start[i]; e < start[i + 1]; e++) y[i] += a[e] * x[column[e]];
 }
 
-// CHECK-LABEL: region cleared
-// CHECK: sparse-terms
-// CHECK-NOT: y[i]
-// CHECK: once
-// CHECK-NEXT: y[i] =
+// CHECK-LABEL: region "cleared"
+// CHECK: sparse-rows {{.*}} entries Terms
+// CHECK-NOT: %y[
+// CHECK: single
+// CHECK-NEXT: store %y[
 void cleared(int n, const int *start, const double *a, double *y) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -24,7 +24,7 @@ void cleared(int n, const int *start, const double *a, double *y) {
 }
 
 // Only the thread of a row can work out these terms.
-// CHECK-LABEL: region offDiagonal
+// CHECK-LABEL: region "offDiagonal"
 // CHECK: sparse-rows
 void offDiagonal(int n, const int *start, const int *column, const double *a, double *y) {
 #pragma looplift
@@ -32,7 +32,7 @@ void offDiagonal(int n, const int *start, const int *column, const double *a, do
     for (int e = start[i]; e < start[i + 1]; e++) y[i] += column[e] != i ? a[e] : 0;
 }
 
-// CHECK-LABEL: region fromMean
+// CHECK-LABEL: region "fromMean"
 // CHECK: sparse-rows
 void fromMean(int n, const int *start, const double *mean, const double *a, double *y) {
 #pragma looplift
@@ -43,7 +43,7 @@ void fromMean(int n, const int *start, const double *mean, const double *a, doub
 }
 
 // A second pass needs the whole row.
-// CHECK-LABEL: region normalised
+// CHECK-LABEL: region "normalised"
 // CHECK-NOT: sparse-
 void normalised(int n, const int *start, const double *a, double *out) {
 #pragma omp parallel for
@@ -55,9 +55,9 @@ void normalised(int n, const int *start, const double *a, double *out) {
 }
 
 // A part of a row could start after another has changed the first entry.
-// CHECK-LABEL: region fromFirst
-// CHECK: long-rows (i in 0 .. n)
-// CHECK: row-teams (i in 0 .. n)
+// CHECK-LABEL: region "fromFirst"
+// CHECK: long-rows (%i{{[.0-9]*}} in
+// CHECK: teams (%i{{[.0-9]*}} in
 void fromFirst(int n, const int *start, double *a) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++) {
@@ -66,17 +66,17 @@ void fromFirst(int n, const int *start, double *a) {
   }
 }
 
-// The host cannot tell the mean length of these rows.
-// CHECK-LABEL: region separateEnds
-// CHECK-NOT: {{sparse-|-rows}}
+// The rows may have gaps between them.
+// CHECK-LABEL: region "separateEnds"
+// CHECK: sparse-rows
 void separateEnds(int n, const int *start, const int *end, const double *a, double *y) {
 #pragma looplift
   for (int i = 0; i < n; i++)
     for (int e = start[i]; e < end[i]; e++) y[i] += a[e];
 }
 
-// CHECK-LABEL: region csrMatrix
-// CHECK: sparse-rows (i in 0 .. n) (j in 0 .. m)
+// CHECK-LABEL: region "csrMatrix"
+// CHECK: sparse-rows (%i{{[.0-9]*}} in {{.*}}, %j{{[.0-9]*}} in
 void csrMatrix(int n, int m, const int *start, const int *column, const float *a,
                const float x[][m], float y[][m]) {
 #pragma looplift
@@ -86,7 +86,7 @@ void csrMatrix(int n, int m, const int *start, const int *column, const float *a
 }
 
 // Threads cannot share a row whose entries must be taken in order.
-// CHECK-LABEL: region horner
+// CHECK-LABEL: region "horner"
 // CHECK-NOT: {{sparse-|-rows}}
 void horner(int n, const int *start, const double *a, double *y) {
 #pragma looplift
@@ -94,8 +94,8 @@ void horner(int n, const int *start, const double *a, double *y) {
     for (int e = start[i]; e < start[i + 1]; e++) y[i] = 2 * y[i] + a[e];
 }
 
-// CHECK-LABEL: region sampled
-// CHECK: sparse-nests (i in 0 .. n)
+// CHECK-LABEL: region "sampled"
+// CHECK: sparse-rows {{.*}} entries Nested
 void sampled(int n, int m, const int *start, const int *column, const double x[][m], double *out) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -107,8 +107,8 @@ void sampled(int n, int m, const int *start, const int *column, const double x[]
 }
 
 // Neighbouring entries would not make the same calls of their teams.
-// CHECK-LABEL: region partlySampled
-// CHECK-NOT: sparse-nests
+// CHECK-LABEL: region "partlySampled"
+// CHECK-NOT: sparse-rows {{.*}} entries Nested
 void partlySampled(int n, int m, const int *start, const int *column, const double x[][m],
                    double *out) {
 #pragma omp parallel for
@@ -121,24 +121,24 @@ void partlySampled(int n, int m, const int *start, const int *column, const doub
       }
 }
 
-// CHECK-LABEL: region cooVector
-// CHECK: scattered-rows (e in
+// CHECK-LABEL: region "cooVector"
+// CHECK: scattered-rows (%e{{[.0-9]*}} in
 void cooVector(int count, const int *row, const int *column, const double *a, const double *x,
                double *y) {
 #pragma looplift
   for (int e = 0; e < count; e++) y[row[e]] += a[e] * x[column[e]];
 }
 
-// CHECK-LABEL: region histogram
+// CHECK-LABEL: region "histogram"
 // CHECK-NOT: scattered-rows
 void histogram(int count, const int *bin, const double *a, double *y) {
 #pragma looplift
   for (int e = 0; e < count; e++) y[bin[e]] += a[e];
 }
 
-// CHECK-LABEL: region cooMatrix
-// CHECK: scattered-rows (e in
-// CHECK: atomic y[0][place] += term
+// CHECK-LABEL: region "cooMatrix"
+// CHECK: scattered-rows (%e{{[.0-9]*}} in
+// CHECK: update %y[0][%place] Sum %term
 void cooMatrix(int count, int m, const int *row, const int *column, const double *a,
                const double *x, double *y) {
 #pragma looplift
@@ -146,7 +146,7 @@ void cooMatrix(int count, int m, const int *row, const int *column, const double
     for (int j = 0; j < m; j++) y[row[e] * m + j] += a[e] * x[column[e] * m + j];
 }
 
-// CHECK-LABEL: region cooProducts
+// CHECK-LABEL: region "cooProducts"
 // CHECK-NOT: scattered-rows
 void cooProducts(int count, int m, const int *row, const double *a, double *y) {
 #pragma looplift

@@ -1,15 +1,15 @@
 // A block may have a copy of an array only if the kernel does nothing but add to it.
 // RUN: looplift %s --print-after=bins 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region count
-// CHECK: map (i in 0 .. n) bins(counts)
+// CHECK-LABEL: region "count"
+// CHECK: map (%i{{[.0-9]*}} in {{.*}} histograms (%
 void count(int n, const int *key, int *counts) {
 #pragma looplift
   for (int i = 0; i < n; i++) counts[key[i]]++;
 }
 
-// CHECK-LABEL: region number
-// CHECK-NOT: bins
+// CHECK-LABEL: region "number"
+// CHECK-NOT: histograms
 void number(int n, const int *key, int *counts, int *place) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++) {
@@ -18,8 +18,8 @@ void number(int n, const int *key, int *counts, int *place) {
   }
 }
 
-// CHECK-LABEL: region mark
-// CHECK-NOT: bins
+// CHECK-LABEL: region "mark"
+// CHECK-NOT: histograms
 void mark(int n, const int *key, int *flags) {
 #pragma looplift
   for (int i = 0; i < n; i++) flags[key[i]] |= i;

@@ -2,10 +2,10 @@
 // RUN: looplift %s --print-after=keep-rows 2>/dev/null | FileCheck %s
 #include <math.h>
 
-// CHECK-LABEL: region softmax
-// CHECK: x_kept[slot] = x[i][j]
-// CHECK: exp_kept[slot] = exp(
-// CHECK: y[i][j] = (slot < 16 ? exp_kept[slot] : exp(x[i][j] - most)) / sum
+// CHECK-LABEL: region "softmax"
+// CHECK: store %x_kept[%slot] = %x[
+// CHECK: store %exp_kept[%slot] = "exp":f64(
+// CHECK: store %y[{{.*}} = select(%slot < 16, %exp_kept[%slot], "exp"{{.*}} / %sum
 void softmax(int rows, int n, const double *x, double *y) {
 #pragma looplift
   for (int i = 0; i < rows; i++) {
@@ -16,7 +16,7 @@ void softmax(int rows, int n, const double *x, double *y) {
   }
 }
 
-// CHECK-LABEL: region changed_between
+// CHECK-LABEL: region "changed_between"
 // CHECK-NOT: kept
 void changed_between(int rows, int n, double *x, double *y) {
 #pragma looplift
@@ -28,7 +28,7 @@ void changed_between(int rows, int n, double *x, double *y) {
   }
 }
 
-// CHECK-LABEL: region other_bounds
+// CHECK-LABEL: region "other_bounds"
 // CHECK-NOT: kept
 void other_bounds(int rows, int n, const double *x, double *y) {
 #pragma looplift

@@ -1,9 +1,9 @@
 // Which reads may run ahead of the stores of other points.
 // RUN: looplift %s --print-after=load-early 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region guarded
-// CHECK: early int key = key[i]
-// CHECK-NEXT: early float x = key > 0 ? x[key] : 0.0f
+// CHECK-LABEL: region "guarded"
+// CHECK: = %key[i64(%i)] timing early
+// CHECK-NEXT: = select(%key.2 > 0:i32, %x[i64(%key.2)], 0.0:f32) timing early
 void guarded(int n, const int *key, const float *x, float *y) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -11,9 +11,9 @@ void guarded(int n, const int *key, const float *x, float *y) {
 }
 
 // `x` may be `y` itself.
-// CHECK-LABEL: region in_place
-// CHECK-NOT: early float x
-// CHECK: y[i] += x[i]
+// CHECK-LABEL: region "in_place"
+// CHECK-NOT: = %x[{{.*}} timing early
+// CHECK: store %y[{{.*}} + %x[i64(%i)]
 void in_place(int n, const float *x, float *y) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -23,9 +23,9 @@ void in_place(int n, const float *x, float *y) {
 }
 
 // A read that passes a store to another array needs the launcher's check.
-// CHECK-LABEL: region pairs
-// CHECK: early float x = x[i * 2L + 1]
-// CHECK: if arrays overlap
+// CHECK-LABEL: region "pairs"
+// CHECK: = %x[i64(%i) * 2 + 1] timing early
+// CHECK: if-arrays-overlap
 // CHECK-NOT: early
 void pairs(int n, const float *x, float *y) {
 #pragma omp parallel for
@@ -35,9 +35,9 @@ void pairs(int n, const float *x, float *y) {
   }
 }
 
-// CHECK-LABEL: region window
-// CHECK-COUNT-3: early float x
-// CHECK-NOT: for d
+// CHECK-LABEL: region "window"
+// CHECK-COUNT-3: = %x[{{.*}} timing early
+// CHECK-NOT: for %d{{[.0-9]*}} in
 void window(int n, const float *x, float *y) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -48,28 +48,28 @@ void window(int n, const float *x, float *y) {
 }
 
 // Only the read that runs across the rows goes through shared memory.
-// CHECK-LABEL: region turn
-// CHECK: crossed map (i in 0 .. n) (j in 0 .. n)
-// CHECK-NEXT: early float x = x[j][i]
-// CHECK-NEXT: y[i][j] = x + z[i][j]
+// CHECK-LABEL: region "turn"
+// CHECK: map (%i{{[.0-9]*}} in {{.*}}, %j{{[.0-9]*}} in {{.*}} transposes
+// CHECK-NEXT: = %x[i64(%j)][i64(%i)] timing early
+// CHECK-NEXT: store %y[{{.*}} = %x.2 + %z[
 void turn(int n, const float *x, const float *z, float *y) {
 #pragma looplift
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++) y[i * n + j] = x[j * n + i] + z[i * n + j];
 }
 
-// CHECK-LABEL: region straight
-// CHECK-NOT: crossed
+// CHECK-LABEL: region "straight"
+// CHECK-NOT: transposes
 void straight(int n, const float *x, const float *z, float *y) {
 #pragma looplift
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++) y[j * n + i] = x[j * n + i] + z[j];
 }
 
-// CHECK-LABEL: region smooth
-// CHECK: early float x = x[i - 1L][j]
-// CHECK: leading float x = x[i + 1L][j]
-// CHECK: early float x = x[i][j]
+// CHECK-LABEL: region "smooth"
+// CHECK: %x[i64(%i) - 1][i64(%j)] timing early
+// CHECK: %x[i64(%i) + 1][i64(%j)] timing prefetched
+// CHECK: %x[i64(%i)][i64(%j)] timing early
 void smooth(int n, const float *x, float *y) {
 #pragma looplift
   for (int i = 1; i < n - 1; i++)
@@ -77,8 +77,8 @@ void smooth(int n, const float *x, float *y) {
 }
 
 // Doubles keep the memory busy as they are.
-// CHECK-LABEL: region smooth_doubles
-// CHECK-NOT: leading
+// CHECK-LABEL: region "smooth_doubles"
+// CHECK-NOT: prefetched
 void smooth_doubles(int n, const double *x, double *y) {
 #pragma looplift
   for (int i = 1; i < n - 1; i++)

@@ -1,9 +1,9 @@
 // A recurrence reads ahead only what it has not written by then.
 // RUN: looplift %s --print-after=read-ahead 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region filters
-// CHECK-DAG: double x_ahead[16]
-// CHECK-DAG: double y_ahead[16]
+// CHECK-LABEL: region "filters"
+// CHECK-DAG: shape %x_ahead count 16
+// CHECK-DAG: shape %y_ahead count 16
 void filters(int n, const double *x, double *y) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -12,9 +12,9 @@ void filters(int n, const double *x, double *y) {
   }
 }
 
-// CHECK-LABEL: region echoes
+// CHECK-LABEL: region "echoes"
 // CHECK-NOT: y_ahead
-// CHECK: double x_ahead[16]
+// CHECK: shape %x_ahead count 16
 // CHECK-NOT: y_ahead
 void echoes(int n, const double *x, double *y) {
 #pragma looplift

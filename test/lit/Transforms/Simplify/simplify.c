@@ -1,10 +1,10 @@
 // Pointers that step with a loop become subscripts, and temporaries move inside it.
 // RUN: looplift %s --print-after=simplify 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region steps
-// CHECK: for i in 0 .. n
-// CHECK-NEXT: double t = from[i]
-// CHECK-NEXT: to[i * 2L] = t * t
+// CHECK-LABEL: region "steps"
+// CHECK: for %i{{[.0-9]*}} in
+// CHECK-NEXT: declare %t{{.*}} = %from[i64(%i)]
+// CHECK-NEXT: store %to[{{.*}} * 2{{.*}}] = %t{{.*}} * %t
 void steps(int n, const double *from, double *to) {
   double t;
 #pragma looplift
@@ -17,8 +17,8 @@ void steps(int n, const double *from, double *to) {
   }
 }
 
-// CHECK-LABEL: region stepsSometimes
-// CHECK: k += 1
+// CHECK-LABEL: region "stepsSometimes"
+// CHECK: store %k = %k + 1
 void stepsSometimes(int n, const int *from, int *to) {
   int k = 0;
 #pragma looplift

@@ -1,9 +1,9 @@
 // A jump to the end of a scope becomes a branch; one out of a loop stays.
 // RUN: looplift %s --print-after=structure 2>/dev/null | FileCheck %s
 
-// CHECK-LABEL: region skips
-// CHECK-NOT: leave
-// CHECK: if !(a[{{.*}}] < 0)
+// CHECK-LABEL: region "skips"
+// CHECK-NOT: break
+// CHECK: if !(%a[{{.*}}] < 0:i32)
 void skips(int n, int *a) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
@@ -12,8 +12,8 @@ void skips(int n, int *a) {
   }
 }
 
-// CHECK-LABEL: region stops
-// CHECK: leave done
+// CHECK-LABEL: region "stops"
+// CHECK: break %done
 void stops(int n, int *a) {
 #pragma looplift
   for (int i = 0; i < n; i++) {
