@@ -44,6 +44,7 @@ enum class Kind {
 };
 
 /// The node types from `First` to `Last`. A value of the family alone would lose their fields.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define LOOPLIFT_FAMILY(Name, First, Last)                                                         \
   static constexpr std::pair kinds{Kind::First, Kind::Last};                                       \
                                                                                                    \
@@ -53,6 +54,7 @@ protected:                                                                      
   Name(Name &&) = default;                                                                         \
   Name &operator=(const Name &) = default;                                                         \
   Name &operator=(Name &&) = default
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Stmt {
   Kind kind = {};
