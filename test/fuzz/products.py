@@ -233,15 +233,16 @@ def substitution(nest: Nest) -> str:
 def complex_product(nest: Nest) -> str:
     conjugate = "conj" if nest.type == "double" else "conjf"
     nest.type += " complex"
-    for index in "ijk":
-        nest.size(index)
+    sides = nest.random.choice(["ij", "ik"]) if nest.chance(0.3) else ""
+    for indices in filter(None, [sides, *(index for index in "ijk" if index not in sides)]):
+        nest.size(indices)
     c, a, b = (nest.array(name, own)(own) for name, own in (("c", "ij"), ("a", "ik"), ("b", "kj")))
     term = nest.random.choice([f"{a} * {b}", f"{conjugate}({a}) * {b}", f"{a} * {conjugate}({b})"])
     nest.routine = "gemm"
     nest.offsets += f"const {nest.type} scale = alpha + beta * I;"
     term = nest.random.choice([term, f"scale * {term}", f"{term} * scale"])
     if nest.chance(0.5):
-        half = nest.half(nest.random.choice(["ij", "ik"])) if nest.chance(0.3) else ""
+        half = nest.half(sides) if sides else ""
         if half:
             nest.routine = "complex product"
         start = nest.start(c, "ij", half if "j" in half else "")

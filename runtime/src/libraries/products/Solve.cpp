@@ -59,15 +59,26 @@ template <class T> struct Substitute {
   }
 };
 
-/// The loops divide +0 by a negative diagonal, where a routine may add up products from +0.
+/// The loops give a zero the sign of its diagonal, where a routine may add up products from +0. If
+/// it starts as -0, its terms decide, and a NaN has the column solved again.
 template <class T> struct SignZeros {
   static constexpr const char *name = "signs of zeros";
   System<T> system;
+  Strided<T> saved;
+  /// Neighbouring threads take neighbouring rows.
+  bool down;
 
-  __device__ void operator()(const Team &team, long row) const {
-    team.each(0, system.a(row, row) < 0 ? system.columns : 0, [&](long column) {
-      if (system.x(row, column) == 0) system.x(row, column) = -T(0);
+  __device__ void operator()(long slow, long fast) const {
+    const long row = down ? fast : slow;
+    const long column = down ? slow : fast;
+    const long last = system.lower ? system.order - 1 : 0;
+    if (system.x(row, column) != 0) return;
+    // Other threads may put a NaN in the last row, which must stay.
+    atomicUpdate(system.x(row, column), [&](T old) {
+      return old != 0 ? old : !system.unit && system.a(row, row) < 0 ? -T(0) : T(0);
     });
+    if (isNegativeZero(saved(row, column)))
+      atomicUpdate(system.x(last, column), [](T) { return T(NAN); });
   }
 };
 
@@ -126,9 +137,11 @@ template <class T> void solveAs(Region &region, const Problem &problem) {
                          problem.variant == Variant::UnitSolve};
   Scratch scratch(region);
   const Strided<T> saved = tryLibrary(region, scratch, problem.element, system);
-  if (saved.data && !system.unit)
-    teams(region, SignZeros<T>{system}, grid({{0, system.order}}),
-          {Layout::Rows, static_cast<double>(system.columns)});
+  const bool down = saved.down == 1;
+  if (saved.data)
+    map(region, SignZeros<T>{system, saved, down},
+        grid({{0, down ? system.columns : system.order},
+              {0, down ? system.order : system.columns}}));
   teams(region, Substitute<T>{system, saved}, grid({{0, system.columns}}),
         {Layout::Rows, static_cast<double>(system.order) / 2});
 }

@@ -52,25 +52,25 @@ public:
   }
 
   /// Too few points to fill the card a block each, and work enough to pay for barriers across it.
-  bool wantsCrews(Layout layout) const {
+  bool wantsGroups(Layout layout) const {
     constexpr double leastWidth = 1 << 13;
     constexpr double leastWork = 1 << 21;
-    const double blocksEach = pointsEach_ / (layout == Layout::Rows ? 1 : widestCrew);
+    const double blocksEach = pointsEach_ / (layout == Layout::Rows ? 1 : widestGroup);
     return blocksEach <= 1 && width_ >= leastWidth &&
            width_ * static_cast<double>(points_) >= leastWork && mostThreads_ >= blockThreads;
   }
 
-  /// One block of a crew.
-  TeamGeometry ofCrews(Layout layout) const {
+  /// One block of a group.
+  TeamGeometry ofGroups(Layout layout) const {
     const int spacing =
-        layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), widestCrew);
+        layout == Layout::Rows ? 1 : powerOfTwoAtLeast(static_cast<double>(points_), widestGroup);
     const int threads = min(spacing > warpThreads ? 1024 : 512, mostThreads_);
     return {threads / spacing, spacing, threads};
   }
 
 private:
   /// Wide enough that rows which start anywhere waste little of the memory's bursts.
-  static constexpr int widestCrew = 128;
+  static constexpr int widestGroup = 128;
 
   /// Lanes that take about `iterations` each, up to a limit.
   int sharing(int iterations, int limit) const {

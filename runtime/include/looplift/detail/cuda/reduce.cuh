@@ -64,7 +64,7 @@ template <class Operation, class T> __device__ T combineBlock(T value) {
 }
 
 /// The region's workspace: a count of finished blocks and some barriers, then a row of partials for
-/// each reduction. Its upper half is left to crews.
+/// each reduction. Its upper half is left to groups of blocks.
 struct Workspace {
   static constexpr int slotBytes = 32;
   static constexpr int headerBytes = Region::workspaceHeaderBytes;

@@ -1,7 +1,7 @@
 // The threads that share the inner loops of one point.
 #pragma once
 
-#include "looplift/detail/cuda/crew.cuh"
+#include "looplift/detail/cuda/block_group.cuh"
 
 namespace looplift {
 namespace detail {
@@ -13,7 +13,7 @@ __device__ inline unsigned shiftOut(unsigned dividend, int divisor) {
 
 } // namespace detail
 
-/// `lanes` threads, `spacing` apart, in each block of a crew. Both are powers of two. A team that
+/// `lanes` threads, `spacing` apart, in each block of a group. Both are powers of two. A team that
 /// spans warps waits at the block's barrier, so all teams of its block must reach the same calls.
 class Team {
 public:
@@ -33,10 +33,11 @@ public:
     return team;
   }
 
-  static __device__ Team inCrew(int lanes, int spacing, const detail::Crew &crew, bool light) {
+  static __device__ Team inGroup(int lanes, int spacing, const detail::BlockGroup &group,
+                                 bool light) {
     Team team(lanes, spacing);
     team.withinWarp_ = false;
-    team.crew_ = &crew;
+    team.group_ = &group;
     team.light_ = light;
     return team;
   }
@@ -108,9 +109,9 @@ private:
     return ~0U >> (detail::warpThreads - lanes) << (threadIdx.x % detail::warpThreads - lane);
   }
 
-  __device__ int blocks() const { return crew_ ? crew_->size() : 1; }
+  __device__ int blocks() const { return group_ ? group_->size() : 1; }
   __device__ int size() const { return blocks() * lanes_; }
-  __device__ int place() const { return (crew_ ? crew_->member() * lanes_ : 0) + lane_; }
+  __device__ int place() const { return (group_ ? group_->member() * lanes_ : 0) + lane_; }
 
   template <class Body> __device__ void share(long first, long end, Body body) const {
     constexpr int batch = 4;
@@ -165,8 +166,8 @@ private:
   __device__ void synchronise() const {
     if (withinWarp_)
       __syncwarp(mask_);
-    else if (crew_)
-      crew_->synchronise();
+    else if (group_)
+      group_->synchronise();
     else
       __syncthreads();
   }
@@ -175,9 +176,9 @@ private:
     if (withinWarp_) return detail::combineLanes<Operation>(value, 1, lanes_, mask_);
     value = combineInBlock<Operation>(value);
     if (blocks() == 1) return value;
-    T *ofBlock = crew_->nextRoom<T>(spacing_) + (threadIdx.x & (spacing_ - 1));
-    if (lane_ == 0) ofBlock[crew_->member() * spacing_] = value;
-    crew_->synchronise();
+    T *ofBlock = group_->nextRoom<T>(spacing_) + (threadIdx.x & (spacing_ - 1));
+    if (lane_ == 0) ofBlock[group_->member() * spacing_] = value;
+    group_->synchronise();
     value = Operation::identity();
     for (int block = lane_; block < blocks(); block += lanes_)
       value = Operation::combine(value, ofBlock[block * spacing_]);
@@ -212,7 +213,7 @@ private:
   bool withinWarp_;
   unsigned mask_;
   bool light_ = false;
-  const detail::Crew *crew_ = nullptr;
+  const detail::BlockGroup *group_ = nullptr;
 };
 
 } // namespace looplift

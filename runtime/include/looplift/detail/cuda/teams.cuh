@@ -18,18 +18,18 @@ __global__ void __launch_bounds__(isBounded<Body, WithinWarp> ? mostBlockThreads
     teamsKernel(const Body body, const Numbering<Rank> numbering, const TeamGeometry geometry,
                 const Workspace workspace, Into<Operations>... into) {
   awaitEarlierKernels();
-  const Crew crew(WithinWarp ? 1 : geometry.blocks, workspace);
+  const BlockGroup group(WithinWarp ? 1 : geometry.blocks, workspace);
   // Idle teams must have left, which they do not if they wait to reduce.
   const Team team =
       WithinWarp ? Team::inWarp(geometry.lanes, isUniform<Body> && sizeof...(Operations) == 0)
-                 : Team::inCrew(geometry.lanes, geometry.spacing, crew, isLight<Body>);
+                 : Team::inGroup(geometry.lanes, geometry.spacing, group, isLight<Body>);
   const int teamsInBlock = shiftOut(blockDim.x, geometry.lanes);
   const int inBlock = WithinWarp || geometry.spacing == 1 ? shiftOut(threadIdx.x, geometry.lanes)
                                                           : threadIdx.x & (geometry.spacing - 1);
   [&](auto... partials) {
-    const long step = static_cast<long>(crew.count()) * teamsInBlock;
+    const long step = static_cast<long>(group.count()) * teamsInBlock;
 #pragma unroll 1
-    for (long flat = static_cast<long>(crew.number()) * teamsInBlock + inBlock;
+    for (long flat = static_cast<long>(group.number()) * teamsInBlock + inBlock;
          flat < numbering.points(); flat += step)
       numbering.at(flat, [&](auto... indices) { body(team, indices..., partials...); });
     if constexpr (sizeof...(Operations) > 0)
@@ -43,15 +43,15 @@ inline int sharedBytesOf(const TeamGeometry &geometry) {
 
 /// Spreads each block of teams over as many blocks as the card can hold at once.
 template <auto Kernel>
-TeamGeometry inCrews(TeamGeometry geometry, long points, double width, int multiprocessors) {
+TeamGeometry inGroups(TeamGeometry geometry, long points, double width, int multiprocessors) {
   constexpr double leastIterations = 16;
   const long resident =
       min(residentBlocks<Kernel>(geometry.threads, sharedBytesOf(geometry)) * long{multiprocessors},
-          Crew::mostSlots / geometry.spacing);
-  const long crews = ceilDiv(points, geometry.teamsInBlock());
+          BlockGroup::mostSlots / geometry.spacing);
+  const long groups = ceilDiv(points, geometry.teamsInBlock());
   const double busy = width / (leastIterations * geometry.lanes);
-  if (crews <= Crew::mostCrews)
-    geometry.blocks = static_cast<int>(max(min(static_cast<double>(resident / crews), busy), 1.0));
+  if (groups <= BlockGroup::mostGroups)
+    geometry.blocks = static_cast<int>(max(min(static_cast<double>(resident / groups), busy), 1.0));
   return geometry;
 }
 
@@ -79,19 +79,20 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
                               min(largestBlock<small>(), largestBlock<large>()));
   const TeamGeometry geometry =
       hasScans<Body> ? choice.ofScans(slotsOf<Body>)
-      : choice.wantsCrews(layout)
-          ? inCrews<large>(choice.ofCrews(layout), points, shape.width, multiprocessors)
+      : choice.wantsGroups(layout)
+          ? inGroups<large>(choice.ofGroups(layout), points, shape.width, multiprocessors)
       : layout == Layout::Rows ? choice.ofRows(slotsOf<Body>)
                                : choice.ofColumns();
 
-  long crews = max(ceilDiv(points, geometry.teamsInBlock()), 1L);
+  long groups = max(ceilDiv(points, geometry.teamsInBlock()), 1L);
   // The card cannot start blocks as fast as short rows finish.
   if (shape.width <= 16 * geometry.lanes && geometry.isWithinWarp())
-    crews = max(min(crews, 64L * multiprocessors), crews / 4);
-  crews = min(crews, (1L << 31) - 1);
+    groups = max(min(groups, 64L * multiprocessors), groups / 4);
+  groups = min(groups, (1L << 31) - 1);
   if (reductions > 0 && geometry.blocks == 1)
-    crews = min(crews, min(Workspace::mostBlocks(max(reductions, 1)), 16L * multiprocessors));
-  LaunchShape blocks = inOneRow(crews * geometry.blocks, geometry.threads, sharedBytesOf(geometry));
+    groups = min(groups, min(Workspace::mostBlocks(max(reductions, 1)), 16L * multiprocessors));
+  LaunchShape blocks =
+      inOneRow(groups * geometry.blocks, geometry.threads, sharedBytesOf(geometry));
   blocks.allResident = geometry.blocks > 1;
   const Workspace workspace{static_cast<char *>(region.workspace())};
   if (geometry.isWithinWarp())

@@ -6,15 +6,15 @@
 namespace looplift::detail {
 
 /// `size` neighbouring blocks of a grid.
-class Crew {
+class BlockGroup {
 public:
-  static constexpr int mostCrews = Workspace::barriers;
+  static constexpr int mostGroups = Workspace::barriers;
   /// The values that all the blocks of a kernel may exchange at once.
   static constexpr long mostSlots = Region::workspaceBytes / 4 / Workspace::slotBytes;
 
   /// A block on its own.
-  Crew() = default;
-  __device__ Crew(int size, Workspace workspace) : size_(size), workspace_(workspace) {}
+  BlockGroup() = default;
+  __device__ BlockGroup(int size, Workspace workspace) : size_(size), workspace_(workspace) {}
 
   __device__ int size() const { return size_; }
   __device__ unsigned member() const { return size_ == 1 ? 0 : blockIdx.x % size_; }
