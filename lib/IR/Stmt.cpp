@@ -58,9 +58,12 @@ Expr Update::value() const {
                                                    {Combine::BitAnd, Op::BitAnd},
                                                    {Combine::BitOr, Op::BitOr},
                                                    {Combine::BitXor, Op::BitXor}};
-  const Type wide =
-      term->type.isInteger() && term->type.bytes < intType.bytes ? intType : term->type;
-  return convert(binary(operations.at(combine), cast(target, wide), cast(term, wide)), term->type);
+  // The source may have let it wrap.
+  const Type wide = term->type.isInteger()
+                        ? Type{Type::Kind::Unsigned, std::max(term->type.bytes, intType.bytes)}
+                        : term->type;
+  return convert(binary(operations.at(combine), convert(target, wide), convert(term, wide)),
+                 term->type);
 }
 
 void Product::swapFactors() {

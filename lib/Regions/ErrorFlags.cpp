@@ -77,6 +77,7 @@ bool ErrorFlag::scan(const FunctionDecl &function) {
   // Since the flag was last cleared, and since a library may have set it.
   std::vector<const Stmt *> pending;
   std::size_t sinceCall = 0;
+  std::size_t latestCall = 0;
   bool isCleared = false;
   bool seesCaller = true;
   bool readsCallers = false;
@@ -84,9 +85,11 @@ bool ErrorFlag::scan(const FunctionDecl &function) {
     const Event event = eventOf(node);
     const bool readsAll = event == Event::ReadsMathError || (event == Event::Reads && isCleared);
     if (readsAll || event == Event::Reads) {
-      for (const Stmt *earlier : llvm::drop_begin(pending, readsAll ? 0 : sinceCall))
-        watch(*earlier, readsAll && !isInSystemHeader(function));
-      if (event == Event::ReadsMathError && seesCaller && sinceCall == 0 &&
+      // Unless errno was cleared, only the latest call is worth all other files' loops.
+      for (std::size_t at = readsAll ? 0 : sinceCall; at < pending.size(); ++at)
+        watch(*pending[at],
+              readsAll && (isCleared || at >= latestCall) && !isInSystemHeader(function));
+      if (event == Event::ReadsMathError && seesCaller && latestCall == 0 &&
           function.isExternallyVisible() && !function.isMain() && !isInSystemHeader(function))
         acrossFiles_ = &node;
       readsCallers |= seesCaller && (readsAll || sinceCall == 0);
@@ -94,10 +97,13 @@ bool ErrorFlag::scan(const FunctionDecl &function) {
     }
     if (event == Event::Clears) {
       pending.clear();
+      latestCall = 0;
       isCleared = true;
       seesCaller = false;
     }
     if (event == Event::Clears || event == Event::MaySet) sinceCall = pending.size() + 1;
+    if (kind_ == Kind::Errno && isa<CallExpr>(node) && !calls(&node, {"__errno_location"}))
+      latestCall = pending.size();
     pending.push_back(&node);
   });
   return readsCallers;
