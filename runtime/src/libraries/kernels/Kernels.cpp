@@ -168,7 +168,8 @@ template <class In, class Out> struct RedoNaNs {
   }
 };
 
-template <class T> struct FinishComplex {
+/// A choice of order at run time would take registers, which the usual path would pay for.
+template <class T, Scaled Order> struct FinishComplex {
   static constexpr const char *name = "check of a complex product";
   struct Pair {
     T real;
@@ -179,7 +180,6 @@ template <class T> struct FinishComplex {
   T imaginaryAlpha;
   bool conjugate;
   bool recovers;
-  Scaled scaled;
 
   __device__ Pair times(Pair x, Pair y) const {
     if (recovers)
@@ -190,7 +190,7 @@ template <class T> struct FinishComplex {
   }
 
   __device__ Pair scale(Pair x, Scaled which) const {
-    if (scaled != which) return x;
+    if (Order != which) return x;
     return imaginaryAlpha != 0 ? times({terms.alpha, imaginaryAlpha}, x)
                                : Pair{terms.alpha * x.real, terms.alpha * x.imaginary};
   }
@@ -228,6 +228,15 @@ template <class T> struct FinishComplex {
     c[1] = total.imaginary;
   }
 };
+
+template <class T, Scaled Order>
+void finishComplexAs(Region &region, const Problem &problem, const char *sums) {
+  map(region,
+      FinishComplex<T, Order>{Terms<T, T>(problem), reinterpret_cast<const T *>(sums),
+                              static_cast<T>(problem.alpha.imaginary),
+                              problem.variant == Variant::Conjugate, problem.recovers},
+      grid({{0, points(problem.outputs)}}));
+}
 
 template <class T> struct Pack {
   static constexpr const char *name = "packing of an operand";
@@ -313,13 +322,13 @@ void redoNaNs(Region &region, const Problem &problem, const Gemm &sums) {
 }
 
 void finishComplex(Region &region, const Problem &problem, const char *sums) {
-  const auto finish = [&](auto part) {
-    using T = decltype(part);
-    map(region,
-        FinishComplex<T>{Terms<T, T>(problem), reinterpret_cast<const T *>(sums),
-                         static_cast<T>(problem.alpha.imaginary),
-                         problem.variant == Variant::Conjugate, problem.recovers, problem.scaled},
-        grid({{0, points(problem.outputs)}}));
+  const auto finish = [&]<class T>(T) {
+    if (problem.scaled == Scaled::A)
+      finishComplexAs<T, Scaled::A>(region, problem, sums);
+    else if (problem.scaled == Scaled::B)
+      finishComplexAs<T, Scaled::B>(region, problem, sums);
+    else
+      finishComplexAs<T, Scaled::Product>(region, problem, sums);
   };
   if (problem.element == Element::Double)
     finish(0.);
