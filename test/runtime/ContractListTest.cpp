@@ -128,5 +128,5 @@ TEST(ContractList, makesOneCallForEachWave) {
       for (long term = 0; term < 3; ++term)
         products.push_back(block(24 * row, 24 * column, 21 + row, 24, 5 + term, row, 7 * column));
   const Counts counts = check<double, double>(products, random);
-  CHECK(counts.libraryCalls == 3 && counts.kernels == 0);
+  CHECK(counts.libraryCalls == 3 && counts.kernels == 2 * 3);
 }

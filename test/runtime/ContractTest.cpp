@@ -136,7 +136,9 @@ template <class In, class Out> void checkRandomProducts(int firstSeed, int seeds
 /// Runs a product whose arrays start in their zones, and checks what work it took.
 template <class In = double, class Out = In>
 bool takes(Product product, unsigned long libraryCalls, unsigned long kernels,
-           bool sameInput = false, unsigned long toAdd = 0) {
+           bool sameInput = false, unsigned long toAdd = 2) {
+  // Those that are added to a routine look after the signs of zeros.
+  if (libraryCalls == 0) toAdd = 0;
   product.a = zoneBytes / sizeof(In);
   product.b = sameInput ? product.a : 2 * product.a;
   bool asExpected = true;
@@ -190,7 +192,7 @@ TEST(Routing, takesTrianglesToTheLibrary) {
   for (const Triangle triangle : {Triangle{0, 1, 0}, Triangle{1, 0, 0}}) {
     CHECK(takes({{{40, 30, 0, 40}, {40, 0, 30, 1}, {30, 1, 1, 0}}, triangle}, 1, 0, true));
     CHECK(takes({{{40, 1, 0, 1}, {40, 0, 1, 41}, {30, 40, 40, 0}}, triangle}, 1, 0, true));
-    CHECK(takes({{{40, 30, 0, 40}, {40, 0, 30, 1}, {30, 1, 1, 0}}, triangle}, 1, 1));
+    CHECK(takes({{{40, 30, 0, 40}, {40, 0, 30, 1}, {30, 1, 1, 0}}, triangle}, 1, 1, false, 1));
     // The triangular matrix on either side, stored either way. Adding takes one kernel more.
     CHECK(takes({{{40, 40, 0, 25}, {40, 1, 25, 0}, {25, 0, 1, 1}}, triangle}, 1, 1, false, 1));
     CHECK(takes({{{40, 1, 0, 25}, {40, 40, 25, 0}, {25, 0, 1, 1}}, triangle}, 1, 1, false, 1));

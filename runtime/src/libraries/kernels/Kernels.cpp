@@ -141,8 +141,8 @@ template <class In, class Out> struct StoreSums {
   }
 };
 
-template <class In, class Out> struct RedoNaNs {
-  static constexpr const char *name = "check of a triangular product";
+template <class In, class Out> struct CheckSums {
+  static constexpr const char *name = "check of a product";
   /// Columns for each thread, whose loads are in flight together.
   static constexpr int each = 4;
   Terms<In, Out> terms;
@@ -154,14 +154,17 @@ template <class In, class Out> struct RedoNaNs {
     bool any = false;
     for (int step = 0; step < each; ++step) {
       const Out value = sum(group * each + step);
-      any |= isNan(value) || isNegativeZero(value);
+      any |= isNan(value) || (terms.replace ? isNegativeZero(value) : value == 0);
     }
     for (long column = group * each; any && column < min((group + 1) * each, sums.n); ++column) {
       // trmm may start a sum from its first term, where the loops start from +0.
       if (isNegativeZero(sum(column))) line[column * sums.c.leading] = 0;
-      if (!isNan(sum(column))) continue;
+      if (!isNan(sum(column)) && (terms.replace || sum(column) != 0)) continue;
       const Position output = terms.output((batch * sums.n + column) * sums.m + row);
-      Out total = 0;
+      if (!terms.kept(output) ||
+          (sum(column) == 0 && !isNegativeZero(terms.beta * terms.c[output.c])))
+        continue;
+      Out total = terms.replace ? 0 : Sum<Out>::identity();
       for (long term = 0; term < terms.summed.size(); ++term) terms.add(output, term, total);
       line[column * sums.c.leading] = total;
     }
@@ -202,8 +205,9 @@ template <class T, Scaled Order> struct FinishComplex {
       if (at.slack < 0) continue;
       const T *a = terms.a + at.a;
       const T *b = terms.b + at.b;
-      const Pair left = scale({a[0], conjugate ? -a[1] : a[1]}, Scaled::A);
-      const Pair term = scale(times(left, scale({b[0], b[1]}, Scaled::B)), Scaled::Product);
+      const Pair term = scale(
+          times(scale({a[0], conjugate ? -a[1] : a[1]}, Scaled::A), scale({b[0], b[1]}, Scaled::B)),
+          Scaled::Product);
       total = {total.real + term.real, total.imaginary + term.imaginary};
     }
     return total;
@@ -222,8 +226,11 @@ template <class T, Scaled Order> struct FinishComplex {
     const bool isFinite = detail::areFinite(sum.real, sum.imaginary);
     if (inPlace && isFinite && !isNegativeZero(sum.real) && !isNegativeZero(sum.imaginary)) return;
     Pair total = terms.replace ? Pair{0, 0} : Pair{terms.beta * c[0], terms.beta * c[1]};
-    total = isFinite ? Pair{total.real + sum.real, total.imaginary + sum.imaginary}
-                     : addTerms(output, total);
+    const bool mayStayNegativeZero = (isNegativeZero(total.real) && sum.real == 0) ||
+                                     (isNegativeZero(total.imaginary) && sum.imaginary == 0);
+    total = isFinite && !mayStayNegativeZero
+                ? Pair{total.real + sum.real, total.imaginary + sum.imaginary}
+                : addTerms(output, total);
     c[0] = total.real;
     c[1] = total.imaginary;
   }
@@ -311,10 +318,10 @@ void store(Region &region, const Problem &problem, Slice sums) {
   });
 }
 
-void redoNaNs(Region &region, const Problem &problem, const Gemm &sums) {
+void checkSums(Region &region, const Problem &problem, const Gemm &sums) {
   withTypes(problem.element, [&](auto in, auto out) {
     if constexpr (!std::is_integral_v<decltype(out)>) {
-      using Check = RedoNaNs<decltype(in), decltype(out)>;
+      using Check = CheckSums<decltype(in), decltype(out)>;
       map(region, Check{Terms<decltype(in), decltype(out)>(problem), sums},
           grid({{0, sums.batch}, {0, (sums.n + Check::each - 1) / Check::each}, {0, sums.m}}));
     }

@@ -21,8 +21,9 @@ void sumInto(Region &region, const Problem &problem, Slice sums);
 /// Takes sums to the outputs that the triangle keeps.
 void store(Region &region, const Problem &problem, Slice sums);
 /// Computes again each NaN in the output of a product: under a triangle with a summed index, a
-/// matrix routine may have multiplied its zeros by infinities.
-void redoNaNs(Region &region, const Problem &problem, const Gemm &sums);
+/// matrix routine may have multiplied its zeros by infinities. So it does each zero that is to be
+/// added to -0.
+void checkSums(Region &region, const Problem &problem, const Gemm &sums);
 /// Takes the sums of a complex product to its outputs, and computes again those that are not
 /// finite, which routines turn into NaNs. They are dense pairs, or else stand in the outputs
 /// already. With no data, it computes them all.

@@ -1,6 +1,7 @@
 #include "libraries/lists/List.h"
 
 #include "device/Activity.h"
+#include "libraries/kernels/Kernels.h"
 #include "libraries/lists/Schedule.h"
 #include "libraries/products/Perform.h"
 #include "region/RegionState.h"
@@ -17,7 +18,7 @@ struct Kept {
   std::vector<Head> heads;
   std::vector<Index> indices;
   Schedule schedule;
-  /// The schedule's pointers on the device, if they are there.
+  /// The schedule's pointers, then its listed groups, on the device, if they are there.
   Pool::Buffer pointers = {};
   std::optional<Origin> origin = {};
 };
@@ -61,6 +62,46 @@ Kept &keptFor(const std::vector<Head> &heads, const std::vector<Index> &indices,
   return kept.emplace_front(Kept{heads, indices, makeSchedule(heads, indices)});
 }
 
+Problem problemOf(const Gemm &product) {
+  const auto down = [](const Matrix &matrix) { return matrix.transposed ? matrix.leading : 1; };
+  const auto across = [](const Matrix &matrix) { return matrix.transposed ? 1 : matrix.leading; };
+  const Index indices[] = {{product.m, down(product.a), 0, 1},
+                           {product.n, 0, across(product.b), product.c.leading},
+                           {product.k, across(product.a), down(product.b), 0}};
+  return {{product.c.data,
+           product.a.data,
+           product.b.data,
+           product.alpha,
+           product.beta,
+           {},
+           Variant::Product,
+           Scaled::Product,
+           product.element,
+           product.replace,
+           false,
+           3},
+          indices};
+}
+
+/// False if there is no room.
+bool runGrouped(Region &region, const Kept &kept, const Wave &wave, std::size_t done) {
+  if (wave.members < 2 || !kept.pointers.memory) return false;
+  const std::size_t count = kept.schedule.pointers.size() / 3;
+  char *const *pointers = reinterpret_cast<char *const *>(kept.pointers.memory);
+  const PointerLists lists{pointers + done, pointers + count + done, pointers + 2 * count + done};
+  const auto *listed = reinterpret_cast<const ListedGroup *>(pointers + 3 * count);
+  const NegativeZeros zeros(
+      region, {{wave.groups.front()}, listed + wave.firstListed, std::ssize(wave.groups), lists},
+      kept.schedule.listed[wave.firstListed + wave.groups.size()].firstStretch);
+  if (!zeros.hasRoom()) return false;
+  {
+    const Activity activity(Activity::LibraryCall, "grouped gemm");
+    blas::groupedGemm(wave.groups, lists);
+  }
+  zeros.restore();
+  return true;
+}
+
 /// One call for each product, where the device has no room for a list of them.
 void runSingly(Region &region, const Wave &wave, PointerLists lists) {
   for (Gemm product : wave.groups)
@@ -68,7 +109,8 @@ void runSingly(Region &region, const Wave &wave, PointerLists lists) {
       product.a.data = *lists.a++;
       product.b.data = *lists.b++;
       product.c.data = *lists.c++;
-      multiply(region, product);
+      if (!keepingNegativeZeros(region, {product}, [&] { multiply(region, product); }))
+        kernels::sum(region, problemOf(product));
     }
 }
 
@@ -120,25 +162,19 @@ void List::run() {
   const std::vector<char *> &pointers = kept.schedule.pointers;
   const std::size_t count = pointers.size() / 3;
   if (count > 1 && !kept.pointers.memory) {
-    const std::size_t bytes = pointers.size() * sizeof(char *);
-    kept.pointers = mirrors.take(std::bit_ceil(bytes));
+    const std::span first = std::as_bytes(std::span(pointers));
+    std::vector<std::byte> bytes(first.begin(), first.end());
+    std::ranges::copy(std::as_bytes(std::span(kept.schedule.listed)), std::back_inserter(bytes));
+    kept.pointers = mirrors.take(std::bit_ceil(bytes.size()));
     if (kept.pointers.memory)
-      copyToDevice(kept.pointers.memory, static_cast<const void *>(pointers.data()), bytes,
-                   "a list of products");
+      copyToDevice(kept.pointers.memory, bytes.data(), bytes.size(), "a list of products");
   }
   std::size_t done = 0;
   for (const Wave &wave : kept.schedule.waves) {
     for (const Problem &problem : wave.others) perform(region_, problem);
-    const bool grouped = wave.members > 1 && kept.pointers.memory;
-    char *const *next =
-        (grouped ? reinterpret_cast<char *const *>(kept.pointers.memory) : pointers.data()) + done;
-    const PointerLists lists{next, next + count, next + 2 * count};
-    if (grouped) {
-      const Activity activity(Activity::LibraryCall, "grouped gemm");
-      blas::groupedGemm(wave.groups, lists);
-    } else {
-      runSingly(region_, wave, lists);
-    }
+    char *const *next = pointers.data() + done;
+    if (!runGrouped(region_, kept, wave, done))
+      runSingly(region_, wave, {next, next + count, next + 2 * count});
     done += wave.members;
   }
   // Under a limit, arrays have the better claim.

@@ -73,6 +73,11 @@ public:
     }
     for (const std::vector<char *> &list : pointers)
       schedule.pointers.insert(schedule.pointers.end(), list.begin(), list.end());
+    for (Wave &wave : schedule.waves) {
+      wave.firstListed = schedule.listed.size();
+      if (wave.members > 1)
+        std::ranges::copy(listGroups(wave.groups), std::back_inserter(schedule.listed));
+    }
     return schedule;
   }
 

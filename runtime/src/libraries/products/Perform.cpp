@@ -2,6 +2,7 @@
 
 #include "device/Activity.h"
 #include "libraries/kernels/Kernels.h"
+#include "libraries/kernels/NegativeZeros.h"
 #include "libraries/kernels/Scratch.h"
 #include "libraries/products/Plan.h"
 
@@ -25,15 +26,17 @@ Gemv asGemv(const Gemm &product) {
   return shape;
 }
 
-bool trySyrk(const Plan &plan) {
+bool trySyrk(Region &region, const Plan &plan) {
   const Gemm &gemm = plan.gemm;
   if (!plan.halvesSquare(plan.rows, plan.columns) || !storesLikeLoops(gemm) ||
       gemm.a.data != gemm.b.data || gemm.a.leading != gemm.b.leading ||
       gemm.a.transposed == gemm.b.transposed || !suitsMatrices(plan) || !blas::accepts(gemm))
     return false;
-  const Activity activity(Activity::LibraryCall, "syrk");
-  blas::syrk(gemm, plan.rows[0].slack > 0);
-  return true;
+  const bool lower = plan.rows[0].slack > 0;
+  return keepingNegativeZeros(region, {gemm, partOf(lower)}, [&] {
+    const Activity activity(Activity::LibraryCall, "syrk");
+    blas::syrk(gemm, lower);
+  });
 }
 
 bool tryTrmm(const Plan &plan, const Gemm &gemm) {
@@ -79,10 +82,12 @@ bool tryMatrices(Region &region, const Plan &plan) {
   if (!tryTrmm(plan, gemm)) {
     if (!gemm.a.data || plan.masks(&Axis::a)) gemm.a = packMatrix(region, scratch, plan, &Axis::a);
     if (!gemm.b.data || plan.masks(&Axis::b)) gemm.b = packMatrix(region, scratch, plan, &Axis::b);
-    if (!gemm.a.data || !gemm.b.data) return false;
-    multiply(region, gemm);
+    if (!gemm.a.data || !gemm.b.data ||
+        !keepingNegativeZeros(region, {gemm}, [&] { multiply(region, gemm); }))
+      return false;
   }
-  if (triangleAxes(plan.problem.summed) > 0) kernels::redoNaNs(region, plan.problem, gemm);
+  if (triangleAxes(plan.problem.summed) > 0 || (!direct && !plan.problem.replace))
+    kernels::checkSums(region, plan.problem, gemm);
   if (!direct) kernels::store(region, plan.problem, {gemm.c.data, 0, outputs});
   return true;
 }
@@ -193,7 +198,7 @@ void perform(Region &region, Problem problem) {
     problem.beta = 1;
   }
   const Plan plan = makePlan(problem);
-  if (!trySyrk(plan) && !tryMatrices(region, plan)) kernels::sum(region, problem);
+  if (!trySyrk(region, plan) && !tryMatrices(region, plan)) kernels::sum(region, problem);
 }
 
 } // namespace looplift::contraction

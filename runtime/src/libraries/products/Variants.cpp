@@ -1,6 +1,7 @@
 // Symmetric and complex products: one routine where the strides suit it, else several plain ones.
 #include "device/Activity.h"
 #include "libraries/kernels/Kernels.h"
+#include "libraries/kernels/NegativeZeros.h"
 #include "libraries/kernels/Scratch.h"
 #include "libraries/products/Perform.h"
 #include "libraries/products/Plan.h"
@@ -20,7 +21,7 @@ std::optional<Plan> planForRoutine(const Problem &problem) {
   return plan;
 }
 
-bool trySymmetricRoutine(Problem problem) {
+bool trySymmetricRoutine(Region &region, Problem problem) {
   simplify(problem);
   const std::optional<Plan> plan = planForRoutine(problem);
   if (!plan) return false;
@@ -28,15 +29,22 @@ bool trySymmetricRoutine(Problem problem) {
   if (problem.variant == Variant::Mirrored) {
     if (!plan->halvesSquare(plan->rows, plan->columns) || gemm.a.transposed == gemm.b.transposed)
       return false;
-    const Activity activity(Activity::LibraryCall, "syr2k");
-    blas::syr2k(gemm, plan->rows[0].slack > 0);
-    return true;
+    const bool lower = plan->rows[0].slack > 0;
+    return keepingNegativeZeros(region, {.product = gemm, .ofC = partOf(lower), .isMirrored = true},
+                                [&] {
+                                  const Activity activity(Activity::LibraryCall, "syr2k");
+                                  blas::syr2k(gemm, lower);
+                                });
   }
   const std::optional<StoredTriangle> stored = plan->triangularInput();
   if (!stored || stored->left == plan->exchanged) return false;
-  const Activity activity(Activity::LibraryCall, "symm");
-  blas::symm(gemm, stored->left, stored->lower);
-  return true;
+  Addition addition{gemm};
+  (stored->left ? addition.ofA : addition.ofB) =
+      partOf(stored->lower != (stored->left ? gemm.a : gemm.b).transposed);
+  return keepingNegativeZeros(region, addition, [&] {
+    const Activity activity(Activity::LibraryCall, "symm");
+    blas::symm(gemm, stored->left, stored->lower);
+  });
 }
 
 /// The same points, adding to what an earlier product has left.
@@ -131,7 +139,7 @@ void performVariant(Region &region, Problem problem) {
   switch (problem.variant) {
   case Variant::Mirrored:
   case Variant::Symmetric:
-    if (!trySymmetricRoutine(problem)) performHalves(region, std::move(problem));
+    if (!trySymmetricRoutine(region, problem)) performHalves(region, std::move(problem));
     break;
   case Variant::Complex:
   case Variant::Conjugate: performComplex(region, std::move(problem)); break;
