@@ -22,7 +22,7 @@ Expr termIn(const Expr &value, const Expr &target, Op op, Op inverse) {
     const Type b = value[0]->type;
     const bool wraps = op != Op::Min && op != Op::Max;
     const bool sameKind =
-        (a.isReal() && b.isReal()) || (a.isInteger() && b.isInteger() && wraps) ||
+        (a.isFloating() && a.kind == b.kind) || (a.isInteger() && b.isInteger() && wraps) ||
         (op == Op::BitOr && (a == boolType || b == boolType) && target->type == boolType);
     return sameKind && std::min(a.bytes, b.bytes) >= target->type.bytes
                ? termIn(value[0], target, op, inverse)
@@ -106,7 +106,7 @@ std::optional<UpdateMatch> extremeOf(const Expr &value, const Expr &target) {
                      isGreater(comparison) == takesTerm ? Combine::Max : Combine::Min,
                      value,
                      term,
-                     !takesTerm && target->type.isReal(),
+                     !takesTerm && target->type.isFloating(),
                      comparison == Op::LessEqual || comparison == Op::GreaterEqual};
 }
 
@@ -118,7 +118,8 @@ std::optional<UpdateMatch> updateBy(const Expr &value, const Expr &target) {
       {Combine::BitXor, Op::BitXor, Op::BitXor}};
   if (value == target || target->type.isHalf()) return std::nullopt;
   for (const auto &[combine, op, inverse] : foldings)
-    if (const Expr term = termIn(value, target, op, inverse); term && term != target)
+    if (const Expr term = termIn(value, target, op, inverse);
+        term && term != target && (combine == Combine::Sum || !target->type.isComplex()))
       return UpdateMatch{target, combine, value, term};
   if (foldsLogically(value, target, Op::And)) return UpdateMatch{target, Combine::And, value};
   if (foldsLogically(value, target, Op::Or)) return UpdateMatch{target, Combine::Or, value};
@@ -176,7 +177,7 @@ public:
 
   bool mayBeNegativeZero(const Expr &value) const {
     if (value.is(Op::Add)) return mayBeNegativeZero(value[0]) && mayBeNegativeZero(value[1]);
-    return !isClear(value) && !(value.is(Op::Cast) && !value[0]->type.isReal()) &&
+    return !isClear(value) && !(value.is(Op::Cast) && !value[0]->type.isFloating()) &&
            value->function != "looplift::unlessNegativeZero";
   }
 
@@ -241,7 +242,7 @@ ZeroTies zeroTiesOf(const Block &block, const Variable *variable) {
   const Signs signs(block);
   visit(block, [&](const Stmt &statement) {
     const auto update = updateOf(statement);
-    if (!update || update->target->variable != variable || !update->target->type.isReal() ||
+    if (!update || update->target->variable != variable || !update->target->type.isFloating() ||
         !update->value.is(Op::Select) || isAtomic(statement))
       return;
     ties.inTerms |= signs.mayBeNegativeZero(update->term);

@@ -43,10 +43,12 @@ double operationsIn(const Expr &expr) {
   constexpr double inCall = 20;
   constexpr double inDivision = 4;
   if (expr.is(Op::Element)) return 1;
+  constexpr double inComplex = 4;
   double count = isCostlyCall(expr)          ? inCall
                  : expr.is(Op::Divide)       ? inDivision
                  : expr->operands.size() > 1 ? 1
                                              : 0;
+  if (expr->type.isComplex()) count *= inComplex;
   for (const Expr &operand : expr->operands) count += operationsIn(operand);
   return count;
 }
@@ -115,8 +117,7 @@ Expr launchesOf(const Block &block) {
 }
 
 bool isCostlyCall(const Expr &expr) {
-  static const std::set<std::string> cheap = {"looplift::productReal", "looplift::productImaginary",
-                                              "looplift::minOrNan", "looplift::maxOrNan",
+  static const std::set<std::string> cheap = {"looplift::minOrNan", "looplift::maxOrNan",
                                               "looplift::unlessNegativeZero"};
   return expr.is(Op::Call) && !cheap.contains(expr->function);
 }

@@ -61,10 +61,10 @@ Expr withoutWidening(const Expr &expr) {
   if (expr.is(Op::Variable)) value = expr->variable->rowLength;
   if (value && expr->type == longType && std::abs(static_cast<double>(*value)) <= INT_MAX)
     return integer(*value, intType);
-  if (!expr.is(Op::Cast) || expr->type.bytes < 4) return expr;
+  if (!expr.is(Op::Cast) || expr->type.bytes < 4 || expr->type.isComplex()) return expr;
   const Type from = expr[0]->type;
-  const bool widens = from.isReal() ? expr->type == doubleType && from == floatType
-                                    : expr->type.isReal() || from.bytes < expr->type.bytes;
+  const bool widens = from.isFloating() ? expr->type == doubleType && from == floatType
+                                        : expr->type.isFloating() || from.bytes < expr->type.bytes;
   return widens ? expr[0] : expr;
 }
 
@@ -78,7 +78,13 @@ public:
     if (expr.is(Op::Real)) return printReal(expr->real, expr->type);
     if (expr.is(Op::Cast)) return printCast(expr->type, print(expr[0]));
     if (expr.is(Op::Negate)) return {"-" + print(expr[0]).atLeast(primaryLevel), unaryLevel};
-    if (expr.is(Op::Not) || expr.is(Op::Complement))
+    if (expr.is(Op::Complex))
+      return {fmt::format("{}{{{}, {}}}", codegen::print(expr->type), print(expr[0]).text,
+                          print(expr[1]).text)};
+    if (expr.is(Op::RealPart) || expr.is(Op::ImaginaryPart))
+      return {print(expr[0]).atLeast(primaryLevel) +
+              (expr.is(Op::RealPart) ? ".real" : ".imaginary")};
+    if (expr.is(Op::Not) || (expr.is(Op::Complement) && !expr->type.isComplex()))
       return {(expr.is(Op::Not) ? "!" : "~") + print(expr[0]).atLeast(unaryLevel), unaryLevel};
     if (expr.is(Op::Select))
       return {fmt::format("{} ? {} : {}", print(expr[0]).atLeast(selectLevel + 1),
@@ -89,6 +95,7 @@ public:
                                  : Text{spell_(expr)};
     static const std::map<Op, std::string> helpers = {{Op::Min, "looplift::min"},
                                                       {Op::Max, "looplift::max"},
+                                                      {Op::Complement, "looplift::conjugate"},
                                                       {Op::FloorDivide, "looplift::floorDiv"}};
     return printCall(expr.is(Op::Call) ? expr->function : helpers.at(expr->op), expr);
   }
@@ -136,6 +143,7 @@ std::string print(Type type) {
   case Type::Kind::Real:
     if (type.isHalf()) return type.isBFloat ? "looplift::BFloat" : "looplift::Half";
     return type == floatType ? "float" : "double";
+  case Type::Kind::Complex: return "looplift::Complex<" + print(type.part()) + ">";
   case Type::Kind::Record: break;
   }
   return type.record ? type.record->name : "void";

@@ -233,7 +233,7 @@ private:
   }
 
   void writeAddition(const Update &update) {
-    const bool scatters = !capture_ && update.term->type.isReal();
+    const bool scatters = !capture_ && update.term->type.isFloating();
     const std::string captured = takeCapture();
     code_.line("{}looplift::{}({}, {});", captured, scatters ? "scatterAdd" : "atomicAdd",
                text(update.target), converted(update.term));

@@ -16,7 +16,7 @@ using namespace ir;
 namespace {
 
 std::string typesOf(const Product &product) {
-  return print(product.a->type) + ", " + print(product.c->type);
+  return print(product.a->type.part()) + ", " + print(product.c->type.part());
 }
 
 } // namespace
@@ -123,36 +123,45 @@ void LauncherWriter::writeCall(const LibraryCall &call) {
     }
     const Expr offset = analysis::simplify(flatIndex(element));
     const std::string array = seenByList(element->variable, names_.of(element->variable));
+    if (element->type.isComplex()) return fmt::format("&{}[{}].real", array, converted(offset));
     return offset.constant() == 0 ? array : fmt::format("&{}[{}]", array, converted(offset));
   };
   std::vector<std::string> indices;
   indices.reserve(call.grid.size());
   for (const Axis &axis : call.grid) {
     const auto stride = [&](const Expr &element) {
-      return converted(analysis::strideOf(element, axis.counter));
+      return converted(analysis::strideOf(element, axis.counter) *
+                       integer(element->type.isComplex() ? 2 : 1));
     };
     indices.push_back(fmt::format("{{{}, {}, {}, {}}}", converted(analysis::simplify(axis.trips())),
                                   stride(call.a), stride(call.b), stride(call.c)));
   }
+  // Beside a real matrix, the two parts are one more index.
+  const bool isComplex = call.b->type.isComplex();
+  if (call.a->type.isComplex() && !isComplex) indices.emplace_back("{2, 1, 0, 1}");
   const Contraction options = call.is<Contraction>() ? call.to<Contraction>() : Contraction{};
   const auto *solve = call.as<TriangularSolve>();
-  const bool isVariant = solve || options.variant != Contraction::Variant::Product;
+  const std::string variant = solve       ? (solve->unit ? "UnitSolve" : "Solve")
+                              : isComplex ? (call.conjugates ? "Conjugate" : "Complex")
+                                          : nameOf(options.variant);
+  const bool isVariant = variant != "Product";
   std::string rest = options.beta || isVariant ? ", {}" : "";
   if (const auto &kept = call.triangle)
     rest = fmt::format(", {{{}, {}, {}}}", kept->lesser, kept->greater, converted(kept->offset));
   if (options.beta || isVariant) rest += ", " + (options.beta ? text(options.beta) : "1");
-  if (isVariant)
-    rest += fmt::format(", looplift::Variant::{}", !solve        ? nameOf(options.variant)
-                                                   : solve->unit ? "UnitSolve"
-                                                                 : "Solve");
-  if (options.imaginaryAlpha) rest += ", " + text(options.imaginaryAlpha);
-  if (isVariant && call.recovers) rest += options.imaginaryAlpha ? ", true" : ", 0, true";
-  if (options.isComplex() && call.recovers && call.scaled != Product::Scaled::Product)
-    rest += fmt::format(", looplift::Scaled::{}", nameOf(call.scaled));
+  if (isVariant) rest += ", looplift::Variant::" + variant;
+  if (isComplex)
+    rest += fmt::format(", {}, looplift::Scaled::{}",
+                        text(unary(Op::ImaginaryPart, cast(call.alpha, call.c->type))),
+                        nameOf(call.scaled));
   code_.line("{}{{{}, looplift::Output::{}, {}, {}, {}, {{{}}}{}}});",
              list_ ? list_->name + ".add(" : "looplift::contract<" + typesOf(call) + ">(region, ",
-             startOf(call.c), options.replaces ? "Replace" : "Add", text(call.alpha),
-             startOf(call.a), startOf(call.b), fmt::join(indices, ", "), rest);
+             startOf(call.c),
+             options.replaces  ? "Replace"
+             : options.addsSum ? "AddSum"
+                               : "Add",
+             text(cast(call.alpha, call.c->type.part())), startOf(call.a), startOf(call.b),
+             fmt::join(indices, ", "), rest);
 }
 
 void LauncherWriter::writeList(const Batch &list) {

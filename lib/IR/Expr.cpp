@@ -53,7 +53,7 @@ std::optional<long> fold(Op op, long left, long right, Type type) {
     // clang-format off
   case Op::Integer: case Op::Real: case Op::Variable: case Op::Element: case Op::Cast:
   case Op::Negate: case Op::Not: case Op::Complement: case Op::And: case Op::Or: case Op::Select:
-  case Op::Call: break;
+  case Op::Call: case Op::RealPart: case Op::ImaginaryPart: case Op::Complex: break;
     // clang-format on
   }
   return std::nullopt;
@@ -76,15 +76,21 @@ Expr decidedByOperand(Op op, const Expr &left, const Expr &right) {
 /// Every value of `from` survives the conversion.
 bool preserves(Type from, Type to) {
   if (from == boolType) return true;
-  if (from.isReal()) return to == from || (to.isReal() && to.bytes > from.bytes);
+  if (from.isFloating()) return to == from || (to.kind == from.kind && to.bytes > from.bytes);
   return to.isInteger() && to.bytes > from.bytes && (from.isUnsigned() || !to.isUnsigned());
 }
 
 Expr converted(const Expr &value, Type type, bool mayWrap) {
   const Type from = value->type;
   if (from == type) return value;
+  if (type.isComplex() && !from.isComplex())
+    return binary(Op::Complex, cast(value, type.part()), real(0, type.part()));
+  if (type.isComplex() && value.is(Op::Complex))
+    return binary(Op::Complex, cast(value[0], type.part()), cast(value[1], type.part()));
+  if (from.isComplex() && type == boolType) return binary(Op::NotEqual, value, number(0, from));
+  if (from.isComplex() && !type.isComplex()) return cast(unary(Op::RealPart, value), type);
   const bool plainReal = type.isReal() && !type.isHalf();
-  if (value.is(Op::Integer) && !type.isReal()) return integer(value->integer, type);
+  if (value.is(Op::Integer) && !type.isFloating()) return integer(value->integer, type);
   if (value.is(Op::Integer) && plainReal && std::abs(static_cast<double>(value->integer)) < 1e15 &&
       (!from.isUnsigned() || value->integer >= 0))
     return real(static_cast<double>(value->integer), type);
@@ -172,16 +178,27 @@ Expr unary(Op op, const Expr &operand) {
     return integer(static_cast<long>(result), operand->type);
   }
   if (op == Op::Negate && operand.is(Op::Real)) return real(-operand->real, operand->type);
+  if (op == Op::RealPart || op == Op::ImaginaryPart)
+    return operand.is(Op::Complex)
+               ? operand[op == Op::RealPart ? 0 : 1]
+               : Expr({.op = op, .type = operand->type.part(), .operands = {operand}});
   if (operand.is(op)) return operand[0];
+  if (op == Op::Negate && operand.is(Op::Complex))
+    return binary(Op::Complex, unary(op, operand[0]), unary(op, operand[1]));
   return Expr({.op = op, .type = operand->type, .operands = {operand}});
 }
 
 Expr binary(Op op, const Expr &left, const Expr &right) {
-  const Type type = isComparison(op) ? boolType : left->type;
+  const Type type = typeOf(op, left->type, right->type);
+  if (op == Op::Complex && left.is(Op::RealPart)) {
+    const Expr imaginary = unary(Op::ImaginaryPart, left[0]);
+    if (right == imaginary) return left[0];
+    if (right == unary(Op::Negate, imaginary)) return unary(Op::Complement, left[0]);
+  }
   if (left.is(Op::Integer) && right.is(Op::Integer))
     if (const auto value = fold(op, left->integer, right->integer, left->type))
       return integer(*value, type);
-  if (!left->type.isReal())
+  if (!left->type.isFloating())
     if (Expr decided = decidedByOperand(op, left, right)) return decided;
   return Expr({.op = op, .type = type, .operands = {left, right}});
 }
@@ -224,6 +241,11 @@ std::optional<Infix> infixOf(Op op) {
 std::optional<Infix> infixOf(std::string_view symbol) {
   const auto *found = std::ranges::find(infixes, symbol, &Infix::symbol);
   return found == std::end(infixes) ? std::nullopt : std::optional(*found);
+}
+
+Type typeOf(Op op, Type left, Type right) {
+  if (isComparison(op)) return boolType;
+  return op == Op::Complex ? left.complex() : right.isComplex() ? right : left;
 }
 
 bool isComparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }

@@ -1,5 +1,6 @@
 // Expressions. They have no side effects, never change, and mean what they would in C. Every
-// conversion is explicit: the operands of arithmetic have the type of its result.
+// conversion is explicit: the operands of arithmetic have the type of its result, but a factor or a
+// divisor of a complex number may be of its parts' type.
 #pragma once
 
 #include "IR/Type.h"
@@ -21,11 +22,17 @@ enum class Op {
   /// An element of an array, with one operand for each of the array's strides. An element of an
   /// array of structs names a field, and has a last operand for the subscript inside that field.
   Element,
+  /// Never between a complex number and another kind.
   /// To an integer of four bytes, the value is known to fit unless the node `wraps`.
   Cast,
   Negate,
   Not,
+  /// Of a complex number, the conjugate.
   Complement,
+  RealPart,
+  ImaginaryPart,
+  /// From its two parts.
+  Complex,
   Add,
   Subtract,
   Multiply,
@@ -174,6 +181,8 @@ struct Infix {
 std::optional<Infix> infixOf(Op op);
 std::optional<Infix> infixOf(std::string_view symbol);
 
+/// The result of a binary operation.
+Type typeOf(Op op, Type left, Type right);
 bool isComparison(Op op);
 /// The comparison that gives the same answer with its operands exchanged.
 Op mirrored(Op comparison);

@@ -38,7 +38,6 @@ template <class F> void fields(Declare &node, F &&f) {
 }
 template <class F> void fields(Store &node, F &&f) {
   f("", Written{node.target}), f("=", node.value), f("atomic", node.atomic);
-  f("recovers", node.recovers), f("scaled-first", node.scaledFirst);
 }
 template <class F> void fields(Update &node, F &&f) {
   f("", Written{node.target}), f("", node.combine), f("", node.term);
@@ -101,11 +100,11 @@ template <class F> void fields(ScatteredRows &node, F &&f) { headOf(node, f), f(
 
 template <class F> void headOf(LibraryCall &call, F &&f) {
   f("", call.grid), f("c", Written{call.c}), f("alpha", call.alpha), f("a", call.a), f("b", call.b);
-  f("triangle", call.triangle), f("recovers", call.recovers), f("scaled", call.scaled);
+  f("triangle", call.triangle), f("conjugates", call.conjugates), f("scaled", call.scaled);
 }
 template <class F> void fields(Contraction &node, F &&f) {
-  headOf(node, f), f("variant", node.variant), f("replaces", node.replaces), f("beta", node.beta);
-  f("imaginary-alpha", node.imaginaryAlpha);
+  headOf(node, f), f("variant", node.variant), f("replaces", node.replaces),
+      f("adds-sum", node.addsSum), f("beta", node.beta);
 }
 template <class F> void fields(TriangularSolve &node, F &&f) {
   headOf(node, f), f("unit", node.unit);
@@ -147,7 +146,7 @@ constexpr auto namesOf(Declare::Timing /*tag*/) {
 }
 constexpr auto namesOf(SparseRows::Entries /*tag*/) { return std::array{"Any", "Terms", "Nested"}; }
 constexpr auto namesOf(Contraction::Variant /*tag*/) {
-  return std::array{"Product", "Mirrored", "Symmetric", "Complex", "Conjugate"};
+  return std::array{"Product", "Mirrored", "Symmetric"};
 }
 constexpr auto namesOf(Product::Scaled /*tag*/) { return std::array{"Product", "A", "B"}; }
 constexpr auto namesOf(Schedule /*tag*/) {

@@ -82,10 +82,6 @@ struct Store : NodeOf<Kind::Store> {
   Expr value;
   /// No other thread touches the target between the value's reads of it and the store.
   bool atomic = false;
-  /// It stands for terms of complex products that recover infinities, as C's do.
-  bool recovers = false;
-  /// Among those, a part of the factor that a common one multiplies first. Else null.
-  Expr scaledFirst;
 };
 
 /// Folds a term of the target's type into an element, atomically. The term does not read it.
@@ -283,7 +279,8 @@ struct Triangle {
 
 /// `c += alpha * a * b` at each point of the grid that the triangle keeps. The three are elements
 /// whose subscripts are linear in the counters. `a` and `b` have the type of `c`, or one half type
-/// beside a float. Nothing else depends on a counter.
+/// beside a float. If `a` is complex, `b` and then `alpha` may be real. Nothing else depends on a
+/// counter.
 struct Product {
   Grid grid;
   Expr c;
@@ -291,12 +288,10 @@ struct Product {
   Expr a;
   Expr b;
   std::optional<Triangle> triangle;
-  /// Complex terms recover infinities, as C's do.
-  bool recovers = false;
-  /// What alpha multiplies first in those. They have the names of the runtime's.
+  /// It takes the conjugate of `a`.
+  bool conjugates = false;
+  /// What alpha multiplies first in a complex term. They have the names of the runtime's.
   enum class Scaled { Product, A, B } scaled = Scaled::Product;
-
-  void swapFactors();
 };
 
 struct LibraryCall : Stmt, Product {
@@ -306,17 +301,15 @@ struct LibraryCall : Stmt, Product {
 /// A sum of products. All reads of `a` and `b` come before the writes.
 struct Contraction : NodeOf<Kind::Contraction, LibraryCall> {
   /// They have the names and meanings of the runtime's. Mirrored and Symmetric need a triangle.
-  enum class Variant { Product, Mirrored, Symmetric, Complex, Conjugate };
+  enum class Variant { Product, Mirrored, Symmetric };
 
   Variant variant = Variant::Product;
   /// The old outputs are not read, so there is no beta.
   bool replaces = false;
-  /// Scales each output once, before its sum is added. Null for 1.
+  /// The sum starts from +0, and is scaled and added as a whole.
+  bool addsSum = false;
+  /// Scales each output once, before its sum is added. It is real, or null for 1.
   Expr beta;
-  /// Only for the complex variants. Null for 0.
-  Expr imaginaryAlpha;
-
-  bool isComplex() const { return variant == Variant::Complex || variant == Variant::Conjugate; }
 };
 
 /// Substitution: `b` is in the array of `c`, and `a` is a triangle. A row of `c` takes its terms

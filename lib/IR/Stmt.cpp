@@ -66,11 +66,6 @@ Expr Update::value() const {
                  term->type);
 }
 
-void Product::swapFactors() {
-  std::swap(a, b);
-  if (scaled != Scaled::Product) scaled = scaled == Scaled::A ? Scaled::B : Scaled::A;
-}
-
 Declare declare(Variable *variable, Expr value, Location location) {
   return {std::move(location), variable, std::move(value)};
 }

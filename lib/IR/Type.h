@@ -10,7 +10,7 @@ namespace looplift::ir {
 struct Record;
 
 struct Type {
-  enum class Kind { Bool, Signed, Unsigned, Real, Record };
+  enum class Kind { Bool, Signed, Unsigned, Real, Complex, Record };
 
   Kind kind = Kind::Signed;
   long bytes = 8;
@@ -21,6 +21,12 @@ struct Type {
   bool isInteger() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
   bool isUnsigned() const { return kind == Kind::Unsigned; }
   bool isReal() const { return kind == Kind::Real; }
+  /// A pair of floats or doubles.
+  bool isComplex() const { return kind == Kind::Complex; }
+  bool isFloating() const { return isReal() || isComplex(); }
+  /// The type itself, unless it is complex.
+  Type part() const { return isComplex() ? Type{Kind::Real, bytes / 2} : *this; }
+  Type complex() const { return {Kind::Complex, 2 * bytes}; }
   /// Only for storage: arithmetic is in float.
   bool isHalf() const { return isReal() && bytes == 2; }
   bool operator==(const Type &) const = default;

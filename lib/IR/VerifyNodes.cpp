@@ -59,7 +59,7 @@ void check(const Store &node) {
 
 void check(const Update &node) {
   const bool isBitwise = node.combine >= Combine::BitAnd && node.combine <= Combine::BitXor;
-  require(node.combine <= Combine::Product || (isBitwise && !node.target->type.isReal()),
+  require(node.combine <= Combine::Product || (isBitwise && !node.target->type.isFloating()),
           "an update has no such operator");
   require(node.target.is(Op::Element) && has(node.term, node.target->type) &&
               !mentions(node.term, node.target->variable),
@@ -143,9 +143,14 @@ void checkProduct(const LibraryCall &call) {
   for (const Expr &operand : {call.a, call.b, call.c})
     require(operand && operand.is(Op::Element), "an operand of a product is no element");
   const Type type = call.c->type;
-  require(call.a->type == call.b->type && has(call.alpha, type) &&
-              (call.a->type == type || (call.a->type.isHalf() && type == floatType)),
+  const bool factorsFit =
+      type.isComplex() ? call.a->type == type && call.b->type.part() == type.part()
+                       : call.a->type == call.b->type &&
+                             (call.a->type == type || (call.a->type.isHalf() && type == floatType));
+  require(factorsFit &&
+              (has(call.alpha, type.part()) || (has(call.alpha, type) && call.b->type == type)),
           "the types of a product do not match");
+  require(!call.conjugates || call.b->type.isComplex(), "a real product takes a conjugate");
   require(!varies(call.alpha, call.grid), "a common factor depends on a counter");
   if (const auto &triangle = call.triangle)
     require(std::min(triangle->lesser, triangle->greater) >= 0 &&
@@ -156,12 +161,11 @@ void checkProduct(const LibraryCall &call) {
 }
 
 void check(const Contraction &node) {
-  for (const Expr &factor : {node.beta, node.imaginaryAlpha})
-    require(!factor || (factor->type == node.c->type && !varies(factor, node.grid)),
-            "beta or the imaginary alpha is of another type, or depends on a counter");
+  require(!node.beta || (node.beta->type == node.c->type.part() && !varies(node.beta, node.grid)),
+          "beta is of another type, or depends on a counter");
   require(!node.replaces || !node.beta, "outputs are both replaced and scaled");
-  require(!node.imaginaryAlpha || node.isComplex(), "a real product has an imaginary alpha");
-  require(node.triangle || node.isComplex() || node.variant == Contraction::Variant::Product,
+
+  require(node.triangle || node.variant == Contraction::Variant::Product,
           "a symmetric product has no triangle");
 }
 
@@ -209,31 +213,35 @@ bool hasRightTypes(const Expr &expr) {
     return expr->variable->isArray() &&
            are(expr->variable->strides.size() + (expr->field ? 1 : 0), longType);
   case Op::Cast:
+    return isNumber(operands[0]->type) && operands[0]->type.isComplex() == type.isComplex();
   case Op::Call:
     return std::ranges::all_of(operands,
                                [](const Expr &operand) { return isNumber(operand->type); });
   case Op::Negate: return are(1, type);
   case Op::Complement: return are(1, type) && !type.isReal();
+  case Op::RealPart:
+  case Op::ImaginaryPart: return are(1, type.complex());
+  case Op::Complex: return are(2, floatType) || are(2, doubleType);
   case Op::Not: return are(1, boolType);
   case Op::And:
   case Op::Or: return are(2, boolType);
   case Op::Add:
-  case Op::Subtract:
-  case Op::Multiply:
-  case Op::Divide: return are(2, type);
+  case Op::Subtract: return are(2, type);
+  case Op::Multiply: return operands[0]->type.part() == operands[1]->type.part();
+  case Op::Divide: return operands[0]->type == type && operands[1]->type.part() == type.part();
   case Op::Remainder:
   case Op::FloorDivide:
   case Op::BitAnd:
   case Op::BitOr:
   case Op::BitXor:
   case Op::Min:
-  case Op::Max: return are(2, type) && !type.isReal();
+  case Op::Max: return are(2, type) && !type.isFloating();
   case Op::ShiftLeft:
   case Op::ShiftRight: return type.isInteger() && operands[1]->type.isInteger();
   case Op::Less:
   case Op::LessEqual:
   case Op::Greater:
-  case Op::GreaterEqual:
+  case Op::GreaterEqual: return are(2, operands[0]->type.part());
   case Op::Equal:
   case Op::NotEqual: return are(2, operands[0]->type);
   case Op::Select: return operands[0]->type == boolType && operands[1]->type == operands[2]->type;

@@ -152,7 +152,7 @@ void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) c
     ir::visitExprs(statement, [&](const ir::Expr &part) {
       region.maySetErrno |= source_.context.getLangOpts().MathErrno && part.is(ir::Op::Call) &&
                             maySetErrno(part->function);
-      if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isReal()))
+      if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isFloating()))
         throw ir::Refusal{"error-flags",
                           "the program reads the errno or the floating-point exceptions that it "
                           "may set",

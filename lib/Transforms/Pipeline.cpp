@@ -18,8 +18,9 @@ using enum ir::Stage;
 struct Pass {
   const char *name;
   ir::Stage takes;
-
   void (*run)(PassState &);
+  /// The passes from `schedule` to `distribute` then repeat until every loop has a schedule.
+  bool makesLoops = false;
 };
 
 template <void (*Function)(ir::Region &)> void onRegion(PassState &state) {
@@ -61,10 +62,9 @@ constexpr std::array passes = {
 
     Pass{"schedule", Loops, schedule},
     Pass{"libraries", Scheduled, callLibraries},
-    // These two make new loops, so each repeats the passes from `schedule` to `distribute` until
-    // every loop has a schedule.
-    Pass{"distribute", Scheduled, distribute},
-    Pass{"wavefronts", Scheduled, formWavefronts},
+
+    Pass{"distribute", Scheduled, distribute, true},
+    Pass{"wavefronts", Scheduled, formWavefronts, true},
     Pass{"kernels", Scheduled, formKernels},
     // A map that clears an output must still be alone.
     Pass{"fuse-calls", Kernels, onRegion<fuseCalls>},
@@ -109,7 +109,7 @@ void runPass(PassState &state, const std::string &name) {
         fmt::format("'{}' takes a region at the stage '{}', and this one is at '{}'", name,
                     ir::nameOf(pass.takes), ir::nameOf(state.region.stage)));
   runAndVerify(state, pass);
-  if (pass.run != distribute && pass.run != formWavefronts) return;
+  if (!pass.makesLoops) return;
   do
     for (const char *next : {"libraries", "distribute", "schedule"})
       runAndVerify(state, named(next));

@@ -2,6 +2,8 @@
 // marked atomic, which kernels do in one step.
 #include "Frontend/Lowering/Lowering.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace looplift::frontend {
 
 using namespace ir;
@@ -70,6 +72,7 @@ bool holdOldValue(Block &block, Region &region) {
 } // namespace
 
 void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annotation) {
+  const llvm::SaveAndRestore partStores(memory_.partStores);
   Block block = nested([&] { lowerPlainly(statement, annotation); });
   // The statement's own store comes last; callees' stores before it are not covered.
   const bool storesElement =

@@ -123,6 +123,7 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   };
   if (call.getNumArgs() == 0 || !llvm::all_of(call.arguments(), isNumber) || !isNumber(&call))
     return std::nullopt;
+  if (const auto value = complexFunction(call, name)) return value;
   std::vector<Expr> arguments;
   for (const clang::Expr *argument : call.arguments()) arguments.push_back(number(*argument));
   at(call.getExprLoc());

@@ -90,7 +90,7 @@ Place Lowering::privateCopy(const Listed &variable, bool binding) {
   const auto *declared = dyn_cast<VarDecl>(variable.declaration);
   const auto *start = dyn_cast_or_null<CXXConstructExpr>(
       declared && declared->getInit() ? declared->getInit()->IgnoreImplicit() : nullptr);
-  if (layoutOf(type).part)
+  if (layoutOf(type).type.isComplex())
     zero(copy, type);
   else if (start && start->getConstructor()->isDefaultConstructor() &&
            (start->getNumArgs() == 0 || isa<CXXDefaultArgExpr>(start->getArg(0))))
@@ -233,7 +233,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
     store(linears.back(), variable.type(), rvalue(*variable.use));
   }
 
-  const int orderings = orderings_;
+  const int orderings = orderings_ + memory_.partStores;
   collapsed_ = std::max(independent - 1, 0);
   // The iterations take turns with these, which each thread would have to itself.
   ListedVariables scratch = surroundings_.scratch;
@@ -281,7 +281,8 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
   const bool usesOwnVariables =
       request_.shared && request_.shared->usesOwnVariables && &loop == statements_.front();
   lowered.trusted = independent > 0 && !fillsScratch && !fillsLocal && !usesOwnVariables &&
-                    orderings == orderings_ && !annotation.any(&Construct::ordersThreads);
+                    orderings == orderings_ + memory_.partStores &&
+                    !annotation.any(&Construct::ordersThreads);
   if (!lowered.trusted)
     std::erase_if(lowered.reductions, [](const ir::Reduction &each) { return !each.binding; });
   return lowered;
@@ -297,8 +298,6 @@ std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annota
     const QualType type = variable.type();
     Place place = type->isPointerType() ? pointer(*variable.use) : lvalue(*variable.use);
     const Layout &layout = layoutOf(type->isPointerType() ? type->getPointeeType() : type);
-    // Analysis finds the sums of the two parts by itself.
-    if (layout.part && !type->isPointerType() && !type->isArrayType()) continue;
     if (!layout.isNumber() || layout.type.isHalf())
       memory_.refuse("unsupported-clause",
                      "the type of '" + variable.name() + "' cannot be reduced");

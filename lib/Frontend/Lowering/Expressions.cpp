@@ -61,14 +61,19 @@ ir::Expr Lowering::constant(const clang::Expr &expr) {
     return ir::integer(
         value.isSigned() ? value.getSExtValue() : static_cast<long>(value.getZExtValue()), *type);
   }
-  if (!result.Val.isFloat()) return {};
-  return ir::real(result.Val.getFloat().convertToDouble(), type->isHalf() ? ir::floatType : *type);
+  const auto realOf = [&](const llvm::APFloat &value) {
+    return ir::real(value.convertToDouble(), type->isHalf() ? ir::floatType : type->part());
+  };
+  if (result.Val.isComplexFloat())
+    return ir::binary(ir::Op::Complex, realOf(result.Val.getComplexFloatReal()),
+                      realOf(result.Val.getComplexFloatImag()));
+  return result.Val.isFloat() ? realOf(result.Val.getFloat()) : Expr();
 }
 
 Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   const clang::Expr &expr = enter(written);
   if (const auto value = bailOut(expr)) return *value;
-  if (const auto value = evaluateComplex(expr)) return *value;
+
   if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
   if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);
   if (const auto *operation = dyn_cast<BinaryOperator>(&expr)) return evaluateBinary(*operation);
@@ -98,6 +103,9 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
       list && list->getNumInits() == 1 &&
       (list->isTransparent() || !expr.getType()->isRecordType()))
     return evaluate(*list->getInit(0));
+  if (const auto *parts = dyn_cast<InitListExpr>(&expr);
+      parts && expr.getType()->isAnyComplexType())
+    return {ir::binary(ir::Op::Complex, number(*parts->getInit(0)), number(*parts->getInit(1)))};
   if (isa<InitListExpr, CXXConstructExpr, LambdaExpr, CXXStdInitializerListExpr>(expr))
     return {.place = materialise(expr)};
   if (const auto *block = dyn_cast<StmtExpr>(&expr); block && !block->getSubStmt()->body_empty()) {
@@ -172,13 +180,13 @@ void Lowering::checkCopies(const ir::Block &block) const {
 }
 
 ir::Expr Lowering::condition(const clang::Expr &expr) {
-  if (expr.getType()->isAnyComplexType()) unsupported(expr);
+
   const Value value = rvalue(expr);
   return value.number ? ir::cast(value.number, ir::boolType) : memory_.isNotNull(value.place);
 }
 
 Lowering::Value Lowering::load(const Place &place, QualType type, const std::string &name) {
-  if (type->isRecordType() || type->isAnyComplexType()) return {.place = place};
+  if (type->isRecordType()) return {.place = place};
   if (type->isPointerType() || type->isReferenceType())
     return {.place = memory_.loadPointer(place, layoutOf(type->getPointeeType()), name)};
   const ir::Type computed = numberType(type);
@@ -186,7 +194,7 @@ Lowering::Value Lowering::load(const Place &place, QualType type, const std::str
 }
 
 void Lowering::store(const Place &place, QualType type, const Value &value) {
-  if (type->isRecordType() || type->isAnyComplexType()) {
+  if (type->isRecordType()) {
     copy(place, value.place, type);
   } else if (type->isPointerType()) {
     memory_.storePointer(place, value.place);
@@ -232,6 +240,11 @@ Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
   case CK_IntegralToFloating:
   case CK_FloatingToIntegral:
   case CK_FloatingToBoolean:
+  case CK_FloatingRealToComplex:
+  case CK_FloatingComplexCast:
+  case CK_FloatingComplexToReal:
+  case CK_FloatingComplexToBoolean:
+  case CK_IntegralComplexToFloatingComplex:
   case CK_FloatingCast: {
     const ir::Type computed = numberType(cast.getType());
     // Constants such as 1.0L are fine, whatever their type.
@@ -260,6 +273,7 @@ Place Lowering::toBase(Place place, const CastExpr &cast) {
 
 Place Lowering::field(Place object, const FieldDecl &declaration) {
   if (declaration.isBitField()) memory_.refuse("unsupported-type", "it uses a bit-field");
+  if (layoutOf(context_.getCanonicalTagType(declaration.getParent())).isNumber()) return object;
   object.offset += layouts_.offsetOf(declaration);
   object.inMember = true;
   object.alone = false;

@@ -7,19 +7,12 @@ namespace looplift::frontend {
 
 using namespace clang;
 
-namespace {
-
-bool isComplex(QualType type) {
-  const RecordDecl *record = type->getAsRecordDecl();
-  return type->isAnyComplexType() ||
-         (record && record->isInStdNamespace() && record->getName() == "complex");
-}
-
-} // namespace
-
 const ir::Field *Layout::numberAt(long offset) const {
   const std::vector<ir::Field> &fields = type.record ? type.record->fields : numbers;
-  const auto found = std::ranges::find(fields, offset, &ir::Field::offset);
+  const auto found = std::ranges::find_if(fields, [&](const ir::Field &field) {
+    return offset == field.offset ||
+           offset == field.offset + field.type.bytes - field.type.part().bytes;
+  });
   return found == fields.end() ? nullptr : &*found;
 }
 
@@ -29,11 +22,23 @@ std::optional<ir::Type> Layouts::numberType(QualType type) const {
   if (type->isBFloat16Type()) return ir::bfloat16Type;
   if (type->isSpecificBuiltinType(BuiltinType::Float)) return ir::floatType;
   if (type->isSpecificBuiltinType(BuiltinType::Double)) return ir::doubleType;
+  if (const auto *complex = type->getAs<ComplexType>()) {
+    const auto part = numberType(complex->getElementType());
+    return part == ir::floatType || part == ir::doubleType ? std::optional(part->complex())
+                                                           : std::nullopt;
+  }
   if (!type->isIntegralOrEnumerationType() || type->isBitIntType()) return std::nullopt;
   const long bytes = context_.getTypeSizeInChars(type).getQuantity();
   if (bytes > 8) return std::nullopt;
   using Kind = ir::Type::Kind;
   return ir::Type{type->isSignedIntegerOrEnumerationType() ? Kind::Signed : Kind::Unsigned, bytes};
+}
+
+std::optional<ir::Type> Layouts::storedType(QualType type) const {
+  const RecordDecl *record = type->getAsRecordDecl();
+  const bool wraps = record && record->isInStdNamespace() && record->getName() == "complex" &&
+                     record->getNumFields() == 1;
+  return numberType(wraps ? record->field_begin()->getType() : type);
 }
 
 const Layout &Layouts::elementOf(QualType type) {
@@ -48,10 +53,9 @@ const Layout &Layouts::elementOf(QualType type) {
   layout.bytes = context_.getTypeSizeInChars(element).getQuantity();
   flatten(element, "", 0, layout);
   std::ranges::sort(layout.numbers, {}, &ir::Field::offset);
-  if (const auto number = numberType(element)) {
+  if (const auto number = storedType(element)) {
     layout.type = *number;
-  } else if (isComplex(element) && layout.numbers.size() == 2) {
-    layout.part = layout.numbers.front().type;
+
   } else if (const RecordDecl *declaration = element->getAsRecordDecl()) {
     const TypedefNameDecl *alias = declaration->getTypedefNameForAnonDecl();
     ir::Record *record = region_.addRecord();
@@ -79,18 +83,14 @@ void Layouts::flatten(QualType type, const std::string &name, long offset, Layou
   constexpr long mostNestedStructs = 64;
   const QualType element = context_.getBaseElementType(type);
   const long count = countOf(type);
-  const auto number = numberType(element);
+  const auto number = storedType(element);
   const RecordDecl *record = type->getAsRecordDecl();
   const auto *cxxRecord = type->getAsCXXRecordDecl();
   if (type->isPointerType() || type->isReferenceType()) {
     layout.pointers.push_back({name, ir::longType, offset});
-  } else if (number && !type->isIncompleteArrayType() && offset % number->bytes == 0 &&
-             layout.bytes % number->bytes == 0) {
+  } else if (number && !type->isIncompleteArrayType() && offset % number->part().bytes == 0 &&
+             layout.bytes % number->part().bytes == 0) {
     layout.numbers.push_back({name, *number, offset, count});
-  } else if (const auto *complex = type->getAs<ComplexType>()) {
-    const QualType part = complex->getElementType();
-    flatten(part, "re", offset, layout);
-    flatten(part, "im", offset + context_.getTypeSizeInChars(part).getQuantity(), layout);
   } else if (type->isConstantArrayType() && count <= mostNestedStructs) {
     const long bytes = context_.getTypeSizeInChars(element).getQuantity();
     for (long at = 0; at < count; ++at)

@@ -18,10 +18,9 @@ struct Layout {
   std::vector<ir::Field> pointers;
   /// False if part of it, such as a union or a bit-field, is in neither list.
   bool complete = true;
-  /// Of a complex number. An array of those is an array of twice as many parts.
-  std::optional<ir::Type> part;
 
   bool isNumber() const { return type.kind != ir::Type::Kind::Record; }
+  /// A complex number is also at the offset of its imaginary part.
   const ir::Field *numberAt(long offset) const;
 };
 
@@ -39,6 +38,8 @@ public:
   long offsetOf(const clang::CXXRecordDecl &base, const clang::CXXRecordDecl &derived) const;
 
 private:
+  /// As `numberType`, and for std::complex too.
+  std::optional<ir::Type> storedType(clang::QualType type) const;
   void flatten(clang::QualType type, const std::string &name, long offset, Layout &layout);
 
   clang::ASTContext &context_;

@@ -67,14 +67,6 @@ private:
     Place place;
   };
 
-  /// A complex number. A real one has no imaginary part.
-  struct Parts {
-    Expr real;
-    Expr imaginary;
-
-    Expr imaginaryOrZero() const { return imaginary ? imaginary : ir::number(0, real->type); }
-  };
-
   struct Jumps {
     ir::Variable *breaks = nullptr;
     ir::Variable *continues = nullptr;
@@ -161,14 +153,9 @@ private:
   Expr withoutStatements(const std::function<Expr()> &evaluation);
 
   // Complex.cpp
-  std::optional<Value> evaluateComplex(const clang::Expr &expr);
   std::optional<Value> complexFunction(const clang::CallExpr &call, llvm::StringRef name);
-  Value complexBinary(const clang::BinaryOperator &operation);
-  Parts complexArithmetic(clang::BinaryOperatorKind kind, const Parts &x, const Parts &y);
-  Value complexOf(const Parts &parts, clang::QualType type, const void *key);
-  Parts partsOf(const Value &value, clang::QualType type, clang::QualType computed);
-  Parts partsOf(const clang::Expr &expr);
-  Place partOf(Place complex, clang::QualType type, bool imaginary);
+  Value partOf(const clang::UnaryOperator &operation);
+  Expr complexArithmetic(ir::Op op, const Expr &left, const Expr &right);
 
   // Objects.cpp
   void initialise(const Place &place, clang::QualType type, const clang::Expr &value);

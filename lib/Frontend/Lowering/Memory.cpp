@@ -81,8 +81,7 @@ Place Memory::addMemory(const std::string &name, std::string key, const Layout &
   Object *&object = memories_[{key, input.base, input.value,
                                input.kind == Input::Kind::Offset ? element.type.record : nullptr}];
   if (!object) {
-    input.variable =
-        region_.addArray(name, element.part.value_or(element.type), Variable::Kind::Memory);
+    input.variable = region_.addArray(name, element.type, Variable::Kind::Memory);
     region_.inputs.push_back(input);
     object = &objects_.emplace_back(
         Object{.name = name, .key = std::move(key), .element = &element, .array = input.variable});
@@ -149,7 +148,13 @@ Expr Memory::hoist(const Place &place, Type type, const Expr &offset, const std:
 Expr Memory::number(const Place &place, const Layout &layout) {
   Object &object = objectOf(place);
   const Field *field = object.element->numberAt(place.offset);
-  const bool matches = field && field->type == layout.type;
+  if (field && field->type.isComplex() && field->type.part() == layout.type) {
+    Place whole = place;
+    whole.offset = field->offset;
+    return unary(place.offset == field->offset ? Op::RealPart : Op::ImaginaryPart,
+                 number(whole, {.type = field->type, .bytes = field->type.bytes}));
+  }
+  const bool matches = field && field->offset == place.offset && field->type == layout.type;
   if (!object.array) {
     if (!matches) refuse("unsupported-type", "it reads '" + object.name + "' as another type");
     Variable *variable = object.numbers.at(place.offset);
@@ -172,21 +177,33 @@ Expr Memory::number(const Place &place, const Layout &layout) {
   }
   object.indexed = true;
   if (object.element->isNumber()) return element(object.array, {place.index});
-  if (object.element->part)
-    return element(object.array, {place.index * integer(2) + integer(place.offset / layout.bytes)});
   return element(object.array, {place.index, place.inner}, field);
 }
 
 void Memory::store(const Place &place, const Layout &layout, const Expr &value) {
-  const Expr target = number(place, layout);
+  Expr target = number(place, layout);
+  Expr stored = convert(value, layout.type);
+  if (!target->variable) {
+    const Expr whole = target[0];
+    const bool isFirst = target.is(Op::RealPart);
+    const auto paired = [&](const Expr &own, const Expr &other) {
+      return binary(Op::Complex, isFirst ? own : other, isFirst ? other : own);
+    };
+    const bool adds = (stored.is(Op::Add) || stored.is(Op::Subtract)) && stored[0] == target;
+    stored = adds ? binary(stored->op, whole,
+                           paired(stored[1], real(stored.is(Op::Add) ? -0.0 : 0.0, layout.type)))
+                  : paired(stored, unary(isFirst ? Op::ImaginaryPart : Op::RealPart, whole));
+    target = whole;
+    if (place.object->array) ++partStores;
+  }
   target->variable->assigned = true;
-  emit(assign(target, convert(value, layout.type), locate()));
+  emit(assign(target, stored, locate()));
 }
 
 void Memory::initialise(const Place &place, const Layout &layout, const Expr &value) {
   const Expr target = number(place, layout);
   Variable *variable = target->variable;
-  if (variable->kind != Variable::Kind::Local || place.object->home != block ||
+  if (!variable || variable->kind != Variable::Kind::Local || place.object->home != block ||
       variable->assigned || startingValues_.contains(variable)) {
     store(place, layout, value);
     return;

@@ -58,6 +58,8 @@ public:
   ir::Block *block = nullptr;
   std::function<Location()> locate;
   bool raggedRows = false;
+  /// Stores so far that write one part of a complex element back as it was.
+  int partStores = 0;
   void emit(ir::AnyStmt statement) const { block->push_back(std::move(statement)); }
   [[noreturn]] void refuse(std::string name, std::string message, std::string fix = {}) const;
   bool learnt(const std::string &lesson) const { return lessons_.contains(lesson); }

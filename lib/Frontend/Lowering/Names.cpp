@@ -132,6 +132,7 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     return holder;
   }
   if (layout.isNumber() && !type->isArrayType() && !layout.type.isHalf() &&
+      !layout.type.isComplex() &&
       !mayBeAliased(declaration, function_, isOnlyRead(declaration, statements_))) {
     ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = scalar});

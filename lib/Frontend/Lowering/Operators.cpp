@@ -42,6 +42,8 @@ Lowering::Value Lowering::evaluateUnary(const UnaryOperator &operation) {
     return {.place = place};
   }
   case UO_AddrOf: return {.place = lvalue(operand)};
+  case UO_Real:
+  case UO_Imag: return partOf(operation);
   case UO_Plus: return rvalue(operand);
   case UO_Minus: {
     const ir::Type type = numberType(operation.getType());
@@ -89,6 +91,7 @@ ir::Expr Lowering::arithmetic(BinaryOperatorKind kind, const Expr &left, const E
   if (!left || !right || !operations.contains(kind))
     memory_.refuse("unsupported-code", "kernels do not support this operator");
   const Op op = operations.at(kind);
+  if (left->type.isComplex() || right->type.isComplex()) return complexArithmetic(op, left, right);
   const Expr second = BinaryOperator::isShiftOp(kind) ? right : ir::convert(right, left->type);
   const bool mayOverflow = llvm::is_contained({BO_Add, BO_Sub, BO_Mul, BO_Shl}, kind);
   return mayOverflow && overflowWraps(left->type) ? wrapping(op, left, second)
@@ -165,9 +168,10 @@ Lowering::Value Lowering::assignment(const BinaryOperator &operation) {
     const auto kind = BinaryOperator::getOpForCompoundAssignment(operation.getOpcode());
     const Value old = load(place, type, "");
     if (old.number) {
-      value = {arithmetic(kind,
-                          ir::convert(old.number, numberType(compound->getComputationLHSType())),
-                          value.number)};
+      const ir::Type computed = numberType(compound->getComputationLHSType());
+      value = {arithmetic(
+          kind, ir::convert(old.number, old.number->type.isComplex() ? computed : computed.part()),
+          value.number)};
     } else {
       const Expr count = ir::toLong(value.number);
       value = {.place = advance(old.place, kind == BO_Sub ? ir::unary(Op::Negate, count) : count,

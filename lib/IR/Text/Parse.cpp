@@ -189,8 +189,10 @@ private:
          (infix = infixOf(lexer_.peek().text)) && infix->level >= level;) {
       descend();
       lexer_.take();
-      const Type type = isComparison(infix->op) ? boolType : left->type;
-      left = Expr({.op = infix->op, .type = type, .operands = {left, readExpr(infix->level + 1)}});
+      const Expr right = readExpr(infix->level + 1);
+      left = Expr({.op = infix->op,
+                   .type = typeOf(infix->op, left->type, right->type),
+                   .operands = {left, right}});
     }
     depth_ = depth;
     return left;
@@ -221,10 +223,12 @@ private:
       read(node.type);
     }
     read(node.operands);
-    const std::size_t count = node.op == Op::Select ? 3 : node.op <= Op::Complement ? 1 : 2;
+    const std::size_t count = node.op == Op::Select ? 3 : node.op <= Op::ImaginaryPart ? 1 : 2;
     if (node.op != Op::Call && node.operands.size() != count)
       token.fail("this takes " + std::to_string(count) + " operands");
     if (prefix != prefixes.end()) node.type = node.operands.back()->type;
+    if (node.op == Op::RealPart || node.op == Op::ImaginaryPart) node.type = node.type.part();
+    if (node.op == Op::Complex) node.type = node.type.complex();
     return Expr(std::move(node));
   }
 

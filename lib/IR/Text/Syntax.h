@@ -63,7 +63,7 @@ constexpr auto namesOf(Input::Kind /*tag*/) {
                     "computed",  "rows", "allocation-start", "allocation-end"};
 }
 
-inline constexpr std::array<std::pair<std::string_view, Type>, 14> typeNames = {
+inline constexpr std::array<std::pair<std::string_view, Type>, 16> typeNames = {
     {{"bool", boolType},
      {"i8", {Type::Kind::Signed, 1}},
      {"i16", {Type::Kind::Signed, 2}},
@@ -77,13 +77,18 @@ inline constexpr std::array<std::pair<std::string_view, Type>, 14> typeNames = {
      {"bf16", bfloat16Type},
      {"f32", floatType},
      {"f64", doubleType},
+     {"c32", {Type::Kind::Complex, 8}},
+     {"c64", {Type::Kind::Complex, 16}},
      {"opaque", opaqueType}}};
 
 /// The operations that are written as calls.
-inline constexpr std::array<std::pair<std::string_view, Op>, 7> prefixes = {
+inline constexpr std::array<std::pair<std::string_view, Op>, 10> prefixes = {
     {{"-", Op::Negate},
      {"!", Op::Not},
      {"~", Op::Complement},
+     {"real", Op::RealPart},
+     {"imaginary", Op::ImaginaryPart},
+     {"complex", Op::Complex},
      {"min", Op::Min},
      {"max", Op::Max},
      {"floordiv", Op::FloorDivide},

@@ -57,11 +57,11 @@ std::string routineOf(const LibraryCall &call, bool listed) {
   switch (call.to<Contraction>().variant) {
   case Contraction::Variant::Mirrored: return "cuBLAS syr2k";
   case Contraction::Variant::Symmetric: return "cuBLAS symm";
-  case Contraction::Variant::Complex:
-  case Contraction::Variant::Conjugate: return "complex cuBLAS gemm";
+
   case Contraction::Variant::Product: break;
   }
-  if (!product.c->type.isReal()) return "a tiled integer product";
+  if (product.b->type.isComplex()) return "complex cuBLAS gemm";
+  if (!product.c->type.isFloating()) return "a tiled integer product";
   if (listed) return "batched or grouped cuBLAS gemm";
   if (isVector) return "cuBLAS gemv, or a kernel if the matrix fits in the cache";
   for (Variable *counter : call.bound())

@@ -81,7 +81,7 @@ private:
     if (contains(statement, isLaunch) || effects.escapes()) return false;
     // Sizes and offsets go to the host, which needs them for its launches.
     const bool declaresInteger =
-        statement.is<Declare>() && !statement.to<Declare>().variable->type.isReal();
+        statement.is<Declare>() && !statement.to<Declare>().variable->type.isFloating();
     return effects.writesArray() || std::ranges::any_of(effects.read, [&](Variable *variable) {
              return onDevice_.contains(variable) ||
                     (variable->isArray() &&

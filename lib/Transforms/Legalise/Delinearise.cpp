@@ -38,21 +38,13 @@ Monomial fixedPart(Monomial monomial) {
   return monomial;
 }
 
-/// It steps over pairs, as over the parts of complex numbers.
-bool stepsByPairs(const Access &access) {
-  const Polynomial subscript = Polynomial(access.element[0]);
-  return std::ranges::all_of(subscript.terms(), [](const auto &term) {
-    return term.first.empty() || term.second % 2 == 0;
-  });
-}
-
 /// Largest first, as far as their forms show. The last is 1.
 std::vector<Stride> stridesOf(const std::vector<Access> &accesses) {
   // Smaller constant strides are left to isl, which is exact about them.
   constexpr long leastConstantStride = 16;
   std::map<Monomial, long> scales;
   std::set<long> constants = {1};
-  const long rowScale = std::ranges::all_of(accesses, stepsByPairs) ? 2 : 1;
+
   for (const Access &access : accesses) {
     const Polynomial subscript(access.element[0]);
     const auto varying = std::ranges::count_if(
@@ -61,7 +53,7 @@ std::vector<Stride> stridesOf(const std::vector<Access> &accesses) {
       const Monomial factors = fixedPart(monomial);
       const bool isRow = std::ranges::any_of(
           factors, [](const Expr &atom) { return atom->variable && atom->variable->isRow; });
-      if (factors.size() == 1 && isRow) scales[factors] = rowScale;
+      if (factors.size() == 1 && isRow) scales[factors] = 1;
       if (factors == monomial || coefficient == LONG_MIN) continue;
       if (!factors.empty())
         scales[factors] = std::gcd(scales[factors], coefficient);
@@ -123,7 +115,7 @@ bool mayStayInRows(const Access &access, const std::vector<Stride> &strides) {
     const Stride &above = strides[axis - 1];
     const Expr most = upperBound(subscripts[axis], access.nest);
     if (!most || !lowerBound(subscripts[axis], access.nest)) {
-      const Expr row = product(above.factors);
+      const Expr row = above.expr();
       if (!row.is(Op::Variable) || !row->variable->isRow || subscripts[axis - 1].constant() == 0)
         return false;
       continue;

@@ -30,7 +30,8 @@ bool onlyAdds(const Contraction &call) {
 /// A product that only adds, and whose terms no other of its kind can change.
 std::optional<ProductNest> plainProduct(const Stmt &statement) {
   const auto *call = statement.as<Contraction>();
-  if (!call || call->variant != Contraction::Variant::Product || !onlyAdds(*call))
+  if (!call || call->variant != Contraction::Variant::Product || call->c->type.isComplex() ||
+      !onlyAdds(*call))
     return std::nullopt;
   return ProductNest{*call};
 }
@@ -68,15 +69,6 @@ bool haveSameBox(const ProductNest &left, const ProductNest &right) {
   });
 }
 
-bool haveSameTriangle(const ProductNest &left, const ProductNest &right) {
-  if (!left.triangle || !right.triangle) return !left.triangle && !right.triangle;
-  const auto meaning = [](const ProductNest &product) {
-    return std::tuple(product.grid[product.triangle->lesser].counter,
-                      product.grid[product.triangle->greater].counter, product.triangle->offset);
-  };
-  return meaning(left) == meaning(right);
-}
-
 /// A map that stores once in each output of a Contraction, and does nothing else.
 struct Sweep {
   Store *statement;
@@ -86,8 +78,7 @@ struct Sweep {
   std::vector<Term> terms() const { return termsOf(statement->value, statement->value->type); }
 };
 
-/// The stores lie `shift` elements after the outputs.
-std::optional<Sweep> storeOver(Stmt &kernel, const ProductNest &product, long shift = 0) {
+std::optional<Sweep> storeOver(Stmt &kernel, const ProductNest &product) {
   if (!kernel.is<Map>()) return std::nullopt;
   const Grid &grid = kernel.to<Map>().grid;
   Block &body = kernel.to<Map>().body;
@@ -107,7 +98,7 @@ std::optional<Sweep> storeOver(Stmt &kernel, const ProductNest &product, long sh
       return std::nullopt;
   }
   if (store.twins.size() != grid.size() ||
-      distanceOf(withCounters(target, store.twins), product.c) != shift)
+      distanceOf(withCounters(target, store.twins), product.c) != 0)
     return std::nullopt;
 
   Expr kept;
@@ -131,11 +122,11 @@ std::optional<Sweep> storeOver(Stmt &kernel, const ProductNest &product, long sh
 struct Scaling {
   /// Null if it clears them.
   Expr beta;
-  bool operator==(const Scaling &) const = default;
 };
 
-std::optional<Scaling> scalingBy(Stmt &kernel, const ProductNest &product, long shift) {
-  const std::optional<Sweep> store = storeOver(kernel, product, shift);
+/// Also notes on the call whether the kernel adds what an empty sum would.
+std::optional<Scaling> scalingBy(Stmt &kernel, Contraction &call) {
+  const std::optional<Sweep> store = storeOver(kernel, {call});
   if (!store) return std::nullopt;
   const Expr &target = store->statement->target;
   const Effects effects(kernel);
@@ -145,12 +136,20 @@ std::optional<Scaling> scalingBy(Stmt &kernel, const ProductNest &product, long 
   };
   std::vector<Term> terms = store->terms();
   // What is left of `alpha * sum` where the sum starts.
-  std::erase_if(terms, [&](const Term &term) {
+  const auto start = std::ranges::find_if(terms, [&](const Term &term) {
     return isCommon(term) && std::ranges::count(term.factors, number(0, target->type)) > 0;
   });
-  if (terms.empty()) return Scaling{};
-  if (terms.size() != 1 || !target->type.isReal() || std::erase(terms[0].factors, target) != 1 ||
-      !isCommon(terms[0]))
+
+  if (start != terms.end()) {
+    if (terms.size() == 1) return Scaling{};
+    std::erase(start->factors, number(0, target->type));
+    if (start->value(target->type) != call.alpha) return std::nullopt;
+    call.addsSum = true;
+    terms.erase(start);
+  }
+  if (terms.size() != 1 || !target->type.isFloating() ||
+      std::erase(terms[0].factors, target) != 1 || !isCommon(terms[0]) ||
+      terms[0].value(target->type)->type.isComplex())
     return std::nullopt;
   return Scaling{terms[0].value(target->type)};
 }
@@ -160,17 +159,6 @@ bool isBystander(const Stmt &launch, const Variable *array) {
   return (launch.is<LibraryCall>() ||
           (launch.is<Kernel>() && launch.to<Kernel>().reductions.empty())) &&
          !mentions(launch, array);
-}
-
-/// Returns how many of the last launches in `before` the Contraction has taken over.
-std::size_t foldScaling(std::span<AnyStmt> before, Contraction &call) {
-  const std::size_t parts = call.isComplex() ? 2 : 1;
-  if (before.size() < parts || !onlyAdds(call)) return 0;
-  const auto scaling = scalingBy(before[before.size() - parts], {call}, 0);
-  if (!scaling || (call.isComplex() && scalingBy(before.back(), {call}, 1) != scaling)) return 0;
-  call.beta = scaling->beta;
-  call.replaces = !call.beta;
-  return parts;
 }
 
 /// Takes the diagonal's term of a symmetric product out of the store before it.
@@ -240,47 +228,6 @@ std::optional<AnyStmt> asMirrorImages(ProductNest first, const ProductNest &seco
   return first.call(location, Contraction::Variant::Symmetric);
 }
 
-/// The four real products of a complex one, or the eight under a complex alpha. `real` multiplies
-/// the real parts.
-std::optional<AnyStmt> asComplex(ProductNest real, std::span<const ProductNest> parts,
-                                 const Location &location) {
-  const auto staysEven = [&](const Axis &loop) {
-    return Polynomial(real.c->operands.back()).coefficientOf(loop.counter).value_or(1) % 2 == 0;
-  };
-  if (!hasRoutines(real) || !std::ranges::all_of(real.grid, staysEven)) return std::nullopt;
-  // By the parts of alpha, of a and of b.
-  std::array<Expr, 8> factors;
-  for (const ProductNest &part : parts)
-    anyNaming(part, real, [&](const ProductNest &named) {
-      const long ofA = distanceOf(named.a, real.a).value_or(-1);
-      const long ofB = distanceOf(named.b, real.b).value_or(-1);
-      const long ofC = distanceOf(named.c, real.c).value_or(-1);
-      if (((ofA | ofB | ofC) & ~1L) != 0 || !haveSameTriangle(named, real) ||
-          !haveSameBox(named, real))
-        return false;
-      factors.at(4 * (ofA ^ ofB ^ ofC) + 2 * ofA + ofB) = named.alpha;
-      return true;
-    });
-  // A conjugate's imaginary part is taken times i to the third.
-  const auto fits = [&](std::size_t powerOfA, std::size_t powerOfB) {
-    for (std::size_t at = 0; at < parts.size(); ++at) {
-      const Expr &alpha = factors.at(at & 4);
-      const std::size_t power = at / 4 + at / 2 % 2 * powerOfA + at % 2 * powerOfB;
-      if (!factors.at(at) || factors.at(at) != (power % 4 < 2 ? alpha : unary(Op::Negate, alpha)))
-        return false;
-    }
-    return true;
-  };
-  if (fits(1, 3))
-    real.swapFactors();
-  else if (!fits(1, 1) && !fits(3, 1))
-    return std::nullopt;
-  Contraction result = real.call(location, fits(1, 1) ? Contraction::Variant::Complex
-                                                      : Contraction::Variant::Conjugate);
-  if (parts.size() == factors.size()) result.imaginaryAlpha = factors[4];
-  return result;
-}
-
 /// A subscript whose counter takes `copies` steps for each that it took. Null if none is whole.
 Expr inFinerSteps(const Expr &subscript, Variable *counter, long copies) {
   Polynomial finer;
@@ -332,8 +279,6 @@ std::optional<AnyStmt> asOne(std::span<const ProductNest> run, Stmt *earlier,
                              const Location &location) {
   std::optional<AnyStmt> fused;
   if (run.size() == 2) fused = asMirrorImages(run[0], run[1], earlier, location);
-  for (std::size_t at = 0; !fused && (run.size() == 4 || run.size() == 8) && at < run.size(); ++at)
-    fused = asComplex(run[at], run, location);
   for (std::size_t axis = 0; !fused && axis < run.front().grid.size(); ++axis)
     fused = asRolledUp(run, axis, location);
   return fused;
@@ -358,45 +303,8 @@ bool fuseAt(Block &block, std::size_t at) {
   return false;
 }
 
-/// The loads of a Batch, and then its Contraction.
-Block &innermostOf(Stmt &list) {
-  Block &body = list.blocks().front();
-  return body.back().is<Contraction>() ? body : innermostOf(body.back());
-}
-
-/// Lists that pick alike for each part of a complex product, as one.
-std::optional<AnyStmt> asComplexList(Block lists) {
-  Block contracts;
-  for (Stmt &list : lists) {
-    if (!list.is<Batch>()) return std::nullopt;
-    Block &loads = innermostOf(list);
-    contracts.push_back(loads.back());
-    loads.back() = Contraction{};
-    if (!areAlike({list}, {lists.front()})) return std::nullopt;
-    for (std::size_t at = 0; at + 1 < loads.size(); ++at)
-      rename(contracts, {{loads[at].to<Declare>().variable,
-                          innermostOf(lists.front())[at].to<Declare>().variable}});
-  }
-  if (!fuseAt(contracts, 0) || contracts.size() != 1 ||
-      !contracts.front().to<Contraction>().isComplex())
-    return std::nullopt;
-  innermostOf(lists.front()).back() = contracts.front();
-  return lists.front();
-}
-
-void fuseLists(Block &block) {
-  for (auto first = block.begin(); first != block.end(); ++first)
-    for (const long count : {8, 4}) {
-      if (!first->is<Batch>() || block.end() - first < count) continue;
-      if (auto fused = asComplexList({first, first + count})) {
-        *first = std::move(*fused);
-        block.erase(first + 1, first + count);
-      }
-    }
-}
-
 void fuseContractions(Block &block) {
-  fuseLists(block);
+
   for (bool changed = true; changed;) {
     changed = false;
     for (std::size_t at = 0; at < block.size(); ++at) changed |= fuseAt(block, at);
@@ -406,10 +314,13 @@ void fuseContractions(Block &block) {
     if (!call) continue;
     std::size_t end = at;
     while (end > 0 && isBystander(block[end - 1], call->c->variable)) --end;
-    const std::size_t folded = foldScaling(std::span(block).first(end), *call);
-    const auto stop = block.begin() + static_cast<long>(end);
-    block.erase(stop - static_cast<long>(folded), stop);
-    at -= folded;
+    const auto scaling =
+        end > 0 && onlyAdds(*call) ? scalingBy(block[end - 1], *call) : std::nullopt;
+    if (!scaling) continue;
+    call->beta = scaling->beta;
+    call->replaces = !call->beta;
+    block.erase(block.begin() + static_cast<long>(end) - 1);
+    --at;
   }
 }
 

@@ -24,34 +24,41 @@ std::optional<ProductNest> ProductNest::of(const Stmt &nest, std::string &obstac
   obstacle = "its loops cannot be split from the conditions or statements around it";
   if (terms.size() != 1) return std::nullopt;
   product.c = update->to<Store>().target;
-  product.recovers = recoversInfinities(update->to<Store>());
   const Type type = product.c->type;
   Term scale{.negative = terms.front().negative};
   std::vector<Expr> operands;
-  for (const Expr &factor : terms.front().factors)
-    (product.varies(factor) ? operands : scale.factors).push_back(factor);
+  Expr scaledFirst;
+  const std::function<void(const Expr &)> sort = [&](const Expr &factor) {
+    if (!product.varies(factor)) return scale.factors.push_back(factor);
+    if (!factor.is(Op::Multiply) && !factor.is(Op::Negate)) return operands.push_back(factor);
+    scale.negative ^= factor.is(Op::Negate);
+    const std::size_t known = operands.size();
+    std::ranges::for_each(factor->operands, sort);
+    if (factor.is(Op::Multiply) && operands.size() == known + 1) scaledFirst = operands.back();
+  };
+  std::ranges::for_each(terms.front().factors, sort);
   obstacle = "the factors that change within the nest are not exactly two";
   if (operands.size() != 2) return std::nullopt;
+  if (type.isComplex() && (operands[0]->type.isReal() || operands[1].is(Op::Complement)))
+    std::swap(operands[0], operands[1]);
+  if (scaledFirst) product.scaled = scaledFirst == operands[0] ? Scaled::A : Scaled::B;
+  product.alpha = scale.value(type);
+  product.conjugates = operands[0].is(Op::Complement) && operands[1]->type.isComplex();
+  if (product.conjugates) operands[0] = operands[0][0];
   obstacle = "its factors and its sum are not all plain array elements of one type";
   for (Expr &operand : operands) {
     const bool isHalf = operand.is(Op::Cast) && operand[0]->type.isHalf() && type == floatType;
     if (isHalf) operand = operand[0];
     if (!operand.is(Op::Element) || operand->field ||
-        operand->variable->kind == Variable::Kind::Table || (!isHalf && operand->type != type))
+        operand->variable->kind == Variable::Kind::Table ||
+        (!isHalf && operand->type != type && operand->type != product.alpha->type))
       return std::nullopt;
   }
-  product.alpha = scale.value(type);
   product.a = operands[0];
   product.b = operands[1];
-  if (const Expr first = scaledFirstIn(update->to<Store>())) {
-    const auto isPartOf = [&](const Expr &factor) {
-      return std::abs(distanceOf(first, factor).value_or(2)) <= 1;
-    };
-    product.scaled = isPartOf(product.a)   ? Scaled::A
-                     : isPartOf(product.b) ? Scaled::B
-                                           : Scaled::Product;
-  }
-  if (!product.c.is(Op::Element) || product.c->field || product.a->type != product.b->type)
+  if (!product.c.is(Op::Element) || product.c->field ||
+      product.a->type.part() != product.b->type.part() ||
+      product.a->type.isComplex() != type.isComplex())
     return std::nullopt;
   return product;
 }

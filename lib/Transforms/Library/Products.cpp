@@ -10,7 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
+
 #include <utility>
 
 namespace looplift::transforms {
@@ -20,7 +20,9 @@ using namespace analysis;
 
 namespace {
 
-bool isProduct(const Term &term) { return term.factors.size() >= 2; }
+bool isProduct(const Term &term) {
+  return term.factors.size() >= 2 || term.factors.front().is(Op::Multiply);
+}
 
 /// The statements that add a product, inside at least `depth` loops.
 std::vector<const Store *> productsIn(const Stmt &statement, int depth) {
@@ -59,26 +61,6 @@ void inlineLocals(Block &block) {
     at = block.erase(at);
     for (auto later = at; later != block.end(); ++later) rewrite(*later, inlined);
   }
-}
-
-/// `t = v; c[0] = ...; c[1] = t` ends a complex update. If `v` does not read the first part, the
-/// second can take it directly.
-void inlineSecondPart(Block &block) {
-  if (block.size() < 3) return;
-  const auto *held = block.end()[-3].as<Declare>();
-  const auto *first = block.end()[-2].as<Store>();
-  auto *second = block.back().as<Store>();
-  if (!held || !held->value || !first || !first->target.is(Op::Element) || !second ||
-      !second->value.is(held->variable) || mentions(*first, held->variable) ||
-      mentions(second->target, held->variable) || contains(block, isAtomic))
-    return;
-  if (contains(held->value, [&](const Expr &part) {
-        return part->variable == first->target->variable &&
-               distanceOf(part, first->target).value_or(0) == 0;
-      }))
-    return;
-  second->value = held->value;
-  block.erase(block.end() - 3);
 }
 
 /// `s = start; for (...) s += term; c = g(s)`, by positions in a block.
@@ -176,64 +158,6 @@ void keepArrayInOutput(Block &block, std::size_t at) {
   block.erase(block.begin() + static_cast<long>(at));
 }
 
-void addElements(const Expr &expr, std::set<Expr> &elements) {
-  visit(expr, [&](const Expr &part) {
-    if (part.is(Op::Element)) elements.insert(part);
-  });
-}
-
-/// The factor is `p * x[2k] + q * x[2k + 1]` for some `p` and `q`, as in a complex product.
-bool mixesComplexParts(const Expr &factor, Type type) {
-  const std::vector<Term> parts = termsOf(factor, type);
-  const auto areParts = [](const Expr &first, const Expr &second) {
-    if (!first.is(Op::Element) || std::abs(distanceOf(second, first).value_or(0)) != 1)
-      return false;
-    const Polynomial place(first->operands.back());
-    return std::ranges::all_of(
-        place.terms(), [](const auto &term) { return term.first.empty() || term.second % 2 == 0; });
-  };
-  return parts.size() == 2 && isProduct(parts[0]) && isProduct(parts[1]) &&
-         std::ranges::find_first_of(parts[0].factors, parts[1].factors, areParts) !=
-             parts[0].factors.end();
-}
-
-/// Multiplies out the two terms that a product of three complex numbers gives each part. Other sums
-/// stay whole, since their parts might cancel.
-std::vector<Term> multipliedOut(const std::vector<Term> &terms, Type type) {
-  if (terms.size() != 2 || !type.isReal()) return terms;
-  std::vector<Term> split;
-  std::vector<std::set<Expr>> mixed;
-  for (Term term : terms) {
-    const auto sum = std::ranges::find_if(
-        term.factors, [&](const Expr &factor) { return mixesComplexParts(factor, type); });
-    if (!isProduct(term) || sum == term.factors.end()) return terms;
-    const std::vector<Term> parts = termsOf(*sum, type);
-    addElements(*sum, mixed.emplace_back());
-    term.factors.erase(sum);
-    for (Term part : parts) {
-      part.negative ^= term.negative;
-      part.factors.insert(part.factors.end(), term.factors.begin(), term.factors.end());
-      split.push_back(std::move(part));
-    }
-  }
-  return mixed[0] == mixed[1] ? split : terms;
-}
-
-/// The two sums take products of the same four elements, as the parts of a complex sum do.
-bool areComplexParts(const Block &block, const Accumulation &real, const Accumulation &imaginary) {
-  Block updates = {block[real.lastUpdate]};
-  editBlocks(updates, inlineLocals);
-  const auto factorsOf = [&](const Variable *sum) {
-    std::set<Expr> factors;
-    for (const Store *update : productsIn(updates.front(), 0))
-      for (const Term &term : update->target.is(sum) ? addedBy(*update) : std::vector<Term>())
-        addElements(term.value(sum->type), factors);
-    return factors;
-  };
-  return real.lastUpdate == imaginary.lastUpdate && real.sum->type == imaginary.sum->type &&
-         factorsOf(real.sum).size() == 4 && factorsOf(real.sum) == factorsOf(imaginary.sum);
-}
-
 /// A factor that scales a sum may scale its terms instead. Others would change its zeros or
 /// infinities.
 Expr isPositiveAndFinite(const Expr &factor) {
@@ -244,21 +168,15 @@ Expr isPositiveAndFinite(const Expr &factor) {
 
 class Normaliser {
 public:
-  /// It leaves alone the sums that are updated at the places in `spared`.
-  Normaliser(const For &loop, const Nest &context, PassState &state,
-             std::span<const Location> spared)
-      : nest_(loop), outside_(context.size()), region_(state.region), solver_(state.solver),
-        spared_(spared) {}
+  Normaliser(const For &loop, const Nest &context, PassState &state)
+      : nest_(loop), outside_(context.size()), region_(state.region), solver_(state.solver) {}
 
   void normalise(Block &block, const Nest &around) {
-    inlineSecondPart(block);
+
     inlineLocals(block);
     for (std::size_t at = 0; at < block.size(); ++at) keepArrayInOutput(block, at);
     for (std::size_t at = 0; at < block.size(); ++at)
-      if (const auto found = accumulationAt(block, at);
-          found && !contains(block[found->lastUpdate], [&](const Stmt &update) {
-            return assigns(update, found->sum) && isSpared(update);
-          })) {
+      if (const auto found = accumulationAt(block, at)) {
         splitQuotient(block, *found);
         if (!sumInOutput(block, *found, around)) sumInScratch(block, *found, around);
       }
@@ -271,19 +189,14 @@ public:
         continue;
       }
       auto &statement = each.to<Store>();
-      terms = multipliedOut(terms, statement.target->type);
+
       const auto standsAlone = [&](const Term &term) {
         return isProduct(term) &&
                !mentions(term.value(statement.target->type), statement.target->variable);
       };
-      // A complex product that is no term of a sum cannot reach a library, so it stays whole.
-      const auto isSummed = [&](const Level &level) {
-        return level.counter && !mentions(statement.target, level.counter);
-      };
-      if (terms.size() > 1 && !isSpared(statement) && std::ranges::all_of(terms, standsAlone) &&
-          (!recoversInfinities(statement) ||
-           std::any_of(around.begin() + static_cast<long>(outside_), around.end(), isSummed)))
-        for (const Term &term : terms) result.push_back(adding(statement.target, term, statement));
+      if (terms.size() > 1 && std::ranges::all_of(terms, standsAlone))
+        for (const Term &term : terms)
+          result.push_back(adding(statement.target, term, statement.location));
       else
         result.push_back(std::move(statement));
     }
@@ -294,10 +207,6 @@ public:
   std::vector<Expr> assumptions;
 
 private:
-  bool isSpared(const Stmt &update) const {
-    return std::ranges::find(spared_, update.location) != spared_.end();
-  }
-
   /// Lets the element that takes the sum in the end gather it.
   bool sumInOutput(Block &block, const Accumulation &found, const Nest &around) {
     const auto start = block.begin() + static_cast<long>(found.declaration);
@@ -319,8 +228,18 @@ private:
     const Expr value = store->to<Store>().value;
     auto factor = factorOf(value, sum, nest_);
     // The launcher must see that a factor beside other terms is finite.
-    if (factor && sum->type.isReal() && termsOf(value, sum->type).size() > 1 &&
+    if (factor && sum->type.isFloating() && termsOf(value, sum->type).size() > 1 &&
         !isFixed(factor->value(sum->type)))
+      factor.reset();
+    // The sign of a zero sum shows beside -0, and a routine gives it that of its whole factor.
+    const auto isScaled = [&](const Stmt &update) {
+      return assigns(update, sum) && std::ranges::any_of(addedBy(update), [](const Term &term) {
+               return term.negative || term.factors.size() > 2;
+             });
+    };
+    if (factor && sum->type.isFloating() && termsOf(value, sum->type).size() > 1 &&
+        isPositiveAndFinite(factor->value(sum->type)).constant() != 1 &&
+        contains(between, isScaled))
       factor.reset();
     // The rest of the value is now read before the loops.
     const bool movesUp = factor && !contains(value, [&](const Expr &part) {
@@ -331,42 +250,34 @@ private:
     if (!movesUp && mentions(value, output->variable)) return false;
     const Expr initial = start->to<Declare>().value;
     const Type type = sum->type;
-    const Expr gain = movesUp && type.isReal() ? factor->value(type) : Expr();
+    const Expr gain = movesUp && type.isFloating() ? factor->value(type) : Expr();
     *start = assign(output, movesUp ? rewrite(value, replacing(use(sum), initial)) : initial,
                     (*start)->location);
     if (gain && termsOf(value, type).size() == 1 && isPositiveAndFinite(gain).constant() != 1) {
       const Expr moves = isPositiveAndFinite(gain);
-      factor = Term{.factors = {select(moves, gain, number(1, type))}};
+      factor = Term{.factors = {select(moves, gain, number(1, gain->type))}};
       start->to<Store>().value =
           initial == number(0, type) ? initial : factor->value(type) * initial;
       *store = unlikelyIf(unary(Op::Not, moves), {*store});
     } else if (movesUp) {
-      // Beside other terms, the sign of a zero sum does not show.
+
       if (gain && !gain.is(Op::Real))
         assumptions.push_back(unary(Op::Not, call("looplift::isInfinite", boolType, {gain})));
       block.erase(store);
     }
     rebuild(block, [&](AnyStmt &statement, Block &result) {
       if (!movesUp || !assigns(statement, sum)) return result.push_back(std::move(statement));
-      std::vector<Term> terms = addedBy(statement);
-      for (Term &term : terms) {
+      for (Term &term : addedBy(statement)) {
         term.negative ^= factor->negative;
         term.factors.insert(term.factors.end(), factor->factors.begin(), factor->factors.end());
-        result.push_back(adding(output, term, statement.to<Store>()));
-      }
-      // The terms of a complex part stay together until their locals are inlined.
-      if (terms.size() == 2 && std::ranges::all_of(terms, isProduct)) {
-        result.pop_back();
-        Expr &total = result.back().to<Store>().value;
-        total = total + terms[1].value(output->type);
+        result.push_back(adding(output, term, statement->location));
       }
     });
     rewrite(block, replacing(use(sum), output));
     return true;
   }
 
-  /// Gives the sum an element for each iteration of the loops around it. The parts of a complex sum
-  /// lie side by side.
+  /// Gives the sum an element for each iteration of the loops around it.
   void sumInScratch(Block &block, const Accumulation &found, const Nest &around) {
     std::vector<Span> spans;
     std::vector<Expr> subscripts;
@@ -378,29 +289,17 @@ private:
       if (!spans.back().first || !spans.back().end) return;
     }
     if (spans.size() < 2) return;
-    std::vector parts = {found};
-    if (const auto next = accumulationAt(block, found.declaration + 1);
-        next && areComplexParts(block, found, *next)) {
-      parts.push_back(*next);
-      spans.back() = {spans.back().first * integer(2), spans.back().end * integer(2)};
-      subscripts.back() = subscripts.back() * integer(2);
-    }
-    Expr own = addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
-    for (const Accumulation &part : parts) {
-      AnyStmt &declaration = block[part.declaration];
-      declaration = assign(own, declaration.to<Declare>().value, declaration->location);
-      rewrite(block, replacing(use(part.sum), own));
-      subscripts = own->operands;
-      subscripts.back() = simplify(subscripts.back() + integer(1));
-      own = withOperands(own, subscripts);
-    }
+    const Expr own =
+        addScratch(region_, found.sum->name + "_all", found.sum->type, spans, subscripts);
+    AnyStmt &declaration = block[found.declaration];
+    declaration = assign(own, declaration.to<Declare>().value, declaration->location);
+    rewrite(block, replacing(use(found.sum), own));
   }
 
   const Effects nest_;
   std::size_t outside_;
   Region &region_;
   Solver &solver_;
-  std::span<const Location> spared_;
 };
 
 /// A nest that only adds products may add them in any order.
@@ -446,8 +345,9 @@ void noteNearMisses(const Stmt &part, const std::string &obstacle, Remarks &near
   }
 }
 
-std::optional<Block> withProductsBut(std::vector<Location> spared, const For &loop,
-                                     const Nest &context, PassState &state) {
+} // namespace
+
+std::optional<Block> withProducts(const For &loop, const Nest &context, PassState &state) {
   Region &region = state.region;
   const bool isDeep = !productsIn(loop, 3).empty();
   if ((!isDeep && !mayBeMatrixVector(loop)) || contains<LibraryCall>(loop)) return std::nullopt;
@@ -455,7 +355,7 @@ std::optional<Block> withProductsBut(std::vector<Location> spared, const For &lo
   for (const Variable *written : effects.written)
     if (mustKeepOrder(region, written, Combine::Sum)) return std::nullopt;
   For normal = loop;
-  Normaliser normaliser(loop, context, state, spared);
+  Normaliser normaliser(loop, context, state);
   normaliser.normalise(normal.body, inside(context, loop));
   Block parts;
   for (const Stmt &part : distributeFully(normal, context, state.solver))
@@ -479,21 +379,8 @@ std::optional<Block> withProductsBut(std::vector<Location> spared, const For &lo
     if (call) part = std::move(*call);
   }
   if (!found) return std::nullopt;
-  // Complex products that stay in kernels must not be taken apart.
-  const std::size_t known = spared.size();
-  visit<Store>(parts, [&](const Store &update) {
-    if (update.recovers) spared.push_back(update.location);
-  });
-  if (spared.size() > known)
-    return known == 0 ? withProductsBut(std::move(spared), loop, context, state) : std::nullopt;
   for (const Expr &assumption : normaliser.assumptions) region.assume(assumption);
   return parts;
-}
-
-} // namespace
-
-std::optional<Block> withProducts(const For &loop, const Nest &context, PassState &state) {
-  return withProductsBut({}, loop, context, state);
 }
 
 void callLibraries(PassState &state) {

@@ -33,7 +33,7 @@ bool scattersRows(const Map &kernel) {
   if (!readsMemory(place) || !mentions(place, kernel.grid[0].counter)) return false;
   if (kernel.grid.size() == 2) return Polynomial(place).coefficientOf(kernel.grid[1].counter) == 1;
   // Other sums, such as histograms, seldom come sorted.
-  return term->type.isReal() && contains(term, [](const Expr &part) {
+  return term->type.isFloating() && contains(term, [](const Expr &part) {
            return part.is(Op::Element) && std::ranges::any_of(part->operands, readsMemory);
          });
 }

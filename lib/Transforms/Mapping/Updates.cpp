@@ -18,10 +18,16 @@ void formUpdates(Region &region) {
             match->combine <= Combine::Product ||
             (match->combine >= Combine::BitAnd && match->combine <= Combine::BitXor);
         // Integers wrap alike in any width, but a real term must not be rounded early.
-        if (hasOperator && (match->term->type == type || type.isInteger()))
+        if (hasOperator && (match->term->type == type || !type.isReal()))
           statement = Update{statement->location, match->target, match->combine,
                              convert(match->term, type)};
       }
+      if (isAtomic(statement) && !statement.is<Update>() &&
+          std::ranges::any_of(statement->operands(),
+                              [](const Expr &each) { return each->type.isComplex(); }))
+        throw Refusal{"unsupported-type",
+                      "it changes a complex number atomically, and not by a sum",
+                      statement->location};
       result.push_back(std::move(statement));
     });
 }

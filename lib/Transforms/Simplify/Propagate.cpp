@@ -83,9 +83,10 @@ void renameOnReuse(Block &block, Region &region) {
   for (AnyStmt &statement : block) {
     const Store *store = asScalarStore(&*statement);
     Variable *target = store ? store->target->variable : nullptr;
-    const bool startsAgain = store && current.contains(target) &&
-                             (!mentions(store->value, target) ||
-                              (target->type.isInteger() && !readsMemory(store->value)));
+    const bool startsAgain =
+        store && current.contains(target) &&
+        (!mentions(store->value, target) || (target->type.isComplex() && target->temporary) ||
+         (target->type.isInteger() && !readsMemory(store->value)));
     if (renamed)
       rewrite(statement, [&](const Expr &part) {
         const auto found = current.find(part->variable);
@@ -142,9 +143,10 @@ void nameLoadedFactors(Block &block, Region &region) {
 bool isWorthRepeating(const Expr &value) {
   constexpr long largest = 48;
   if (value->operands.empty()) return true;
-  return !value->type.isReal() && value->size <= largest && !contains(value, [](const Expr &part) {
-    return part.is(Op::Element) || part->type.isReal();
-  });
+  return !value->type.isFloating() && value->size <= largest &&
+         !contains(value, [](const Expr &part) {
+           return part.is(Op::Element) || part->type.isFloating();
+         });
 }
 
 bool isUsedInside(const Stmt &statement, const Variable *variable) {
@@ -172,7 +174,8 @@ bool canForward(const Block &block, std::size_t at, Index &index) {
   const bool onlyAtHead = !last.is<Repetition>() && !isUsedInside(last, variable);
   const bool usedOnce = variable->temporary && reads.size() == 1 &&
                         value->size <= largestUsedOnce && readsOnce(last, variable);
-  const bool repeats = (variable->temporary || !variable->type.isReal()) && isWorthRepeating(value);
+  const bool repeats =
+      (variable->temporary || !variable->type.isFloating()) && isWorthRepeating(value);
   return (usedOnce || repeats) && index.keeps(value, at, reads.back(), onlyAtHead);
 }
 

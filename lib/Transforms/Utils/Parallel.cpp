@@ -171,7 +171,7 @@ bool Parallelism::arraysAllow(const For &loop, const Nest &context) {
   const Effects effects(loop);
   if (effects.escapes()) return keepSequential("it may stop early", loop.location);
   for (const Variable *array : effects.written)
-    if (region.keepsOrder && array->type.isReal() &&
+    if (region.keepsOrder && array->type.isFloating() &&
         contains(loop.body, [&](const Stmt &statement) {
           return assigns(statement, array) && isAtomic(statement);
         }))
@@ -320,7 +320,7 @@ bool survivesIdentity(Region &region, Variable *variable, Combine combine) {
 }
 
 bool mustKeepOrder(const Region &region, const Variable *variable, std::optional<Combine> combine) {
-  return region.keepsOrder && variable->type.isReal() &&
+  return region.keepsOrder && variable->type.isFloating() &&
          (combine == Combine::Sum || combine == Combine::Product);
 }
 

@@ -27,8 +27,10 @@ struct Triangle {
 
 /// What becomes of the output's old elements.
 enum class Output {
-  /// They are added to.
+  /// The terms are added to them, so -0 stays while all terms are -0.
   Add,
+  /// Alpha times a sum that starts from +0 is added to them, as BLAS does it.
+  AddSum,
   /// They are never read. An empty sum leaves zero. Under a triangle of two output indices, the
   /// elements outside it keep their values.
   Replace,
@@ -70,13 +72,11 @@ template <class In, class Out> struct Contraction {
   const In *b;
   std::initializer_list<Index> indices;
   Triangle triangle = {};
-  /// Under Output::Add, real outputs are first multiplied by this, even if it is zero.
+  /// Unless they are replaced, outputs are first multiplied by this, even if it is zero.
   Out beta = 1;
   Variant variant = Variant::Product;
   /// Only for the complex variants.
   Out imaginaryAlpha = 0;
-  /// Complex terms recover infinities, as C's products do and the plain formulas do not.
-  bool recovers = false;
   Scaled scaled = Scaled::Product;
 };
 

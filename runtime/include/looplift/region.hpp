@@ -36,16 +36,20 @@ struct Site {
 
 class BFloat;
 class Half;
+template <class T> struct Complex;
 
 /// What LOOPLIFT_VERIFY needs to know of an element.
 struct ValueType {
-  enum Kind { Signed, Unsigned, Real, Record, BFloat16 };
+  enum Kind { Signed, Unsigned, Real, Record, BFloat16, Complex };
   Kind kind;
   int bytes;
 
   bool isReal() const { return kind == Real || kind == BFloat16; }
 
   template <class T> static constexpr ValueType of() {
+    if (std::is_same_v<const T, const looplift::Complex<float>> ||
+        std::is_same_v<const T, const looplift::Complex<double>>)
+      return {Complex, sizeof(T)};
     if (std::is_same_v<const T, const BFloat>) return {BFloat16, sizeof(T)};
     const bool real = std::is_floating_point_v<T> || std::is_same_v<const T, const Half>;
     const Kind other = std::is_signed_v<T> ? Signed : std::is_unsigned_v<T> ? Unsigned : Record;

@@ -29,7 +29,8 @@ template <class In, class Out> Head eraseTypes(const Contraction<In, Out> &produ
             product.scaled,
             elementOf<In>(),
             product.output == Output::Replace,
-            product.recovers,
+            product.output == Output::AddSum,
+
             static_cast<std::uint8_t>(product.indices.size())};
   if constexpr (std::is_integral_v<Out>) {
     head.alpha.integer = static_cast<unsigned long>(product.alpha);

@@ -82,9 +82,10 @@ std::string print(const char *value, ValueType type) {
 
 void verify(Site &site, const DeviceResult &result) {
   if (site.differed) return;
-  const ValueType type = result.type;
+  const int parts = result.type.kind == ValueType::Complex ? 2 : 1;
+  const ValueType type{parts == 2 ? ValueType::Real : result.type.kind, result.type.bytes / parts};
   const long size = std::ssize(result.bytes);
-  const long step = result.step != 0 ? result.step : size;
+  const long step = (result.step != 0 ? result.step : size) / parts;
   const long offset = static_cast<long>(result.first - result.base);
   const long start = result.step != 0 ? (step - offset % step) % step : 0;
   std::vector<char> host(size);
@@ -97,7 +98,7 @@ void verify(Site &site, const DeviceResult &result) {
   for (long at = start; at + type.bytes <= size; at += step) {
     if (agree(&host[at], &result.bytes[at], type, scale)) continue;
     const std::string index =
-        result.step != 0 ? "[" + std::to_string((offset + at) / step) + "]" : "";
+        result.step != 0 ? "[" + std::to_string((offset + at) / result.step) + "]" : "";
     const Site *outer = std::exchange(currentSite, &site);
     warn("%s%s is %s on the device, but %s on the host", result.name.c_str(), index.c_str(),
          print(&result.bytes[at], type).c_str(), print(&host[at], type).c_str());

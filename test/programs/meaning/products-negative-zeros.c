@@ -91,20 +91,42 @@ static void solved(int n, double diagonal) {
       c[i][j] /= a[i][i];
     }
 }
-// The launcher cannot see this factor.
-static void biased(int n, const double *alpha) {
+// These sums start from +0, and reach the output whole.
+static void whole(int n, double alpha, double beta) {
 #pragma looplift
-  for (int step = 0; step < 2; step++)
-    for (int i = 0; i < n; i++)
-      for (int j = 0; j < n; j++) {
-        double sum = 0;
-        for (int k = 0; k < n; k++) sum += a[i][k] * b[k][j];
-        c[i][j] = alpha[step] * sum + 1;
-      }
-  for (int i = 0; i < N * N; i++) {
-    double *value = &c[0][0] + i;
-    *value = isnan(*value) ? 7 : isinf(*value) ? copysign(9, *value) : *value;
-  }
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++) sum += a[i][k] * b[k][j];
+      c[i][j] = alpha * sum + beta * c[i][j];
+    }
+}
+static void subtracted(int n) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++) sum -= a[i][k] * b[k][j];
+      c[i][j] += sum;
+    }
+}
+static void scaledTwice(int n, double alpha) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++) sum -= a[i][k] * b[k][j];
+      c[i][j] += alpha * sum;
+    }
+}
+static void beside(int n, double alpha) {
+#pragma looplift
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int k = 0; k < n; k++) sum += a[i][k] * b[k][j];
+      c[i][j] = alpha * sum + a[j][i];
+    }
 }
 static void complexes(int n) {
 #pragma looplift
@@ -125,7 +147,12 @@ int main(void) {
     CHECK(symmetric, N, alpha);
     CHECK(listed, N, alpha);
     CHECK(solved, N, alpha);
-    CHECK(biased, N, (double[]){2, alpha * INFINITY});
+    CHECK(whole, N, alpha, 1);
+    CHECK(whole, N, alpha, 0);
+    CHECK(whole, N, alpha, -1);
+    CHECK(scaledTwice, N, alpha);
+    CHECK(beside, N, alpha);
   }
+  CHECK(subtracted, N);
   CHECK(complexes, N);
 }

@@ -1,5 +1,5 @@
-// The parts of complex results, as Annex G of the C standard and the host's libraries give them.
-// The operands are a + bi and c + di. An imaginary part is the real part for b - ai.
+// Complex numbers, as Annex G of the C standard and the host's libraries give them. The helpers
+// find the real part for a + bi and c + di. An imaginary part is the real part for b - ai.
 #pragma once
 
 #include "looplift/detail/common.hpp"
@@ -26,13 +26,13 @@ template <class T> LOOPLIFT_ANYWHERE T zeroIfNan(T part) {
 
 template <class T> LOOPLIFT_ANYWHERE bool areFinite(T a, T b) { return isfinite(a) && isfinite(b); }
 
-/// For a real part that came out as NaN. If the other did too, an infinity may be behind it.
+/// If both parts came out as NaN, an infinity may be behind that.
 template <class T> LOOPLIFT_SELDOM T recoveredProduct(T a, T b, T c, T d) {
   const bool first = isInfinite(a) || isInfinite(b);
   const bool second = isInfinite(c) || isInfinite(d);
   const bool overflows =
       isInfinite(a * c) || isInfinite(b * d) || isInfinite(a * d) || isInfinite(b * c);
-  if (!isNan(a * d + b * c) || !(first || second || overflows)) return T(NAN);
+  if (!first && !second && !overflows) return T(NAN);
   const auto bounded = [](T part, bool isOfInfinity) {
     return isOfInfinity ? directionOf(part) : zeroIfNan(part);
   };
@@ -104,37 +104,72 @@ template <class T> LOOPLIFT_SELDOM T scaledByExp(T a, T turn) {
   return turn * root * root * root * root;
 }
 
+template <class T> LOOPLIFT_ANYWHERE T quotientPart(T a, T b, T c, T d) {
+  if (isModerate(a) && isModerate(b) && isModerate(c) && isModerate(d) && (c != 0 || d != 0))
+    return moderateQuotient(a, b, c, d);
+  return carefulQuotient(a, b, c, d);
+}
+
 } // namespace detail
 
-template <class T> LOOPLIFT_ANYWHERE T productReal(T a, T b, T c, T d) {
-  const T part = a * c - b * d;
-  return isNan(part) ? detail::recoveredProduct(a, b, c, d) : part;
-}
-template <class T> LOOPLIFT_ANYWHERE T productImaginary(T a, T b, T c, T d) {
-  const T part = a * d + b * c;
-  return isNan(part) ? detail::recoveredProduct(b, -a, c, d) : part;
-}
+template <class T> struct Complex {
+  T real;
+  T imaginary;
 
-template <class T> LOOPLIFT_ANYWHERE T quotientReal(T a, T b, T c, T d) {
-  using detail::isModerate;
-  if (isModerate(a) && isModerate(b) && isModerate(c) && isModerate(d) && (c != 0 || d != 0))
-    return detail::moderateQuotient(a, b, c, d);
-  return detail::carefulQuotient(a, b, c, d);
-}
-template <class T> LOOPLIFT_ANYWHERE T quotientImaginary(T a, T b, T c, T d) {
-  return quotientReal(b, -a, c, d);
-}
+  template <class Other> explicit LOOPLIFT_ANYWHERE operator Complex<Other>() const {
+    return {static_cast<Other>(real), static_cast<Other>(imaginary)};
+  }
 
-/// `size` is `exp(a)`.
-template <class T> LOOPLIFT_ANYWHERE T exponentialReal(T a, T b, T size) {
-  if (isInfinite(a) && !isfinite(b)) return size;
-  const T turn = cos(b);
-  return isInfinite(size) ? detail::scaledByExp(a, turn) : size * turn;
+  friend LOOPLIFT_ANYWHERE bool operator==(Complex x, Complex y) {
+    return x.real == y.real && x.imaginary == y.imaginary;
+  }
+  friend LOOPLIFT_ANYWHERE bool operator!=(Complex x, Complex y) { return !(x == y); }
+  friend LOOPLIFT_ANYWHERE Complex operator-(Complex x) { return {-x.real, -x.imaginary}; }
+  friend LOOPLIFT_ANYWHERE Complex operator+(Complex x, Complex y) {
+    return {x.real + y.real, x.imaginary + y.imaginary};
+  }
+  friend LOOPLIFT_ANYWHERE Complex operator-(Complex x, Complex y) { return x + -y; }
+  friend LOOPLIFT_ANYWHERE Complex operator*(Complex x, T y) {
+    return {x.real * y, x.imaginary * y};
+  }
+  friend LOOPLIFT_ANYWHERE Complex operator*(T x, Complex y) { return y * x; }
+  friend LOOPLIFT_ANYWHERE Complex operator/(Complex x, T y) {
+    return {x.real / y, x.imaginary / y};
+  }
+  friend LOOPLIFT_ANYWHERE Complex operator*(Complex x, Complex y) {
+    const auto [a, b] = x;
+    const auto [c, d] = y;
+    const Complex plain{a * c - b * d, a * d + b * c};
+    if (!isNan(plain.real) || !isNan(plain.imaginary)) return plain;
+    return {detail::recoveredProduct(a, b, c, d), detail::recoveredProduct(b, -a, c, d)};
+  }
+  friend LOOPLIFT_ANYWHERE Complex operator/(Complex x, Complex y) {
+    return {detail::quotientPart(x.real, x.imaginary, y.real, y.imaginary),
+            detail::quotientPart(x.imaginary, -x.real, y.real, y.imaginary)};
+  }
+  LOOPLIFT_ANYWHERE void operator+=(Complex y) { *this = *this + y; }
+  LOOPLIFT_ANYWHERE void operator-=(Complex y) { *this = *this - y; }
+  LOOPLIFT_ANYWHERE void operator*=(Complex y) { *this = *this * y; }
+  LOOPLIFT_ANYWHERE void operator/=(Complex y) { *this = *this / y; }
+  LOOPLIFT_ANYWHERE void operator*=(T y) { *this = *this * y; }
+  LOOPLIFT_ANYWHERE void operator/=(T y) { *this = *this / y; }
+};
+
+template <class T> LOOPLIFT_ANYWHERE Complex<T> conjugate(Complex<T> z) {
+  return {z.real, -z.imaginary};
 }
-template <class T> LOOPLIFT_ANYWHERE T exponentialImaginary(T a, T b, T size) {
-  if (b == 0 || (a == -T(INFINITY) && !isfinite(b))) return copysign(T(0), b);
-  const T turn = sin(b);
-  return isInfinite(size) ? detail::scaledByExp(a, turn) : size * turn;
+template <class T> LOOPLIFT_ANYWHERE T cabs(Complex<T> z) { return hypot(z.real, z.imaginary); }
+template <class T> LOOPLIFT_ANYWHERE T carg(Complex<T> z) { return atan2(z.imaginary, z.real); }
+
+template <class T> LOOPLIFT_ANYWHERE Complex<T> cexp(Complex<T> z) {
+  const T a = z.real;
+  const T b = z.imaginary;
+  const T size = exp(a);
+  const auto turned = [&](T turn) {
+    return isInfinite(size) ? detail::scaledByExp(a, turn) : size * turn;
+  };
+  return {isInfinite(a) && !isfinite(b) ? size : turned(cos(b)),
+          b == 0 || (a == -T(INFINITY) && !isfinite(b)) ? copysign(T(0), b) : turned(sin(b))};
 }
 
 } // namespace looplift

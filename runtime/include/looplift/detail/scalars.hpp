@@ -1,7 +1,7 @@
 // Scalars that kernels assign, and the ways in which iterations combine into them.
 #pragma once
 
-#include "looplift/detail/common.hpp"
+#include "looplift/detail/complex.hpp"
 
 #include <limits>
 #include <type_traits>
@@ -57,7 +57,7 @@ private:
   template <class T> struct Name {                                                                 \
     using Value = T;                                                                               \
     using Result = T;                                                                              \
-    static LOOPLIFT_ANYWHERE T identity() { return static_cast<T>(start); }                        \
+    static LOOPLIFT_ANYWHERE T identity() { return start; }                                        \
     static LOOPLIFT_ANYWHERE T combine(T a, T b) { return static_cast<T>(combined); }              \
     static LOOPLIFT_ANYWHERE T apply(T earlier, T total) { return combine(earlier, total); }       \
   }
@@ -79,15 +79,15 @@ using Wrapping =
 } // namespace detail
 
 // Adding -0.0 changes nothing, not even the sign of a zero.
-LOOPLIFT_REDUCTION(Sum, -0.0, detail::Wrapping<T>(a) + detail::Wrapping<T>(b));
-LOOPLIFT_REDUCTION(Product, 1, detail::Wrapping<T>(a) * detail::Wrapping<T>(b));
+LOOPLIFT_REDUCTION(Sum, -T{}, detail::Wrapping<T>(a) + detail::Wrapping<T>(b));
+LOOPLIFT_REDUCTION(Product, T{1}, detail::Wrapping<T>(a) * detail::Wrapping<T>(b));
 LOOPLIFT_REDUCTION(Min, detail::highest<T>, b < a ? b : a);
 LOOPLIFT_REDUCTION(Max, detail::lowest<T>, b > a ? b : a);
 LOOPLIFT_REDUCTION(MinOrNan, detail::highest<T>, minOrNan(a, b));
 LOOPLIFT_REDUCTION(MaxOrNan, detail::lowest<T>, maxOrNan(a, b));
-LOOPLIFT_REDUCTION(FMin, NAN, fmin(a, b));
-LOOPLIFT_REDUCTION(FMax, NAN, fmax(a, b));
-LOOPLIFT_REDUCTION(BitAnd, -1, a &b);
+LOOPLIFT_REDUCTION(FMin, T(NAN), fmin(a, b));
+LOOPLIFT_REDUCTION(FMax, T(NAN), fmax(a, b));
+LOOPLIFT_REDUCTION(BitAnd, T(-1), a &b);
 LOOPLIFT_REDUCTION(BitOr, 0, a | b);
 LOOPLIFT_REDUCTION(BitXor, 0, a ^ b);
 LOOPLIFT_REDUCTION(And, 1, a &&b);

@@ -28,6 +28,7 @@ struct Vector {
 struct Gemm {
   Element element;
   bool replace;
+  bool addsSum;
   Factor alpha;
   long m;
   long n;
@@ -62,6 +63,9 @@ struct PointerLists {
 };
 
 namespace blas {
+
+/// If not, a sum of terms that are all -0 is -0 too.
+extern const bool sumsStartFromZero;
 
 /// Loads the library. False if it is missing, or cannot count as far as these sizes.
 bool accepts(const Gemm &product);

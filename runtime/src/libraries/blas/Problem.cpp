@@ -53,7 +53,7 @@ int triangleAxes(const Axes &axes) {
 }
 
 Problem::Problem(const Head &head, std::span<const Index> indices)
-    : element(head.element), replace(head.replace), recovers(head.recovers), scaled(head.scaled),
+    : element(head.element), replace(head.replace), addsSum(head.addsSum), scaled(head.scaled),
       alpha(head.alpha), beta(head.beta), variant(head.variant), c(head.c), a(head.a), b(head.b) {
   const Triangle triangle = head.triangle;
   const bool twoIndices = triangle.lesser != triangle.greater;

@@ -66,7 +66,8 @@ struct Head {
   Scaled scaled;
   Element element;
   bool replace;
-  bool recovers;
+  bool addsSum;
+
   std::uint8_t rank;
   short unused = 0;
 };
@@ -76,7 +77,8 @@ struct Problem {
 
   Element element;
   bool replace;
-  bool recovers;
+  bool addsSum;
+
   Scaled scaled;
   Factor alpha;
   double beta;

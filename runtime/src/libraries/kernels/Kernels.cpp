@@ -59,8 +59,8 @@ template <class In, class Out> struct Terms {
         alpha(std::is_integral_v<Out> ? static_cast<Out>(problem.alpha.integer)
                                       : static_cast<Out>(problem.alpha.real)),
         beta(static_cast<Out>(problem.beta)), slack(problem.slack), replace(problem.replace),
-        masksOutputs(triangleAxes(problem.summed) == 0), outputs(problem.outputs),
-        summed(problem.summed) {}
+        addsSum(problem.addsSum), masksOutputs(triangleAxes(problem.summed) == 0),
+        outputs(problem.outputs), summed(problem.summed) {}
 
   __device__ Position output(long flat) const { return outputs.at(flat, {0, 0, 0, slack}); }
   __device__ bool kept(Position output) const { return !masksOutputs || output.slack >= 0; }
@@ -73,8 +73,9 @@ template <class In, class Out> struct Terms {
     total += alpha * a[output.a + term * summed.line().a] * b[output.b + term * summed.line().b];
   }
   __device__ void store(Position output, Out total) const {
-    c[output.c] = (replace ? Out{} : beta * c[output.c]) + total;
+    c[output.c] = (replace ? Out{} : beta * c[output.c]) + added(total);
   }
+  __device__ Out added(Out total) const { return addsSum && total == 0 ? alpha * 0 : total; }
 
   Out *c;
   const In *a;
@@ -83,6 +84,7 @@ template <class In, class Out> struct Terms {
   Out beta;
   long slack;
   bool replace;
+  bool addsSum;
   bool masksOutputs;
   Nest outputs;
   Nest summed;
@@ -174,28 +176,15 @@ template <class In, class Out> struct CheckSums {
 /// A choice of order at run time would take registers, which the usual path would pay for.
 template <class T, Scaled Order> struct FinishComplex {
   static constexpr const char *name = "check of a complex product";
-  struct Pair {
-    T real;
-    T imaginary;
-  };
+  using Pair = Complex<T>;
   Terms<T, T> terms;
   const T *sums;
   T imaginaryAlpha;
   bool conjugate;
-  bool recovers;
-
-  __device__ Pair times(Pair x, Pair y) const {
-    if (recovers)
-      return {productReal(x.real, x.imaginary, y.real, y.imaginary),
-              productImaginary(x.real, x.imaginary, y.real, y.imaginary)};
-    return {x.real * y.real - x.imaginary * y.imaginary,
-            x.real * y.imaginary + x.imaginary * y.real};
-  }
 
   __device__ Pair scale(Pair x, Scaled which) const {
     if (Order != which) return x;
-    return imaginaryAlpha != 0 ? times({terms.alpha, imaginaryAlpha}, x)
-                               : Pair{terms.alpha * x.real, terms.alpha * x.imaginary};
+    return imaginaryAlpha != 0 ? Pair{terms.alpha, imaginaryAlpha} * x : terms.alpha * x;
   }
 
   __device__ Pair addTerms(Position output, Pair total) const {
@@ -205,10 +194,8 @@ template <class T, Scaled Order> struct FinishComplex {
       if (at.slack < 0) continue;
       const T *a = terms.a + at.a;
       const T *b = terms.b + at.b;
-      const Pair term = scale(
-          times(scale({a[0], conjugate ? -a[1] : a[1]}, Scaled::A), scale({b[0], b[1]}, Scaled::B)),
-          Scaled::Product);
-      total = {total.real + term.real, total.imaginary + term.imaginary};
+      const Pair left = scale({a[0], conjugate ? -a[1] : a[1]}, Scaled::A);
+      total += scale(left * scale({b[0], b[1]}, Scaled::B), Scaled::Product);
     }
     return total;
   }
@@ -226,9 +213,10 @@ template <class T, Scaled Order> struct FinishComplex {
     const bool isFinite = detail::areFinite(sum.real, sum.imaginary);
     if (inPlace && isFinite && !isNegativeZero(sum.real) && !isNegativeZero(sum.imaginary)) return;
     Pair total = terms.replace ? Pair{0, 0} : Pair{terms.beta * c[0], terms.beta * c[1]};
+    sum = {terms.added(sum.real), terms.added(sum.imaginary)};
     const bool mayStayNegativeZero = (isNegativeZero(total.real) && sum.real == 0) ||
                                      (isNegativeZero(total.imaginary) && sum.imaginary == 0);
-    total = isFinite && !mayStayNegativeZero
+    total = isFinite && (terms.addsSum || !mayStayNegativeZero)
                 ? Pair{total.real + sum.real, total.imaginary + sum.imaginary}
                 : addTerms(output, total);
     c[0] = total.real;
@@ -241,7 +229,7 @@ void finishComplexAs(Region &region, const Problem &problem, const char *sums) {
   map(region,
       FinishComplex<T, Order>{Terms<T, T>(problem), reinterpret_cast<const T *>(sums),
                               static_cast<T>(problem.alpha.imaginary),
-                              problem.variant == Variant::Conjugate, problem.recovers},
+                              problem.variant == Variant::Conjugate},
       grid({{0, points(problem.outputs)}}));
 }
 

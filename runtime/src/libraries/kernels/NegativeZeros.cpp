@@ -132,7 +132,9 @@ template <class Out> struct Restore {
 };
 
 long stretchesToCheck(const Gemm &product) {
-  return product.replace || isInteger(product.element) ? 0 : product.batch * stretchesOf(product);
+  return product.replace || product.addsSum || isInteger(product.element)
+             ? 0
+             : product.batch * stretchesOf(product);
 }
 
 } // namespace

@@ -78,7 +78,7 @@ Problem problemOf(const Gemm &product) {
            Scaled::Product,
            product.element,
            product.replace,
-           false,
+           product.addsSum,
            3},
           indices};
 }

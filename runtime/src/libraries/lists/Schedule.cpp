@@ -98,12 +98,12 @@ private:
 
   std::size_t shapeOf(const Problem &problem) {
     key_ = {problem.replace ? 1 : 0,
+            problem.addsSum ? 1 : 0,
             std::bit_cast<long>(problem.alpha.real),
             std::bit_cast<long>(problem.alpha.imaginary),
             static_cast<long>(problem.alpha.integer),
             std::bit_cast<long>(problem.beta),
             static_cast<long>(problem.variant),
-            problem.recovers ? 1 : 0,
             static_cast<long>(problem.scaled),
             problem.slack};
     for (const Axes *axes : {&problem.outputs, &problem.summed})

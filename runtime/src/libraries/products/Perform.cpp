@@ -86,7 +86,7 @@ bool tryMatrices(Region &region, const Plan &plan) {
         !keepingNegativeZeros(region, {gemm}, [&] { multiply(region, gemm); }))
       return false;
   }
-  if (triangleAxes(plan.problem.summed) > 0 || (!direct && !plan.problem.replace))
+  if (triangleAxes(plan.problem.summed) > 0 || (!direct && !plan.problem.replace && !gemm.addsSum))
     kernels::checkSums(region, plan.problem, gemm);
   if (!direct) kernels::store(region, plan.problem, {gemm.c.data, 0, outputs});
   return true;
@@ -156,7 +156,8 @@ void multiply(Region &region, const Gemm &product) {
   } else if (hasTypedRoutines(product) && std::min(product.m, product.n) == 1) {
     const Activity activity(Activity::LibraryCall, "gemv");
     blas::gemv(product, asGemv(product));
-  } else if (hasTypedRoutines(product) && product.k == 1 && !product.replace && product.beta == 1) {
+  } else if (hasTypedRoutines(product) && product.k == 1 && !product.replace && !product.addsSum &&
+             product.beta == 1) {
     const Activity activity(Activity::LibraryCall, "ger");
     blas::ger(product, firstColumn(product.a), firstRow(product.b));
   } else {

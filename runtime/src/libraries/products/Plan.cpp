@@ -63,6 +63,7 @@ Plan complete(Plan plan) {
     exchangeInputs(plan);
   plan.gemm = {problem.element,
                problem.replace,
+               problem.addsSum,
                problem.alpha,
                points(plan.rows),
                points(plan.columns),
@@ -181,7 +182,7 @@ bool suitsMatrices(const Plan &plan) {
 bool storesLikeLoops(const Gemm &product) {
   // A negative alpha turns a zero sum into -0, where the loops add it to +0. Complex sums are
   // checked afterwards anyway. A zero beta would drop the NaNs that the loops keep.
-  return product.c.data &&
+  return product.c.data && (!product.addsSum || blas::sumsStartFromZero) &&
          (product.replace ? product.alpha.real >= 0 || product.complex : product.beta != 0);
 }
 

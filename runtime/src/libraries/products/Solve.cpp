@@ -101,7 +101,7 @@ Strided<T> tryLibrary(Region &region, Scratch &scratch, Element element, const S
   const std::optional<Matrix> sides =
       asMatrix(isVector ? Strided<T>{x.data, x.down, 1} : x, order, columns);
   if (order < leastOrder || !triangle || !sides) return {};
-  Gemm product{element, false, {1}, order, columns, order, 1, *triangle, {}, *sides};
+  Gemm product{element, false, false, {1}, order, columns, order, 1, *triangle, {}, *sides};
   if (!blas::accepts(product)) return {};
   auto *copy = reinterpret_cast<T *>(scratch.take(order * columns * sizeof(T)));
   if (!copy) return {};

@@ -121,6 +121,7 @@ void performComplex(Region &region, Problem problem) {
   Problem sums = problem;
   if (!problem.replace) {
     sums.replace = true;
+    sums.addsSum = false;
     sums.beta = 1;
     long step = 2;
     for (Axis &axis : sums.outputs) {

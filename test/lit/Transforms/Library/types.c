@@ -2,7 +2,7 @@
 #include <complex.h>
 
 // CHECK-LABEL: region "conjugated"
-// CHECK: contraction {{.*}} a %b[{{.*}} variant Conjugate
+// CHECK: contraction {{.*}} a %b[{{.*}} conjugates
 void conjugated(int n, double complex c[][n], double complex a[][n], double complex b[][n]) {
 #pragma looplift
   for (int i = 0; i < n; i++)
@@ -11,8 +11,7 @@ void conjugated(int n, double complex c[][n], double complex a[][n], double comp
 }
 
 // CHECK-LABEL: region "alphaInside"
-// CHECK: contraction {{.*}} variant Complex
-// CHECK-SAME: imaginary-alpha %alpha_im
+// CHECK: contraction {{.*}} alpha %alpha{{.*}} scaled A
 // CHECK-NOT: contraction
 void alphaInside(int n, double complex alpha, double complex c[][n], double complex a[][n],
                  double complex b[][n]) {
@@ -23,7 +22,7 @@ void alphaInside(int n, double complex alpha, double complex c[][n], double comp
 }
 
 // CHECK-LABEL: region "alphaAfterwards"
-// CHECK: contraction {{.*}} variant Complex replaces
+// CHECK: contraction {{.*}}  replaces
 // CHECK-NOT: contraction
 void alphaAfterwards(int n, double complex alpha, double complex c[][n], double complex a[][n],
                      double complex b[][n]) {
@@ -38,7 +37,7 @@ void alphaAfterwards(int n, double complex alpha, double complex c[][n], double 
 
 // CHECK-LABEL: region "picked"
 // CHECK: batch
-// CHECK: contraction {{.*}} variant Complex
+// CHECK: contraction (
 // CHECK-NOT: contraction
 void picked(int n, const int *kind, double complex alpha, double complex *c,
             const double complex *a, const double complex *b) {
@@ -52,8 +51,8 @@ void picked(int n, const int *kind, double complex alpha, double complex *c,
 
 // The sum that stays in a kernel keeps its whole products.
 // CHECK-LABEL: region "besideSum"
-// CHECK: looplift::productReal
-// CHECK: contraction {{.*}} variant Complex
+// CHECK: %a[{{.*}} * %b[
+// CHECK: contraction (
 void besideSum(int n, double complex *d, double complex c[][n], double complex a[][n],
                double complex b[][n]) {
 #pragma looplift

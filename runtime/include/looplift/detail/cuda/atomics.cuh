@@ -1,7 +1,7 @@
 // Atomic updates of every scalar type.
 #pragma once
 
-#include "looplift/detail/common.hpp"
+#include "looplift/detail/complex.hpp"
 
 #include <string.h>
 #include <type_traits>
@@ -65,6 +65,16 @@ template <class T> __device__ void scatterAdd(T &target, Exactly<T> amount) {
     }
   }
   atomicAdd(target, amount);
+}
+
+/// Each part is atomic on its own, which is enough for a sum.
+template <class T> __device__ void scatterAdd(Complex<T> &target, Exactly<Complex<T>> amount) {
+  scatterAdd(target.real, amount.real);
+  scatterAdd(target.imaginary, amount.imaginary);
+}
+template <class T> __device__ void atomicAdd(Complex<T> &target, Exactly<Complex<T>> amount) {
+  atomicAdd(target.real, amount.real);
+  atomicAdd(target.imaginary, amount.imaginary);
 }
 
 } // namespace looplift

@@ -31,13 +31,21 @@ template <class T> __device__ void redirect(T *&array, const Bins &bins) {
   array = copy - bins.first;
 }
 
+/// A positive zero would still change a negative one.
+template <class T> __device__ bool changesNothing(T term) {
+  if constexpr (std::is_integral_v<T>)
+    return term == 0;
+  else if constexpr (std::is_floating_point_v<T>)
+    return isNegativeZero(term);
+  else
+    return isNegativeZero(term.real) && isNegativeZero(term.imaginary);
+}
+
 template <class T> __device__ void passOnBins(T *array, const Bins &bins) {
   for (int at = threadIdx.x; at < bins.count; at += blockThreads) {
     const T sum = copyOf<T>(bins)[at];
-    // A positive zero would still change a negative one.
-    bool isTouched = sum != 0;
-    if constexpr (std::is_floating_point_v<T>) isTouched = isTouched || !signbit(sum);
-    if (isTouched) looplift::atomicAdd(array[bins.first + at], sum);
+
+    if (!changesNothing(sum)) looplift::atomicAdd(array[bins.first + at], sum);
   }
 }
 

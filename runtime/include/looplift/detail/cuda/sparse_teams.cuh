@@ -219,13 +219,15 @@ private:
   template <class T> static __device__ T combine(Sum<T> /*kind*/, T value) {
 #pragma unroll
     for (int distance = Group / 2; distance > 0; distance /= 2)
-      value = Sum<T>::combine(value, __shfl_xor_sync(wholeWarp, value, distance));
+      value = Sum<T>::combine(value, shuffleWords(value, [&](unsigned word) {
+                                return __shfl_xor_sync(wholeWarp, word, distance);
+                              }));
     return value;
   }
 };
 
 /// Holds any partial result.
-using Slot = unsigned long;
+using Slot = Complex<double>;
 
 /// A warp takes one part of a long row, for `spacing` columns. The warp that ends last combines the
 /// parts, always in one order, and only it goes on to `once`.

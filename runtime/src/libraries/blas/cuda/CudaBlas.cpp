@@ -176,6 +176,8 @@ void callForGroups(std::span<const Gemm> groups, PointerLists lists, const Types
 
 } // namespace
 
+const bool sumsStartFromZero = true;
+
 bool accepts(const Gemm & /*product*/) { return library().loaded() && handle(); }
 
 void gemm(const Gemm &p) {

@@ -89,6 +89,8 @@ void oneGemm(Gemm p, char *a, char *b, char *c) {
 
 } // namespace
 
+const bool sumsStartFromZero = false;
+
 bool accepts(const Gemm &p) {
   return std::max({p.m, p.n, p.k, p.a.leading, p.b.leading, p.c.leading}) <= INT_MAX &&
          library().loaded();
