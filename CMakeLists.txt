@@ -33,13 +33,13 @@ looplift_layers(looplift-lib-layers lib
   IR IR/Text Analysis
   Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Loops Transforms/Library
   Transforms/Memory Transforms/Schedule Transforms/Mapping Transforms/Launch Transforms
-  CodeGen Frontend/Source Frontend/Directives Frontend/Lowering Regions Host
+  CodeGen Frontend/Source Frontend/Directives Frontend/Memory Frontend/Lowering Regions Host
   Driver/System Driver/Options Driver/Translation Driver/Compiler Driver)
 looplift_layers(looplift-runtime-layers runtime/src
   support trace device device/cuda device/emulated memory/host memory/mirrors memory/faults
   boundary/patching boundary/allocator boundary/loading boundary/libc boundary/mpi boundary region
   libraries/blas libraries/blas/cuda libraries/blas/emulated libraries/kernels libraries/products
-  libraries/lists api api/cuda api/emulated)
+  libraries/lists pointers api api/cuda api/emulated)
 
 option(LOOPLIFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(LOOPLIFT_TESTS)

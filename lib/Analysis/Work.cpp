@@ -72,7 +72,8 @@ void walk(const Block &block, const Nest &around, const std::vector<Expr> &repea
 }
 
 double operationsIn(const Stmt &statement) {
-  double count = 0;
+  constexpr double inFunction = 100;
+  double count = statement.is<Call>() ? inFunction : 0;
   for (const Expr &operand : statement.operands())
     count += statement.is<Repetition>() ? 0 : operationsIn(operand);
   return count;
@@ -123,15 +124,18 @@ bool isCostlyCall(const Expr &expr) {
 }
 
 long privateBytesOf(const Region &region) {
+  const auto bytesIn = [](const Block &block) {
+    long bytes = 0;
+    for (const Variable *variable : Effects(block).declared)
+      if (variable->kind == Variable::Kind::Private)
+        bytes += variable->count.constant().value_or(0) * variable->type.bytes;
+    return bytes;
+  };
   long most = 0;
   for (const Block *block : {&region.body, &region.trustedBody})
-    visit<Kernel>(*block, [&](const Kernel &kernel) {
-      long bytes = 0;
-      for (const Variable *variable : Effects(kernel).declared)
-        if (variable->kind == Variable::Kind::Private)
-          bytes += variable->count.constant().value_or(0) * variable->type.bytes;
-      most = std::max(most, bytes);
-    });
+    visit<Kernel>(*block,
+                  [&](const Kernel &kernel) { most = std::max(most, bytesIn(kernel.body)); });
+  for (const Function &function : region.functions) most += bytesIn(function.body);
   return most;
 }
 

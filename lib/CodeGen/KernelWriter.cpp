@@ -1,6 +1,6 @@
 #include "CodeGen/KernelWriter.h"
 
-#include "CodeGen/BlockWriter.h"
+#include "CodeGen/PointerWriter.h"
 #include "IR/Fields.h"
 
 #include <fmt/ranges.h>
@@ -15,9 +15,18 @@ using namespace ir;
 
 namespace {
 
-class KernelWriter : BlockWriter {
+class KernelWriter : PointerWriter {
 public:
-  KernelWriter(Unit &unit, const Kernel &kernel) : BlockWriter(unit, 2), kernel_(kernel) {}
+  KernelWriter(Unit &unit, const Kernel &kernel) : PointerWriter(unit, 2), kernel_(kernel) {
+    for (const Function &function : unit.region.functions) {
+      for (const Stmt &statement : function.body) effects_.add(statement);
+      effects_.declared.insert(function.parameters.begin(), function.parameters.end());
+      if (function.result) effects_.declared.insert(function.result);
+    }
+    for (const Block *block : unit.region.allCode())
+      releases_ |= contains<Declare>(
+          *block, [](const Declare &each) { return each.acquires && each.value; });
+  }
 
   std::string run(const Block &body, const char *suffix) {
     const Names::Scope scope(names_);
@@ -25,10 +34,16 @@ public:
     const bool isSerial = kernel_.is<Serial>();
     const std::string name = names_.freshGlobal(fmt::format(
         "{}_line{}{}", unit_.region.function, kernel_.location.line, isStep ? "_step" : suffix));
+    const bool isGeneral = unit_.region.isGeneral();
+    const Code functions = writeFunctions();
     std::vector<std::string> parameters = declareParameters(isStep);
+    if (isGeneral)
+      code_.line("looplift::Iteration iteration(space, {});",
+                 names_.of(kernel_.grid.front().counter));
     const auto rest = body.begin() + std::ssize(earlyReadsOf(body));
     const Code loads = writeLoads({body.begin(), rest}, parameters, isStep);
     writeBlock({rest, body.end()});
+    if (isGeneral) code_.line("iteration.finish();");
 
     const Variables assigned = isSerial ? assignedBy(kernel_) : Variables();
     for (const Reduction &reduction : kernel_.reductions) captured_.erase(reduction.variable);
@@ -48,6 +63,10 @@ public:
     if (contains<TeamFor>(body, &TeamFor::slot))
       out.line("static constexpr int slots = {};", slotsPerThread);
     std::vector<std::string> arguments;
+    if (isGeneral) {
+      out.line("looplift::detail::SpaceView space;");
+      arguments.emplace_back("space.view()");
+    }
     for (Variable *variable : captured_) {
       const auto cell = unit_.cells.find(variable);
       if (cell == unit_.cells.end()) {
@@ -58,13 +77,14 @@ public:
       arguments.push_back(cell->second + (assigned.contains(variable) ? ".inOut()" : ".in()"));
     }
     out.append(loads);
+    out.append(functions);
     if (kernel_.is<SparseRows>()) out.line("template <class Team>");
     out.open(fmt::format("__device__ void operator()({}) const", fmt::join(parameters, ", ")));
     for (Variable *variable : captured_)
       if (unit_.cells.contains(variable))
         out.line("{}{} = {}.get();", assigned.contains(variable) ? "" : "const ",
                  unit_.declaration(variable, names_.of(variable)), unit_.cells.at(variable));
-    out.append(code_);
+    out.append(takeBody());
     for (Variable *variable : assigned)
       out.line("{}.set({});", unit_.cells.at(variable), names_.of(variable));
     out.close();
@@ -151,6 +171,8 @@ private:
   std::string spell(const Expr &expr) override {
     if (expr == updated_) return old_;
     Variable *variable = expr->variable;
+    if (expr.is(Op::Address)) return "looplift::privateAddress(" + names_.of(variable) + ")";
+    if (variable == unit_.region.addressSpace) return spellByAddress(expr, false);
     if (loaded_.contains(variable)) return loaded_.at(variable);
     if (!effects_.declared.contains(variable) && variable->kind != Variable::Kind::Table)
       captured_.insert(variable);
@@ -164,6 +186,8 @@ private:
       code_.line("{}.update({}, {}, {});", names_.of(candidate->variable),
                  converted(candidate->key), converted(candidate->rank),
                  converted(candidate->value));
+    } else if (const auto *call = statement.as<Call>()) {
+      writeCall(*call);
     } else if (const auto *single = statement.as<Single>()) {
       code_.open("team.once([&]");
       writeBlock(single->body);
@@ -181,6 +205,8 @@ private:
     } else if (store && store->atomic && store->target.is(Op::Element) &&
                !effects_.declared.contains(store->target->variable)) {
       writeAtomic(store->target, store->value);
+    } else if (store && store->target->variable == unit_.region.addressSpace) {
+      writeStoreByAddress(*store);
     } else {
       BlockWriter::write(statement);
     }
@@ -225,33 +251,50 @@ private:
     code_.close(");");
   }
 
-  /// What the statement that takes the old value starts with.
-  std::string takeCapture() {
+  bool isByAddress(const Expr &target) const {
+    return target->variable == unit_.region.addressSpace;
+  }
+
+  /// The call takes the target first, and gives its old value.
+  void writeAtomicCall(const char *function, const Expr &target,
+                       const std::function<std::string()> &argument) {
     const Declare *capture = std::exchange(capture_, nullptr);
-    return capture ? unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = "
-                   : "";
+    const std::string place = isByAddress(target) ? spellByAddress(target, true) : text(target);
+    const std::string captured =
+        capture ? unit_.declaration(capture->variable, names_.declare(capture->variable)) + " = "
+                : "";
+    if (releases_) code_.line("looplift::fence();");
+    code_.line("{}looplift::{}({}, {});", captured, function, place, argument());
+    if (capture && capture->acquires) code_.line("looplift::fence();");
   }
 
   void writeAddition(const Update &update) {
     const bool scatters = !capture_ && update.term->type.isFloating();
-    const std::string captured = takeCapture();
-    code_.line("{}looplift::{}({}, {});", captured, scatters ? "scatterAdd" : "atomicAdd",
-               text(update.target), converted(update.term));
+    writeAtomicCall(isByAddress(update.target) ? "addAnywhere"
+                    : scatters                 ? "scatterAdd"
+                                               : "atomicAdd",
+                    update.target, [&] { return converted(update.term); });
   }
 
   void writeAtomic(const Expr &target, const Expr &value) {
-    const std::string place = text(target);
-    const std::string captured = takeCapture();
-    const Names::Scope scope(names_);
-    old_ = names_.fresh("old");
-    updated_ = target;
-    code_.line("{4}looplift::atomicUpdate({0}, [&]({1} {2}) -> {1} {{ return {3}; }});", place,
-               print(target->type), old_, converted(value), captured);
-    updated_ = {};
+    writeAtomicCall(isByAddress(target) ? "updateAnywhere" : "atomicUpdate", target, [&] {
+      const Names::Scope scope(names_);
+      old_ = names_.fresh("old");
+      updated_ = target;
+      const bool mayBePointer = isByAddress(target) && target->type == longType;
+      const std::string result = mayBePointer ? fmt::format("iteration.storable({}, {})",
+                                                            converted(target[0]), text(value))
+                                              : converted(value);
+      updated_ = {};
+      return fmt::format("[&]({0} {1}) -> {0} {{ return {2}; }}", print(target->type), old_,
+                         result);
+    });
   }
 
   const Kernel &kernel_;
-  const Effects effects_{kernel_};
+  Effects effects_{kernel_};
+  /// Some atomic acquires, so all must release.
+  bool releases_ = false;
   Variables captured_;
   std::map<const Variable *, std::string> loaded_;
   /// The declaration that takes the old value of the next atomic update.

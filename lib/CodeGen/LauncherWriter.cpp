@@ -39,6 +39,9 @@ std::string LauncherWriter::spell(const Expr &expr) {
     return seenByList(variable, started_ && unit_.cells.contains(variable)
                                     ? unit_.cells.at(variable) + ".get()"
                                     : names_.of(variable));
+  if (variable == region_.addressSpace)
+    return fmt::format("region.load<{}>(looplift::pointerAt({}))", print(expr->type),
+                       converted(expr[0]));
   if (variable->kind == Variable::Kind::Table) return elementOf(onHost_.at(variable), expr);
   if (independent_ && onHost_.contains(variable))
     return fmt::format("region.load<{}>(&{})", print(expr->type),
@@ -112,6 +115,8 @@ void LauncherWriter::writeLaunch(const Kernel &kernel) {
     skeleton = fmt::format("histogram<{}>", fmt::join(members, ", "));
   }
   code_.line("looplift::{}(region, {});", skeleton, fmt::join(arguments, ", "));
+  if (!region_.isGeneral()) return;
+  code_.line("if (!space.commit()) return space.retries() ? looplift::again : 0;");
 }
 
 void LauncherWriter::writeCall(const LibraryCall &call) {

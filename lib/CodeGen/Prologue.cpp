@@ -181,11 +181,21 @@ void LauncherWriter::writeStart() {
     code_.line("if (!region.promising(cost)) return 0;");
     code_.line("const bool independent = region.independent();");
   }
-  code_.line("if ({}{}!region.start(cost)) return 0;",
+  std::string start = "region.start(cost)";
+  if (region_.isGeneral()) {
+    Expr iterations = real(1, doubleType);
+    for (const Axis &axis : findFirst<Map>(region_.body)->to<Map>().grid)
+      iterations = iterations *
+                   (isFixed(axis.trips()) ? cast(axis.trips(), doubleType) : real(1e5, doubleType));
+    code_.line("looplift::AddressSpace space(region);");
+    start =
+        fmt::format("space.start(cost, {{{}, {}}})", text(iterations), !region_.functions.empty());
+  }
+  code_.line("if ({}{}!{}) return 0;",
              !region_.overlapIsSafe && region_.trustedBody.empty()
                  ? "!region.promising(cost) || !region.independent() || "
                  : "",
-             region_.hasRowTables() ? "!tables.pack(region, cost) || " : "");
+             region_.hasRowTables() ? "!tables.pack(region, cost) || " : "", start);
   started_ = true;
 }
 
@@ -201,8 +211,11 @@ std::string LauncherWriter::run() {
   code_.line("static looplift::Site site{{{}, {}, looplift::detail::loadKernels{}}};",
              literal(region_.location.file), region_.location.line,
              privateBytes > 0 ? fmt::format(", {}", privateBytes) : "");
+  // Each attempt starts from the parameters as they came.
+  if (region_.isGeneral()) code_.open("return looplift::untilSettled([=]() mutable -> int");
   if (region_.hasRowTables()) code_.line("looplift::RowTables tables;");
   code_.line("looplift::Region region(site);");
+  if (region_.hasAlternative) code_.line("region.hasAlternative();");
   const std::vector<std::string> parameters = declareParameters();
   for (const Input &input : region_.inputs) writeInput(input);
   for (const Input &input : region_.inputs)
@@ -225,6 +238,7 @@ std::string LauncherWriter::run() {
   }
   writeResults();
   code_.line("return region.finish();");
+  if (region_.isGeneral()) code_.close(");");
   Code head(2);
   head.line("{}) {{", fmt::join(parameters, ", "));
   return "(\n" + head.text() + code_.text() + "}\n";

@@ -18,11 +18,12 @@ Variables assignedBy(const Kernel &kernel) {
 }
 
 Unit::Unit(const Region &region, std::set<std::string> &globalNames)
-    : region(region), effects(region.body), names(globalNames) {
-  for (const Stmt &statement : region.trustedBody) effects.add(statement);
+    : region(region), names(globalNames) {
+
   std::set<std::string> functions;
-  for (const Block *block : {&region.body, &region.trustedBody})
+  for (const Block *block : region.allCode())
     for (const Stmt &top : *block) {
+      effects.add(top);
       visitExprs(top, [&](const Expr &expr) {
         if (expr.is(Op::Call)) functions.insert(expr->function);
       });

@@ -21,7 +21,7 @@ public:
   static std::string valuesOf(const ir::Variable *table);
 
   const ir::Region &region;
-  /// Of both bodies.
+  /// Of both bodies, and the functions.
   ir::Effects effects;
   Names names;
   /// Structs, tables and kernels.

@@ -133,9 +133,43 @@ private:
                        scalar.getAsString(body_.context().getPrintingPolicy()), *address);
   }
 
+  Text addressThrough(const std::string &name, const LaunchArgument &argument) {
+    if (argument.captures.empty()) return fmt::format("LOOPLIFT_ADDRESS({})", name);
+    std::string text = fmt::format("__builtin_addressof({})", name);
+    for (const auto &[field, member, offset, isReference] : argument.captures) {
+      const int number =
+          output_.numbers.try_emplace(field, static_cast<int>(output_.numbers.size()) + 1)
+              .first->second;
+      output_.prelude.insert(fmt::format("LOOPLIFT_CAPTURE(looplift_capture_{}, {}, {}, {})",
+                                         number, member, offset, isReference));
+      text = fmt::format("looplift_capture_{}({}, 0)", number, text);
+    }
+    return fmt::format("LOOPLIFT_ROWS({})", text);
+  }
+
+  /// A name of C may stand for a static function here, and for another in the program.
+  std::string addressOfSymbol(const std::string &symbol) {
+    const std::string holder = "looplift_address_of_" + symbol;
+    if (body_.context().getLangOpts().CPlusPlus) {
+      output_.prelude.insert(fmt::format("LOOPLIFT_SYMBOL({}, \"{}\");", holder, symbol));
+      return holder + "[0]";
+    }
+    const std::string head = fmt::format("static long {}(void)", holder);
+    if (output_.prelude.insert(head + " LOOPLIFT_UNUSED;"))
+      output_.epilogue.push_back(fmt::format("{} {{ return LOOPLIFT_LONG(&{}); }}", head, symbol));
+    return holder + "()";
+  }
+
   Text valueOf(const LaunchArgument &argument) {
     using Kind = LaunchArgument::Kind;
-    if (!argument.variable) return "LOOPLIFT_POINTER(this)";
+    if (argument.kind == Kind::Symbol) return addressOfSymbol(argument.symbol);
+    if (!argument.variable)
+      return argument.symbol.empty() ? "LOOPLIFT_POINTER(this)"
+                                     : addressThrough(argument.symbol, argument);
+    if (!argument.captures.empty()) {
+      const Text name = nameOf(*argument.variable);
+      return name ? addressThrough(*name, argument) : name;
+    }
     const VarDecl &variable = *argument.variable;
     if (argument.kind == Kind::Address && !nameOf(variable)) return addressOfGlobal(variable);
     if (argument.kind == Kind::Value && !nameOf(variable))
@@ -154,6 +188,7 @@ private:
         return fmt::format("LOOPLIFT_ROWS({})", *place);
       return fmt::format("LOOPLIFT_POINTER({})", *place);
     case Kind::Address: return fmt::format("LOOPLIFT_ADDRESS({})", *place);
+    case Kind::Symbol: break;
     case Kind::RowBytes:
       return fmt::format("LOOPLIFT_LONG(sizeof({}{}))", std::string(argument.depth, '*'), *place);
     }

@@ -19,6 +19,7 @@ void Effects::add(const Stmt &statement) {
       statement, reads,
       [&](Written target) {
         written.insert(target.place->variable);
+        touchesUnknownMemory |= target.place->variable->kind == Variable::Kind::AddressSpace;
         std::ranges::for_each(target.place->operands, reads);
       },
       [&](Declared each) {
@@ -30,14 +31,20 @@ void Effects::add(const Stmt &statement) {
   if (statement.is<LibraryCall>() || statement.is<Update>()) reads(*statement.place());
   if (const auto *candidate = statement.as<ArgUpdate>()) written.insert(candidate->variable);
   if (const auto *jump = statement.as<Break>()) left.insert(jump->label);
+  if (const auto *call = statement.as<Call>()) {
+    read.insert(call->memory);
+    written.insert(call->memory);
+    touchesUnknownMemory = true;
+  }
   if (statement.is<Bailout>()) touchesUnknownMemory = bailsOut = true;
 }
 
 bool Effects::leavesAlone(const Expr &expr) const {
   return !contains(expr, [&](const Expr &part) {
-    return part->variable &&
-           (written.contains(part->variable) || declared.contains(part->variable) ||
-            (touchesUnknownMemory && part->variable->kind == Variable::Kind::Memory));
+    const Variable *variable = part->variable;
+    return variable && (written.contains(part->variable) || declared.contains(part->variable) ||
+                        (variable->kind == Variable::Kind::Memory && touchesUnknownMemory) ||
+                        (variable->kind == Variable::Kind::AddressSpace && writesArray()));
   });
 }
 

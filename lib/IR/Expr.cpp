@@ -53,7 +53,7 @@ std::optional<long> fold(Op op, long left, long right, Type type) {
     // clang-format off
   case Op::Integer: case Op::Real: case Op::Variable: case Op::Element: case Op::Cast:
   case Op::Negate: case Op::Not: case Op::Complement: case Op::And: case Op::Or: case Op::Select:
-  case Op::Call: case Op::RealPart: case Op::ImaginaryPart: case Op::Complex: break;
+  case Op::Address: case Op::Call: case Op::RealPart: case Op::ImaginaryPart: case Op::Complex: break;
     // clang-format on
   }
   return std::nullopt;
@@ -165,6 +165,10 @@ Expr element(Variable *array, std::vector<Expr> subscripts, const Field *field) 
                .operands = std::move(subscripts),
                .variable = array,
                .field = field});
+}
+
+Expr addressOf(Variable *array) {
+  return Expr({.op = Op::Address, .type = longType, .variable = array});
 }
 
 Expr cast(const Expr &value, Type type) { return converted(value, type, false); }

@@ -22,6 +22,8 @@ enum class Op {
   /// An element of an array, with one operand for each of the array's strides. An element of an
   /// array of structs names a field, and has a last operand for the subscript inside that field.
   Element,
+  /// Of a private array or a table, as a subscript of the address space.
+  Address,
   /// Never between a complex number and another kind.
   /// To an integer of four bytes, the value is known to fit unless the node `wraps`.
   Cast,
@@ -110,6 +112,9 @@ struct Variable {
     Input,
     /// An array in the user's memory.
     Memory,
+    /// All memory, which any other array may be part of. Its subscript is an address, and it has a
+    /// field for each type.
+    AddressSpace,
     /// An array that a statement declares, of `count` elements.
     Private,
     /// An array on the device that lasts as long as the region, of `count` elements.
@@ -158,6 +163,7 @@ Expr boolean(bool value);
 Expr number(long value, Type type);
 Expr use(Variable *variable);
 Expr element(Variable *array, std::vector<Expr> subscripts, const Field *field = nullptr);
+Expr addressOf(Variable *array);
 Expr cast(const Expr &value, Type type);
 /// A conversion of the program's, whose value need not fit.
 Expr convert(const Expr &value, Type type);

@@ -34,7 +34,7 @@ template <class F> void fields(Triangle &item, F &&f) {
 
 template <class F> void fields(Declare &node, F &&f) {
   f("", Declared{node.variable, false}), f("=", node.value), f("zeroed", node.zeroed);
-  f("captures", node.captures), f("timing", node.timing);
+  f("captures", node.captures), f("acquires", node.acquires), f("timing", node.timing);
 }
 template <class F> void fields(Store &node, F &&f) {
   f("", Written{node.target}), f("=", node.value), f("atomic", node.atomic);
@@ -53,6 +53,10 @@ template <class F> void fields(Scope &node, F &&f) {
 }
 template <class F> void fields(Break &node, F &&f) { f("", node.label); }
 template <class F> void fields(Bailout & /*node*/, F && /*f*/) {}
+template <class F> void fields(Call &node, F &&f) {
+  f("", node.function), f("", node.arguments), f("into", Declared{node.result, false}),
+      f("with", node.memory);
+}
 template <class F> void fields(Loop &node, F &&f) { f("", node.body); }
 template <class F> void fields(Single &node, F &&f) { f("", node.body); }
 template <class F> void fields(Batch &node, F &&f) { f("", node.body); }
@@ -112,30 +116,12 @@ template <class F> void fields(TriangularSolve &node, F &&f) {
 
 /// The words for the values of an enumeration, in order.
 constexpr auto namesOf(Kind /*tag*/) {
-  return std::array{"declare",
-                    "store",
-                    "update",
-                    "arg-update",
-                    "if",
-                    "scope",
-                    "break",
-                    "bailout",
-                    "loop",
-                    "for",
-                    "team-for",
-                    "team-scan",
-                    "single",
-                    "map",
-                    "teams",
-                    "scan",
-                    "serial",
-                    "tiles",
-                    "long-rows",
-                    "sparse-rows",
-                    "scattered-rows",
-                    "contraction",
-                    "triangular-solve",
-                    "batch"};
+  return std::array{
+      "declare",   "store",     "update",      "arg-update",     "if",          "scope",
+      "break",     "bailout",   "call",        "loop",           "for",         "team-for",
+      "team-scan", "single",    "map",         "teams",          "scan",        "serial",
+      "tiles",     "long-rows", "sparse-rows", "scattered-rows", "contraction", "triangular-solve",
+      "batch"};
 }
 constexpr auto namesOf(Combine /*tag*/) {
   return std::array{"Sum",    "Product", "Min", "Max",    "FMin",   "FMax",     "BitAnd",  "BitOr",
@@ -172,8 +158,8 @@ template <class... Visitors> void forEachField(const Stmt &statement, Visitors..
         for (auto &item : field) fields(item, leaf);
       } else if constexpr (requires { fields(field.value(), leaf); }) {
         if (field) fields(*field, leaf);
-      } else if constexpr (requires { field.front()->id; }) {
-        for (Variable *&variable : field) leaf(keyword, variable);
+      } else if constexpr (requires { field.front()->type; }) {
+        for (auto &item : field) leaf(keyword, item);
       } else {
         leaf(keyword, field);
       }

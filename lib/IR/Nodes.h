@@ -71,6 +71,8 @@ struct Declare : NodeOf<Kind::Declare> {
   /// The value is the target of the atomic Store or Update that follows, and both are done in one
   /// step.
   bool captures = false;
+  /// It captures, and what other threads stored before their atomics is seen after it.
+  bool acquires = false;
   Timing timing = Timing::InPlace;
 
   bool isEarly() const { return timing != Timing::InPlace; }
@@ -126,6 +128,17 @@ struct Break : NodeOf<Kind::Break> {
 /// Leaves the region, which has changed nothing so far, to the original statements on the host.
 /// Those may touch any memory. It stands in no kernel.
 struct Bailout : NodeOf<Kind::Bailout> {};
+
+/// Calls one of the region's functions, or else a member of the runtime's Iteration. It may read
+/// and write any memory, and may not return.
+struct Call : NodeOf<Kind::Call> {
+  std::string function;
+  std::vector<Expr> arguments;
+  /// A local that is in scope for the rest of the block, or null.
+  Variable *result = nullptr;
+  /// The region's address space.
+  Variable *memory = nullptr;
+};
 
 struct Repetition : Stmt {
   Block body;
@@ -347,7 +360,7 @@ template <class Function> decltype(auto) withType(Kind kind, Function &&function
     LOOPLIFT_CASE(Map) LOOPLIFT_CASE(Teams) LOOPLIFT_CASE(Scan) LOOPLIFT_CASE(Serial)
     LOOPLIFT_CASE(Tiles) LOOPLIFT_CASE(LongRows) LOOPLIFT_CASE(SparseRows)
     LOOPLIFT_CASE(ScatteredRows) LOOPLIFT_CASE(Contraction) LOOPLIFT_CASE(TriangularSolve)
-    LOOPLIFT_CASE(Update) LOOPLIFT_CASE(Batch)
+    LOOPLIFT_CASE(Update) LOOPLIFT_CASE(Batch) LOOPLIFT_CASE(Call)
     // clang-format on
 #undef LOOPLIFT_CASE
   }

@@ -30,6 +30,12 @@ bool Region::hasRowTables() const {
   return std::ranges::find(inputs, Input::Kind::Rows, &Input::kind) != inputs.end();
 }
 
+std::vector<const Block *> Region::allCode() const {
+  std::vector blocks = {&body, &trustedBody};
+  for (const Function &each : functions) blocks.push_back(&each.body);
+  return blocks;
+}
+
 void Region::note(std::string name, Location location, std::string message) {
   remarks.push_back({Remark::Kind::Note, std::move(name), std::move(location), std::move(message)});
 }

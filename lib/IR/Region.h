@@ -93,6 +93,15 @@ struct Refusal {
   }
 };
 
+/// One that is not inlined. It reaches all memory through the address space.
+struct Function {
+  std::string name;
+  std::vector<Variable *> parameters;
+  /// A local that the body sets, or null.
+  Variable *result = nullptr;
+  Block body;
+};
+
 /// How far the passes have come. Each allows the statements of those before it.
 enum class Stage {
   /// Sequential code, with one subscript for each array.
@@ -123,6 +132,10 @@ public:
   void note(std::string name, Location location, std::string message);
   void assume(const Expr &condition);
   bool hasRowTables() const;
+  /// It is one parallel loop that rests on its author's word, and may hold pointers and calls.
+  bool isGeneral() const { return addressSpace != nullptr; }
+  /// The two bodies, and those of the functions.
+  std::vector<const Block *> allCode() const;
 
   /// The function that it stands in.
   std::string function;
@@ -139,6 +152,9 @@ public:
   /// It reads originals in place of copies, so written arrays must overlap no others.
   bool overlapMatters = false;
 
+  /// A general launcher follows its own.
+  bool hasAlternative = false;
+
   std::vector<Input> inputs;
   /// Parameters whose final values the host code may read, by the index of their result.
   std::vector<Variable *> results;
@@ -146,6 +162,9 @@ public:
 
   /// An input that is set where the program would print, throw or end. Null if it never would.
   Variable *needsHost = nullptr;
+
+  Variable *addressSpace = nullptr;
+  std::vector<Function> functions;
 
   /// Right if written arrays overlap no others and distinct subscripts name distinct elements.
   Block body;

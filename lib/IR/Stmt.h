@@ -25,6 +25,7 @@ enum class Kind {
   Scope,
   Break,
   Bailout,
+  Call,
   Loop,
   For,
   TeamFor,

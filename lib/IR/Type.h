@@ -1,5 +1,5 @@
-// The types of values and of array elements. The IR has no pointers: the front end resolves each
-// to an array and a subscript.
+// The types of values and of array elements. The front end resolves a pointer to an array and a
+// subscript, or else makes it a `long` that holds a host address.
 #pragma once
 
 #include <string>

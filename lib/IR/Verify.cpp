@@ -51,6 +51,16 @@ public:
         checkExpr(span.first), checkExpr(span.end);
       }
     }
+    require(!region_.addressSpace || region_.addressSpace->kind == Sort::AddressSpace,
+            "the address space is another kind of variable");
+    if (region_.addressSpace) enter(region_.addressSpace);
+    for (const Function &function : region_.functions) {
+      const std::size_t mark = entered_.size();
+      for (Variable *parameter : function.parameters) enter(parameter);
+      if (function.result) enter(function.result);
+      checkBlock(function.body);
+      leaveTo(mark);
+    }
     checkBlock(region_.body);
     checkBlock(region_.trustedBody);
   }
@@ -149,6 +159,9 @@ private:
     for (const Expr &operand : statement.operands()) checkExpr(operand);
     require(!statement.place() || (*statement.place() && (*statement.place())->variable),
             "what is written is no variable or element");
+    const auto *call = statement.as<Call>();
+    require(!call || (call->memory && call->memory == region_.addressSpace),
+            "a call lacks the address space");
     if (!statement.is<Tiles>())
       forEachField(statement, [&](Variable *variable) { checkVisible(variable); });
     if (!statement.is<LibraryCall>()) enterOwn();
@@ -159,6 +172,7 @@ private:
     verifyShape(statement);
     checkPlace(block, at);
     if (const auto *declaration = statement.as<Declare>()) enter(declaration->variable);
+    if (call && call->result) enter(call->result);
   }
 
   void checkBlock(const Block &block) {

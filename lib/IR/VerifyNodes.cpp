@@ -57,6 +57,10 @@ void check(const Store &node) {
   require(node.target->type == node.value->type, "a store's value is of another type");
 }
 
+void check(const Call &node) {
+  require(!node.result || node.result->kind == Sort::Local, "the result of a call is no local");
+}
+
 void check(const Update &node) {
   const bool isBitwise = node.combine >= Combine::BitAnd && node.combine <= Combine::BitXor;
   require(node.combine <= Combine::Product || (isBitwise && !node.target->type.isFloating()),
@@ -212,6 +216,8 @@ bool hasRightTypes(const Expr &expr) {
   case Op::Element:
     return expr->variable->isArray() &&
            are(expr->variable->strides.size() + (expr->field ? 1 : 0), longType);
+  case Op::Address:
+    return expr->variable->kind == Sort::Private || expr->variable->kind == Sort::Table;
   case Op::Cast:
     return isNumber(operands[0]->type) && operands[0]->type.isComplex() == type.isComplex();
   case Op::Call:

@@ -17,6 +17,7 @@ struct Outline {
             if (each.variable) declared.push_back(each.variable);
           },
           [&](Variable *variable) { operands.push_back(use(variable)); },
+          [&](const std::string &name) { names.push_back(name); },
           [&](Block &inner) { numbers.push_back(std::ssize(inner)); },
           [&]<class T>(T value)
             requires std::is_integral_v<T> || std::is_enum_v<T>
@@ -25,6 +26,7 @@ struct Outline {
   }
 
   std::vector<long> numbers;
+  std::vector<std::string> names;
   std::vector<Expr> operands;
   std::vector<Variable *> declared;
 };
@@ -114,7 +116,7 @@ void rewrite(Stmt &statement, const Rewriter &rewriter) {
       [&](Block &block) { rewrite(block, rewriter); },
       // A scalar that is renamed must be renamed wherever it is written.
       [&](Variable *&variable) {
-        if (variable->kind == Variable::Kind::Label) return;
+        if (variable->kind == Variable::Kind::Label || variable->isArray()) return;
         if (const Expr renamed = rewriter(use(variable)); renamed.is(Op::Variable))
           variable = renamed->variable;
       });
@@ -157,7 +159,8 @@ bool areAlike(const Block &left, Block right) {
   }
   rename(right, originalOf);
   const Outline renamed(right);
-  return model.numbers == renamed.numbers && model.operands == renamed.operands;
+  return model.numbers == renamed.numbers && model.names == renamed.names &&
+         model.operands == renamed.operands;
 }
 
 } // namespace looplift::ir

@@ -30,7 +30,7 @@ template <class T = Stmt> void visit(const Statements auto &code, auto visitor) 
   contains<T>(code, [&](const T &node) { return visitor(node), false; });
 }
 template <class T = Stmt> void edit(Block &block, auto editor) {
-  visit<T>(block, [&](const T &node) { editor(const_cast<T &>(node)); });
+  ir::visit<T>(block, [&](const T &node) { editor(const_cast<T &>(node)); });
 }
 /// The first in the block itself.
 template <class T> auto findFirst(auto &block) {

@@ -4,6 +4,7 @@
 #include "Transforms/Pipeline.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace looplift::regions {
 
@@ -95,10 +96,12 @@ bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, cons
     if (construct->binding) launch.dependences += construct->dependences;
   request.promised = !promise.withheld;
   launch.condition = llvm::join(promise.conditions, " && ");
-  if (!tryLift(request, setting, launch, refusal)) return false;
+  const bool isTrusted = request.promised && marks.parallelLoops > 0;
+  const std::size_t first = file_.launches.size();
+  if (!liftInTiers(request, setting, launch, isTrusted, refusal)) return false;
   if (!request.promised || promise.counts.empty()) return true;
 
-  const std::size_t trusting = file_.launches.size() - 1;
+  const std::size_t end = file_.launches.size();
   const std::size_t remarks = file_.remarks.size();
   const std::string prefix = launch.condition.empty() ? "" : launch.condition + " && ";
   const std::string hasThreads = llvm::join(promise.counts, " && ");
@@ -107,12 +110,51 @@ bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, cons
   ir::Refusal ignored;
   const bool isProven = tryLift(request, setting, launch, ignored);
   file_.remarks.resize(remarks);
-  if (isProven && file_.launches.back().launcher == file_.launches[trusting].launcher)
+  if (isProven && file_.launches.back().launcher == file_.launches[first].launcher)
     file_.launches.pop_back();
   else
-    file_.launches[trusting].condition =
+    file_.launches[first].condition =
         prefix + (isProven ? hasThreads : "looplift_has_threads(" + hasThreads + ")");
+  if (end > first + 1) file_.launches[first + 1].condition += " && " + hasThreads;
   return true;
+}
+
+/// A loop that its author vouches for runs as a general region if it cannot be resolved. It also
+/// gets one behind a launcher that is likely to turn back.
+bool LaunchBuilder::liftInTiers(Request request, const Setting &setting, Launch launch,
+                                bool isTrusted, ir::Refusal &refusal) {
+  const llvm::SaveAndRestore wanted(alternative_, std::function<bool()>());
+
+  const auto buildGeneral = [&](ir::Refusal &reason) {
+    const llvm::SaveAndRestore none(alternative_, std::function<bool()>());
+    Request whole = request;
+    whole.general = true;
+    return tryLift(whole, setting, launch, reason);
+  };
+  const std::size_t first = file_.launches.size();
+  if (ir::Refusal ignored; isTrusted && options_.prefersGeneral && buildGeneral(ignored))
+    return true;
+  if (isTrusted)
+    alternative_ = [&] {
+      const std::size_t remarks = file_.remarks.size();
+      ir::Refusal ignored;
+      if (!buildGeneral(ignored)) return false;
+      file_.remarks.resize(remarks);
+      file_.launches.back().notes.clear();
+      file_.launches.back().condition = "looplift_wants_alternative()";
+      return true;
+    };
+  if (tryLift(request, setting, launch, refusal)) {
+    std::reverse(file_.launches.begin() + static_cast<long>(first), file_.launches.end());
+    return true;
+  }
+  if (!isTrusted || setting.obstacle || refusal.kind == ir::Refusal::Kind::Fault ||
+      refusal.name == "false-independence")
+    return false;
+  ir::Refusal reason;
+  if (buildGeneral(reason)) return true;
+  if (reason.kind != ir::Refusal::Kind::NoParallelism) refusal = reason;
+  return false;
 }
 
 bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launch &outline,
@@ -148,17 +190,18 @@ void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) c
   };
   const bool watchesErrno = isWatched(errno_);
   const bool watchesExceptions = isWatched(exceptions_);
-  for (const ir::Stmt &statement : region.body)
-    ir::visitExprs(statement, [&](const ir::Expr &part) {
-      region.maySetErrno |= source_.context.getLangOpts().MathErrno && part.is(ir::Op::Call) &&
-                            maySetErrno(part->function);
-      if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isFloating()))
-        throw ir::Refusal{"error-flags",
-                          "the program reads the errno or the floating-point exceptions that it "
-                          "may set",
-                          {},
-                          "test the results instead, with isnan or isinf"};
-    });
+  for (const ir::Block *block : region.allCode())
+    for (const ir::Stmt &statement : *block)
+      ir::visitExprs(statement, [&](const ir::Expr &part) {
+        region.maySetErrno |= source_.context.getLangOpts().MathErrno && part.is(ir::Op::Call) &&
+                              maySetErrno(part->function);
+        if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isFloating()))
+          throw ir::Refusal{"error-flags",
+                            "the program reads the errno or the floating-point exceptions that it "
+                            "may set",
+                            {},
+                            "test the results instead, with isnan or isinf"};
+      });
 }
 
 bool LaunchBuilder::fuses(const Request &request) const {
@@ -190,6 +233,8 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   transforms::PassState state{region, analysis::Solver(request.implicit ? implicitEffort : effort_),
                               codegen::describe};
   transforms::runPasses(state, options_.printAfter);
+  const bool mayTurnBack = lowered.mayPrint || request.raggedRows || region.hasRowTables();
+  region.hasAlternative = mayTurnBack && alternative_ && alternative_();
   launch.function = request.function;
   launch.statements = {request.statements.begin(), request.statements.end()};
   launch.outerPragmas = request.outerPragmas;

@@ -46,6 +46,8 @@ public:
   void writeDeviceCode();
 
 private:
+  bool liftInTiers(frontend::Request request, const Setting &setting, Launch launch, bool isTrusted,
+                   ir::Refusal &refusal);
   void considerTeam(const frontend::Annotation &marks, const Setting &setting,
                     frontend::Request &request, frontend::Promise &promise, Launch &launch) const;
   void checkErrorFlags(ir::Region &region, frontend::Statements statements) const;
@@ -58,6 +60,8 @@ private:
   LiftedFile &file_;
   std::set<const clang::Stmt *> lifted_;
   codegen::DeviceFile device_;
+  /// Adds a general launch for the loop in hand, if it may have one.
+  std::function<bool()> alternative_;
   double effort_ = 1;
 };
 

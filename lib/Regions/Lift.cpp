@@ -34,8 +34,7 @@ class Lifter {
 public:
   Lifter(const Source &source, const LiftOptions &options)
       : source_(source), annotations_(source.annotations), options_(options),
-        functions_(definedFunctions(source.context, source.annotations.pragmas)),
-        builder_(source, options, functions_, file_) {}
+        functions_(source.functions.vec()), builder_(source, options, functions_, file_) {}
 
   LiftedFile run() {
     if (!options_.unsupportedFlag.empty())
@@ -253,7 +252,8 @@ private:
 LiftedFile lift(ASTContext &context, const Pragmas &pragmas, const Constructs &constructs,
                 const LiftOptions &options) {
   const Annotations annotations(context, pragmas, constructs, options.honoured);
-  return Lifter({context, annotations}, options).run();
+  const std::vector functions = definedFunctions(context, pragmas);
+  return Lifter({context, annotations, functions}, options).run();
 }
 
 } // namespace looplift::regions

@@ -22,6 +22,8 @@ struct LiftOptions {
   std::string printAfter;
   /// Floating-point sums and products keep the program's order.
   bool keepsOrder = false;
+  /// Trusted loops become general regions if they can.
+  bool prefersGeneral = false;
 };
 
 struct LiftedFile {

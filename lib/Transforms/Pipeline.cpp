@@ -19,6 +19,8 @@ struct Pass {
   const char *name;
   ir::Stage takes;
   void (*run)(PassState &);
+  /// It is right for a general region too.
+  bool isGeneral = false;
   /// The passes from `schedule` to `distribute` then repeat until every loop has a schedule.
   bool makesLoops = false;
 };
@@ -38,6 +40,17 @@ void simplify(ir::Region &region) {
   propagate(region);
 }
 
+void simplifyAll(ir::Region &region) {
+  simplify(region);
+  for (ir::Function &function : region.functions) {
+    std::swap(region.body, function.body);
+    structure(region);
+    propagate(region);
+    propagate(region);
+    std::swap(region.body, function.body);
+  }
+}
+
 /// Footprints and work describe the program as written, which later passes only reorder.
 void measure(ir::Region &region) {
   findFootprints(region);
@@ -46,33 +59,34 @@ void measure(ir::Region &region) {
 
 constexpr std::array passes = {
     Pass{"lower", Flat, [](PassState &) {}},
-    Pass{"structure", Flat, onRegion<structure>},
+    Pass{"structure", Flat, onRegion<structure>, true},
     // Simplifying would drop the value that a variable has before a loop which only assigns it.
-    Pass{"copy-reductions", Flat, onRegion<copyReductions>},
-    Pass{"simplify", Flat, onRegion<simplify>},
+    Pass{"copy-reductions", Flat, onRegion<copyReductions>, true},
+    Pass{"simplify", Flat, onRegion<simplifyAll>, true},
     Pass{"guards", Flat, onRegion<checkGuardsFirst>},
     Pass{"search", Flat, onRegion<widenSearches>},
-    Pass{"assume", Flat, onRegion<assumeSizes>},
-    Pass{"delinearise", Flat, onRegion<delinearise>},
-    Pass{"footprints", Loops, onRegion<measure>},
+    Pass{"assume", Flat, onRegion<assumeSizes>, true},
+    Pass{"delinearise", Flat, onRegion<delinearise>, true},
+    Pass{"footprints", Loops, onRegion<measure>, true},
     // This keeps a copy of the body, before any pass assumes that arrays do not overlap.
-    Pass{"trust", Loops, checkTrust},
+    Pass{"trust", Loops, checkTrust, true},
     Pass{"expand", Loops, expandWorkspaces},
     Pass{"split", Loops, splitAtPivots},
 
-    Pass{"schedule", Loops, schedule},
+    Pass{"schedule", Loops, schedule, true},
     Pass{"libraries", Scheduled, callLibraries},
 
-    Pass{"distribute", Scheduled, distribute, true},
-    Pass{"wavefronts", Scheduled, formWavefronts, true},
-    Pass{"kernels", Scheduled, formKernels},
+    Pass{"distribute", Scheduled, distribute, false, true},
+    Pass{"wavefronts", Scheduled, formWavefronts, false, true},
+    Pass{"kernels", Scheduled, formKernels, true},
+    Pass{"confine", Kernels, onRegion<confineToKernel>, true},
     // A map that clears an output must still be alone.
     Pass{"fuse-calls", Kernels, onRegion<fuseCalls>},
     // What a register holds no longer bears on the order of the axes.
     Pass{"accumulators", Kernels, promoteAccumulators},
     Pass{"order-axes", Kernels, orderAxes},
     Pass{"fuse", Kernels, fuseKernels},
-    Pass{"updates", Kernels, onRegion<formUpdates>},
+    Pass{"updates", Kernels, onRegion<formUpdates>, true},
     // Each of these takes some maps, and leaves the others to the next.
     Pass{"sparse-rows", Kernels, formSparseRows},
     Pass{"scattered-rows", Kernels, formScatteredRows},
@@ -81,7 +95,7 @@ constexpr std::array passes = {
     Pass{"carries", Kernels, promoteCarries},
     Pass{"read-ahead", Kernels, readAhead},
     Pass{"place", Kernels, onRegion<placeScalars>},
-    Pass{"prepare", Kernels, onRegion<prepareLaunch>},
+    Pass{"prepare", Kernels, onRegion<prepareLaunch>, true},
     Pass{"bins", Kernels, onRegion<findHistograms>},
     // These two must know which arrays the launcher lets overlap.
     Pass{"load-early", Kernels, onRegion<loadEarly>},
@@ -108,6 +122,7 @@ void runPass(PassState &state, const std::string &name) {
     throw std::invalid_argument(
         fmt::format("'{}' takes a region at the stage '{}', and this one is at '{}'", name,
                     ir::nameOf(pass.takes), ir::nameOf(state.region.stage)));
+  if (state.region.isGeneral() && !pass.isGeneral) return;
   runAndVerify(state, pass);
   if (!pass.makesLoops) return;
   do

@@ -44,6 +44,8 @@ void addTranslationOptions(CLI::App &app, const std::string &prefix, Translation
                "Keep the order of floating-point sums, and fuse no multiplies and adds");
   app.add_flag(prefix + "no-transitions", options.noTransitions,
                "Leave host loops, fills and copies as they are; page faults fetch their data");
+  app.add_flag(prefix + "as-written", options.asWritten,
+               "Run the bodies of parallel loops as they stand, without analysing them");
   app.add_option(prefix + "print-after", options.printAfter, "Print the IR after this pass")
       ->check(CLI::IsMember(transforms::passNames()) | CLI::IsMember({"all"}));
   app.add_option(prefix + "host-compiler", options.hostCompiler,

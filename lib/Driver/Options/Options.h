@@ -12,6 +12,7 @@ struct TranslationOptions {
   /// Floating-point sums keep their order, and kernels fuse no multiplies and adds.
   bool exactArithmetic = false;
   bool noTransitions = false;
+  bool asWritten = false;
   std::string printAfter;
   /// Empty for the default of the source's language.
   std::string hostCompiler;

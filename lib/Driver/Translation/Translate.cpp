@@ -91,6 +91,10 @@ protected:
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     job_.dialect.macros.install(preprocessor);
+    // Ahead of the user's macros, and as a system header.
+    preprocessor.setPredefines("# 1 \"<looplift>\" 3\n" +
+                               readFile(runtimeHeaders() / "looplift/detail/device_libc.h") +
+                               preprocessor.getPredefines());
     frontend::recordPragmas(preprocessor, job_.pragmas);
     host::recordIncludes(preprocessor, job_.includes);
     job_.dependencies.attachToPreprocessor(preprocessor);
@@ -161,7 +165,8 @@ Translation translate(const Path &source, const Dialect &dialect,
                   .unsupportedFlag = dialect.unsupportedFlag,
                   .strictAliasing = dialect.strictAliasing,
                   .printAfter = options.printAfter,
-                  .keepsOrder = options.exactArithmetic};
+                  .keepsOrder = options.exactArithmetic,
+                  .prefersGeneral = options.asWritten};
   job->rewriting = {.transitions = !options.noTransitions, .commonSymbols = dialect.commonSymbols};
   const bool survived = runOnDeepStack([&] { runJob(*job); });
   // A failed write of the IR is no fault of the translator's.

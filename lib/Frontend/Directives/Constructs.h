@@ -78,6 +78,7 @@ struct Construct {
   /// An `acc loop` that is independent inside `acc parallel`.
   bool isAccLoop = false;
 
+  bool isCritical = false;
   bool isAtomic = false;
   bool captures = false;
   /// It relies on an order among threads.

@@ -56,7 +56,7 @@ void readLeaf(Directive leaf, Construct &construct) {
   case OMPD_simd: construct.keepsCounters = true; break;
   case OMPD_atomic: construct.isAtomic = true; break;
   case OMPD_barrier: construct.isBarrier = true; break;
-  case OMPD_critical:
+  case OMPD_critical: construct.isCritical = true; [[fallthrough]];
   case OMPD_ordered:
   case OMPD_scan:
   case OMPD_flush: construct.ordersThreads = true; break;

@@ -1,5 +1,6 @@
 // Atomic statements. A capture becomes a declaration of the old value and then the store, both
 // marked atomic, which kernels do in one step.
+#include "Analysis/Updates.h"
 #include "Frontend/Lowering/Lowering.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -77,6 +78,8 @@ void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annot
   // The statement's own store comes last; callees' stores before it are not covered.
   const bool storesElement =
       !block.empty() && block.back().is<Store>() && block.back().to<Store>().target.is(Op::Element);
+  for (const Variable *each : memory_.isGeneral() ? Effects(block).outputs() : Variables())
+    if (annotation.any(&Construct::captures) || memory_.isInFunction) memory_.keepInMemory(each);
   const bool captures = annotation.any(&Construct::captures);
   if (captures) {
     const bool updatesScalar = std::ranges::any_of(block, [&](const Stmt &store) {
@@ -89,6 +92,47 @@ void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annot
     block.back().to<Store>().atomic = true;
   }
   if (captures || !storesElement) ++observations_;
+  append(*memory_.block, std::move(block));
+}
+
+/// Scalars are left to the scheduler, which finds their reductions. Updates of arrays become
+/// atomic. Anything else needs a lock, or else an order among the iterations.
+void Lowering::lowerCritical(const clang::Stmt &statement, const Annotation &annotation) {
+  const std::string locked = "locks";
+  Block block = nested([&] { lowerPlainly(statement, annotation); });
+  const Effects effects(block);
+  const Variables outputs = effects.outputs();
+  const auto isShared = [](const Variable *variable) {
+    return variable->kind == Variable::Kind::Memory ||
+           variable->kind == Variable::Kind::AddressSpace;
+  };
+  const auto isUpdated = [&](const Variable *variable) {
+    return analysis::commonUpdate(block, variable).has_value();
+  };
+  const bool writesShared = std::ranges::any_of(outputs, isShared);
+  ++criticals_;
+  if (memory_.isGeneral() && (writesShared || memory_.isInFunction ||
+                              std::ranges::any_of(outputs, [&](const Variable *each) {
+                                return each->kind == Variable::Kind::Input && !isUpdated(each);
+                              })))
+    memory_.note(locked);
+  if (memory_.learnt(locked)) {
+    for (const Variable *each : outputs) memory_.keepInMemory(each);
+    memory_.call("lock", {});
+    append(*memory_.block, std::move(block));
+    memory_.call("unlock", {});
+    return;
+  }
+  splitsCritical_ |= writesShared;
+  if ((splitsCritical_ && criticals_ > 1) ||
+      std::ranges::any_of(outputs, [&](const Variable *each) {
+        return isShared(each) && (!isUpdated(each) || contains<If>(block, [&](const If &test) {
+                 return names(test, each);
+               }));
+      }))
+    ++orderings_;
+  else
+    edit<Store>(block, [&](Store &store) { store.atomic |= isShared(store.target->variable); });
   append(*memory_.block, std::move(block));
 }
 

@@ -1,6 +1,7 @@
 // Calls: the math library by name, and every other function by inlining its body.
 #include "Frontend/Lowering/Lowering.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/Basic/Builtins.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -13,28 +14,22 @@ namespace {
 /// Functions that CUDA has under the same name, in double and, with an `f`, in float.
 bool isMathFunction(llvm::StringRef name) {
   static const std::set<llvm::StringRef> names = {
-      "acos",      "acosh",    "asin",  "asinh",  "atan",   "atan2",     "atanh",     "cbrt",
-      "ceil",      "copysign", "cos",   "cosh",   "erf",    "erfc",      "exp",       "exp2",
-      "expm1",     "fabs",     "fdim",  "floor",  "fma",    "fmax",      "fmin",      "fmod",
-      "hypot",     "ilogb",    "ldexp", "lgamma", "llrint", "llround",   "log",       "log10",
-      "log1p",     "log2",     "logb",  "lrint",  "lround", "nearbyint", "nextafter", "pow",
-      "remainder", "rint",     "round", "scalbn", "sin",    "sinh",      "sqrt",      "tan",
-      "tanh",      "tgamma",   "trunc"};
+      "acos",      "acosh",    "asin",   "asinh",  "atan",   "atan2",     "atanh",     "cbrt",
+      "ceil",      "copysign", "cos",    "cosh",   "erf",    "erfc",      "exp",       "exp2",
+      "expm1",     "fabs",     "fdim",   "floor",  "fma",    "fmax",      "fmin",      "fmod",
+      "hypot",     "ilogb",    "ldexp",  "lgamma", "llrint", "llround",   "log",       "log10",
+      "log1p",     "log2",     "logb",   "lrint",  "lround", "nearbyint", "nextafter", "pow",
+      "remainder", "rint",     "round",  "scalbn", "sin",    "sinh",      "sqrt",      "tan",
+      "tanh",      "tgamma",   "trunc",  "exp10",  "j0",     "j1",        "jn",        "y0",
+      "y1",        "yn",       "scalbln"};
   return names.contains(name) || (name.consume_back("f") && names.contains(name));
 }
 
-/// It prints, throws or ends the program.
-bool needsHost(const Expr &expr) {
-  const auto *call = dyn_cast<CallExpr>(&expr);
-  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
-  if (!callee) return isa<CXXThrowExpr>(expr);
-  if (callee->isNoReturn()) return callee->getBuiltinID() != Builtin::BI__builtin_unreachable;
-  const RecordDecl *result = expr.getType()->getAsRecordDecl();
-  return (result && result->isInStdNamespace() && result->getName() == "basic_ostream") ||
-         (callee->getIdentifier() &&
-          llvm::is_contained({"printf", "fprintf", "__printf_chk", "__fprintf_chk", "puts", "fputs",
-                              "putchar", "perror", "fflush", "MPI_Abort"},
-                             callee->getName()));
+/// Under -fno-builtin, the C library's functions are known by their header.
+bool isLibrarys(const FunctionDecl &function) {
+  return function.getBuiltinID() != 0 || function.isReplaceableGlobalAllocationFunction() ||
+         function.getASTContext().getSourceManager().isInSystemHeader(
+             function.getFirstDecl()->getLocation());
 }
 
 ir::Expr isNegative(const ir::Expr &value) {
@@ -94,7 +89,9 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   case Builtin::BImemset:
   case Builtin::BI__builtin_memset:
   case Builtin::BImemcpy:
-  case Builtin::BI__builtin_memcpy: return fillOrCopy(call);
+  case Builtin::BI__builtin_memcpy:
+    if (const auto value = fillOrCopy(call)) return value;
+    break;
   case Builtin::BI__builtin_prefetch:
   case Builtin::BI__builtin_assume:
   case Builtin::BI__builtin_unreachable: return Value{};
@@ -103,123 +100,138 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   // As plain choices, these two can stand in a loop's bound.
   if (callee.isInStdNamespace() && callee.getIdentifier() &&
       llvm::is_contained({"min", "max"}, callee.getName()) && call.getNumArgs() == 2 &&
-      layouts_.numberType(call.getType())) {
+      !memory_.learnt("no copies") && layouts_.numberType(call.getType())) {
     const Expr first = memory_.freeze(number(*call.getArg(0)), "first");
     const Expr second = memory_.freeze(number(*call.getArg(1)), "second");
     const bool least = callee.getName() == "min";
     return Value{ir::select(
         ir::binary(ir::Op::Less, least ? second : first, least ? first : second), second, first)};
   }
-  if (!callee.getIdentifier() || callee.hasBody()) return std::nullopt;
-  llvm::StringRef name = callee.getName();
+  const FunctionDecl *definition = nullptr;
+  if (!isLibrarys(callee) || (callee.hasBody(definition) && !definition->hasAttr<GNUInlineAttr>()))
+    return std::nullopt;
+  llvm::StringRef name = callee.getIdentifier() ? callee.getName() : "";
   name.consume_front("__builtin_");
-  // Under -fno-builtin, the C library's functions are known by their header.
-  const bool isDeclaredByLibrary =
-      callee.isExternC() && (isMathFunction(name) || name.ends_with("abs")) &&
-      context_.getSourceManager().isInSystemHeader(callee.getFirstDecl()->getLocation());
-  if (callee.getBuiltinID() == 0 && !isDeclaredByLibrary) return std::nullopt;
+  if (const auto value = memoryFunction(callee, name, call)) return value;
+  if (name.consume_front("__sync_") && call.getNumArgs() > 0)
+    return atomicBuiltin(name.rtrim("0123456789").rtrim('_'), call, *call.getArg(0),
+                         Arguments(call.getArgs(), call.getNumArgs()).drop_front(), true);
   const auto isNumber = [&](const clang::Expr *argument) {
     return layouts_.numberType(argument->getType()).has_value();
   };
   if (call.getNumArgs() == 0 || !llvm::all_of(call.arguments(), isNumber) || !isNumber(&call))
     return std::nullopt;
+  if (callee.getBuiltinID() == 0 && !callee.isExternC()) return std::nullopt;
   if (const auto value = complexFunction(call, name)) return value;
+  if (!isMathFunction(name) && !spellOut(name, ir::integer(0))) return std::nullopt;
   std::vector<Expr> arguments;
   for (const clang::Expr *argument : call.arguments()) arguments.push_back(number(*argument));
   at(call.getExprLoc());
   const ir::Type type = numberType(call.getType());
   if (isMathFunction(name)) return Value{ir::call(name.str(), type, arguments)};
-  if (const Expr result = spellOut(name, arguments.front())) return Value{ir::cast(result, type)};
-  return std::nullopt;
+  return Value{ir::cast(spellOut(name, arguments.front()), type)};
 }
 
-std::optional<Lowering::Value> Lowering::bailOut(const clang::Expr &expr) {
-  if (!needsHost(expr)) return std::nullopt;
-  if (!conditional_)
-    memory_.refuse("input-output", "it prints, throws or ends the program",
-                   "move that out of the loop, or put it under a condition that seldom holds");
-  memory_.bailOut();
-  const auto type = layouts_.numberType(expr.getType());
-  return Value{type ? ir::number(0, *type) : Expr(), {.unknown = true}};
-}
-
-Lowering::Value Lowering::evaluateCall(const CallExpr &call) {
+Lowering::Value Lowering::evaluateCall(const CallExpr &call, const Place *destination) {
+  if (isa<CXXPseudoDestructorExpr>(call.getCallee()->IgnoreParens())) return {};
   const FunctionDecl *callee = call.getDirectCallee();
-  if (!callee)
-    memory_.refuse("unknown-call", "it calls through a function pointer",
-                   "call the function by name");
+  if (!callee && !call.getCallee()->getType()->isFunctionPointerType()) unsupported(call);
+  if (!callee) return callThroughPointer(call, destination);
   if (const auto value = builtin(*callee, call)) return *value;
 
-  llvm::ArrayRef<const clang::Expr *> arguments(call.getArgs(), call.getNumArgs());
+  Arguments arguments(call.getArgs(), call.getNumArgs());
   const auto *method = dyn_cast<CXXMethodDecl>(callee);
   if (!method || !method->isImplicitObjectMemberFunction())
-    return inlineBody(enterFunction(*callee, arguments));
+    return invoke(*callee, nullptr, arguments, destination);
 
   const auto *memberCall = dyn_cast<CXXMemberCallExpr>(&call);
   const clang::Expr &receiver =
-      memberCall ? *memberCall->getImplicitObjectArgument() : *arguments.front();
-  if (!memberCall) arguments = arguments.drop_front();
-  if (method->isVirtual()) {
-    method = method->getDevirtualizedMethod(&receiver, false);
-    if (method != callee)
-      memory_.refuse("unknown-call",
-                     "it calls the virtual function '" + callee->getNameAsString() + "'",
-                     "mark the function or its class 'final'");
-  }
+      memberCall ? *memberCall->getImplicitObjectArgument() : *arguments.consume_front();
   if (method->isTrivial() && method->getOverloadedOperator() == OO_Equal) {
-    const Place from = lvalue(*arguments.front());
-    const Place to = lvalue(receiver);
+    const Place from = memory_.freeze(rvalue(*arguments.front()).place);
+    const Place to = receiver.getType()->isPointerType() ? pointer(receiver) : lvalue(receiver);
     copy(to, from, method->getFunctionObjectParameterType());
     return {.place = to};
   }
   const Place object =
       memory_.freeze(receiver.getType()->isPointerType() ? pointer(receiver) : lvalue(receiver));
-  Frame inner = enterFunction(*method, arguments);
-  if (method->getParent()->isLambda())
-    bindCaptures(*method->getParent(), object, inner);
-  else
-    inner.variables[nullptr] = object;
-  return inlineBody(std::move(inner));
+  const auto *named = dyn_cast<MemberExpr>(call.getCallee()->IgnoreParens());
+  if (method->isVirtual() && !(named && named->hasQualifier()) &&
+      method->getDevirtualizedMethod(&receiver, false) != method)
+    return callVirtual(*method, call, object, arguments, destination);
+  if (!isa<CXXDestructorDecl>(method)) return invoke(*method, &object, arguments, destination);
+  destroy(object, method->getFunctionObjectParameterType());
+  return {};
 }
 
-void Lowering::bindCaptures(const CXXRecordDecl &closure, const Place &object, Frame &frame) {
-  if (object.object && !object.object->array) {
-    frame.variables.insert(object.object->captures.begin(), object.object->captures.end());
-    if (!object.inMember || closure.capture_size() == 0) return;
-  }
-  // Compilers lay closures out as they like, so one from outside is understood only by its names.
-  for (const LambdaCapture &captured : closure.captures())
-    if (closure.getDeclContext() != &function_ || object.inMember ||
-        !llvm::is_contained({LCK_ByRef, LCK_This}, captured.getCaptureKind()) ||
-        (captured.capturesVariable() && captured.getCapturedVar()->isInitCapture()))
-      memory_.refuse("unknown-call", "it calls a lambda whose captures cannot be reached",
-                     "define the lambda in this function, and capture by reference");
-}
-
-Lowering::Frame Lowering::enterFunction(const FunctionDecl &callee,
-                                        llvm::ArrayRef<const clang::Expr *> arguments) {
-  constexpr std::size_t deepestInlining = 64;
+const FunctionDecl &Lowering::definitionOf(const FunctionDecl &callee, std::size_t arguments) {
   const std::string name = callee.getNameAsString();
-  Frame inner;
-  if (!callee.hasBody(inner.function) || inner.function->isVariadic() ||
-      inner.function->getNumParams() != arguments.size())
+  const FunctionDecl *definition = nullptr;
+  // The library's own may be missing, or only a wrapper that checks sizes.
+  if (isLibrarys(callee) && (!callee.hasBody(definition) || definition->hasAttr<GNUInlineAttr>())) {
+    StringRef bare = name;
+    bare.consume_front("__builtin_");
+    if (const auto *own = context_.getTranslationUnitDecl()
+                              ->lookup(&context_.Idents.get("__looplift_" + bare.str()))
+                              .find_first<FunctionDecl>())
+      definition = own;
+  }
+  if ((!definition && !callee.hasBody(definition)) || definition->isVariadic() ||
+      definition->getNumParams() != arguments)
     memory_.refuse("unknown-call",
                    "it calls '" + name + "', which has no body that a kernel can use",
                    "define it in this file or a header, or move the call out of the loop");
-  if (inner.function->isWeak() || inner.function->isMultiVersion() ||
+  if (definition->isWeak() || definition->isMultiVersion() ||
       source_.annotations.constructs.functionsWithVariants.contains(sourceKey(callee)))
     memory_.refuse("unknown-call", "it calls '" + name + "', which another function may replace",
                    "call a function that is not weak and has no variants");
-  if (!llvm::is_contained(callees_, inner.function)) callees_.push_back(inner.function);
+  if (!llvm::is_contained(callees_, definition)) callees_.push_back(definition);
+  return *definition;
+}
+
+Lowering::Value Lowering::invoke(const FunctionDecl &callee, const Place *object,
+                                 Arguments arguments, const Place *destination) {
+  constexpr long mostInlined = 4000;
+  const FunctionDecl &definition = definitionOf(callee, arguments.size());
+  const std::string lesson = "outlined " + keyOf(&definition);
+  const auto isCallee = [&](const Frame &outer) { return outer.function == &definition; };
+  // What is called often and is small costs more as a call than as copies.
+  constexpr long leastOutlined = 400;
+  if (memory_.isGeneral() &&
+      (std::any_of(frames_.begin() + static_cast<long>(firstFrame_), frames_.end(), isCallee) ||
+       inlinedSizes_[&definition] > mostInlined))
+    memory_.note(lesson);
+  if (memory_.learnt(lesson)) return callOutlined(definition, object, arguments, destination);
+  Frame inner = enterFunction(definition, arguments);
+  if (object) bindObject(inner, *object);
+  const long before = expressions_;
+  Value result = inlineBody(std::move(inner), destination);
+  if (expressions_ - before > leastOutlined) inlinedSizes_[&definition] += expressions_ - before;
+  return result;
+}
+
+void Lowering::bindObject(Frame &frame, const Place &object) {
+  const CXXRecordDecl &record = *cast<CXXMethodDecl>(frame.function)->getParent();
+  if (record.isLambda())
+    bindCaptures(record, object, frame);
+  else
+    frame.variables[nullptr] = object;
+}
+
+Lowering::Frame Lowering::enterFunction(const FunctionDecl &callee, Arguments arguments) {
+  constexpr std::size_t deepestInlining = 128;
+  Frame inner{.function = &definitionOf(callee, arguments.size())};
+  const auto isCallee = [&](const Frame &outer) { return outer.function == inner.function; };
   if (frames_.size() > deepestInlining ||
-      llvm::any_of(frames_, [&](const Frame &outer) { return outer.function == inner.function; }))
-    memory_.refuse("recursion", "'" + name + "' is recursive, or calls go too deep");
+      std::any_of(frames_.begin() + static_cast<long>(firstFrame_), frames_.end(), isCallee))
+    memory_.refuse("recursion",
+                   "'" + callee.getNameAsString() + "' is recursive, or calls go too deep");
   for (const auto [parameter, argument] : llvm::zip(inner.function->parameters(), arguments))
     bind(*parameter, *argument, inner);
   return inner;
 }
 
-Lowering::Value Lowering::inlineBody(Frame inner) {
+Lowering::Value Lowering::inlineBody(Frame inner, const Place *destination) {
   const llvm::SaveAndRestore location(location_);
   const llvm::SaveAndRestore collapsed(collapsed_, 0);
   const llvm::SaveAndRestore reductions(surroundings_.reductions, {});
@@ -230,32 +242,45 @@ Lowering::Value Lowering::inlineBody(Frame inner) {
   for (const ParmVarDecl *parameter : callee.parameters()) noteRows(parameter->getType());
 
   // Most callees return once, at their end, and need neither a scope nor a variable.
-  int returns = 0;
+  int exits = 0;
   walk(callee.getBody(),
-       [&](const Stmt &statement) { returns += isa<ReturnStmt>(statement) ? 1 : 0; });
+       [&](const Stmt &statement) { exits += isa<ReturnStmt, LabelStmt>(statement) ? 1 : 0; });
   const auto *body = dyn_cast<CompoundStmt>(callee.getBody());
   if (!body) unsupported(*callee.getBody());
   const auto *last = body->body_empty() ? nullptr : dyn_cast<ReturnStmt>(body->body_back());
   // A choice of const references to numbers, as std::max makes, is a choice of their values.
   const QualType named = type.getNonReferenceType();
   const bool byValue =
-      !type->isReferenceType() || (named.isConstQualified() && layouts_.numberType(named));
-  Value result;
-  if (returns == 1 && last && !type->isVoidType()) {
-    for (const Stmt *statement : llvm::drop_end(body->body())) lowerStatement(statement);
-    result = type->isReferenceType() ? Value{.place = lvalue(*last->getRetValue())}
-                                     : rvalue(*last->getRetValue());
-    if (result.number)
-      result.number = memory_.freeze(result.number, callee.getNameAsString());
-    else
+      !type->isReferenceType() ||
+      (named.isConstQualified() && layouts_.numberType(named) && !memory_.learnt("no copies"));
+  const bool isPlainValue =
+      !type->isRecordType() || (!destination && type.isTriviallyCopyableType(context_));
+  const Place made = destination    ? *destination
+                     : isPlainValue ? Place{}
+                                    : addLocal(callee.getNameAsString(), &callee, type, true);
+  Value result{.place = made};
+  if (exits == 1 && last && !type->isVoidType()) {
+    withCleanups([&, depth = cleanups_.size()] {
+      for (const Stmt *statement : llvm::drop_end(body->body())) lowerStatement(statement);
+      if (!isPlainValue) return initialise(made, type, *last->getRetValue());
+      result = type->isReferenceType() ? Value{.place = lvalue(*last->getRetValue())}
+                                       : rvalue(*last->getRetValue());
+      if (result.number) result.number = memory_.freeze(result.number, callee.getNameAsString());
       result.place = memory_.freeze(result.place);
+      if (!type->isRecordType() || cleanups_.size() == depth) return;
+      const Place original = std::exchange(
+          result.place, memory_.addLocal("result", keyOf(&callee), layoutOf(type), 1, true));
+      copy(result.place, original, type);
+    });
   } else {
     const std::size_t first = memory_.block->size();
-    if (!type->isVoidType())
-      frame().result =
-          addLocal(callee.getNameAsString(), &callee, byValue ? named : context_.VoidPtrTy, true);
+    frame().result = !isPlainValue || type->isVoidType()
+                         ? made
+                         : addLocal(callee.getNameAsString(), &callee,
+                                    byValue ? named : context_.VoidPtrTy, true);
+    frame().returnsCopy = type->isReferenceType() && byValue;
     scope(frame().jumps.returns, "returned", [&] { lowerStatement(body); });
-    if (type->isReferenceType() && byValue) {
+    if (frame().returnsCopy) {
       result.place = frame().result;
       noteCopy(result.place, first);
     } else if (!type->isVoidType()) {
@@ -271,11 +296,12 @@ void Lowering::lowerReturn(const ReturnStmt &statement) {
   const clang::Expr *value = statement.getRetValue();
   const Place result = frame().result;
   const QualType type = frame().function->getReturnType();
-  if (value && !result.object)
-    evaluate(*value);
-  else if (value)
-    initialise(result, result.object->element->isNumber() ? type.getNonReferenceType() : type,
-               *value);
+  withCleanups([&] {
+    if (value && type->isVoidType())
+      evaluate(*value);
+    else if (value)
+      initialise(result, frame().returnsCopy ? type.getNonReferenceType() : type, *value);
+  });
   leave(frame().jumps.returns);
 }
 

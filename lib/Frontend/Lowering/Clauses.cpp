@@ -41,7 +41,7 @@ void Lowering::checkDirectives(const Stmt &statement, const Annotation &annotati
     const auto refuse = [&](const char *what) {
       memory_.refuse("shared-by-threads", "it holds '" + construct->name + "', " + what);
     };
-    if (construct->ordersThreads) ++orderings_;
+    if (construct->ordersThreads && !construct->isCritical) ++orderings_;
     if (!construct->binding || construct->treatment == Treatment::Kind::Hint) continue;
     if (construct->treatment == Treatment::Kind::OnHost ||
         (construct->isMasked && !construct->startsThreads && !isWhole))
@@ -83,6 +83,9 @@ void Lowering::settlePromise(const Stmt &statement, Annotation &annotation) {
 
 Place Lowering::privateCopy(const Listed &variable, bool binding) {
   const QualType type = variable.type();
+  if (type.isDestructedType() != QualType::DK_none)
+    memory_.refuse("unsupported-type", "the private '" + variable.name() + "' has a destructor",
+                   "declare it inside the loop");
   const Place copy = addLocal(variable.name(), variable.use, type, false);
   const CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (!binding || !record || record->hasTrivialDefaultConstructor()) return copy;
@@ -113,6 +116,12 @@ bool Lowering::writes(const Listed &variable, const ir::Effects &effects) {
     if (input.base && parts.contains(input.base) && (ownsPointees || !isPointee))
       parts.insert(input.variable);
   }
+  const auto isAddressed = [&](const ir::Input &input) {
+    return input.kind == ir::Input::Kind::Distance && !input.origin && parts.contains(input.base);
+  };
+  if (effects.touchesUnknownMemory &&
+      (object->array == region_->addressSpace || llvm::any_of(region_->inputs, isAddressed)))
+    return true;
   return llvm::any_of(parts, [&](ir::Variable *part) { return effects.written.contains(part); });
 }
 
@@ -156,6 +165,8 @@ void Lowering::lowerAnnotated(const Stmt &statement, Annotation annotation) {
   const std::size_t first = memory_.block->size();
   if (annotation.any(&Construct::isAtomic))
     lowerAtomic(statement, annotation);
+  else if (annotation.any(&Construct::isCritical))
+    lowerCritical(statement, annotation);
   else
     lowerPlainly(statement, annotation);
   for (const Listed &variable : annotation.firstPrivates) {
@@ -208,6 +219,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
                           const Action &body) {
   ir::For lowered{here()};
   const int independent = std::max(annotation.parallelLoops, collapsed_);
+  const int collapsed = collapsed_;
   lowered.reductions = collapsed_ > 0 ? collapsedReductions_ : reductionsOf(loop, annotation);
   const llvm::SaveAndRestore reductions(collapsedReductions_, lowered.reductions);
   ListedVariables privates = collapsed_ > 0 ? collapsedPrivates_ : ListedVariables();
@@ -265,7 +277,8 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
     const auto isWritten = [&](const auto &field) {
       return effects.written.contains(field.second);
     };
-    if (copy.object->pointers.empty() && llvm::none_of(copy.object->numbers, isWritten))
+    if (!memory_.isByAddress(copy) && copy.object->pointers.empty() &&
+        llvm::none_of(copy.object->numbers, isWritten))
       memory_.learn(lesson);
   }
   const Stmt *const whole = &loop;
@@ -275,9 +288,13 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
                                      writes(named, effects);
                             });
   // Each gang has its own copy of the arrays that its block declares.
-  const bool fillsLocal = llvm::any_of(effects.written, [&](ir::Variable *array) {
-    return array->kind == ir::Variable::Kind::Private && !effects.declared.contains(array);
-  });
+  const bool fillsLocal = llvm::any_of(effects.written,
+                                       [&](ir::Variable *array) {
+                                         return array->kind == ir::Variable::Kind::Private &&
+                                                !effects.declared.contains(array);
+                                       }) ||
+                          (memory_.isGeneral() && &loop != statements_.front() &&
+                           effects.touchesUnknownMemory && collapsed == 0);
   const bool usesOwnVariables =
       request_.shared && request_.shared->usesOwnVariables && &loop == statements_.front();
   lowered.trusted = independent > 0 && !fillsScratch && !fillsLocal && !usesOwnVariables &&
@@ -304,6 +321,10 @@ std::vector<ir::Reduction> Lowering::reductionsOf(const Stmt &loop, const Annota
     if (type->isArrayType()) place = memory_.decay(place, layout, 0, variable.name());
     place.alone &= !type->isPointerType();
     ir::Variable *reduced = memory_.number(place, layout)->variable;
+    if (reduced == region_->addressSpace || (memory_.isGeneral() && reduced->isArray() &&
+                                             (!region_->functions.empty() || memory_.isInFunction)))
+      memory_.refuse("unsupported-clause",
+                     "it reduces '" + variable.name() + "' through a pointer");
     if (std::ranges::count(reductions, reduced, &ir::Reduction::variable) == 0)
       reductions.push_back({.variable = reduced, .combine = combine, .binding = binding});
   }

@@ -77,7 +77,7 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
   if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);
   if (const auto *operation = dyn_cast<BinaryOperator>(&expr)) return evaluateBinary(*operation);
-  if (const auto *operation = dyn_cast<ConditionalOperator>(&expr))
+  if (const auto *operation = dyn_cast<AbstractConditionalOperator>(&expr))
     return evaluateConditional(*operation);
   if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(&expr);
       subscript && subscript->getBase()->getType()->isPointerType()) {
@@ -86,9 +86,15 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   }
   if (expr.isPRValue())
     if (const Expr value = constant(expr)) return {value};
-  if (const auto *reference = dyn_cast<DeclRefExpr>(&expr))
+  if (const auto *reference = dyn_cast<DeclRefExpr>(&expr)) {
     if (const auto *declaration = dyn_cast<VarDecl>(reference->getDecl()))
       return {.place = variable(*declaration)};
+    if (const auto *function = dyn_cast<FunctionDecl>(reference->getDecl()))
+      return {.place = memory_.function(*function)};
+    if (const auto *binding = dyn_cast<BindingDecl>(reference->getDecl()))
+      return {.place = frame().variables.contains(binding) ? frame().variables.at(binding)
+                                                           : outerBinding(*binding)};
+  }
   if (const auto *member = dyn_cast<MemberExpr>(&expr)) return evaluateMember(*member);
   if (const auto *call = dyn_cast<CallExpr>(&expr)) return evaluateCall(*call);
   if (isa<CXXThisExpr>(expr)) return {.place = self()};
@@ -96,9 +102,10 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
       (isa<CXXScalarValueInitExpr>(expr) && expr.getType()->isPointerType()))
     return {};
   if (const auto *temporary = dyn_cast<MaterializeTemporaryExpr>(&expr))
-    return {.place = materialise(*temporary->getSubExpr())};
+    return {.place =
+                materialise(*temporary->getSubExpr(), temporary->getExtendingDecl() != nullptr)};
   if (const auto *literal = dyn_cast<CompoundLiteralExpr>(&expr))
-    return {.place = materialise(*literal->getInitializer())};
+    return {.place = materialise(*literal->getInitializer(), true)};
   if (const auto *list = dyn_cast<InitListExpr>(&expr);
       list && list->getNumInits() == 1 &&
       (list->isTransparent() || !expr.getType()->isRecordType()))
@@ -106,7 +113,8 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   if (const auto *parts = dyn_cast<InitListExpr>(&expr);
       parts && expr.getType()->isAnyComplexType())
     return {ir::binary(ir::Op::Complex, number(*parts->getInit(0)), number(*parts->getInit(1)))};
-  if (isa<InitListExpr, CXXConstructExpr, LambdaExpr, CXXStdInitializerListExpr>(expr))
+  if (isa<InitListExpr, CXXConstructExpr, CXXBindTemporaryExpr, LambdaExpr,
+          CXXStdInitializerListExpr>(expr))
     return {.place = materialise(expr)};
   if (const auto *block = dyn_cast<StmtExpr>(&expr); block && !block->getSubStmt()->body_empty()) {
     const CompoundStmt &body = *block->getSubStmt();
@@ -115,7 +123,30 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
     lowerStatement(body.body_back());
     return {};
   }
+  if (const auto value = evaluateRare(expr)) return *value;
   unsupported(expr);
+}
+
+std::optional<Lowering::Value> Lowering::evaluateRare(const clang::Expr &expr) {
+  if (const auto *text = dyn_cast<StringLiteral>(&expr))
+    return Value{.place =
+                     constantText(text->getBytes(), context_.getBaseElementType(expr.getType()))};
+  if (const auto *name = dyn_cast<PredefinedExpr>(&expr)) return evaluate(*name->getFunctionName());
+  if (const auto *opaque = dyn_cast<OpaqueValueExpr>(&expr); opaqueValues_.contains(opaque))
+    return opaqueValues_.at(opaque);
+  if (const auto *atomic = dyn_cast<AtomicExpr>(&expr)) return evaluateAtomic(*atomic);
+  if (const auto *creation = dyn_cast<CXXNewExpr>(&expr)) return evaluateNew(*creation);
+  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&expr))
+    return evaluateDelete(*deletion), Value{};
+  if (isa<CXXScalarValueInitExpr>(expr) && expr.getType()->isVoidType()) return Value{};
+  if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(&expr);
+      size && size->getKind() == UETT_SizeOf) {
+    const QualType type = size->getTypeOfArgument();
+    if (size->isArgumentType()) noteRows(type);
+    return Value{ir::convert(elementsIn(type) * ir::integer(layoutOf(type).bytes),
+                             numberType(expr.getType()))};
+  }
+  return std::nullopt;
 }
 
 Lowering::Value Lowering::rvalue(const clang::Expr &written) {
@@ -134,6 +165,10 @@ Lowering::Value Lowering::rvalue(const clang::Expr &written) {
 Place Lowering::lvalue(const clang::Expr &written) {
   const clang::Expr &expr = enter(written);
   const bool named = isa<DeclRefExpr>(expr) && expr.getType().isConstQualified();
+  const auto *choice = dyn_cast<AbstractConditionalOperator>(&expr);
+  if (choice && expr.isGLValue() && memory_.isGeneral() &&
+      (!expr.getType().isConstQualified() || memory_.learnt("no copies")))
+    return choosePlace(*choice, condition(*choice->getCond()));
   const Expr known = named ? constant(expr) : Expr();
   const std::size_t first = memory_.block->size();
   const Value value = known ? Value{known} : evaluate(expr);
@@ -150,11 +185,12 @@ Place Lowering::lvalue(const clang::Expr &written) {
 void Lowering::noteCopy(const Place &copy, std::size_t first) {
   ir::Effects effects;
   for (const ir::Stmt &statement : llvm::drop_begin(*memory_.block, first)) effects.add(statement);
-  copies_.push_back({copy.object->numbers.begin()->second, effects.read, here()});
+  if (!memory_.isByAddress(copy))
+    copies_.push_back({copy.object->numbers.begin()->second, effects.read, here()});
 }
 
 /// A reference would see a later store to what it names, and a copy would not.
-void Lowering::checkCopies(const ir::Block &block) const {
+void Lowering::checkCopies(const ir::Block &block) {
   if (copies_.empty()) return;
   std::vector<ir::Effects> effects(block.begin(), block.end());
   for (const Copy &copy : copies_) {
@@ -168,7 +204,9 @@ void Lowering::checkCopies(const ir::Block &block) const {
       const bool changes = llvm::any_of(
           copy.sources, [&](ir::Variable *each) { return next->written.contains(each); });
       const bool readsFirst = ir::isHollow(block[next - effects.begin()]);
-      if (reads(*next) && (isStale || (changes && !readsFirst)))
+      const bool isWrong = reads(*next) && (isStale || (changes && !readsFirst));
+      if (isWrong && memory_.isGeneral()) memory_.learn("no copies");
+      if (isWrong)
         throw ir::Refusal{"unsupported-code",
                           "a reference names one of several numbers, which it then changes",
                           copy.location, "copy the value"};
@@ -181,12 +219,17 @@ void Lowering::checkCopies(const ir::Block &block) const {
 
 ir::Expr Lowering::condition(const clang::Expr &expr) {
 
-  const Value value = rvalue(expr);
-  return value.number ? ir::cast(value.number, ir::boolType) : memory_.isNotNull(value.place);
+  const auto test = [&] {
+    const Value value = rvalue(expr);
+    return value.number ? ir::cast(value.number, ir::boolType) : memory_.isNotNull(value.place);
+  };
+  return isa<ExprWithCleanups>(expr) ? fullValue(test) : test();
 }
 
 Lowering::Value Lowering::load(const Place &place, QualType type, const std::string &name) {
-  if (type->isRecordType()) return {.place = place};
+  if (type->isRecordType() || type->isFunctionType()) return {.place = place};
+  if (type->isNullPtrType()) return {};
+  if (place.bitField) return {ir::convert(loadBits(place), numberType(type))};
   if (type->isPointerType() || type->isReferenceType())
     return {.place = memory_.loadPointer(place, layoutOf(type->getPointeeType()), name)};
   const ir::Type computed = numberType(type);
@@ -196,7 +239,9 @@ Lowering::Value Lowering::load(const Place &place, QualType type, const std::str
 void Lowering::store(const Place &place, QualType type, const Value &value) {
   if (type->isRecordType()) {
     copy(place, value.place, type);
-  } else if (type->isPointerType()) {
+  } else if (place.bitField) {
+    storeBits(place, ir::convert(value.number, numberType(type)));
+  } else if (type->isPointerType() || type->isNullPtrType()) {
     memory_.storePointer(place, value.place);
   } else {
     numberType(type);
@@ -216,7 +261,22 @@ Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
   case CK_NoOp:
   case CK_ConstructorConversion:
   case CK_UserDefinedConversion: return evaluate(operand);
-  case CK_ToVoid: evaluate(operand); return {};
+  case CK_ToVoid:
+    discarded_ = &enter(operand);
+    evaluate(operand);
+    return {};
+  case CK_FunctionToPointerDecay:
+  case CK_BuiltinFnToFnPtr:
+  case CK_LValueBitCast: return {.place = lvalue(operand)};
+  case CK_PointerToIntegral:
+    return {ir::convert(memory_.addressOf(pointer(operand)), numberType(cast.getType()))};
+  case CK_IntegralToPointer:
+    if (!memory_.isGeneral()) unsupported(cast);
+    return {.place = memory_.at(number(operand))};
+  case CK_LValueToRValueBitCast: {
+    const Place bits = memory_.at(memory_.addressOf(lvalue(operand)));
+    return load(bits, cast.getType(), "");
+  }
   case CK_NullToPointer: return {};
   case CK_PointerToBoolean: return {condition(operand)};
   case CK_BitCast:
@@ -262,22 +322,45 @@ Place Lowering::toBase(Place place, const CastExpr &cast) {
   const QualType start = upwards ? cast.getSubExpr()->getType() : cast.getType();
   const CXXRecordDecl *derived =
       start->isPointerType() ? start->getPointeeCXXRecordDecl() : start->getAsCXXRecordDecl();
+  const Place original = place;
   for (const CXXBaseSpecifier *step : cast.path()) {
     if (step->isVirtual()) memory_.refuse("unsupported-type", "it uses a virtual base class");
     const CXXRecordDecl *base = step->getType()->getAsCXXRecordDecl();
     place.offset += (upwards ? 1 : -1) * layouts_.offsetOf(*base, *derived);
     derived = base;
   }
-  return place;
+  if (!cast.getType()->isPointerType() || cast.getCastKind() == CK_UncheckedDerivedToBase ||
+      place.offset == original.offset)
+    return place;
+  if (!memory_.isByAddress(place)) return place.object ? place : original;
+  // A null pointer stays null.
+  return memory_.at(
+      ir::select(memory_.isNotNull(original), memory_.addressOf(place), ir::integer(0)));
 }
 
 Place Lowering::field(Place object, const FieldDecl &declaration) {
-  if (declaration.isBitField()) memory_.refuse("unsupported-type", "it uses a bit-field");
+  if (declaration.isBitField() && !memory_.isGeneral())
+    memory_.refuse("unsupported-type", "it uses a bit-field");
+  object.bitField = declaration.isBitField() ? &declaration : nullptr;
   if (layoutOf(context_.getCanonicalTagType(declaration.getParent())).isNumber()) return object;
   object.offset += layouts_.offsetOf(declaration);
   object.inMember = true;
   object.alone = false;
   return object;
+}
+
+Place Lowering::member(const Place &object, const FieldDecl &declaration) {
+  if (const auto *closure = dyn_cast<CXXRecordDecl>(declaration.getParent());
+      closure && closure->isLambda()) {
+    if (isFromOutside(object)) return capturedOutside(object, declaration);
+    if (!madeClosures_.contains(closure))
+      memory_.refuse("unknown-call", "it calls a lambda whose captures cannot be reached");
+  }
+  Place place = field(object, declaration);
+  if (!declaration.getType()->isReferenceType()) return place;
+  place = load(place, declaration.getType(), declaration.getNameAsString()).place;
+  place.alone = true;
+  return place;
 }
 
 Lowering::Value Lowering::evaluateMember(const MemberExpr &member) {
@@ -288,14 +371,10 @@ Lowering::Value Lowering::evaluateMember(const MemberExpr &member) {
   if (const auto copy = frame().variables.find(declaration);
       copy != frame().variables.end() && declarationOf(member))
     return {.place = copy->second};
-  const Place object =
-      member.isArrow() ? pointer(*member.getBase()) : evaluate(*member.getBase()).place;
-  const Place place = field(object, *declaration);
-  if (declaration->getType()->isReferenceType()) {
-    Value named = load(place, declaration->getType(), declaration->getNameAsString());
-    named.place.alone = true;
-    return named;
-  }
+  const Place object = member.isArrow()                ? pointer(*member.getBase())
+                       : member.getBase()->isGLValue() ? lvalue(*member.getBase())
+                                                       : evaluate(*member.getBase()).place;
+  const Place place = this->member(object, *declaration);
   // In C, a member of a returned struct is no lvalue.
   return member.isPRValue() ? load(place, member.getType(), "") : Value{.place = place};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace clang {
 class VarDecl;
@@ -19,6 +20,17 @@ struct LaunchArgument {
     Address,
     /// The size in bytes of what `depth` dereferences of the variable give: a row of a VLA.
     RowBytes,
+    /// The address of `symbol`, as a `long`.
+    Symbol,
+  };
+
+  /// A step from a closure to what it has captured.
+  struct Capture {
+    const void *field;
+    /// GCC's name for it, and its place in Clang's layout.
+    std::string member;
+    long offset;
+    bool isReference;
   };
 
   Kind kind = Kind::Value;
@@ -29,6 +41,10 @@ struct LaunchArgument {
   /// the input serves.
   std::string type;
   int depth = 0;
+  /// For an Address with no variable, the name of a structured binding.
+  std::string symbol = {};
+  /// An Address is that of where these lead.
+  std::vector<Capture> captures = {};
 };
 
 } // namespace looplift::frontend

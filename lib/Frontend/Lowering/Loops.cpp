@@ -214,18 +214,26 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   const QualType type = unwrapped(declaration.getType());
   const Place place = variable(declaration);
   const Value start = load(place, type, "");
-  if (start.number && !start.number.is(Op::Variable)) memory_.learn(uncounted);
+  const bool isParallel = annotation.parallelLoops > 0 || collapsed_ > 0;
+  if (start.number && !start.number.is(Op::Variable) && !isParallel) memory_.learn(uncounted);
   const Place base = start.number ? Place{} : memory_.freeze(start.place);
-  Expr first =
-      start.number ? ir::toLong(latestValue(*memory_.block, start.number)) : ir::integer(0);
-  const Expr bound = withoutStatements([&] {
+  Expr first = !start.number ? ir::integer(0)
+                             : ir::toLong(start.number.is(Op::Variable)
+                                              ? latestValue(*memory_.block, start.number)
+                                              : memory_.freeze(start.number, "first"));
+  const auto evaluateBound = [&] {
     Value value = rvalue(*counting.bound);
     if (counting.bound->getType()->isRecordType()) value = load(value.place, type, "");
     if (value.number) return ir::toLong(value.number) - ir::integer(counting.lead);
     const QualType pointee = type->getPointeeType();
     return ir::binary(Op::Divide, memory_.difference(value.place, base, layoutOf(pointee)),
                       elementsIn(pointee));
-  });
+  };
+  Expr bound = withoutStatements(evaluateBound);
+  // Its directive has the bound worked out once.
+  if (isParallel &&
+      (memory_.isGeneral() ? !bound || ir::readsMemory(bound) : !bound && annotation.binding))
+    bound = memory_.freeze(fullValue(evaluateBound), "end");
   if (!bound) memory_.learn(uncounted);
 
   // The body sees a variable of its own, which gets its value once the body is known.
@@ -237,8 +245,11 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   scope(frame().jumps.breaks, "done", [&] {
     const auto names = frame().variables;
     lowered = iterate(loop, annotation, &declaration, [&] {
-      Place own = start.number ? memory_.wrap(seen, layoutOf(type))
-                               : addLocal(name, &loop, declaration.getType(), true);
+      const bool isCopied =
+          !start.number || (isParallel && memory_.learnt("addressed " + keyOf(&loop)));
+      const Place own = isCopied ? addLocal(name, &loop, declaration.getType(), true)
+                                 : memory_.wrap(seen, layoutOf(type), keyOf(&loop));
+      if (isCopied && start.number) store(own, type, {ir::use(seen)});
       if (!start.number)
         memory_.storePointer(own, advance(base, ir::use(seen), type->getPointeeType()));
       frame().variables[declaration.getCanonicalDecl()] = own;
@@ -249,15 +260,18 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
     const ir::Effects effects(lowered.body);
     const bool isUnsigned = counting.bound->getType()->isUnsignedIntegerType();
     const auto usesCounter = [&](const Expr &expr) {
-      return start.number && ir::mentions(expr, start.number->variable);
+      return start.number && start.number.is(Op::Variable) &&
+             ir::mentions(expr, start.number->variable);
     };
     if (effects.written.contains(seen) || !effects.leavesAlone(bound) ||
         !effects.leavesAlone(counting.step) || usesCounter(bound) || usesCounter(counting.step) ||
         memory_.learnt("moves " + keyOf(&loop)) ||
-        (start.number && ir::mentions(lowered.body, start.number->variable)) ||
+        (!isParallel && memory_.learnt("addressed " + keyOf(&loop))) ||
+        (start.number && start.number.is(Op::Variable) &&
+         ir::mentions(lowered.body, start.number->variable)) ||
         (isUnsigned && counting.comparison != Op::NotEqual &&
          bound.constant().value_or(effects.escapes() ? -1 : 0) < 0))
-      memory_.learn(uncounted);
+      memory_.note(uncounted);
     if (!effects.leavesAlone(first) || usesCounter(first))
       first = memory_.freeze(first, name + "_first");
 

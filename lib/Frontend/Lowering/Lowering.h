@@ -1,10 +1,11 @@
-// Clang's syntax trees to the IR. Callees are inlined, and structs are taken apart.
+// Clang's syntax trees to the IR. Callees are inlined, and structs are taken apart. A general
+// region does so too where it can, and keeps addresses and calls for the rest.
 #pragma once
 
 #include "Frontend/Directives/Annotations.h"
 #include "Frontend/Directives/Teams.h"
 #include "Frontend/Lowering/LaunchArgument.h"
-#include "Frontend/Lowering/Memory.h"
+#include "Frontend/Memory/Memory.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -16,6 +17,8 @@ namespace looplift::frontend {
 struct Source {
   clang::ASTContext &context;
   const Annotations &annotations;
+  /// Those that the file defines, outside system headers.
+  llvm::ArrayRef<const clang::FunctionDecl *> functions;
 
   Location locate(clang::SourceLocation location) const;
 };
@@ -27,6 +30,8 @@ struct Lowered {
   std::unique_ptr<ir::Region> region;
   HostNames hostNames;
   std::vector<const clang::FunctionDecl *> callees;
+  /// It leaves the loop to the host where that prints and goes on.
+  bool mayPrint = false;
 };
 
 /// Statements to lower, and how.
@@ -43,6 +48,8 @@ struct Request {
   std::optional<SharedLoop> shared;
   /// Tables of pointers lead to rows of any length in one allocation, not to those of a matrix.
   bool raggedRows = false;
+  /// See ir::Region::isGeneral.
+  bool general = false;
 };
 
 /// Throws ir::Refusal for code that cannot run on the device.
@@ -60,6 +67,7 @@ public:
 private:
   using Expr = ir::Expr;
   using Action = std::function<void()>;
+  using Arguments = llvm::ArrayRef<const clang::Expr *>;
 
   /// A number; or a pointer, an lvalue or a struct, as a place.
   struct Value {
@@ -73,13 +81,34 @@ private:
     ir::Variable *returns = nullptr;
   };
 
+  /// A jump there sets `state` to `segment`, and leaves `scope`.
+  struct Label {
+    ir::Variable *scope;
+    ir::Variable *state;
+    long segment;
+  };
+
+  struct Cleanup {
+    Action action;
+    /// It is of a temporary that outlives its expression.
+    bool isExtended = false;
+  };
+
+  struct Outlined {
+    std::string name;
+    std::optional<ir::Refusal> refusal;
+  };
+
   /// One function that is being inlined, or the one that holds the region.
   struct Frame {
     const clang::FunctionDecl *function = nullptr;
     /// `this` is under null. A member of it is here if a clause has made it private.
     std::map<const clang::ValueDecl *, Place> variables;
     Place result;
+    /// The result is a reference to a number, which a copy stands for.
+    bool returnsCopy = false;
     Jumps jumps;
+    std::map<const clang::LabelDecl *, Label> labels;
   };
 
   struct Counting;
@@ -105,7 +134,11 @@ private:
   // Names.cpp
   Place variable(const clang::VarDecl &declaration);
   Place self();
+  Place outer(const clang::VarDecl &declaration);
   Place outerVariable(const clang::VarDecl &declaration);
+  Place outerBinding(const clang::BindingDecl &binding);
+  Place constantText(llvm::StringRef text, clang::QualType letter);
+  Expr extentOf(clang::QualType type);
   std::optional<Place> table(const clang::VarDecl &declaration);
   Place parameter(const std::string &name, const Layout &element, LaunchArgument argument,
                   Expr extent);
@@ -134,10 +167,17 @@ private:
   Place advance(const Place &place, const Expr &count, clang::QualType pointee);
   Value evaluateCast(const clang::CastExpr &cast);
   void noteCopy(const Place &copy, std::size_t first);
-  void checkCopies(const ir::Block &block) const;
+  void checkCopies(const ir::Block &block);
   Place toBase(Place place, const clang::CastExpr &cast);
   Value evaluateMember(const clang::MemberExpr &member);
   Place field(Place object, const clang::FieldDecl &declaration);
+  /// The field, or what it names if it is a reference.
+  Place member(const Place &object, const clang::FieldDecl &declaration);
+  std::optional<Value> evaluateRare(const clang::Expr &expr);
+
+  // BitFields.cpp
+  Expr loadBits(const Place &place);
+  void storeBits(const Place &place, const Expr &value);
 
   // Operators.cpp
   Value evaluateUnary(const clang::UnaryOperator &operation);
@@ -147,9 +187,10 @@ private:
   Value pointerOperation(const clang::BinaryOperator &operation);
   Expr arithmetic(clang::BinaryOperatorKind kind, const Expr &left, const Expr &right);
   bool overflowWraps(ir::Type type) const;
-  Value evaluateConditional(const clang::ConditionalOperator &operation);
+  Value evaluateConditional(const clang::AbstractConditionalOperator &operation);
+  Place choosePlace(const clang::AbstractConditionalOperator &operation, const Expr &test);
   Expr choose(const Expr &condition, const std::function<Expr()> &ifTrue,
-              const std::function<Expr()> &ifFalse);
+              const std::function<Expr()> &ifFalse, ir::Type type);
   Expr withoutStatements(const std::function<Expr()> &evaluation);
 
   // Complex.cpp
@@ -164,18 +205,71 @@ private:
   void copy(const Place &to, const Place &from, clang::QualType type);
   void repeat(long count, const std::function<void(const Expr &)> &action);
   void construct(const Place &place, const clang::CXXConstructExpr &construction);
-  void capture(const Place &closure, const clang::LambdaExpr &lambda);
-  Place materialise(const clang::Expr &value);
+  bool initialiseInPlace(const Place &place, clang::QualType type, const clang::Expr &value);
+  Place materialise(const clang::Expr &value, bool isExtended = false);
   std::optional<Value> fillOrCopy(const clang::CallExpr &call);
 
-  // Calls.cpp
-  Value evaluateCall(const clang::CallExpr &call);
-  std::optional<Value> bailOut(const clang::Expr &expr);
-  std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
-  Frame enterFunction(const clang::FunctionDecl &callee,
-                      llvm::ArrayRef<const clang::Expr *> arguments);
+  // Closures.cpp
+  void capture(const Place &closure, const clang::LambdaExpr &lambda);
+  bool isFromOutside(const Place &closure) const;
+  Place capturedOutside(const Place &closure, const clang::FieldDecl &member);
   void bindCaptures(const clang::CXXRecordDecl &closure, const Place &object, Frame &frame);
-  Value inlineBody(Frame frame);
+  void copyClosure(const Place &to, const Place &from, const clang::CXXRecordDecl &closure);
+
+  // Lifetimes.cpp
+  /// Those from `depth` on, for a jump or the end of a scope.
+  void runCleanups(std::size_t depth);
+  void withCleanups(const Action &action);
+  void fullExpression(const Action &action);
+  Expr fullValue(const std::function<Expr()> &evaluation);
+  void destroyLater(const Place &place, clang::QualType type, bool isExtended = false);
+  void destroy(const Place &place, clang::QualType type);
+  Place allocate(const Expr &bytes);
+  void release(const Place &block);
+  void forEachItem(const Expr &count, const std::function<void(const Expr &)> &action);
+  Value evaluateNew(const clang::CXXNewExpr &expr);
+  void evaluateDelete(const clang::CXXDeleteExpr &expr);
+  std::optional<Value> memoryFunction(const clang::FunctionDecl &callee, llvm::StringRef name,
+                                      const clang::CallExpr &call);
+
+  // Printing.cpp
+  void needHost(unsigned line);
+  /// False if the action has been refused, and the host is to take over where it would run.
+  bool orNeedHost(const Action &action);
+  std::optional<Value> bailOut(const clang::Expr &expr);
+  bool print(const clang::CallExpr &call, llvm::StringRef name);
+
+  // Functions.cpp. An object that a call returns is made in `destination`, if there is one.
+  Expr addressOfSymbol(const std::string &name, const std::string &symbol);
+  Expr addressOfFunction(const clang::FunctionDecl &function);
+  void setVirtualTable(const Place &object, const clang::CXXRecordDecl &record);
+  Value callThroughPointer(const clang::CallExpr &call, const Place *destination);
+  Value callVirtual(const clang::CXXMethodDecl &method, const clang::CallExpr &call,
+                    const Place &object, Arguments arguments, const Place *destination);
+  Value callOneOf(const Expr &address, llvm::ArrayRef<const clang::FunctionDecl *> candidates,
+                  const clang::CallExpr &call, const Place *object, Arguments arguments,
+                  const Place *destination);
+  ir::Type passedType(clang::QualType type);
+  const std::string &outline(const clang::FunctionDecl &callee, bool hasObject);
+  Value callOutlined(const clang::FunctionDecl &callee, const Place *object, Arguments arguments,
+                     const Place *destination);
+
+  // AtomicBuiltins.cpp
+  Expr updateAtomically(const Place &place, ir::Type type, bool acquires,
+                        const std::function<Expr(const Expr &)> &update);
+  Value atomicBuiltin(llvm::StringRef name, const clang::Expr &whole, const clang::Expr &address,
+                      Arguments operands, bool acquires);
+  Value evaluateAtomic(const clang::AtomicExpr &expr);
+
+  // Calls.cpp
+  Value evaluateCall(const clang::CallExpr &call, const Place *destination = nullptr);
+  std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
+  const clang::FunctionDecl &definitionOf(const clang::FunctionDecl &callee, std::size_t arguments);
+  Value invoke(const clang::FunctionDecl &callee, const Place *object, Arguments arguments,
+               const Place *destination);
+  Frame enterFunction(const clang::FunctionDecl &callee, Arguments arguments);
+  void bindObject(Frame &frame, const Place &object);
+  Value inlineBody(Frame frame, const Place *destination = nullptr);
   void lowerReturn(const clang::ReturnStmt &statement);
 
   // Statements.cpp
@@ -186,10 +280,12 @@ private:
   void lowerStatement(const clang::Stmt *statement);
   void lowerPlainly(const clang::Stmt &statement, const Annotation &annotation);
 
+  void lowerSequence(Statements statements);
+  void lowerLabelled(Statements statements);
   void lowerIf(const clang::IfStmt &statement);
   void lowerSwitch(const clang::SwitchStmt &statement);
   void lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
-                   const clang::Expr *after);
+                   const clang::Expr *after, const clang::Stmt *declaration = nullptr);
 
   // Clauses.cpp
   void checkDirectives(const clang::Stmt &statement, const Annotation &annotation);
@@ -206,6 +302,7 @@ private:
 
   // Atomics.cpp
   void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
+  void lowerCritical(const clang::Stmt &statement, const Annotation &annotation);
 
   // Loops.cpp
   void lowerFor(const clang::ForStmt &loop, const Annotation &annotation);
@@ -239,6 +336,26 @@ private:
   std::map<long, ir::Variable *> fixedRows_;
   std::vector<const clang::FunctionDecl *> callees_;
   std::vector<Copy> copies_;
+  std::vector<Cleanup> cleanups_;
+  /// How many of those stay when a scope is left.
+  std::map<const ir::Variable *, std::size_t> cleanupDepths_;
+  std::map<const clang::OpaqueValueExpr *, Value> opaqueValues_;
+  std::set<const clang::CXXRecordDecl *> madeClosures_;
+  std::map<const clang::FunctionDecl *, Outlined> outlined_;
+  /// The expressions that each callee's copies have taken so far.
+  std::map<const clang::FunctionDecl *, long> inlinedSizes_;
+  /// That of the function which the code in hand becomes part of.
+  std::size_t firstFrame_ = 0;
+  std::map<std::string, ir::Variable *> symbols_;
+  std::map<std::pair<std::string, long>, Place> texts_;
+  /// The expression whose value nothing uses.
+  const clang::Expr *discarded_ = nullptr;
+  /// Blocks that print and go on, and the last of them.
+  int prints_ = 0;
+  const ir::Block *printsIn_ = nullptr;
+  /// Critical sections so far, and whether one has become atomic updates.
+  int criticals_ = 0;
+  bool splitsCritical_ = false;
   clang::SourceLocation location_;
   /// Inner loops that a `collapse` clause vouches for, and what they reduce.
   int collapsed_ = 0;
@@ -252,6 +369,8 @@ private:
   int orderings_ = 0;
   /// Atomic statements seen so far that look at what other threads wrote.
   int observations_ = 0;
+  /// Atomic exchanges seen so far, which a loop may repeat until another thread gives way.
+  int retries_ = 0;
   long expressions_ = 0;
 };
 

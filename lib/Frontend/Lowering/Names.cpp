@@ -5,6 +5,8 @@
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
+#include <cstring>
+
 namespace looplift::frontend {
 
 using namespace clang;
@@ -21,9 +23,13 @@ Location Source::locate(SourceLocation location) const {
 
 Lowered lower(const Source &source, const Request &request) {
   for (Lessons lessons;;) {
+    const std::size_t known = lessons.size();
     try {
       return Lowering(source, request, lessons).run();
     } catch (const Retry &) { // NOLINT(bugprone-empty-catch): each lesson is learnt once.
+    } catch (const ir::Refusal &) {
+      // It may stem from a guess that has been given up.
+      if (lessons.size() == known) throw;
     }
   }
 }
@@ -35,6 +41,10 @@ Lowering::Lowering(const Source &source, const Request &request, Lessons &lesson
   frames_.push_back({.function = &function_});
   region_->implicit = request.implicit;
   memory_.raggedRows = request.raggedRows;
+  memory_.addressOfFunction = [this](const FunctionDecl &function) {
+    return addressOfFunction(function);
+  };
+  if (request.general) memory_.makeGeneral();
 }
 
 Lowered Lowering::run() {
@@ -46,6 +56,7 @@ Lowered Lowering::run() {
   });
   memory_.finish();
   checkCopies(body);
+  for (const ir::Function &function : region_->functions) checkCopies(function.body);
   const ir::Variables exposed = analysis::exposedReads(body);
   for (const ir::Stmt &cursor : outerPointers_)
     if (cursor.is<ir::Declare>() && exposed.contains(cursor.to<ir::Declare>().variable))
@@ -54,7 +65,7 @@ Lowered Lowering::run() {
   region_->body = outerPointers_;
   ir::append(region_->body, std::move(body));
   collectResults();
-  return {std::move(region_), std::move(hostNames_), std::move(callees_)};
+  return {std::move(region_), std::move(hostNames_), std::move(callees_), prints_ > 0};
 }
 
 bool Lowering::isLive(const VarDecl &declaration) const {
@@ -80,6 +91,11 @@ Place Lowering::variable(const VarDecl &declaration) {
   const VarDecl *canonical = declaration.getCanonicalDecl();
   const auto local = frame().variables.find(canonical);
   if (local != frame().variables.end()) return local->second;
+  return outer(declaration);
+}
+
+Place Lowering::outer(const VarDecl &declaration) {
+  const VarDecl *canonical = declaration.getCanonicalDecl();
   if (!outer_.contains(canonical)) outer_[canonical] = outerVariable(declaration);
   return outer_.at(canonical);
 }
@@ -99,8 +115,10 @@ Place Lowering::self() {
 
 Place Lowering::parameter(const std::string &name, const Layout &element, LaunchArgument argument,
                           Expr extent) {
+  std::string key = keyOf(argument.variable) + argument.symbol;
+  for (const LaunchArgument::Capture &step : argument.captures) key += keyOf(step.field);
   const Place place =
-      memory_.addMemory(name, keyOf(argument.variable), element, {.extent = std::move(extent)});
+      memory_.addMemory(name, std::move(key), element, {.extent = std::move(extent)});
   argument.type = "looplift_address";
   hostNames_[place.object->array] = std::move(argument);
   return place;
@@ -118,7 +136,12 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
   noteOuterRows(declaration);
   const Layout &layout = layoutOf(type);
 
-  if (type->isPointerType()) {
+  const bool isAddressed = memory_.learnt("addressed " + keyOf(&declaration));
+  const auto isAliased = [&] {
+    return isAddressed ||
+           mayBeAliased(declaration, function_, isOnlyRead(declaration, statements_));
+  };
+  if (type->isPointerType() && !(memory_.isGeneral() && isAliased())) {
     ir::Block *const current = std::exchange(memory_.block, &outerPointers_);
     const Place holder = addLocal(name, &declaration, type, false);
     if (!memory_.learnt("moves " + keyOf(&declaration)))
@@ -132,19 +155,48 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
     return holder;
   }
   if (layout.isNumber() && !type->isArrayType() && !layout.type.isHalf() &&
-      !layout.type.isComplex() &&
-      !mayBeAliased(declaration, function_, isOnlyRead(declaration, statements_))) {
+      !layout.type.isComplex() && !isAliased()) {
     ir::Variable *scalar = region_->addScalar(name, layout.type, ir::Variable::Kind::Input);
     region_->inputs.push_back({.variable = scalar});
     const bool cBool = layout.type == ir::boolType && !context_.getLangOpts().CPlusPlus;
     hostNames_[scalar] = {ArgumentKind::Value, &declaration, cBool ? "_Bool" : ""};
-    return memory_.wrap(scalar, layout);
+    return memory_.wrap(scalar, layout, keyOf(&declaration));
   }
-  const Expr extent =
-      type->isConstantArrayType() ? ir::integer(layouts_.countOf(type) * layout.bytes) : Expr();
-  Place place = parameter(name, layout, {ArgumentKind::Address, &declaration}, extent);
+
+  Place place = parameter(name, layout, {ArgumentKind::Address, &declaration}, extentOf(type));
   place.alone = !type->isArrayType();
   return place;
+}
+
+ir::Expr Lowering::extentOf(QualType type) {
+  return type->isConstantArrayType() ? ir::integer(layouts_.countOf(type) * layoutOf(type).bytes)
+                                     : Expr();
+}
+
+Place Lowering::outerBinding(const BindingDecl &binding) {
+  const QualType type = binding.getType().getNonReferenceType();
+  if (frames_.size() > 1 || binding.getBinding()->refersToBitField())
+    memory_.refuse("unsupported-code",
+                   "it uses the structured binding '" + binding.getNameAsString() + "'");
+  Place place = parameter(binding.getNameAsString(), layoutOf(type),
+                          {.kind = ArgumentKind::Address, .symbol = binding.getNameAsString()},
+                          extentOf(type));
+  place.alone = !type->isArrayType();
+  return place;
+}
+
+Place Lowering::constantText(StringRef text, QualType letter) {
+  const Layout &layout = layoutOf(letter);
+  Place &place = texts_[{text.str(), layout.bytes}];
+  if (place.object) return place;
+  ir::Variable *array = region_->addArray("text", layout.type, ir::Variable::Kind::Table);
+  for (std::size_t at = 0; at < text.size(); at += layout.bytes) {
+    long unit = 0;
+    std::memcpy(&unit, text.data() + at, layout.bytes);
+    array->values.push_back(ir::integer(unit, layout.type));
+  }
+  array->values.push_back(ir::integer(0, layout.type));
+  return place = memory_.wrap(array, layout);
 }
 
 std::optional<Place> Lowering::table(const VarDecl &declaration) {
@@ -183,20 +235,27 @@ std::optional<Place> Lowering::table(const VarDecl &declaration) {
 }
 
 Place Lowering::addLocal(const std::string &name, const void *key, QualType type, bool temporary) {
+  // CUDA sets a thread's private bytes aside for all the threads that the card can hold.
+  constexpr long mostOnStack = 8 << 10;
   // In C, a size that is a const variable makes an array's length variable in name only.
-  long count = 1;
-  while (const VariableArrayType *array = context_.getAsVariableArrayType(type)) {
-    const Expr size = constant(*array->getSizeExpr());
-    if (!size)
-      memory_.refuse("unsupported-type", "'" + name + "' is a local array of variable length",
-                     "give it a constant size");
-    count *= size->integer;
-    type = array->getElementType();
+  Expr count = ir::integer(1);
+  QualType item = type;
+  for (; context_.getAsVariableArrayType(item);
+       item = context_.getAsArrayType(item)->getElementType()) {
+    const Expr size = constant(*context_.getAsVariableArrayType(item)->getSizeExpr());
+    count = size && count ? count * ir::toLong(size) : Expr();
   }
-  if (type.isDestructedType() != QualType::DK_none)
-    memory_.refuse("unsupported-type", "'" + name + "' has a destructor");
-  return memory_.addLocal(name, keyOf(key), layoutOf(type), count * layouts_.countOf(type),
-                          temporary);
+  if (!count && !memory_.isGeneral())
+    memory_.refuse("unsupported-type", "'" + name + "' is a local array of variable length",
+                   "give it a constant size");
+  const Layout &layout = layoutOf(type);
+  count = count ? count * ir::integer(layouts_.countOf(item)) : elementsIn(type);
+  if (!memory_.isGeneral() ||
+      count.constant().value_or(mostOnStack + 1) * layout.bytes <= mostOnStack)
+    return memory_.addLocal(name, keyOf(key), layout, count->integer, temporary);
+  const Place block = allocate(count * ir::integer(layout.bytes));
+  cleanups_.push_back({[this, block] { release(block); }, !temporary});
+  return block;
 }
 
 void Lowering::declare(const VarDecl &declaration) {
@@ -207,17 +266,22 @@ void Lowering::declare(const VarDecl &declaration) {
       frame().variables[&declaration] = *constants;
       return;
     }
-  if (declaration.isStaticLocal())
+  const bool isConstant = context_.getBaseElementType(declaration.getType()).isConstQualified() &&
+                          declaration.hasInit() &&
+                          declaration.getInit()->isConstantInitializer(context_, false);
+  if (declaration.isStaticLocal() && !isConstant)
     memory_.refuse("unsupported-code", "it declares a static variable");
   if (declaration.hasAttr<CleanupAttr>())
     memory_.refuse("unsupported-type",
                    "'" + declaration.getNameAsString() + "' has a cleanup function");
   noteRows(declaration.getType());
-  if (declaration.hasInit())
-    bind(declaration, *declaration.getInit(), frame());
-  else
-    frame().variables[&declaration] =
-        addLocal(declaration.getNameAsString(), &declaration, declaration.getType(), false);
+  fullExpression([&] {
+    if (declaration.hasInit())
+      bind(declaration, *declaration.getInit(), frame());
+    else
+      frame().variables[&declaration] =
+          addLocal(declaration.getNameAsString(), &declaration, declaration.getType(), false);
+  });
   if (const auto *decomposition = dyn_cast<DecompositionDecl>(&declaration))
     for (const BindingDecl *binding : decomposition->flat_bindings())
       if (const VarDecl *holder = binding->getHoldingVar()) declare(*holder);
@@ -228,11 +292,17 @@ void Lowering::bind(const VarDecl &declaration, const clang::Expr &value, Frame 
     frame.variables[&declaration] = memory_.freeze(lvalue(value));
     return;
   }
+  const std::size_t depth = cleanups_.size();
   const bool inLibrary = context_.getSourceManager().isInSystemHeader(declaration.getLocation());
   const Place place = addLocal(declaration.getNameAsString(), &declaration, declaration.getType(),
                                inLibrary || isa<ParmVarDecl>(declaration));
+  // The value of a variable may name it, but that of a parameter names the caller's.
+  const bool isParameter = isa<ParmVarDecl>(declaration);
+  if (!isParameter && cleanups_.size() > depth) cleanups_.back().isExtended = true;
+  if (!isParameter) frame.variables[&declaration] = place;
   initialise(place, declaration.getType(), value);
   frame.variables[&declaration] = place;
+  destroyLater(place, declaration.getType(), !isParameter);
 }
 
 /// A VLA keeps the sizes that it had when it was declared, so only `sizeof` knows them.

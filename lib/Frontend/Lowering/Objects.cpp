@@ -23,10 +23,48 @@ Layout layoutOfField(const ir::Field &field) {
 
 } // namespace
 
-Place Lowering::materialise(const clang::Expr &value) {
+Place Lowering::materialise(const clang::Expr &value, bool isExtended) {
+  const std::size_t depth = cleanups_.size();
   const Place place = addLocal("value", &value, value.getType(), true);
+  if (cleanups_.size() > depth) cleanups_.back().isExtended = isExtended;
   initialise(place, value.getType(), value);
+  destroyLater(place, value.getType(), isExtended);
   return place;
+}
+
+/// An object that a copy of its bytes would not stand for is made where it is to live.
+bool Lowering::initialiseInPlace(const Place &place, QualType type, const clang::Expr &value) {
+  if (!type->isRecordType() || !value.isPRValue()) return false;
+  const auto *conversion = dyn_cast<CastExpr>(&value);
+  const auto *list = dyn_cast<InitListExpr>(&value);
+  const auto *comma = dyn_cast<BinaryOperator>(&value);
+  if (const auto *bound = dyn_cast<CXXBindTemporaryExpr>(&value)) {
+    initialise(place, type, *bound->getSubExpr());
+  } else if (conversion &&
+             llvm::is_contained({CK_NoOp, CK_ConstructorConversion, CK_UserDefinedConversion},
+                                conversion->getCastKind())) {
+    initialise(place, type, *conversion->getSubExpr());
+  } else if (type.isTriviallyCopyableType(context_)) {
+    return false;
+  } else if (list && list->isTransparent()) {
+    initialise(place, type, *list->getInit(0));
+  } else if (comma && comma->isCommaOp()) {
+    evaluate(*comma->getLHS());
+    initialise(place, type, *comma->getRHS());
+  } else if (const auto *call = dyn_cast<CallExpr>(&value)) {
+    evaluateCall(*call, &place);
+  } else if (const auto *choice = dyn_cast<ConditionalOperator>(&value)) {
+    const Expr test = condition(*choice->getCond());
+    ir::Block first = arm([&] { initialise(place, type, *choice->getTrueExpr()); });
+    memory_.emit(ir::branch(test, std::move(first),
+                            arm([&] { initialise(place, type, *choice->getFalseExpr()); }),
+                            here()));
+  } else if (isa<CXXThrowExpr>(value) || isa<StmtExpr>(value)) {
+    unsupported(value);
+  } else {
+    return false;
+  }
+  return true;
 }
 
 void Lowering::initialise(const Place &place, QualType type, const clang::Expr &written) {
@@ -37,6 +75,8 @@ void Lowering::initialise(const Place &place, QualType type, const clang::Expr &
   const auto *list = dyn_cast<InitListExpr>(&value);
   if (type->isReferenceType()) {
     memory_.storePointer(place, lvalue(value));
+  } else if (initialiseInPlace(place, type, value) || isa<NoInitExpr>(value)) {
+    return;
   } else if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(value) ||
              (list && list->getNumInits() == 0 && !list->hasArrayFiller())) {
     zero(place, type);
@@ -54,9 +94,18 @@ void Lowering::initialise(const Place &place, QualType type, const clang::Expr &
     memory_.storePointer(field(place, first), lvalue(*braces->getSubExpr()));
     memory_.initialise(field(place, size), layoutOf(size.getType()),
                        ir::integer(static_cast<long>(items->getZExtSize())));
+  } else if (const auto *text = dyn_cast<StringLiteral>(&value); text && type->isArrayType()) {
+    zero(place, type);
+    const Layout &letter = layoutOf(type);
+    for (long at = 0; at < std::min<long>(text->getLength(), layouts_.countOf(type)); ++at)
+      memory_.store(memory_.advance(place, ir::integer(at), letter), letter,
+                    ir::integer(text->getCodeUnit(at)));
+  } else if (const auto *each = dyn_cast<ArrayInitLoopExpr>(&value);
+             each && type.isTriviallyCopyableType(context_)) {
+    copy(place, lvalue(*each->getCommonExpr()->getSourceExpr()), type);
   } else if (type->isArrayType()) {
     unsupported(value);
-  } else if (const Value result = rvalue(value); result.number) {
+  } else if (const Value result = rvalue(value); result.number && !place.bitField) {
     memory_.initialise(place, layoutOf(type), result.number);
   } else {
     store(place, type, result);
@@ -64,6 +113,11 @@ void Lowering::initialise(const Place &place, QualType type, const clang::Expr &
 }
 
 void Lowering::initialiseList(const Place &place, QualType type, const InitListExpr &list) {
+  if (list.isStringLiteralInit()) return initialise(place, type, *list.getInit(0));
+  if (const FieldDecl *member = list.getInitializedFieldInUnion()) {
+    zero(place, type);
+    return initialise(field(place, *member), member->getType(), *list.getInit(0));
+  }
   if (const ConstantArrayType *array = context_.getAsConstantArrayType(type)) {
     const QualType item = array->getElementType();
     const long given = list.getNumInits();
@@ -82,6 +136,7 @@ void Lowering::initialiseList(const Place &place, QualType type, const InitListE
       initialise(part, base.getType(), *list.getInit(next++));
     }
   for (const FieldDecl *member : type->getAsRecordDecl()->fields()) {
+    if (member->isUnnamedBitField()) continue;
     if (next == list.getNumInits()) {
       zero(field(place, *member), member->getType());
       continue;
@@ -101,13 +156,15 @@ void Lowering::repeat(long count, const std::function<void(const Expr &)> &actio
     for (long at = 0; at < count; ++at) action(ir::integer(at));
     return;
   }
-  ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
-  ir::Block body = nested([&] { action(ir::use(counter)); });
-  memory_.emit(ir::forLoop({counter, ir::integer(0), ir::integer(count)}, std::move(body), here()));
+  forEachItem(ir::integer(count), action);
 }
 
 void Lowering::zero(const Place &place, QualType type) {
   const Layout &layout = layoutOf(type);
+  if (place.bitField) return storeBits(place, ir::integer(0));
+  if (!layout.complete)
+    return void(memory_.call("fill", {memory_.addressOf(place), ir::integer(0, ir::intType),
+                                      ir::integer(layouts_.countOf(type) * layout.bytes)}));
   repeat(layouts_.countOf(type), [&](const Expr &at) {
     const Place item = memory_.advance(place, at, layout);
     for (const ir::Field &part : layout.numbers)
@@ -121,13 +178,22 @@ void Lowering::zero(const Place &place, QualType type) {
 
 void Lowering::copy(const Place &to, const Place &from, QualType type) {
   const Layout &layout = layoutOf(type);
-  if (!layout.complete)
+  if (type->isArrayType())
+    return repeat(layouts_.countOf(type), [&](const Expr &at) {
+      copy(memory_.advance(to, at, layout), memory_.advance(from, at, layout),
+           context_.getBaseElementType(type));
+    });
+  if (const CXXRecordDecl *closure = type->getAsCXXRecordDecl(); closure && closure->isLambda())
+    return copyClosure(to, from, *closure);
+  if (layout.holdsClosure && isFromOutside(from))
+    memory_.refuse("unknown-call", "it copies an object that holds a lambda from outside");
+  if (!layout.complete && !memory_.isGeneral())
     memory_.refuse("unsupported-type", "it copies a struct with a union or a bit-field");
-  if (const CXXRecordDecl *closure = type->getAsCXXRecordDecl(); closure && closure->isLambda()) {
-    Frame captured;
-    bindCaptures(*closure, from, captured);
-    to.object->captures = captured.variables;
-    return;
+  if (!layout.complete) {
+    // A derived class may keep its members in the padding at the end.
+    const long bytes = context_.getTypeInfoDataSizeInChars(type).Width.getQuantity();
+    return void(
+        memory_.call("copy", {memory_.addressOf(to), memory_.addressOf(from), ir::integer(bytes)}));
   }
   const Place target = memory_.freeze(to);
   const Place source = memory_.freeze(from);
@@ -154,7 +220,7 @@ std::optional<Lowering::Value> Lowering::fillOrCopy(const CallExpr &call) {
   };
   const QualType type = elementOf(0);
   const bool copies = call.getArg(1)->getType()->isPointerType();
-  if (!layouts_.numberType(type) ||
+  if (!layouts_.numberType(type) || call.getArg(2)->HasSideEffects(context_) ||
       (copies ? !context_.hasSameType(type, elementOf(1))
               : constant(*call.getArg(1)) != ir::integer(0, ir::intType)))
     return std::nullopt;
@@ -168,13 +234,11 @@ std::optional<Lowering::Value> Lowering::fillOrCopy(const CallExpr &call) {
   const Place to = memory_.freeze(pointer(*call.getArg(0)));
   const Place from = copies ? memory_.freeze(pointer(*call.getArg(1))) : Place{};
   const Expr end = memory_.freeze(count.expr(), "count");
-  ir::Variable *counter = region_->addScalar("item", ir::longType, ir::Variable::Kind::Counter);
-  ir::Block body = nested([&] {
-    memory_.store(memory_.advance(to, ir::use(counter), layout), layout,
-                  copies ? memory_.number(memory_.advance(from, ir::use(counter), layout), layout)
+  forEachItem(end, [&](const Expr &at) {
+    memory_.store(memory_.advance(to, at, layout), layout,
+                  copies ? memory_.number(memory_.advance(from, at, layout), layout)
                          : ir::integer(0));
   });
-  memory_.emit(ir::forLoop({counter, ir::integer(0), end}, std::move(body), here()));
   return Value{.place = to};
 }
 
@@ -182,8 +246,10 @@ void Lowering::construct(const Place &place, const CXXConstructExpr &constructio
   const CXXConstructorDecl &constructor = *construction.getConstructor();
   const QualType type = construction.getType();
   if (construction.requiresZeroInitialization()) zero(place, type);
+  if (constructor.getParent()->isLambda()) madeClosures_.insert(constructor.getParent());
   if (constructor.isTrivial()) {
-    if (constructor.isCopyOrMoveConstructor()) copy(place, lvalue(*construction.getArg(0)), type);
+    if (constructor.isCopyOrMoveConstructor())
+      copy(place, rvalue(*construction.getArg(0)).place, type);
     return;
   }
   repeat(layouts_.countOf(type), [&](const Expr &at) {
@@ -191,32 +257,33 @@ void Lowering::construct(const Place &place, const CXXConstructExpr &constructio
     Frame callee = enterFunction(constructor, {construction.getArgs(), construction.getNumArgs()});
     callee.variables[nullptr] = object;
     frames_.push_back(callee);
+    bool hasTable = false;
+    const auto afterBases = [&] {
+      if (!std::exchange(hasTable, true)) setVirtualTable(object, *constructor.getParent());
+    };
     for (const CXXCtorInitializer *start : cast<CXXConstructorDecl>(callee.function)->inits()) {
       Place part = object;
+      if (start->isBaseInitializer() && start->isBaseVirtual())
+        memory_.refuse("unsupported-type", "it uses a virtual base class");
       if (start->isBaseInitializer())
         part.offset += layouts_.offsetOf(*start->getBaseClass()->getAsCXXRecordDecl(),
                                          *constructor.getParent());
-      if (start->isAnyMemberInitializer())
-        initialise(field(part, *start->getAnyMember()), start->getAnyMember()->getType(),
+      if (start->isAnyMemberInitializer()) afterBases();
+      if (start->isMemberInitializer()) part = field(part, *start->getMember());
+      if (start->isIndirectMemberInitializer())
+        for (const NamedDecl *step : start->getIndirectMember()->chain())
+          part = field(part, *cast<FieldDecl>(step));
+      withCleanups([&] {
+        initialise(part,
+                   start->isAnyMemberInitializer() ? start->getAnyMember()->getType()
+                                                   : start->getInit()->getType(),
                    *start->getInit());
-      else
-        initialise(part, start->getInit()->getType(), *start->getInit());
+      });
     }
+    afterBases();
     frames_.pop_back();
     inlineBody(std::move(callee));
   });
-}
-
-void Lowering::capture(const Place &closure, const LambdaExpr &lambda) {
-  if (closure.inMember) unsupported(lambda);
-  for (const auto [captured, start] : llvm::zip(lambda.captures(), lambda.capture_inits())) {
-    if (!start || captured.getCaptureKind() == LCK_StarThis) unsupported(lambda);
-    const ValueDecl *name = captured.capturesThis() ? nullptr : captured.getCapturedVar();
-    closure.object->captures[name] = !name ? self()
-                                     : captured.getCaptureKind() == LCK_ByRef
-                                         ? memory_.freeze(lvalue(*start))
-                                         : materialise(*start);
-  }
 }
 
 } // namespace looplift::frontend

@@ -108,6 +108,7 @@ Lowering::Value Lowering::evaluateBinary(const BinaryOperator &operation) {
   const clang::Expr &right = *operation.getRHS();
   if (operation.isAssignmentOp()) return assignment(operation);
   if (operation.isCommaOp()) {
+    discarded_ = &enter(left);
     evaluate(left);
     return evaluate(right);
   }
@@ -116,13 +117,14 @@ Lowering::Value Lowering::evaluateBinary(const BinaryOperator &operation) {
     const Expr first = condition(left);
     Expr result = choose(
         both ? first : ir::unary(Op::Not, first), [&] { return condition(right); },
-        [&] { return ir::boolean(!both); });
+        [&] { return ir::boolean(!both); }, ir::boolType);
     if (result.is(Op::Select) && result[2] == ir::boolean(!both))
       result = both ? ir::binary(Op::And, result[0], result[1])
                     : ir::binary(Op::Or, ir::unary(Op::Not, result[0]), result[1]);
     return {ir::cast(result, numberType(operation.getType()))};
   }
-  if (left.getType()->isPointerType() || right.getType()->isPointerType())
+  if (left.getType()->isPointerType() || right.getType()->isPointerType() ||
+      left.getType()->isNullPtrType())
     return pointerOperation(operation);
   numberType(left.getType());
   const Expr first = number(left);
@@ -131,7 +133,9 @@ Lowering::Value Lowering::evaluateBinary(const BinaryOperator &operation) {
 }
 
 Lowering::Value Lowering::pointerOperation(const BinaryOperator &operation) {
-  const Value left = rvalue(*operation.getLHS());
+  Value left = rvalue(*operation.getLHS());
+  if (memory_.isByAddress(left.place) && operation.getRHS()->HasSideEffects(context_))
+    left.place = memory_.freeze(left.place);
   const Value right = rvalue(*operation.getRHS());
   const QualType pointee =
       (left.number ? operation.getRHS() : operation.getLHS())->getType()->getPointeeType();
@@ -147,6 +151,10 @@ Lowering::Value Lowering::pointerOperation(const BinaryOperator &operation) {
   if (operation.isEqualityOp() && (isNull(left.place) || isNull(right.place))) {
     result = memory_.isNotNull(isNull(left.place) ? right.place : left.place);
     if (operation.getOpcode() == BO_EQ) result = ir::unary(Op::Not, result);
+  } else if (operation.isComparisonOp() && memory_.isGeneral() &&
+             (left.place.object != right.place.object || memory_.isByAddress(left.place))) {
+    result = arithmetic(operation.getOpcode(), memory_.addressOf(left.place),
+                        memory_.addressOf(right.place));
   } else {
     const Expr difference = memory_.difference(left.place, right.place, layoutOf(pointee));
     result = operation.isComparisonOp()
@@ -161,6 +169,7 @@ Lowering::Value Lowering::assignment(const BinaryOperator &operation) {
   Value value = rvalue(*operation.getRHS());
   if (value.number && operation.getLHS()->HasSideEffects(context_))
     value.number = memory_.freeze(value.number, "value");
+  if (memory_.isByAddress(value.place)) value.place = memory_.freeze(value.place);
   Place place = lvalue(*operation.getLHS());
   // The store may change what its own subscript reads, and the result is read after it.
   if (ir::readsMemory(place.index)) place = memory_.freeze(place);
@@ -183,7 +192,21 @@ Lowering::Value Lowering::assignment(const BinaryOperator &operation) {
   return operation.isGLValue() ? Value{.place = place} : load(place, type, "");
 }
 
-Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operation) {
+Place Lowering::choosePlace(const AbstractConditionalOperator &operation, const Expr &test) {
+  if (test.constant())
+    return lvalue(test->integer != 0 ? *operation.getTrueExpr() : *operation.getFalseExpr());
+  return memory_.at(choose(
+      test, [&] { return memory_.addressOf(lvalue(*operation.getTrueExpr())); },
+      [&] { return memory_.addressOf(lvalue(*operation.getFalseExpr())); }, ir::longType));
+}
+
+Lowering::Value Lowering::evaluateConditional(const AbstractConditionalOperator &operation) {
+  if (const auto *shortened = dyn_cast<BinaryConditionalOperator>(&operation)) {
+    const Value common = evaluate(*shortened->getCommon());
+    opaqueValues_[shortened->getOpaqueValue()] = common.number
+                                                     ? Value{memory_.freeze(common.number, "first")}
+                                                     : Value{.place = memory_.freeze(common.place)};
+  }
   const Expr test = condition(*operation.getCond());
   const clang::Expr &ifTrue = *operation.getTrueExpr();
   const clang::Expr &ifFalse = *operation.getFalseExpr();
@@ -196,14 +219,21 @@ Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operati
     return evaluate(throwsIfTrue ? ifFalse : ifTrue);
   }
   if (layouts_.numberType(type))
-    return {choose(test, [&] { return number(ifTrue); }, [&] { return number(ifFalse); })};
-  if (operation.isGLValue() && !type->isPointerType() && !type.isConstQualified())
-    unsupported(operation);
+    return {choose(
+        test, [&] { return number(ifTrue); }, [&] { return number(ifFalse); }, numberType(type))};
+  const bool mayCopy =
+      type->isPointerType() ||
+      (type.isConstQualified() && type.isTriviallyCopyableType(context_) && !type->isArrayType());
+  if (operation.isGLValue() && !mayCopy) {
+    if (!memory_.isGeneral()) unsupported(operation);
+    return {.place = choosePlace(operation, test)};
+  }
 
   const bool isVoid = type->isVoidType();
   const Place result = isVoid ? Place{} : addLocal("chosen", &operation, type, true);
   const auto lowerArm = [&](const clang::Expr &expr) {
     return arm([&] {
+      if (isVoid) discarded_ = &enter(expr);
       const Value value = isVoid ? evaluate(expr) : rvalue(expr);
       if (!isVoid) store(result, type, value);
     });
@@ -215,12 +245,13 @@ Lowering::Value Lowering::evaluateConditional(const ConditionalOperator &operati
 }
 
 ir::Expr Lowering::choose(const Expr &condition, const std::function<Expr()> &ifTrue,
-                          const std::function<Expr()> &ifFalse) {
+                          const std::function<Expr()> &ifFalse, ir::Type type) {
   if (condition.constant()) return condition->integer != 0 ? ifTrue() : ifFalse();
-  Expr yes;
-  Expr no;
-  ir::Block first = arm([&] { yes = ifTrue(); });
-  ir::Block second = arm([&] { no = ifFalse(); });
+  // An arm that needs the host has no value.
+  Expr yes = ir::number(0, type);
+  Expr no = yes;
+  ir::Block first = arm([&] { yes = fullValue(ifTrue); });
+  ir::Block second = arm([&] { no = fullValue(ifFalse); });
 
   const Expr foldedYes = foldNames(first, yes);
   const Expr foldedNo = foldNames(second, no);

@@ -10,18 +10,19 @@ using namespace clang;
 ir::Block Lowering::nested(const Action &action) {
   ir::Block block;
   const llvm::SaveAndRestore current(memory_.block, &block);
-  action();
+  withCleanups(action);
   return block;
 }
 
 ir::Block Lowering::arm(const Action &action) {
   const llvm::SaveAndRestore conditional(conditional_, true);
-  return nested(action);
+  return nested([&] { orNeedHost(action); });
 }
 
 void Lowering::scope(ir::Variable *&label, const char *name, const Action &action) {
   const llvm::SaveAndRestore outer(
       label, region_->addScalar(name, ir::boolType, ir::Variable::Kind::Label));
+  cleanupDepths_[label] = cleanups_.size();
   const Location location = here();
   ir::Block body = nested(action);
   if (ir::mentions(body, label))
@@ -32,6 +33,7 @@ void Lowering::scope(ir::Variable *&label, const char *name, const Action &actio
 
 void Lowering::leave(ir::Variable *label) {
   if (!label) memory_.refuse("early-exit", "it jumps out of the annotated code");
+  runCleanups(cleanupDepths_.at(label));
   memory_.emit(ir::Break{here(), label});
 }
 
@@ -39,17 +41,23 @@ void Lowering::lowerStatement(const Stmt *statement) {
   if (!statement) return;
   at(statement->getBeginLoc());
   const bool isFirst = statement == statements_.front() && frames_.size() == 1;
-  lowerAnnotated(*statement, source_.annotations.of(*statement, *frame().function,
-                                                    isFirst ? request_.outerPragmas : 0));
+  const auto lower = [&] {
+    lowerAnnotated(*statement, source_.annotations.of(*statement, *frame().function,
+                                                      isFirst ? request_.outerPragmas : 0));
+  };
+  isa<DeclStmt, LabelStmt>(statement) ? lower() : withCleanups(lower);
 }
 
 void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation) {
   if (!isa<CompoundStmt, ForStmt, CXXForRangeStmt>(statement)) collapsed_ = 0;
   if (const auto *expr = dyn_cast<clang::Expr>(&statement)) {
+    discarded_ = &enter(*expr);
     evaluate(*expr);
   } else if (const auto *block = dyn_cast<CompoundStmt>(&statement)) {
     if (block->size() != 1) collapsed_ = 0;
-    for (const Stmt *child : block->body()) lowerStatement(child);
+    const Statements children(block->body_begin(), block->size());
+    llvm::any_of(children, llvm::IsaPred<LabelStmt>) ? lowerLabelled(children)
+                                                     : lowerSequence(children);
     checkDirectives(*block, source_.annotations.atEndOf(*block, *frame().function));
   } else if (const auto *declarations = dyn_cast<DeclStmt>(&statement)) {
     for (const Decl *declaration : declarations->decls()) {
@@ -61,10 +69,10 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
     lowerFor(*loop, annotation);
   } else if (const auto *range = dyn_cast<CXXForRangeStmt>(&statement)) {
     lowerRangeFor(*range, annotation);
-  } else if (const auto *whileLoop = dyn_cast<WhileStmt>(&statement);
-             whileLoop && !whileLoop->hasVarStorage()) {
+  } else if (const auto *whileLoop = dyn_cast<WhileStmt>(&statement)) {
     lowerRepeat(
-        whileLoop->getCond(), [&] { lowerStatement(whileLoop->getBody()); }, nullptr, nullptr);
+        whileLoop->getCond(), [&] { lowerStatement(whileLoop->getBody()); }, nullptr, nullptr,
+        whileLoop->getConditionVariableDeclStmt());
   } else if (const auto *doLoop = dyn_cast<DoStmt>(&statement)) {
     lowerRepeat(nullptr, [&] { lowerStatement(doLoop->getBody()); }, nullptr, doLoop->getCond());
   } else if (const auto *branch = dyn_cast<IfStmt>(&statement); branch && !branch->isConsteval()) {
@@ -75,6 +83,17 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
     lowerReturn(*exit);
   } else if (isa<BreakStmt, ContinueStmt>(statement)) {
     leave(isa<BreakStmt>(statement) ? frame().jumps.breaks : frame().jumps.continues);
+  } else if (const auto *jump = dyn_cast<GotoStmt>(&statement);
+             jump && frame().labels.contains(jump->getLabel())) {
+    const Label &label = frame().labels.at(jump->getLabel());
+    memory_.emit(ir::assign(ir::use(label.state), ir::integer(label.segment), here()));
+    leave(label.scope);
+  } else if (const auto *labelled = dyn_cast<LabelStmt>(&statement);
+             labelled && frame().labels.contains(labelled->getDecl())) {
+    lowerStatement(labelled->getSubStmt());
+  } else if (const auto *attempt = dyn_cast<CXXTryStmt>(&statement)) {
+    // Only the host throws.
+    lowerStatement(attempt->getTryBlock());
   } else if (const auto *attributed = dyn_cast<AttributedStmt>(&statement)) {
     const Stmt &inner = *attributed->getSubStmt();
     if (annotation.coveredLoops > 0)
@@ -84,6 +103,72 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
   } else if (!isa<NullStmt>(statement)) {
     unsupported(statement);
   }
+}
+
+void Lowering::lowerSequence(Statements statements) {
+  const llvm::SaveAndRestore conditional(conditional_);
+  for (const Stmt *statement : statements) {
+    const std::size_t first = memory_.block->size();
+    if (!orNeedHost([&] { lowerStatement(statement); })) return;
+    // What follows a jump under a condition is under a condition too.
+    if (memory_.isGeneral() && !conditional_)
+      conditional_ =
+          llvm::any_of(llvm::drop_begin(*memory_.block, first),
+                       [](const ir::Stmt &lowered) { return ir::Effects(lowered).escapes(); });
+  }
+}
+
+/// The labels cut the block in segments, which a loop runs from the one that was jumped to.
+void Lowering::lowerLabelled(Statements statements) {
+  const Location location = here();
+  ir::Variable *state = region_->addScalar("segment", ir::longType);
+  state->assigned = true;
+  ir::Block declarations = {ir::declare(state, ir::integer(0), location)};
+  const auto lowerSegment = [&](Statements segment, long number, bool isLast) {
+    ir::Block body = nested([&, depth = cleanups_.size()] {
+      const llvm::SaveAndRestore conditional(conditional_, conditional_ || number > 0);
+      lowerSequence(segment);
+      if (!isLast && cleanups_.size() > depth)
+        memory_.refuse("early-exit", "it has a label after an object that must be destroyed");
+    });
+    for (ir::AnyStmt &statement : body) {
+      const auto *local = statement.as<ir::Declare>();
+      if (!local || local->captures) continue;
+      declarations.push_back(ir::declare(local->variable, {}, local->location));
+      statement =
+          local->value
+              ? ir::AnyStmt(ir::assign(ir::use(local->variable), local->value, local->location))
+              : ir::branch(ir::boolean(false), {}, {}, local->location);
+    }
+    memory_.emit(ir::branch(ir::binary(ir::Op::LessEqual, ir::use(state), ir::integer(number)),
+                            std::move(body), {}, location));
+  };
+  ir::Variable *done = nullptr;
+  ir::Variable *again = nullptr;
+  const llvm::SaveAndRestore labels(frame().labels);
+  ir::Block whole = nested([&] {
+    scope(done, "done", [&] {
+      ir::Block turn = nested([&] {
+        scope(again, "jumped", [&] {
+          std::vector<std::size_t> starts = {0};
+          for (const auto [index, statement] : llvm::enumerate(statements)) {
+            if (isa<LabelStmt>(statement)) starts.push_back(index);
+            for (const auto *label = dyn_cast<LabelStmt>(statement); label;
+                 label = dyn_cast<LabelStmt>(label->getSubStmt()))
+              frame().labels[label->getDecl()] = {again, state, std::ssize(starts) - 1};
+          }
+          starts.push_back(statements.size());
+          for (std::size_t at = 0; at + 1 < starts.size(); ++at)
+            lowerSegment(statements.subspan(starts[at], starts[at + 1] - starts[at]),
+                         static_cast<long>(at), at + 2 == starts.size());
+          leave(done);
+        });
+      });
+      memory_.emit(ir::withBody(ir::Loop{location}, std::move(turn)));
+    });
+  });
+  ir::append(*memory_.block, std::move(declarations));
+  ir::append(*memory_.block, std::move(whole));
 }
 
 void Lowering::lowerIf(const IfStmt &statement) {
@@ -109,7 +194,9 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
   if (!body) unsupported(statement);
   const Expr selector = memory_.freeze(number(*statement.getCond()), "selector");
   const auto matches = [&](const CaseStmt &label) {
-    if (label.caseStmtIsGNURange()) unsupported(label);
+    if (label.caseStmtIsGNURange())
+      return ir::binary(ir::Op::And, arithmetic(BO_GE, selector, constant(*label.getLHS())),
+                        arithmetic(BO_LE, selector, constant(*label.getRHS())));
     return arithmetic(BO_EQ, selector, constant(*label.getLHS()));
   };
   Expr anyMatches = ir::boolean(false);
@@ -139,7 +226,7 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
 }
 
 void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
-                           const clang::Expr *after) {
+                           const clang::Expr *after, const Stmt *declaration) {
   const Location location = here();
   const auto leaveUnless = [&](const clang::Expr *test) {
     if (!test) return;
@@ -153,11 +240,16 @@ void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const 
       return;
     }
     const int observations = observations_;
+    const int retries = retries_;
     ir::Block iteration = nested([&] {
+      lowerStatement(declaration);
       leaveUnless(before);
       scope(frame().jumps.continues, "next", body);
-      if (step) evaluate(*step);
+      if (step) withCleanups([&] { evaluate(*step); });
       leaveUnless(after);
+      if (retries == retries_) return;
+      if (!memory_.isGeneral()) memory_.refuse("unsupported-code", "it repeats an atomic exchange");
+      memory_.call("checkOthers", {});
     });
     // It may be waiting for another thread.
     if (observations != observations_) ++orderings_;

@@ -207,6 +207,11 @@ private:
     if (token.text.starts_with('%')) return readPlace();
     if (lexer_.accept("true") || lexer_.accept("false")) return boolean(token.text == "true");
     if (numberIn<double>(token.text)) return readNumber();
+    if (lexer_.accept("address")) {
+      Variable *array = nullptr;
+      lexer_.expect("("), read(array), lexer_.expect(")");
+      return addressOf(array);
+    }
     Node node{.op = Op::Cast};
     const auto prefix =
         std::ranges::find(prefixes, token.text, [](const auto &each) { return each.first; });

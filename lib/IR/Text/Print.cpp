@@ -102,6 +102,7 @@ public:
       const std::string digits = fmt::format("{}", expr->real);
       return digits + (digits.find_first_of(".en") == std::string::npos ? ".0" : "") + suffix;
     }
+    if (expr.is(Op::Address)) return "address(" + spell(expr->variable) + ")";
     if (expr->variable) return spellPlace(expr);
     const auto prefix =
         std::ranges::find(prefixes, expr->op, [](const auto &each) { return each.second; });

@@ -40,23 +40,29 @@ template <class F> void fields(Footprint &item, F &&f) {
   f("overwrites", item.overwrites), f("perhaps", item.perhaps), f("in-place", item.inPlace);
   f("", item.spans), f("picks", item.picks);
 }
+template <class F> void fields(Function &item, F &&f) {
+  f("", item.name), f("", item.parameters), f("gives", item.result), f("", item.body);
+}
 /// Those on its first line, after its function and its location.
 template <class F> void headOf(Region &region, F &&f) {
   f("", region.stage), f("implicit", region.implicit), f("speculates", region.speculates);
   f("keeps-order", region.keepsOrder), f("sets-errno", region.maySetErrno);
   f("overlap-matters", region.overlapMatters), f("overlap-is-safe", region.overlapIsSafe);
-  f("extents", region.statedExtents), f("fused", region.fusedLoops);
+  f("has-alternative", region.hasAlternative), f("extents", region.statedExtents),
+      f("fused", region.fusedLoops);
 }
 /// Those after its variables, each on a line of its own.
 template <class F> void fields(Region &region, F &&f) {
   f("bind", Lines{region.inputs}), f("results", region.results), f("needs-host", region.needsHost);
   f("assume", Lines{region.assumptions}), f("footprint", Lines{region.footprints});
-  f("work", region.work), f("launches", region.launches), f("body", region.body);
+  f("work", region.work), f("launches", region.launches), f("address-space", region.addressSpace);
+  f("function", Lines{region.functions}), f("body", region.body);
   f("if-arrays-overlap", region.trustedBody);
 }
 
 constexpr auto namesOf(Variable::Kind /*tag*/) {
-  return std::array{"local", "counter", "input", "memory", "private", "scratch", "table", "label"};
+  return std::array{"local",   "counter", "input", "memory", "addresses",
+                    "private", "scratch", "table", "label"};
 }
 constexpr auto namesOf(Input::Kind /*tag*/) {
   return std::array{"parameter", "load", "offset",           "distance",

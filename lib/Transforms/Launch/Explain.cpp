@@ -98,7 +98,9 @@ void explain(const Block &block, bool listed, Region &region) {
           "kernel", scan->location,
           fmt::format("this loop runs as a scan of '{}'", scan->reductions.front().variable->name));
     else if (!statement.is<Serial>())
-      region.note("kernel", statement.location, describeKernel(statement.to<Kernel>()));
+      region.note("kernel", statement.location,
+                  describeKernel(statement.to<Kernel>()) +
+                      (region.isGeneral() ? "; its body runs as it stands" : ""));
   }
 }
 

@@ -65,7 +65,7 @@ void dropUnusedInputs(Region &region) {
       keep(part->variable->count);
     });
   };
-  for (const Block *block : {&region.body, &region.trustedBody})
+  for (const Block *block : region.allCode())
     visit(*block, [&](const Stmt &statement) {
       std::ranges::for_each(statement.operands(), keep);
 
@@ -115,6 +115,14 @@ void prepareLaunch(Region &region) {
     throw Refusal::sequential("it has too little work");
   if (region.speculates && region.hasRowTables()) throw Refusal::sequential("it may stop early");
   if (checkRows(region)) region.trustedBody.clear();
+  if (region.isGeneral()) {
+    region.overlapIsSafe = !region.overlapMatters;
+    // An iteration may stop anywhere, and is then undone.
+    for (Footprint &footprint : region.footprints) {
+      footprint.perhaps = true;
+      footprint.fills = footprint.overwrites = false;
+    }
+  }
   if (areAlike(region.body, region.trustedBody)) {
     region.trustedBody.clear();
     region.overlapIsSafe = true;

@@ -236,7 +236,7 @@ std::map<Variable *, std::vector<Access>, ById> accessesByArray(const Region &re
 void delinearise(Region &region) {
   nameStrides(region);
   for (const auto &[array, accesses] : accessesByArray(region))
-    separateViews(region, array, accesses);
+    if (array != region.addressSpace) separateViews(region, array, accesses);
   std::map<Expr, std::vector<Expr>> subscripts;
   for (const auto &[array, accesses] : accessesByArray(region)) {
     std::vector<Stride> strides = {{}};

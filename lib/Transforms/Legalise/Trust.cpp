@@ -89,14 +89,13 @@ void checkTrust(PassState &state) {
     };
     if (loop.trusted && std::ranges::any_of(context, isTrusted) && readsBesideAtomics(loop))
       loop.trusted = false;
-    if (loop.trusted)
-      refuseIfDependent(loop, context, state);
-    else
-      loop.reductions.clear();
+    if (!loop.trusted) loop.reductions.clear();
+    if (loop.trusted && !region.isGeneral()) refuseIfDependent(loop, context, state);
     return Block{std::move(loop)};
   });
   // A guard that is tested ahead must not depend on what the region writes under another name.
-  if (!contains<Bailout>(region.body) && !region.overlapMatters) region.trustedBody = region.body;
+  if (!contains<Bailout>(region.body) && !region.overlapMatters && !region.isGeneral())
+    region.trustedBody = region.body;
 }
 
 } // namespace looplift::transforms

@@ -48,6 +48,14 @@ std::optional<For> nextAxis(const For &loop, const Nest &axes, Nest context,
   return boxed(parallel->loop, axes);
 }
 
+/// Output is put in order by one counter.
+bool prints(const Region &region) {
+  return std::ranges::any_of(region.allCode(), [](const Block *block) {
+    return contains<Call>(*block,
+                          [](const Call &call) { return call.function.starts_with("print"); });
+  });
+}
+
 Block launchesFor(ParallelLoop parallel, const Nest &context, Parallelism &parallelism) {
   constexpr std::size_t mostAxes = 6;
   Map kernel{parallel.loop.location};
@@ -56,7 +64,7 @@ Block launchesFor(ParallelLoop parallel, const Nest &context, Parallelism &paral
   for (std::optional<For> loop = std::move(parallel.loop); loop;) {
     axes.push_back({*loop});
     kernel.body = loop->body;
-    if (parallel.readsPartials || axes.size() == mostAxes) break;
+    if (parallel.readsPartials || axes.size() == mostAxes || prints(parallelism.region)) break;
     loop = nextAxis(*loop, axes, context, kernel.reductions, parallelism);
   }
   kernel.grid = {axes.begin(), axes.end()};

@@ -134,7 +134,7 @@ const Reduction *reductionOf(const Reductions &reductions, const Variable *varia
 
 void editBodies(PassState &state, const std::function<void(Block &, Parallelism &)> &editor) {
   for (const Basis basis : {Basis::Analysis, Basis::Trust}) {
-    Parallelism parallelism(state, basis);
+    Parallelism parallelism(state, state.region.isGeneral() ? Basis::Trust : basis);
     editor(basis == Basis::Analysis ? state.region.body : state.region.trustedBody, parallelism);
     if (!state.obstacle) state.obstacle = parallelism.obstacle;
   }

@@ -1,4 +1,4 @@
-// The passes,  Pipeline.cpp gives their order.
+// The passes. Pipeline.cpp gives their order.
 #pragma once
 
 #include "Analysis/Affine.h"
@@ -48,6 +48,9 @@ void expandWorkspaces(PassState &state);
 void splitAtPivots(PassState &state);
 /// Decides what is to become of each loop that the host reaches, and changes nothing else.
 void schedule(PassState &state);
+/// Refuses a general region unless one kernel holds all its calls and stores, since just that can
+/// be undone.
+void confineToKernel(ir::Region &region);
 /// Applies the Library schedule.
 void callLibraries(PassState &state);
 /// Applies the Distributed and LastIteration schedules.

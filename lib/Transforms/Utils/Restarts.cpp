@@ -171,8 +171,9 @@ std::optional<For> searchForNegativeZero(const For &loop, Variable *array, Varia
 
 std::optional<For> replayOf(const For &loop, Variable *variable, const Nest &context,
                             Parallelism &parallelism) {
-  if (parallelism.basis == Basis::Trust &&
-      std::ranges::any_of(Effects(loop).outputs(), &Variable::isArray))
+  if (parallelism.region.isGeneral() ||
+      (parallelism.basis == Basis::Trust &&
+       std::ranges::any_of(Effects(loop).outputs(), &Variable::isArray)))
     return std::nullopt;
   return movedPart(loop, variable, Side::After, context, parallelism.solver);
 }

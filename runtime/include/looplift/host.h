@@ -55,6 +55,8 @@ int looplift_is_primary_thread(void);
 int looplift_is_only_team(void);
 /* Returns its argument. Zero means that a loop which is only trusted has a single thread. */
 int looplift_has_threads(int several);
+/* The launcher before has failed, and not for its cost. */
+int looplift_wants_alternative(void);
 
 /* Until the end, lifted loops use the memory at a `deviceptr` in place, if it is a card's. */
 void *looplift_begin_device_pointer(looplift_address pointer);
@@ -175,6 +177,13 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
     }                                                                                              \
   }                                                                                                \
   if (!looplift_launched)
+
+/* The address of a symbol, whatever its scope, or zero if the program lacks it. */
+#define LOOPLIFT_SYMBOL(holder, symbol)                                                            \
+  __asm__(".weakref " #holder "_target, " symbol                                                   \
+          "\n.pushsection .data.rel.ro, \"aw\"\n.balign 8\n" #holder ": .dc.a " #holder            \
+          "_target\n.popsection");                                                                 \
+  LOOPLIFT_C_LINKAGE __attribute__((__visibility__("hidden"))) const long holder[]
 
 #define LOOPLIFT_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define LOOPLIFT_WAIT_FOR(...) LOOPLIFT_PRAGMA(omp taskwait __VA_ARGS__)
@@ -425,6 +434,24 @@ template <class From, class Count, class To> void looplift_copy_n(From from, Cou
 template <class From, class To> void looplift_copy(From first, From end, To to) {
   looplift_copy_n(first, end - first, to);
 }
+
+/* A function that gives the address of what a closure has captured, or null. Clang's layout is
+   known. GCC's is its own, but it names the members. */
+#ifdef __clang__
+#define LOOPLIFT_CAPTURE(function, member, offset, isReference)                                    \
+  static inline const void *function(const void *closure, int) {                                   \
+    const void *field = static_cast<const char *>(closure) + (offset);                             \
+    return (isReference) ? *static_cast<const void *const *>(field) : field;                       \
+  }
+#else
+template <class T> T *looplift_address_of(T &object);
+#define LOOPLIFT_CAPTURE(function, member, offset, isReference)                                    \
+  template <class T>                                                                               \
+  static auto function(const T *closure, int) -> decltype(looplift_address_of(closure->member)) {  \
+    return closure ? __builtin_addressof(closure->member) : nullptr;                               \
+  }                                                                                                \
+  static inline const char *function(const volatile void *, long) { return nullptr; }
+#endif
 #define LOOPLIFT_ASSIGNED(...) looplift_assigned(__VA_ARGS__)
 #define LOOPLIFT_COPY_OF(...) looplift_copy_of(__VA_ARGS__)
 

@@ -23,6 +23,7 @@
 // rest.
 #pragma once
 
+#include "looplift/address_space.hpp"
 #include "looplift/detail/complex.hpp"
 #include "looplift/detail/half.hpp"
 #include "looplift/rows.hpp"
@@ -43,6 +44,34 @@
 #include "looplift/detail/scattered_rows.hpp"
 #include "looplift/detail/sparse_rows.hpp"
 #include "looplift/detail/tiles.hpp"
+
+namespace looplift {
+
+// A pointer may lead to the thread's own variables, for which the card has no atomics.
+
+template <class T> __device__ bool isThreadsOwn([[maybe_unused]] const T &target) {
+#ifdef __CUDA_ARCH__
+  return __isLocal(&target) != 0;
+#else
+  return false;
+#endif
+}
+
+template <class T, class Update> __device__ T updateAnywhere(T &target, Update update) {
+  if (!isThreadsOwn(target)) return atomicUpdate(target, update);
+  const T old = target;
+  target = update(old);
+  return old;
+}
+
+template <class T> __device__ auto addAnywhere(T &target, Exactly<T> amount) {
+  if (!isThreadsOwn(target)) return atomicAdd(target, amount);
+  const T old = target;
+  target = Sum<T>::combine(old, amount);
+  return static_cast<decltype(atomicAdd(target, amount))>(old);
+}
+
+} // namespace looplift
 
 namespace looplift::detail {
 

@@ -9,6 +9,8 @@
 
 namespace looplift {
 
+struct WorkingSet;
+
 /// Where a region stands in the user's source, what it needs, and what has been learnt of it.
 struct Site {
   const char *file;
@@ -32,6 +34,8 @@ struct Site {
   int wastedMoves = 0;
   /// LOOPLIFT_VERIFY has reported it.
   bool differed = false;
+  /// Of a general loop. It is made at the first use, and never freed.
+  WorkingSet *workingSet = nullptr;
 };
 
 class BFloat;
@@ -98,6 +102,8 @@ struct Cost {
   /// For a loop with no annotation: it starts only if part of its data is stale on the host.
   /// Its refusal counts as no host fallback.
   bool onlyIfResident = false;
+  /// On the device, if more is known of that than the work shows. The work is then a rough guess.
+  double seconds = 0;
 };
 
 /// Elements `first` to `end - 1` of an index array, plus some amount, give the subscripts of an
@@ -181,6 +187,8 @@ public:
   bool decline(const char *reason);
   /// The original statements call math functions that could set errno.
   void maySetErrno();
+  /// If anything but its cost keeps the region from running, a general launcher is tried next.
+  void hasAlternative();
   /// The same after `start`, if no kernel has written anything. The next few starts refuse too.
   bool abandon();
 

@@ -41,6 +41,7 @@ double hostSeconds(const Site &site, const Cost &cost) {
 }
 
 double deviceSeconds(const Cost &cost) {
+  if (cost.seconds > 0) return cost.seconds;
   return cost.work * perDeviceOperation + cost.launches * launch;
 }
 
@@ -52,6 +53,20 @@ void forgo(Site &site, double seconds) {
 } // namespace
 
 bool fasterOnDevice(const Cost &cost) { return deviceSeconds(cost) < estimateOnHost(cost); }
+
+bool mayBeFasterOnDevice(const Site &site, const Cost &cost) {
+  return fasterOnDevice(cost) ||
+         (cost.seconds > 0 && (site.timedWork <= 0 || hostSeconds(site, cost) > cost.seconds));
+}
+
+double estimateForGeneralLoop(const Site &site, const Cost &cost, double iterations) {
+  constexpr double perTransaction = 4e-5;
+  constexpr double perScatteredOperation = 4 * perDeviceOperation;
+  constexpr double perOperationInThread = 5e-9;
+  const double work = cost.work * hostSeconds(site, cost) / std::max(estimateOnHost(cost), 1e-12);
+  return perTransaction +
+         work * std::max(perScatteredOperation, perOperationInThread / std::max(iterations, 1.0));
+}
 
 bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
   const double gain = hostSeconds(site, cost) + copySeconds(placement.bytesToHost) -

@@ -16,6 +16,10 @@ struct Placement {
 
 /// True if the device would win when neither side had to wait for data. It needs no lock.
 bool fasterOnDevice(const Cost &cost);
+/// The same, but a rough guess at the work counts for nothing until the host has been timed.
+bool mayBeFasterOnDevice(const Site &site, const Cost &cost);
+/// The device's time for a loop with pointers or calls that has yet to run there.
+double estimateForGeneralLoop(const Site &site, const Cost &cost, double iterations);
 
 /// Like renting before buying: a region stays on the host until the time that it has lost there
 /// would have paid for the move.

@@ -55,7 +55,10 @@ Found inferred(State &state, const ArrayUse &use, std::optional<Interval> range)
       mirror && !mirror->guardable.empty() && mirror->host.contains(*range))
     return Allocation{*range};
   const Interval readable = mappings::readablePart(*range, anchor);
-  return readable.empty() ? std::nullopt : Found(Allocation{readable});
+  // A pointer that leads to no memory at all is not followed.
+  const bool isWild = readable.empty() && mappings::around(range->first).empty() &&
+                      mappings::around(range->end - 1).empty() && range->size() <= pageBytes;
+  return readable.empty() && !isWild ? std::nullopt : Found(Allocation{readable});
 }
 
 /// The loop is sure to leave the size on record, so the record is out of date or the program wrong.

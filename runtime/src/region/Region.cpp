@@ -34,6 +34,8 @@ constexpr const char *tooSmall = "the work does not pay for the move";
 constexpr std::size_t usualUses = 8;
 constexpr std::size_t scalarSlotBytes = 16;
 
+thread_local bool wantsAlternative = false;
+
 /// Kernels know no other mode.
 bool roundsToNearest() {
 #ifdef __x86_64__
@@ -152,9 +154,13 @@ Region::~Region() {
   }
   for (const Pool::Buffer buffer : state_->scratch) state_->mirrors().give(buffer);
   releaseMirrors(*state_);
-  if (!state_->running && looplift_is_active()) fetchForHost(*state_, state_->obstacle == tooSmall);
-  if (!state_->running && !state_->optional) ++counters.hostFallbacks;
+  wantsAlternative = !state_->running && state_->hasAlternative && state_->obstacle != tooSmall;
+  const bool fallsBack = !state_->running && !wantsAlternative;
+  if (fallsBack && looplift_is_active()) fetchForHost(*state_, state_->obstacle == tooSmall);
+  if (fallsBack && !state_->optional) ++counters.hostFallbacks;
+  const std::function<void()> afterwards = std::move(state_->afterwards);
   state_->~State();
+  if (afterwards) afterwards();
   currentSite = nullptr;
 }
 
@@ -243,10 +249,11 @@ bool Region::promising(Cost cost) {
   if (!roundsToNearest()) return decline("the rounding mode is not to nearest");
   if (setsFlagThatIsRead(*state_)) return decline("the program reads a flag that it could set");
   state_->usesAdopted = touchesAdopted(*state_);
-  if (state_->usesAdopted || (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
+  if (state_->usesAdopted || state_->isRetry ||
+      (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
     return true;
-  const bool standsAlone =
-      !cost.onlyIfResident && (offload == Offload::Always || fasterOnDevice(cost));
+  const bool standsAlone = !cost.onlyIfResident &&
+                           (offload == Offload::Always || mayBeFasterOnDevice(state_->site, cost));
   return standsAlone || mayUseStaleData(*state_) || (!cost.onlyIfResident && decline(tooSmall));
 }
 
@@ -254,7 +261,7 @@ bool Region::start(Cost cost) {
   if (!promising(cost)) return false;
   State &state = *state_;
   const Offload offload = settings().offload;
-  const bool weighs = offload == Offload::Auto;
+  const bool weighs = offload == Offload::Auto && !state.isRetry;
   state.verifies = settings().verify && !state.usesAdopted;
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);
@@ -297,11 +304,20 @@ bool Region::abandon() {
       "it would print, throw or end the program, or its pointers lead to several allocations");
 }
 
+bool abandonAfterUndoing(Region &region, const char *reason) {
+  State &state = region.state();
+  complete(state);
+  state.running = false;
+  return region.decline(refuseForAWhile(state.site, reason));
+}
+
 bool Region::finish() {
   complete(*state_);
   if (state_->verifies) hostloop::compare(state_->site, std::move(state_->withheld));
   return !state_->verifies;
 }
+
+void Region::hasAlternative() { state_->hasAlternative = true; }
 
 void Region::maySetErrno() { state_->maySetErrno = true; }
 
@@ -376,6 +392,10 @@ void Region::readScalar(void *value, const void *slot, std::size_t bytes) {
 }
 
 } // namespace looplift
+
+int looplift_wants_alternative() {
+  return std::exchange(looplift::wantsAlternative, false) ? 1 : 0;
+}
 
 const void *looplift_result(int index) {
   return looplift::ThreadState::own().results[index].data();

@@ -8,6 +8,7 @@
 #include "region/Verify.h"
 
 #include <array>
+#include <functional>
 #include <memory_resource>
 #include <span>
 
@@ -32,6 +33,14 @@ struct ArrayUse {
   bool writes() const { return (use & (Writes | Overwrites)) != 0; }
 };
 
+/// Memory that kernels reach through pointers.
+struct Reached {
+  Interval range;
+  Allocation allocation;
+  bool writes = false;
+  Mirror *mirror = nullptr;
+};
+
 /// A region that is refused early takes neither the lock nor heap memory.
 struct Region::State {
   explicit State(Site &site) : site(site) {}
@@ -49,6 +58,8 @@ struct Region::State {
                                             std::pmr::new_delete_resource()};
 
   std::pmr::vector<ArrayUse> uses{&arena};
+  /// In the order of their addresses.
+  std::pmr::vector<Reached> reached{&arena};
   /// Each with the index of its use.
   std::pmr::vector<std::pair<std::size_t, Pick>> picks{&arena};
   std::pmr::vector<Interval> loads{&arena};
@@ -68,6 +79,8 @@ struct Region::State {
   std::vector<DeviceResult> withheld;
   /// For that too: the bytes of each packed row that is written, and where they belong.
   std::vector<std::pair<Interval, Address>> packedRows;
+  /// It runs once the lock is free, since it may take the C library's.
+  std::function<void()> afterwards;
   double workPerLaunch = 0;
   /// Why the region cannot run on the device, if that is known.
   const char *obstacle = nullptr;
@@ -79,14 +92,23 @@ struct Region::State {
   bool obtained = false;
   bool running = false;
   bool finished = false;
-  /// It uses device memory of the program's, so the host cannot run it.
+  /// Its writes may be undone.
+  bool isSpeculative = false;
+  /// It has started before, and was undone.
+  bool isRetry = false;
+  bool hasAlternative = false;
   bool maySetErrno = false;
+  /// It uses device memory of the program's, so the host cannot run it.
   bool usesAdopted = false;
   /// The host runs it again, and keeps its own results.
   bool verifies = false;
   /// The loop has no annotation, so the host is no fallback for it.
   bool optional = false;
 };
+
+/// Ends a region that has started but changed nothing, and leaves the loop to the host. Returns
+/// false.
+bool abandonAfterUndoing(Region &region, const char *reason);
 
 /// Reads the index arrays, and bounds the dimensions that they pick. False if it bounded none.
 bool narrowByPicks(Region::State &state);

@@ -83,6 +83,7 @@ bool isOverwrittenFirst(const State &state, const ArrayUse &use, Interval range)
 } // namespace
 
 bool mayUseStaleData(const State &state) {
+  if (Mirror::staleRuns != 0 && !state.reached.empty()) return true;
   return Mirror::staleRuns != 0 && std::ranges::any_of(state.uses, [](const ArrayUse &use) {
            // The map would take longer to search than a small loop to run.
            constexpr std::size_t widestSearch = 64 << 20;
@@ -110,24 +111,24 @@ Placement placementOf(State &state) {
   IntervalSet up;
   IntervalSet down;
   double eachRun = 0;
-  for (const ArrayUse &use : state.uses) {
-    const Mirror *mirror = state.mirrors().find(use.range.first);
+  const auto add = [&](Interval range, const Allocation &allocation, bool writes) {
+    const Mirror *mirror = state.mirrors().find(range.first);
     const Interval guardable = mirror && !mirror->guardable.empty() ? mirror->guardable
-                               : boundary::mayGuard()               ? use.allocation.pages()
+                               : boundary::mayGuard()               ? allocation.pages()
                                                                     : Interval{};
-    const Interval guarded = use.range & guardable;
-    if (const std::size_t rest = use.range.size() - guarded.size();
-        use.writes() || rest > largestShadow)
-      eachRun += static_cast<double>(rest) * (use.writes() ? 2 : 1);
+    const Interval guarded = range & guardable;
+    if (const std::size_t rest = range.size() - guarded.size(); writes || rest > largestShadow)
+      eachRun += static_cast<double>(rest) * (writes ? 2 : 1);
     if (!mirror) {
-      if (use.writes() && use.allocation.kind == Allocation::Heap)
-        temporaries::expectIfNew(use.allocation.extent.size());
-      up.add(guarded);
-      continue;
+      if (writes && allocation.kind == Allocation::Heap)
+        temporaries::expectIfNew(allocation.extent.size());
+      return up.add(guarded);
     }
     for (const Interval gap : mirror->onDevice.missing(guarded)) up.add(gap);
     for (const Interval part : mirror->staleOnHost.within(guarded)) down.add(part);
-  }
+  };
+  for (const ArrayUse &use : state.uses) add(use.range, use.allocation, use.writes());
+  for (const Reached &window : state.reached) add(window.range, window.allocation, window.writes);
   return {static_cast<double>(up.size()), static_cast<double>(down.size()),
           state.mirrors().deviceStarted(), eachRun};
 }
@@ -137,6 +138,12 @@ bool obtainMemory(State &state) {
   state.obtained = true;
   for (const ArrayUse &use : state.uses)
     if (!use.range.empty() && !obtainMirror(state, use)) return false;
+  for (const auto &[range, allocation, writes, mirror] : state.reached)
+    if (!state.mirrors().obtain(
+            allocation.pages().empty() || !state.mirrors().isGuarding() ? range : allocation.extent,
+            allocation))
+      return false;
+  for (Reached &window : state.reached) window.mirror = state.mirrors().find(window.range.first);
   for (ArrayUse &use : state.uses)
     if (!use.range.empty()) use.mirror = state.mirrors().find(use.range.first);
   for (const auto &[variable, bytes] : state.wantedScratch) {
@@ -161,6 +168,12 @@ void moveToDevice(State &state) {
     const char *device = use.mirror->deviceAddress(use.base);
     std::memcpy(use.variable, static_cast<const void *>(&device), sizeof device);
   }
+  for (const Reached &window : state.reached) {
+    if (state.verifies) window.mirror->open(window.range, HostAccess::Read);
+    uses.push_back({window.mirror, window.range,
+                    window.writes && !state.verifies ? DeviceUse::Writes : DeviceUse::Reads,
+                    "memory behind a pointer"});
+  }
   state.access.begin(uses);
 }
 
@@ -168,12 +181,19 @@ void takeResults(State &state) {
   for (const ArrayUse &use : state.uses)
     if (use.mirror && use.writes()) redzones::check(*use.mirror, use.name);
   if (state.verifies) withholdWrites(state);
+  for (const Reached &window : state.reached) {
+    if (!state.verifies || !window.writes) continue;
+    window.mirror->discard(pagesAround(window.range));
+    eraseShadows(window.mirror->shadows, window.range);
+  }
   state.access.end();
 }
 
 void releaseMirrors(State &state) {
   for (const ArrayUse &use : state.uses)
     if (state.obtained) state.mirrors().dropIfUnguarded(use.range.first);
+  for (const Reached &window : state.reached)
+    if (state.obtained) state.mirrors().dropIfUnguarded(window.range.first);
 }
 
 } // namespace looplift

@@ -44,7 +44,8 @@ void Kernel::confine(void *pointer) const {
 
 void Kernel::deal(long points, bool races) {
   points_ = points;
-  races_ = races;
+  // Locks let blocks see one another's plain stores.
+  races_ = races && !region_.state().isSpeculative;
 }
 
 bool Kernel::nextBlock() {

@@ -57,6 +57,14 @@ std::uint64_t gather(std::uint64_t digits) {
   return block;
 }
 
+std::optional<Block> lastStartingIn(Interval range) {
+  const auto start =
+      starts.last({range.first, roundDown(range.end, starts.granuleBytes)}, startBit);
+  const Block block = start ? blockAt(*start) : Block{};
+  // Another thread may just have freed it.
+  return block.extent.first != 0 ? std::optional(block) : std::nullopt;
+}
+
 std::optional<Block> find(Address inside) {
   const auto back = [](Address from, Address bytes) { return from - std::min(from, bytes); };
   const Address nearby = roundDown(back(inside, largeBytes), largeBytes);

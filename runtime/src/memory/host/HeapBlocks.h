@@ -28,6 +28,7 @@ void add(Block block);
 /// Forgets the block that starts here, and returns it. Its extent is empty if it was not known.
 Block remove(Address first);
 std::optional<Block> find(Address inside);
+std::optional<Block> lastStartingIn(Interval range);
 
 constexpr std::size_t wordsOf(std::size_t bytes) { return (bytes + wordBytes - 1) / wordBytes; }
 

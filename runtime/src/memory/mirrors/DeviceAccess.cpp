@@ -84,18 +84,22 @@ void DeviceAccess::begin(std::span<const DeviceUse> uses) {
     if (use.kind != DeviceUse::Reads)
       for (const Interval part : use.mirror->staleOnHost.missing(use.range))
         use.mirror->open(part, HostAccess::Write);
-  for (auto use = uses.begin(); use != uses.end(); ++use)
-    if (!use->mirror->adopted &&
-        std::ranges::find(uses.begin(), use, use->mirror, &DeviceUse::mirror) == use)
-      uploadUnguarded(*use->mirror, uses);
+  PrivateVector<DeviceUse> byMirror(uses.begin(), uses.end());
+  std::ranges::sort(byMirror, {}, [](const DeviceUse &use) { return use.range.first; });
+  for (auto first = byMirror.begin(); first != byMirror.end();) {
+    Mirror &mirror = *first->mirror;
+    const auto end = std::find_if(first, byMirror.end(),
+                                  [&](const DeviceUse &use) { return use.mirror != &mirror; });
+    if (!mirror.adopted) uploadUnguarded(mirror, {first, end});
+    first = end;
+  }
 }
 
 void DeviceAccess::uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> uses) {
   // The unguarded bytes that are used in each way, or in a later one.
   std::array<IntervalSet, DeviceUse::Overwrites + 1> bytes;
   for (const DeviceUse &use : uses)
-    for (const Interval part :
-         use.mirror == &mirror ? mirror.onDevice.missing(use.range) : Intervals())
+    for (const Interval part : mirror.onDevice.missing(use.range))
       for (int kind = 0; kind <= use.kind; ++kind) bytes[kind].add(part);
 
   for (const Interval range : bytes[DeviceUse::Reads].within(allMemory)) {

@@ -4,6 +4,7 @@
 #include "looplift/detail/body.hpp"
 #include "looplift/detail/emulated/kernel.hpp"
 #include "looplift/detail/emulated/team.hpp"
+#include "looplift/detail/iteration.hpp"
 #include "looplift/detail/scalars.hpp"
 
 #include <vector>
@@ -22,7 +23,10 @@ template <int Rank, class Visit> void eachPoint(const Grid<Rank> &grid, Range bl
       flat /= grid.ranges[axis].count;
     }
     point[0] = grid.ranges[0].first + flat;
-    spread(point, visit);
+    try {
+      spread(point, visit);
+    } catch (const Stopped &) { // NOLINT(bugprone-empty-catch): the iteration has noted why.
+    }
   });
 }
 

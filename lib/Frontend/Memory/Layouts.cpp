@@ -1,4 +1,4 @@
-#include "Frontend/Lowering/Layouts.h"
+#include "Frontend/Memory/Layouts.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/RecordLayout.h>
@@ -79,6 +79,25 @@ long Layouts::offsetOf(const CXXRecordDecl &base, const CXXRecordDecl &derived) 
   return context_.getASTRecordLayout(&derived).getBaseClassOffset(&base).getQuantity();
 }
 
+/// Its first member stands for it, if that has a number in every byte.
+void Layouts::flattenUnion(const RecordDecl &record, const std::string &name, long offset,
+                           Layout &layout) {
+  Layout first{.bytes = layout.bytes};
+  const FieldDecl *member = record.field_empty() ? nullptr : *record.field_begin();
+  if (member && !member->isBitField())
+    flatten(member->getType(), name + (name.empty() ? "" : "_") + member->getNameAsString(), offset,
+            first);
+  long bytes = 0;
+  for (const ir::Field &field : first.numbers)
+    bytes += field.type == ir::boolType || field.type.isHalf() ? 0 : field.count * field.type.bytes;
+  const auto isAlike = [&](const FieldDecl *other) { return !other->getType()->isPointerType(); };
+  if (bytes == context_.getASTRecordLayout(&record).getSize().getQuantity() &&
+      llvm::all_of(record.fields(), isAlike))
+    llvm::append_range(layout.numbers, first.numbers);
+  else
+    layout.complete = false;
+}
+
 void Layouts::flatten(QualType type, const std::string &name, long offset, Layout &layout) {
   constexpr long mostNestedStructs = 64;
   const QualType element = context_.getBaseElementType(type);
@@ -95,7 +114,11 @@ void Layouts::flatten(QualType type, const std::string &name, long offset, Layou
     const long bytes = context_.getTypeSizeInChars(element).getQuantity();
     for (long at = 0; at < count; ++at)
       flatten(element, name + std::to_string(at), offset + at * bytes, layout);
-  } else if (record && !record->isUnion() && (!cxxRecord || cxxRecord->getNumVBases() == 0)) {
+  } else if (record && record->isUnion()) {
+    flattenUnion(*record, name, offset, layout);
+  } else if (record && (!cxxRecord || cxxRecord->getNumVBases() == 0)) {
+    const bool isClosure = cxxRecord && cxxRecord->isLambda();
+    layout.holdsClosure |= isClosure && !record->field_empty();
     if (cxxRecord)
       for (const CXXBaseSpecifier &base : cxxRecord->bases())
         flatten(base.getType(), name,
@@ -104,7 +127,9 @@ void Layouts::flatten(QualType type, const std::string &name, long offset, Layou
       if (field->isBitField())
         layout.complete = false;
       else
-        flatten(field->getType(), (name.empty() ? "" : name + "_") + field->getNameAsString(),
+        flatten(field->getType(),
+                name + (name.empty() || field->getName().empty() ? "" : "_") +
+                    field->getNameAsString(),
                 offset + offsetOf(*field), layout);
     }
   } else {

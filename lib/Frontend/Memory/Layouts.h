@@ -18,6 +18,8 @@ struct Layout {
   std::vector<ir::Field> pointers;
   /// False if part of it, such as a union or a bit-field, is in neither list.
   bool complete = true;
+  /// It is a lambda with captures, or holds one.
+  bool holdsClosure = false;
 
   bool isNumber() const { return type.kind != ir::Type::Kind::Record; }
   /// A complex number is also at the offset of its imaginary part.
@@ -40,6 +42,8 @@ public:
 private:
   /// As `numberType`, and for std::complex too.
   std::optional<ir::Type> storedType(clang::QualType type) const;
+  void flattenUnion(const clang::RecordDecl &record, const std::string &name, long offset,
+                    Layout &layout);
   void flatten(clang::QualType type, const std::string &name, long offset, Layout &layout);
 
   clang::ASTContext &context_;

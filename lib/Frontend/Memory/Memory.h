@@ -1,8 +1,8 @@
-// The objects that a region names, and the pointers into them. Every pointer is resolved while
-// translating to one object and a subscript, so only numbers are left to compute at run time.
+// The objects that a region names, and the pointers into them. A pointer is resolved while
+// translating to one object and a subscript. In a general region, one that cannot be is an address.
 #pragma once
 
-#include "Frontend/Lowering/Layouts.h"
+#include "Frontend/Memory/Layouts.h"
 
 namespace looplift::frontend {
 
@@ -21,6 +21,8 @@ struct Place {
   bool alone = false;
   /// A pointer that is not known; harmless until it is used.
   bool unknown = false;
+  /// It starts in the byte at `offset`.
+  const clang::FieldDecl *bitField = nullptr;
 };
 
 struct Object {
@@ -41,8 +43,8 @@ struct Object {
   /// The subscripts of those pointers that move.
   std::map<long, ir::Variable *> cursors;
   const ir::Block *home = nullptr;
-  /// What a closure holds; `this` is under null.
-  std::map<const clang::ValueDecl *, Place> captures;
+  /// Set if it is no data, but this function.
+  const clang::FunctionDecl *function = nullptr;
 };
 
 /// Guesses that an attempt at lowering found to be wrong, by key.
@@ -52,7 +54,8 @@ struct Retry {};
 
 class Memory {
 public:
-  Memory(ir::Region &region, Lessons &lessons) : region_(region), lessons_(lessons) {}
+  Memory(ir::Region &region, Lessons &lessons)
+      : region_(region), lessons_(lessons), knownLessons_(lessons.size()) {}
 
   /// Where statements go, and where they are from.
   ir::Block *block = nullptr;
@@ -64,6 +67,8 @@ public:
   [[noreturn]] void refuse(std::string name, std::string message, std::string fix = {}) const;
   bool learnt(const std::string &lesson) const { return lessons_.contains(lesson); }
   [[noreturn]] void learn(const std::string &lesson);
+  /// The same, but this attempt goes on to learn more before it is thrown away.
+  void note(const std::string &lesson) { lessons_.insert(lesson); }
   /// If the program gets here, the host must run the whole region instead.
   void bailOut();
 
@@ -71,12 +76,15 @@ public:
   Place addLocal(const std::string &name, std::string key, const Layout &element, long count,
                  bool temporary = false);
   /// An object that is one existing variable, or array of numbers.
-  Place wrap(ir::Variable *variable, const Layout &element);
+  Place wrap(ir::Variable *variable, const Layout &element, std::string key = {});
+  Place function(const clang::FunctionDecl &declaration);
   /// The user's memory, found as `input` says.
   Place addMemory(const std::string &name, std::string key, const Layout &element, ir::Input input);
 
   /// The variable or element at a place.
   ir::Expr number(const Place &place, const Layout &layout);
+  /// The same, to be written.
+  ir::Expr target(const Place &place, const Layout &layout);
   void store(const Place &place, const Layout &layout, const ir::Expr &value);
   /// The first store into a local.
   void initialise(const Place &place, const Layout &layout, const ir::Expr &value);
@@ -90,6 +98,23 @@ public:
   /// `left - right` in elements of a layout.
   ir::Expr difference(const Place &left, const Place &right, const Layout &element);
   ir::Expr isNotNull(const Place &pointer);
+
+  // Addresses.cpp
+  void makeGeneral();
+  bool isGeneral() const { return region_.isGeneral(); }
+  /// It is not inlined, so nothing shows which arrays the code in hand uses.
+  bool isInFunction = false;
+  std::function<ir::Expr(const clang::FunctionDecl &)> addressOfFunction;
+  Place at(const ir::Expr &address);
+  bool isByAddress(const Place &place) const { return place.object == &addresses_; }
+  /// `innerBytes` is the unit of the place's inner subscript, if its object does not tell.
+  ir::Expr addressOf(const Place &place, long innerBytes = 0);
+  ir::Expr byAddress(const Place &place, ir::Type type);
+  /// The result is null if it has no type.
+  ir::Expr call(std::string function, std::vector<ir::Expr> arguments,
+                std::optional<ir::Type> type = {});
+  /// Threads must see one another's stores to this scalar from outside.
+  void keepInMemory(const ir::Variable *scalar);
 
   /// A value that later statements cannot change.
   ir::Expr freeze(const ir::Expr &value, const std::string &name);
@@ -117,6 +142,10 @@ private:
                    const std::string &key);
   [[noreturn]] void needsRaggedRows() const;
 
+  Place addAddressed(const std::string &name, long bytes);
+  /// In a general region, it can only be reached by its address.
+  bool isUnresolved(const Place &place) const;
+  Place loadLocalPointer(const Place &place);
   ir::Expr byteOffset(const Place &place, long innerBytes);
   Place reroot(const Place &place, const Layout &element, const std::string &name, long bytes);
   ir::Expr hoist(const Place &place, ir::Type type, const ir::Expr &offset,
@@ -126,7 +155,12 @@ private:
 
   ir::Region &region_;
   Lessons &lessons_;
+  std::size_t knownLessons_;
   std::deque<Object> objects_;
+  Object addresses_;
+  std::map<const clang::FunctionDecl *, Object *> functions_;
+  /// The keys of the objects that inputs are copies of.
+  std::map<const ir::Variable *, std::string> sources_;
   std::map<Identity, Object *> memories_;
   std::map<Identity, ir::Variable *> inputs_;
   std::map<ir::Variable *, ir::Expr> startingValues_;

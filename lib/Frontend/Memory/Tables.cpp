@@ -1,5 +1,5 @@
 // Pointers that are read from a table, at a place that changes inside the region.
-#include "Frontend/Lowering/Memory.h"
+#include "Frontend/Memory/Memory.h"
 
 #include <fmt/format.h>
 

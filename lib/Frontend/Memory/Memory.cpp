@@ -1,8 +1,9 @@
-#include "Frontend/Lowering/Memory.h"
+#include "Frontend/Memory/Memory.h"
 
 #include "Analysis/Polynomial.h"
 #include "IR/Text/Print.h"
 
+#include <clang/AST/Decl.h>
 #include <fmt/format.h>
 
 namespace looplift::frontend {
@@ -20,11 +21,13 @@ std::string joined(const std::string &object, const std::string &field) {
 } // namespace
 
 void Memory::refuse(std::string name, std::string message, std::string fix) const {
-  throw Refusal{std::move(name), std::move(message), locate(), std::move(fix)};
+  const auto kind = name == "too-complex" ? Refusal::Kind::TooComplex : Refusal::Kind::Other;
+  throw Refusal{std::move(name), std::move(message), locate(), std::move(fix), kind};
 }
 
 void Memory::learn(const std::string &lesson) {
-  if (!lessons_.insert(lesson).second) refuse("unsupported-code", "it cannot be analysed");
+  if (!lessons_.insert(lesson).second && lessons_.size() == knownLessons_)
+    refuse("unsupported-code", "it cannot be analysed");
   throw Retry{};
 }
 
@@ -41,10 +44,18 @@ Object &Memory::objectOf(const Place &place) const {
   return *place.object;
 }
 
+bool Memory::isUnresolved(const Place &place) const {
+  return isGeneral() && (!place.object || place.object->function || isByAddress(place) ||
+                         (isInFunction && place.object->array));
+}
+
 Place Memory::addLocal(const std::string &name, std::string key, const Layout &element, long count,
                        bool temporary) {
   constexpr long mostPrivateBytes = 64 << 10;
-  if (!element.complete || (count > 1 && !element.pointers.empty()))
+  const bool hasParts = element.complete && (count == 1 || element.pointers.empty());
+  if (isGeneral() && (!hasParts || learnt("addressed " + key)))
+    return addAddressed(name, count * element.bytes);
+  if (!hasParts)
     refuse("unsupported-type", fmt::format("the type of '{}' is not supported in kernels", name));
   if (count * element.bytes > mostPrivateBytes)
     refuse("large-private-array", fmt::format("every thread would need its own '{}', of {} bytes",
@@ -71,9 +82,21 @@ Place Memory::addLocal(const std::string &name, std::string key, const Layout &e
   return {&object};
 }
 
-Place Memory::wrap(Variable *variable, const Layout &element) {
-  return {&objects_.emplace_back(
-      Object{.name = variable->name, .element = &element, .numbers = {{0, variable}}})};
+Place Memory::wrap(Variable *variable, const Layout &element, std::string key) {
+  if (variable->kind == Variable::Kind::Input) sources_[variable] = key;
+  return {&objects_.emplace_back(Object{.name = variable->name,
+                                        .key = std::move(key),
+                                        .element = &element,
+                                        .numbers = {{0, variable}}})};
+}
+
+Place Memory::function(const clang::FunctionDecl &declaration) {
+  static const Layout code{.complete = false};
+  Object *&object = functions_[declaration.getCanonicalDecl()];
+  if (!object)
+    object = &objects_.emplace_back(
+        Object{.name = declaration.getNameAsString(), .element = &code, .function = &declaration});
+  return {object};
 }
 
 Place Memory::addMemory(const std::string &name, std::string key, const Layout &element,
@@ -105,16 +128,16 @@ Expr Memory::invariant(const Expr &value) {
 }
 
 void Memory::finish() {
-  const std::size_t known = lessons_.size();
+
   for (Variable *variable : reliedOn_)
     if (variable->assigned) lessons_.insert("changes " + variable->name);
   for (const Object &object : objects_)
     if (object.hoisted && object.indexed) lessons_.insert("indexed " + object.key);
-  if (lessons_.size() != known) throw Retry{};
+  if (lessons_.size() != knownLessons_) throw Retry{};
 }
 
 Expr Memory::byteOffset(const Place &place, long innerBytes) {
-  if (place.object->isRows) return {};
+  if (place.object->isRows || isUnresolved(place)) return {};
   return invariant(place.index * integer(place.object->element->bytes) + integer(place.offset) +
                    place.inner * integer(innerBytes));
 }
@@ -142,10 +165,12 @@ Expr Memory::hoist(const Place &place, Type type, const Expr &offset, const std:
     region_.inputs.push_back({Input::Kind::Load, variable, object.array, offset});
   }
   object.hoisted = true;
+  sources_[variable] = object.key;
   return use(variable);
 }
 
 Expr Memory::number(const Place &place, const Layout &layout) {
+  if (isUnresolved(place)) return byAddress(place, layout.type);
   Object &object = objectOf(place);
   const Field *field = object.element->numberAt(place.offset);
   if (field && field->type.isComplex() && field->type.part() == layout.type) {
@@ -156,6 +181,7 @@ Expr Memory::number(const Place &place, const Layout &layout) {
   }
   const bool matches = field && field->offset == place.offset && field->type == layout.type;
   if (!object.array) {
+    if (!matches && isGeneral()) return byAddress(place, layout.type);
     if (!matches) refuse("unsupported-type", "it reads '" + object.name + "' as another type");
     Variable *variable = object.numbers.at(place.offset);
     if (!variable->isArray()) return use(variable);
@@ -171,6 +197,7 @@ Expr Memory::number(const Place &place, const Layout &layout) {
     }
   if (!matches) {
     const Place root = reroot(place, layout, object.name, 0);
+    if (root.unknown && isGeneral()) return byAddress(place, layout.type);
     if (root.unknown)
       refuse("unsupported-type", "it reaches into '" + object.name + "' through a union or a cast");
     return number(root, layout);
@@ -180,8 +207,17 @@ Expr Memory::number(const Place &place, const Layout &layout) {
   return element(object.array, {place.index, place.inner}, field);
 }
 
+Expr Memory::target(const Place &place, const Layout &layout) {
+  const Expr found = number(place, layout);
+  // The launcher must not read it ahead.
+  if (isGeneral() && found->variable == region_.addressSpace && place.object &&
+      place.object->array && !isByAddress(place))
+    note("indexed " + place.object->key);
+  return found;
+}
+
 void Memory::store(const Place &place, const Layout &layout, const Expr &value) {
-  Expr target = number(place, layout);
+  Expr target = this->target(place, layout);
   Expr stored = convert(value, layout.type);
   if (!target->variable) {
     const Expr whole = target[0];
@@ -214,13 +250,27 @@ void Memory::initialise(const Place &place, const Layout &layout, const Expr &va
   emit(assign(target, convert(value, layout.type), locate()));
 }
 
+Place Memory::loadLocalPointer(const Place &place) {
+  const Object &object = *place.object;
+  if (const auto found = object.pointers.find(place.offset); found != object.pointers.end())
+    return found->second;
+  if (!isGeneral()) return {.unknown = true};
+  if (std::ranges::count(object.element->pointers, place.offset, &Field::offset) == 0)
+    return at(byAddress(place, longType));
+  // An earlier iteration may have set it.
+  const auto cursor = object.cursors.find(place.offset);
+  if (cursor == object.cursors.end()) return {.unknown = true};
+  note("varies " + object.key);
+  return at(use(cursor->second));
+}
+
 Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::string &name) {
+  if (isUnresolved(place)) return at(byAddress(place, longType));
   const Object &object = objectOf(place);
-  if (!object.array) {
-    const auto found = object.pointers.find(place.offset);
-    return found == object.pointers.end() ? Place{.unknown = true} : found->second;
-  }
+  if (!object.array) return loadLocalPointer(place);
   const Expr offset = byteOffset(place, sizeof(void *));
+  if (isGeneral() && (!offset || learnt("takes pointers " + object.key)))
+    return at(byAddress(place, longType));
   if (!offset || (learnt("table " + object.key) && !learnt("measures rows")))
     return loadFromTable(place, pointee, name);
   return addMemory(joined(object.name, name), fmt::format("*({}+{})", object.key, print(offset)),
@@ -228,6 +278,13 @@ Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::
 }
 
 void Memory::storePointer(const Place &place, const Place &pointer) {
+  if (isUnresolved(place) ||
+      (isGeneral() &&
+       (place.object->array ||
+        std::ranges::count(place.object->element->pointers, place.offset, &Field::offset) == 0))) {
+    if (place.object && !isByAddress(place)) note("takes pointers " + place.object->key);
+    return emit(assign(byAddress(place, longType), addressOf(pointer), locate()));
+  }
   Object &object = objectOf(place);
   if (object.array)
     refuse("stored-pointer", "it stores a pointer in '" + object.name + "'",
@@ -235,13 +292,15 @@ void Memory::storePointer(const Place &place, const Place &pointer) {
   const auto bound = object.pointers.find(place.offset);
   const auto cursor = object.cursors.find(place.offset);
   if (cursor == object.cursors.end()) {
-    if (bound != object.pointers.end() || object.home != block) learn("moves " + object.key);
+    if (bound != object.pointers.end() || object.home != block)
+      isGeneral() ? note("moves " + object.key) : learn("moves " + object.key);
     object.pointers[place.offset] = freeze(pointer);
     return;
   }
   // A pointer may move inside its array, or inside one member array, but to no other.
-  Place moving = pointer;
-  Expr &subscript = pointer.inMember && pointer.index.constant() ? moving.inner : moving.index;
+  Place moving =
+      isByAddress(pointer) || learnt("varies " + object.key) ? at(addressOf(pointer)) : pointer;
+  Expr &subscript = moving.inMember && moving.index.constant() ? moving.inner : moving.index;
   cursor->second->assigned = true;
   emit(assign(use(cursor->second), subscript, locate()));
   subscript = use(cursor->second);
@@ -250,20 +309,25 @@ void Memory::storePointer(const Place &place, const Place &pointer) {
            old.index == moving.index && old.inner == moving.inner;
   };
   if (!moving.object || (!moving.inner.constant() && !moving.index.constant()) ||
-      (bound != object.pointers.end() && !same(bound->second)))
-    refuse("varying-pointer", "'" + object.name + "' points into more than one array",
-           "move the change of array out of the annotated code");
+      (bound != object.pointers.end() && !same(bound->second))) {
+    if (!isGeneral())
+      refuse("varying-pointer", "'" + object.name + "' points into more than one array",
+             "move the change of array out of the annotated code");
+    note("varies " + object.key);
+  }
   object.pointers[place.offset] = moving;
 }
 
 Place Memory::advance(Place place, const Expr &count, const Layout &element) {
   place.alone = false;
   if (count.constant() == 0) return place;
+  const auto byBytes = [&] { return at(addressOf(place) + count * integer(element.bytes)); };
+  if (isUnresolved(place)) return byBytes();
   const Object &object = objectOf(place);
   const Field *field = object.element->numberAt(place.offset);
   const bool sameElement =
       object.element == &element || (element.isNumber() && object.element->type == element.type);
-  if (!place.inMember && sameElement) {
+  if (!place.inMember && place.offset == 0 && sameElement) {
     place.index = place.index + count;
   } else if (const Place root = reroot(place, element, object.name, 0); !root.unknown) {
     return advance(root, count, element);
@@ -271,6 +335,8 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
     place.inner = place.inner + count;
   } else if (count.constant() && place.inMember) {
     place.offset += count->integer * element.bytes;
+  } else if (isGeneral()) {
+    return byBytes();
   } else {
     refuse("unsupported-type", "it walks through '" + object.name + "' as another type");
   }
@@ -279,7 +345,7 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
 
 Place Memory::decay(const Place &array, const Layout &element, long bytes,
                     const std::string &name) {
-  if (!array.inMember) return array;
+  if (!array.inMember || isUnresolved(array)) return array;
   const Place root = reroot(array, element, joined(objectOf(array).name, name), bytes);
   return root.unknown ? array : root;
 }
@@ -296,13 +362,19 @@ Expr Memory::distance(Variable *base, Variable *origin) {
 }
 
 Expr Memory::difference(const Place &left, const Place &right, const Layout &element) {
+  const auto byBytes = [&] {
+    return binary(Op::Divide, addressOf(left) - addressOf(right), integer(element.bytes));
+  };
+  if (isUnresolved(left) || isUnresolved(right)) return byBytes();
   const Object &to = objectOf(left);
   const Object &from = objectOf(right);
   if (&to == &from && left.inMember && left.offset == right.offset && left.index == right.index)
     return left.inner - right.inner;
   if (left.inMember || right.inMember || to.element->bytes != element.bytes ||
-      from.element->bytes != element.bytes || (&to != &from && (!to.array || !from.array)))
-    refuse("unsupported-code", "it compares pointers into different objects");
+      from.element->bytes != element.bytes || (&to != &from && (!to.array || !from.array))) {
+    if (!isGeneral()) refuse("unsupported-code", "it compares pointers into different objects");
+    return byBytes();
+  }
   if (&to == &from && to.isRows && !raggedRows &&
       contains(analysis::simplify(left.index - right.index),
                [](const Expr &part) { return part->variable && part->variable->isRow; }))
@@ -320,7 +392,8 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
 }
 
 Expr Memory::isNotNull(const Place &pointer) {
-  if (!pointer.object && !pointer.unknown) return boolean(false);
+  if (!pointer.object && (!pointer.unknown || isGeneral())) return boolean(false);
+  if (isByAddress(pointer)) return binary(Op::NotEqual, addressOf(pointer), integer(0));
   if (objectOf(pointer).isRows) needsRaggedRows();
   Variable *array = objectOf(pointer).array;
   return array ? binary(Op::NotEqual, distance(array, nullptr), integer(0)) : boolean(true);
@@ -328,7 +401,8 @@ Expr Memory::isNotNull(const Place &pointer) {
 
 Expr Memory::freeze(const Expr &value, const std::string &name) {
   const bool usesOnlyCounters = !contains(value, [](const Expr &part) {
-    return part->variable && part->variable->kind != Variable::Kind::Counter;
+    return part->variable && part->variable->kind != Variable::Kind::Counter &&
+           !part.is(Op::Address);
   });
   if (usesOnlyCounters) return value;
   Variable *variable = region_.addScalar(name, value->type);

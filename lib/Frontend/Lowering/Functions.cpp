@@ -1,0 +1,220 @@
+// Calls that inlining alone cannot serve: recursion, large callees, function pointers and virtual
+// functions.
+#include "Frontend/Lowering/Lowering.h"
+
+#include <clang/AST/Mangle.h>
+#include <clang/AST/VTableBuilder.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace looplift::frontend {
+
+using namespace clang;
+
+namespace {
+
+bool overrides(const CXXMethodDecl &method, const CXXMethodDecl &base) {
+  return method.getCanonicalDecl() == base.getCanonicalDecl() ||
+         llvm::any_of(method.getCanonicalDecl()->overridden_methods(),
+                      [&](const CXXMethodDecl *next) { return overrides(*next, base); });
+}
+
+} // namespace
+
+ir::Expr Lowering::addressOfSymbol(const std::string &name, const std::string &symbol) {
+  ir::Variable *&address = symbols_[symbol];
+  if (!address) {
+    address = region_->addScalar(name + "_address", ir::longType, ir::Variable::Kind::Input);
+    region_->inputs.push_back({.variable = address});
+    hostNames_[address] = {.kind = LaunchArgument::Kind::Symbol, .symbol = symbol};
+  }
+  return ir::use(address);
+}
+
+ir::Expr Lowering::addressOfFunction(const FunctionDecl &function) {
+  const std::unique_ptr<MangleContext> mangler(context_.createMangleContext());
+  std::string symbol;
+  llvm::raw_string_ostream stream(symbol);
+  if (function.hasAttr<AsmLabelAttr>() || !function.isDefined())
+    memory_.refuse("unknown-call", "it takes the address of '" + function.getNameAsString() + "'");
+  if (mangler->shouldMangleDeclName(&function))
+    mangler->mangleName(GlobalDecl(&function), stream);
+  else
+    symbol = function.getNameAsString();
+  return addressOfSymbol(function.getNameAsString(), symbol);
+}
+
+void Lowering::setVirtualTable(const Place &object, const CXXRecordDecl &record) {
+  if (!record.isDynamicClass() || (object.object && !object.object->array)) return;
+  const VTableLayout &table =
+      cast<ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(&record);
+  if (table.getNumVTables() != 1 || record.getNumVBases() != 0)
+    memory_.refuse("unsupported-type", "it makes an object with several virtual tables");
+  const std::unique_ptr<MangleContext> mangler(context_.createMangleContext());
+  std::string symbol;
+  llvm::raw_string_ostream stream(symbol);
+  mangler->mangleCXXVTable(&record, stream);
+  // Its offset to the top and its type come first.
+  memory_.storePointer(object, memory_.at(addressOfSymbol(record.getNameAsString(), symbol) +
+                                          ir::integer(2 * sizeof(void *))));
+}
+
+Lowering::Value Lowering::callThroughPointer(const CallExpr &call, const Place *destination) {
+  const Place target = pointer(*call.getCallee());
+  const Arguments arguments(call.getArgs(), call.getNumArgs());
+  if (target.object && target.object->function) {
+    if (const auto value = builtin(*target.object->function, call)) return *value;
+    return invoke(*target.object->function, nullptr, arguments, destination);
+  }
+  if (!memory_.isGeneral())
+    memory_.refuse("unknown-call", "it calls through a function pointer",
+                   "call the function by name");
+  std::vector<const FunctionDecl *> candidates;
+  llvm::copy_if(source_.functions, std::back_inserter(candidates), [&](const FunctionDecl *each) {
+    const auto *method = dyn_cast<CXXMethodDecl>(each);
+    return (!method || method->isStatic()) && !each->isMain() && each != &function_ &&
+           context_.hasSameFunctionTypeIgnoringExceptionSpec(
+               each->getType(), call.getCallee()->getType()->getPointeeType());
+  });
+  return callOneOf(memory_.addressOf(target), candidates, call, nullptr, arguments, destination);
+}
+
+Lowering::Value Lowering::callVirtual(const CXXMethodDecl &method, const CallExpr &call,
+                                      const Place &object, Arguments arguments,
+                                      const Place *destination) {
+  if (!memory_.isGeneral() || isa<CXXDestructorDecl>(method))
+    memory_.refuse("unknown-call",
+                   "it calls the virtual function '" + method.getNameAsString() + "'",
+                   "mark the function or its class 'final'");
+  const auto slot = cast<ItaniumVTableContext>(context_.getVTableContext())
+                        ->getMethodVTableIndex(GlobalDecl(method.getCanonicalDecl()));
+  const Place self = memory_.at(memory_.freeze(memory_.addressOf(object), "object"));
+  const Expr table = memory_.byAddress(self, ir::longType);
+  std::vector<const FunctionDecl *> candidates;
+  llvm::copy_if(source_.functions, std::back_inserter(candidates), [&](const FunctionDecl *each) {
+    return isa<CXXMethodDecl>(each) && overrides(*cast<CXXMethodDecl>(each), method);
+  });
+  // A slot that holds a thunk matches none of them.
+  return callOneOf(
+      memory_.byAddress(memory_.at(table + ir::integer(static_cast<long>(slot * sizeof(void *)))),
+                        ir::longType),
+      candidates, call, &self, arguments, destination);
+}
+
+Lowering::Value Lowering::callOneOf(const Expr &address,
+                                    llvm::ArrayRef<const FunctionDecl *> candidates,
+                                    const CallExpr &call, const Place *object, Arguments arguments,
+                                    const Place *destination) {
+  const auto refuse = [&] {
+    memory_.refuse("unknown-call", "it calls a function that this file does not define",
+                   "define all that it may call in this file or a header");
+  };
+  if (candidates.empty()) refuse();
+  const Expr target = memory_.freeze(address, "callee");
+  const QualType type = call.isGLValue() ? context_.VoidPtrTy : call.getType();
+  const bool isObject = type->isRecordType();
+  const Place result = destination          ? *destination
+                       : type->isVoidType() ? Place{}
+                                            : addLocal("result", &call, type, true);
+  const Location location = here();
+  const std::function<void(std::size_t)> tryFrom = [&](std::size_t next) {
+    if (next == candidates.size()) return needHost(location.line);
+    const Expr matches = ir::binary(ir::Op::Equal, target, addressOfFunction(*candidates[next]));
+    ir::Block body = arm([&] {
+      const Value value =
+          invoke(*candidates[next], object, arguments, isObject ? &result : nullptr);
+      if (!type->isVoidType() && !isObject) store(result, type, value);
+    });
+    memory_.emit(
+        ir::branch(matches, std::move(body), nested([&] { tryFrom(next + 1); }), location));
+  };
+  tryFrom(0);
+  return type->isVoidType() ? Value{} : load(result, type, "");
+}
+
+ir::Type Lowering::passedType(QualType type) {
+  return layouts_.numberType(type) ? numberType(type) : ir::longType;
+}
+
+/// Pointers and references travel as addresses. So do objects, which the caller makes.
+const std::string &Lowering::outline(const FunctionDecl &callee, bool hasObject) {
+  const auto [entry, isNew] = outlined_.try_emplace(&callee);
+  Outlined &known = entry->second;
+  if (known.refusal) throw ir::Refusal(*known.refusal);
+  if (!isNew) return known.name;
+  known.name = callee.getNameAsString() + "." + std::to_string(outlined_.size());
+  ir::Function function{known.name};
+  const auto parameter = [&](const std::string &name, ir::Type type) {
+    return ir::use(function.parameters.emplace_back(region_->addScalar(name, type)));
+  };
+  const QualType type = callee.getReturnType();
+  if (type->isReferenceType()) memory_.note("no copies");
+  if (!type->isVoidType() && !type->isRecordType())
+    function.result = region_->addScalar("result", passedType(type));
+  const llvm::SaveAndRestore inFunction(memory_.isInFunction, true);
+  const llvm::SaveAndRestore base(firstFrame_, frames_.size());
+  const llvm::SaveAndRestore rows(variableRows_);
+  const llvm::SaveAndRestore expressions(expressions_, 0L);
+  try {
+    function.body = nested([&] {
+      Frame inner{.function = &callee};
+      const Place destination =
+          type->isRecordType() ? memory_.at(parameter("result", ir::longType)) : Place{};
+      if (hasObject) bindObject(inner, memory_.at(parameter("self", ir::longType)));
+      for (const ParmVarDecl *each : callee.parameters()) {
+        const QualType own = each->getType();
+        const Expr value = parameter(each->getNameAsString(), passedType(own));
+        if (own->isReferenceType() || own->isRecordType())
+          inner.variables[each] = memory_.at(value);
+        else
+          store(inner.variables[each] = addLocal(each->getNameAsString(), each, own, true), own,
+                own->isPointerType() ? Value{.place = memory_.at(value)} : Value{value});
+      }
+      const Value value = inlineBody(std::move(inner), destination.object ? &destination : nullptr);
+      if (function.result)
+        memory_.emit(ir::assign(ir::use(function.result),
+                                value.number ? ir::convert(value.number, function.result->type)
+                                             : memory_.addressOf(value.place),
+                                here()));
+    });
+  } catch (const ir::Refusal &refusal) {
+    // Functions that were finished meanwhile may call it.
+    known.refusal = refusal;
+    function.body = nested([&] { needHost(refusal.cause.line); });
+    region_->functions.push_back(std::move(function));
+    throw;
+  }
+  region_->functions.push_back(std::move(function));
+  return known.name;
+}
+
+Lowering::Value Lowering::callOutlined(const FunctionDecl &callee, const Place *object,
+                                       Arguments arguments, const Place *destination) {
+  const QualType type = callee.getReturnType();
+  const Place result = destination            ? *destination
+                       : type->isRecordType() ? addLocal("result", &callee, type, true)
+                                              : Place{};
+  std::vector<Expr> values;
+  const auto pass = [&](const Place &place) {
+    values.push_back(memory_.freeze(memory_.addressOf(place), "at"));
+  };
+  if (type->isRecordType()) pass(result);
+  if (object) pass(*object);
+  for (const auto [parameter, argument] : llvm::zip(callee.parameters(), arguments)) {
+    const QualType own = parameter->getType();
+    if (own->isReferenceType() || own->isRecordType())
+      pass(own->isRecordType() ? materialise(*argument) : lvalue(*argument));
+    else if (own->isPointerType())
+      pass(pointer(*argument));
+    else
+      values.push_back(memory_.freeze(ir::convert(number(*argument), numberType(own)),
+                                      parameter->getNameAsString()));
+  }
+  const bool gives = !type->isVoidType() && !type->isRecordType();
+  const Expr value = memory_.call(outline(callee, object != nullptr), std::move(values),
+                                  gives ? std::optional(passedType(type)) : std::nullopt);
+  return !gives                      ? Value{.place = result}
+         : layouts_.numberType(type) ? Value{value}
+                                     : Value{.place = memory_.at(value)};
+}
+
+} // namespace looplift::frontend
