@@ -95,7 +95,8 @@ Code PointerWriter::takeBody() {
 
 Code PointerWriter::writeFunctions() {
   for (const Function &function : unit_.region.functions)
-    functions_[function.name] = names_.freshGlobal(function.name);
+    functions_[function.name] =
+        names_.freshGlobal(function.name.substr(0, function.name.rfind('.')));
   Code members(1);
   for (const Function &function : unit_.region.functions) {
     const Names::Scope scope(names_);

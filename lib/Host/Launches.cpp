@@ -32,6 +32,12 @@ public:
       if (!value) return std::nullopt;
       types.push_back(argument.type);
       values.push_back(*value);
+      if (!argument.mustAgree || launch_.condition.find("looplift_agrees") == std::string::npos)
+        continue;
+      const bool isReal = argument.type == "float" || argument.type == "double";
+      mixing_ += argument.ownBytes > 0
+                     ? fmt::format("LOOPLIFT_MIX_BYTES({}, {}); ", *value, argument.ownBytes)
+                     : fmt::format("LOOPLIFT_MIX{}({}); ", isReal ? "_REAL" : "", *value);
     }
     for (const auto &[pointer, first, count] : launch_.extents) {
       types.insert(types.end(), {"looplift_address", "long"});
@@ -58,6 +64,9 @@ public:
     const char *flag = body_.context().getLangOpts().CPlusPlus ? "looplift_is_enabled() && " : "";
     return fmt::format("if ({}{}{}{}) {{ {}}} else ", flag, selector, clause, call, after);
   }
+
+  /// Statements that take in what the threads of a team must agree on.
+  const std::string &mixing() const { return mixing_; }
 
   /// What LOOPLIFT_VERIFY compares after the host's loop, beside the arrays.
   std::string comparisons() const { return llvm::join(comparisons_, ", "); }
@@ -211,6 +220,7 @@ private:
   Node first_;
   Node end_;
   std::vector<std::string> comparisons_;
+  std::string mixing_;
 };
 
 /// The launch hands over, or compares, a scalar that may have no value yet.
@@ -226,6 +236,7 @@ bool mayReadUnset(const Launch &launch) {
 /// The launches that the instantiations of a function have for one piece of text.
 struct Chain {
   std::string launches;
+  std::string mixing;
   /// What comes first, whether or not a launch follows.
   std::string preparation;
   /// Macros of the user's that would change the directives in this text.
@@ -238,7 +249,11 @@ struct Chain {
   /// The runtime may want to time the host's loop, or to compare its results. The braces keep
   /// compilers from warning of a dangling `else` or of misleading indentation.
   std::string opening() const {
-    const std::string attempt = inTeam ? "LOOPLIFT_FOR_TEAM(" + launches + ") " : launches;
+    const std::string comparison =
+        mixing.empty() ? "LOOPLIFT_AGREE_ANYWAY" : "LOOPLIFT_AGREE_ON(" + mixing + ")";
+    const std::string attempt =
+        inTeam ? "LOOPLIFT_TEAM_DECIDES; " + comparison + " LOOPLIFT_FOR_TEAM(" + launches + ") "
+               : launches;
     // An unannotated loop may be tiny and hot, so it just tests a flag.
     const char *begin = implicit ? "LOOPLIFT_BEGIN_IF_ENABLED" : "LOOPLIFT_BEGIN";
     return fmt::format("{{ {}{}; {{ ",
@@ -334,6 +349,8 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
                   "declare the variable outside the function or class, or pass it as an argument");
   Chain &chain = chains[*extent];
   chain.launches += *text;
+  if (!writer.mixing().empty())
+    chain.mixing += fmt::format("if ({}1) {{ {}}} ", *selector, writer.mixing());
   prepare(chain, launch, program.source());
   chain.inTeam |= launch.inTeam;
   chain.implicit |= launch.implicit;

@@ -66,6 +66,8 @@ void LaunchBuilder::considerTeam(const Annotation &marks, const Setting &setting
   request.shared = examineSharedLoop(place);
   launch.inTeam = marks.binding && !byTeams;
   if (!launch.inTeam) return;
+  request.shared->isCompared = !request.shared->own.empty();
+  if (request.shared->isCompared) promise.counts.emplace_back("looplift_agrees");
   if (request.shared->reliesOnPartition)
     throw ir::Refusal{
         "shared-by-threads",
@@ -106,11 +108,13 @@ bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, cons
   const std::string prefix = launch.condition.empty() ? "" : launch.condition + " && ";
   const std::string hasThreads = llvm::join(promise.counts, " && ");
   request.promised = false;
-  launch.condition = prefix + "!(" + hasThreads + ")";
+  const bool needsAgreement = request.shared && request.shared->mayRelyOnPartition;
+  launch.condition = prefix + (needsAgreement ? "!looplift_has_team()" : "!(" + hasThreads + ")");
   ir::Refusal ignored;
   const bool isProven = tryLift(request, setting, launch, ignored);
   file_.remarks.resize(remarks);
-  if (isProven && file_.launches.back().launcher == file_.launches[first].launcher)
+  if (isProven && !needsAgreement &&
+      file_.launches.back().launcher == file_.launches[first].launcher)
     file_.launches.pop_back();
   else
     file_.launches[first].condition =

@@ -29,31 +29,73 @@ bool isAssigned(const Stmt &statement, const ValueDecl *variable) {
   return found;
 }
 
+/// The statement assigns an element or a member of the variable, or hands it to a function.
+bool mayFill(const Stmt &statement, const ValueDecl *variable) {
+  const std::function<bool(const Expr *)> isPart = [&](const Expr *expr) {
+    expr = expr->IgnoreParenCasts();
+    if (const auto *element = dyn_cast<ArraySubscriptExpr>(expr)) return isPart(element->getBase());
+    if (const auto *member = dyn_cast<MemberExpr>(expr)) return isPart(member->getBase());
+    if (const auto *unary = dyn_cast<UnaryOperator>(expr)) return isPart(unary->getSubExpr());
+    if (const auto *sum = dyn_cast<BinaryOperator>(expr)) return isPart(sum->getLHS());
+    return declarationOf(*expr) == variable;
+  };
+  const auto lends = [&](const Expr *expr) {
+    const QualType type = expr->getType();
+    return (expr->isGLValue()
+                ? !type.isConstQualified()
+                : type->isPointerType() && !type->getPointeeType().isConstQualified()) &&
+           isPart(expr);
+  };
+  bool found = false;
+  walk(&statement, [&](const Stmt &part) {
+    if (const Expr *target = assignedBy(part)) found |= isPart(target);
+    if (const auto *call = dyn_cast<CallExpr>(&part))
+      found |= llvm::any_of(call->arguments(), lends) || isPart(call->getCallee());
+    if (const auto *store = dyn_cast<BinaryOperator>(&part); store && store->isAssignmentOp())
+      found |= lends(store->getRHS());
+    if (const auto *declarations = dyn_cast<DeclStmt>(&part))
+      for (const Decl *each : declarations->decls())
+        found |= isa<VarDecl>(each) && cast<VarDecl>(each)->hasInit() &&
+                 lends(cast<VarDecl>(each)->getInit());
+  });
+  return found;
+}
+
 class Team {
 public:
   explicit Team(const LoopInTeam &place) : place_(place) {
     const Stmt *team = place.team;
     survey(team ? team : place.function.getBody());
-    if (!team) {
-      // Each thread made the call, and may have passed anything.
-      own_.insert(place.function.param_begin(), place.function.param_end());
-      own_.insert(declared_.begin(), declared_.end());
-      return;
-    }
-    const Annotation clauses = place.annotations.of(*team, place.function);
+    // Each thread made the call, and may have passed anything.
+    if (!team) own_.insert(place.function.param_begin(), place.function.param_end());
+    const Annotation clauses = team ? place.annotations.of(*team, place.function) : Annotation{};
+    for (const Stmt *loop : loops_)
+      for (const Listed &named : outerVariablesOf(*loop)) users_[named.declaration].push_back(loop);
     for (const Stmt *loop : loops_)
       for (const Listed &named : outerVariablesOf(*loop)) sort(named, clauses);
   }
 
   SharedLoop examine() const {
-    const auto isMarked = [&](const Stmt *other) { return marksThread(*other); };
-    const auto isOwn = [&](const Listed &named) { return own_.contains(named.declaration); };
-    ListedVariables scratch = outerVariablesOf(place_.loop);
-    std::erase_if(scratch,
-                  [&](const Listed &named) { return !llvm::is_contained(scratch_, named); });
-    return {llvm::any_of(outerVariablesOf(place_.loop), isOwn),
-            showsPartition() || (marksThread(place_.loop) && llvm::count_if(loops_, isMarked) > 1),
-            std::move(scratch)};
+    const auto isRepeated = [&](bool (Team::*test)(const Stmt &) const) {
+      const auto passes = [&](const Stmt *loop) { return (this->*test)(*loop); };
+      return passes(&place_.loop) && llvm::any_of(loops_, [&](const Stmt *other) {
+               return other != &place_.loop && passes(other);
+             });
+    };
+    SharedLoop shared{.isOrphaned = !place_.team,
+                      .reliesOnPartition = showsPartition() || isRepeated(&Team::keepsState),
+                      .mayRelyOnPartition = isRepeated(&Team::marksThread)};
+    shared.reliesOnPartition |=
+        shared.mayRelyOnPartition && keepsState(place_.loop) && asksWhichThread_;
+    for (const Listed &named : outerVariablesOf(place_.loop)) {
+      // A method may be called on another object by each thread.
+      if (own_.contains(named.declaration) || (!place_.team && isa<FieldDecl>(named.declaration)))
+        shared.own.push_back(named);
+      if (!llvm::is_contained(scratch_, named)) continue;
+      shared.privates.push_back(named);
+      if (users_.at(named.declaration).size() > 1) shared.reused.push_back(named);
+    }
+    return shared;
   }
 
 private:
@@ -66,10 +108,20 @@ private:
     const bool isPrivate = holds(clauses.privates, variable) || declared_.contains(variable);
     if (isReduced) reduced_.insert(variable);
     if (isCopied || isReduced ||
-        (isPrivate && (namedOutside_.contains(variable) || initialised_.contains(variable))))
+        (isPrivate &&
+         (namedOutside_.contains(variable) || initialised_.contains(variable) || mayCarry(named))))
       own_.insert(variable);
     else if (isPrivate && !holds(scratch_, variable))
       scratch_.push_back(named);
+  }
+
+  /// One iteration may leave something in it for a later one of the same thread.
+  bool mayCarry(const Listed &named) const {
+    const std::vector<const Stmt *> &users = users_.at(named.declaration);
+    return llvm::any_of(users, [&](const Stmt *loop) {
+      return place_.annotations.of(*loop, place_.function).any(&Construct::hasChunk) ||
+             !mayFill(*loop, named.declaration);
+    });
   }
 
   void survey(const Stmt *statement) {
@@ -103,11 +155,27 @@ private:
 
   /// The outcome may tell which thread ran which iteration.
   bool marksThread(const Stmt &loop) const {
+    return keepsState(loop) ||
+           (asksWhichThread_ && llvm::any_of(outerVariablesOf(loop), [&](const Listed &named) {
+              return own_.contains(named.declaration);
+            }));
+  }
+
+  bool keepsState(const Stmt &loop) const {
     return llvm::any_of(outerVariablesOf(loop), [&](const Listed &named) {
-      return own_.contains(named.declaration) &&
-             (asksWhichThread_ || named.type()->isArrayType() ||
-              (namedOutside_.contains(named.declaration) && isAssigned(loop, named.declaration)));
+      const ValueDecl *variable = named.declaration;
+      const auto fills = [&](const Stmt *user) { return mayFill(*user, variable); };
+      return own_.contains(variable) &&
+             (named.type()->isArrayType() ? llvm::any_of(users_.at(variable), fills)
+                                          : outlives(variable, loop));
     });
+  }
+
+  bool outlives(const ValueDecl *scalar, const Stmt &loop) const {
+    const Stmt *const whole = &loop;
+    return namedOutside_.contains(scalar) && isAssigned(loop, scalar) &&
+           (!isa<VarDecl>(scalar) ||
+            isLiveAfter(*cast<VarDecl>(scalar), place_.function, {&whole, 1}));
   }
 
   /// A static schedule fixes each thread's iterations, and the program looks at the shares.
@@ -124,13 +192,14 @@ private:
                               namedOutside_.contains(variable) &&
                               (named.type()->isArrayType() || named.type()->isRecordType()
                                    ? !isa<ParmVarDecl>(variable) && !named.type().isConstQualified()
-                                   : isAssigned(place_.loop, variable));
+                                   : outlives(variable, place_.loop));
       return numbered_.contains(variable) || (looks && keepsShare);
     });
   }
 
   const LoopInTeam &place_;
   std::vector<const Stmt *> loops_;
+  std::map<const ValueDecl *, std::vector<const Stmt *>> users_;
   /// Outside the shared loops.
   Declarations declared_;
   Declarations initialised_;

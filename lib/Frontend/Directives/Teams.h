@@ -17,12 +17,20 @@ struct LoopInTeam {
 };
 
 struct SharedLoop {
-  /// It uses what differs between threads, so only analysis can show it to be parallel.
-  bool usesOwnVariables = false;
-  /// The program may count on which thread gets which iterations.
+  /// What it uses that may differ between threads. If it does, only analysis can show the loop to
+  /// be parallel.
+  ListedVariables own;
+  /// The threads compare those before the launch.
+  bool isCompared = false;
+  /// Its team is a caller's, so even `this` may differ.
+  bool isOrphaned = false;
+  /// The program may count on which thread gets which iterations; always, or if those differ.
   bool reliesOnPartition = false;
+  bool mayRelyOnPartition = false;
   /// Variables that each thread has a copy of, and that only shared loops use.
   ListedVariables privates;
+  /// Those of them that other shared loops use too.
+  ListedVariables reused;
 };
 
 SharedLoop examineSharedLoop(const LoopInTeam &place);

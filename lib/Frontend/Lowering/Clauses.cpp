@@ -251,6 +251,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
   ListedVariables scratch = surroundings_.scratch;
   llvm::append_range(scratch, annotation.lastPrivates);
   std::vector<std::pair<std::string, Place>> copies;
+  std::vector<Place> reused;
   lowered.body = nested([&] {
     for (const Listed &named : privates.empty() ? privates : outerVariablesOf(loop)) {
       const std::string lesson = "shared " + keyOf(named.declaration) + keyOf(&loop);
@@ -266,6 +267,9 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
       const Place copy = privateCopy(named, privatesBind_);
       frame().variables[named.declaration] = copy;
       copies.emplace_back(lesson, copy);
+      if (request_.shared && &loop == statements_.front() && isAggregate(named) &&
+          llvm::is_contained(request_.shared->reused, named))
+        reused.push_back(copy);
     }
     stepLinears(annotation, linears);
     body();
@@ -281,6 +285,11 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
         llvm::none_of(copy.object->numbers, isWritten))
       memory_.learn(lesson);
   }
+  if (llvm::any_of(reused, [&](const Place &copy) {
+        return isIndexedByIteration(copy, lowered.body, counter);
+      }))
+    memory_.refuse("shared-by-threads",
+                   "a later loop may read what each thread leaves in its own array");
   const Stmt *const whole = &loop;
   const bool fillsScratch = independent > 0 && llvm::any_of(scratch, [&](const Listed &named) {
                               return isAggregate(named) &&
@@ -295,8 +304,8 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
                                        }) ||
                           (memory_.isGeneral() && &loop != statements_.front() &&
                            effects.touchesUnknownMemory && collapsed == 0);
-  const bool usesOwnVariables =
-      request_.shared && request_.shared->usesOwnVariables && &loop == statements_.front();
+  const bool usesOwnVariables = request_.shared && &loop == statements_.front() &&
+                                independent > 0 && !restsOnAgreement(lowered, effects);
   lowered.trusted = independent > 0 && !fillsScratch && !fillsLocal && !usesOwnVariables &&
                     orderings == orderings_ + memory_.partStores &&
                     !annotation.any(&Construct::ordersThreads);

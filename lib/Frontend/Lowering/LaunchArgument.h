@@ -41,6 +41,9 @@ struct LaunchArgument {
   /// the input serves.
   std::string type;
   int depth = 0;
+  /// The threads of a team must all have the same value, or as many bytes at that address.
+  bool mustAgree = false;
+  long ownBytes = 0;
   /// For an Address with no variable, the name of a structured binding.
   std::string symbol = {};
   /// An Address is that of where these lead.

@@ -205,6 +205,7 @@ private:
   void copy(const Place &to, const Place &from, clang::QualType type);
   void repeat(long count, const std::function<void(const Expr &)> &action);
   void construct(const Place &place, const clang::CXXConstructExpr &construction);
+  void runConstructor(Frame callee, const Place &object);
   bool initialiseInPlace(const Place &place, clang::QualType type, const clang::Expr &value);
   Place materialise(const clang::Expr &value, bool isExtended = false);
   std::optional<Value> fillOrCopy(const clang::CallExpr &call);
@@ -299,6 +300,11 @@ private:
   ir::For iterate(const clang::Stmt &loop, const Annotation &annotation,
                   const clang::VarDecl *counter, const Action &body);
   std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
+
+  // OwnVariables.cpp
+  bool restsOnAgreement(const ir::For &loop, const ir::Effects &effects);
+  bool isIndexedByIteration(const Place &copy, const ir::Block &body,
+                            const clang::VarDecl *counter);
 
   // Atomics.cpp
   void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);

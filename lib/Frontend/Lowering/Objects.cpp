@@ -84,6 +84,13 @@ void Lowering::initialise(const Place &place, QualType type, const clang::Expr &
     initialiseList(place, type, *list);
   } else if (const auto *construction = dyn_cast<CXXConstructExpr>(&value)) {
     construct(place, *construction);
+  } else if (const auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(&value)) {
+    Frame base{.function =
+                   &definitionOf(*inherited->getConstructor(), frame().function->getNumParams())};
+    for (const auto [to, from] :
+         llvm::zip(base.function->parameters(), frame().function->parameters()))
+      base.variables[to] = variable(*from);
+    runConstructor(std::move(base), place);
   } else if (const auto *lambda = dyn_cast<LambdaExpr>(&value)) {
     capture(place, *lambda);
   } else if (const auto *braces = dyn_cast<CXXStdInitializerListExpr>(&value)) {
@@ -253,37 +260,41 @@ void Lowering::construct(const Place &place, const CXXConstructExpr &constructio
     return;
   }
   repeat(layouts_.countOf(type), [&](const Expr &at) {
-    const Place object = memory_.advance(place, at, layoutOf(type));
-    Frame callee = enterFunction(constructor, {construction.getArgs(), construction.getNumArgs()});
-    callee.variables[nullptr] = object;
-    frames_.push_back(callee);
-    bool hasTable = false;
-    const auto afterBases = [&] {
-      if (!std::exchange(hasTable, true)) setVirtualTable(object, *constructor.getParent());
-    };
-    for (const CXXCtorInitializer *start : cast<CXXConstructorDecl>(callee.function)->inits()) {
-      Place part = object;
-      if (start->isBaseInitializer() && start->isBaseVirtual())
-        memory_.refuse("unsupported-type", "it uses a virtual base class");
-      if (start->isBaseInitializer())
-        part.offset += layouts_.offsetOf(*start->getBaseClass()->getAsCXXRecordDecl(),
-                                         *constructor.getParent());
-      if (start->isAnyMemberInitializer()) afterBases();
-      if (start->isMemberInitializer()) part = field(part, *start->getMember());
-      if (start->isIndirectMemberInitializer())
-        for (const NamedDecl *step : start->getIndirectMember()->chain())
-          part = field(part, *cast<FieldDecl>(step));
-      withCleanups([&] {
-        initialise(part,
-                   start->isAnyMemberInitializer() ? start->getAnyMember()->getType()
-                                                   : start->getInit()->getType(),
-                   *start->getInit());
-      });
-    }
-    afterBases();
-    frames_.pop_back();
-    inlineBody(std::move(callee));
+    runConstructor(enterFunction(constructor, {construction.getArgs(), construction.getNumArgs()}),
+                   memory_.advance(place, at, layoutOf(type)));
   });
+}
+
+void Lowering::runConstructor(Frame callee, const Place &object) {
+  const auto &constructor = *cast<CXXConstructorDecl>(callee.function);
+  callee.variables[nullptr] = object;
+  frames_.push_back(callee);
+  bool hasTable = false;
+  const auto afterBases = [&] {
+    if (!std::exchange(hasTable, true)) setVirtualTable(object, *constructor.getParent());
+  };
+  for (const CXXCtorInitializer *start : constructor.inits()) {
+    Place part = object;
+    if (start->isBaseInitializer() && start->isBaseVirtual())
+      memory_.refuse("unsupported-type", "it uses a virtual base class");
+    if (start->isBaseInitializer())
+      part.offset +=
+          layouts_.offsetOf(*start->getBaseClass()->getAsCXXRecordDecl(), *constructor.getParent());
+    if (start->isAnyMemberInitializer()) afterBases();
+    if (start->isMemberInitializer()) part = field(part, *start->getMember());
+    if (start->isIndirectMemberInitializer())
+      for (const NamedDecl *step : start->getIndirectMember()->chain())
+        part = field(part, *cast<FieldDecl>(step));
+    withCleanups([&] {
+      initialise(part,
+                 start->isAnyMemberInitializer() ? start->getAnyMember()->getType()
+                                                 : start->getInit()->getType(),
+                 *start->getInit());
+    });
+  }
+  afterBases();
+  frames_.pop_back();
+  inlineBody(std::move(callee));
 }
 
 } // namespace looplift::frontend

@@ -55,7 +55,9 @@ Place Memory::addAddressed(const std::string &name, long bytes) {
 }
 
 Expr Memory::call(std::string function, std::vector<Expr> arguments, std::optional<Type> type) {
-  Variable *result = type ? region_.addScalar(function + "_result", *type) : nullptr;
+  Variable *result =
+      type ? region_.addScalar(function.substr(0, function.rfind('.')) + "_result", *type)
+           : nullptr;
   emit(Call{locate(), std::move(function), std::move(arguments), result, region_.addressSpace});
   return result ? freeze(use(result), result->name) : Expr();
 }

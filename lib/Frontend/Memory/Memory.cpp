@@ -196,7 +196,13 @@ Expr Memory::number(const Place &place, const Layout &layout) {
                              : joined(object.name, field ? field->name : ""));
     }
   if (!matches) {
-    const Place root = reroot(place, layout, object.name, 0);
+    // The caller's layout may not last.
+    const Layout &own = numberLayouts_
+                            .try_emplace(print(layout.type), Layout{.type = layout.type,
+                                                                    .bytes = layout.type.bytes,
+                                                                    .numbers = {{"", layout.type}}})
+                            .first->second;
+    const Place root = reroot(place, own, object.name, 0);
     if (root.unknown && isGeneral()) return byAddress(place, layout.type);
     if (root.unknown)
       refuse("unsupported-type", "it reaches into '" + object.name + "' through a union or a cast");

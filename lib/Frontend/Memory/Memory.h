@@ -158,6 +158,7 @@ private:
   std::size_t knownLessons_;
   std::deque<Object> objects_;
   Object addresses_;
+  std::map<std::string, Layout> numberLayouts_;
   std::map<const clang::FunctionDecl *, Object *> functions_;
   /// The keys of the objects that inputs are copies of.
   std::map<const ir::Variable *, std::string> sources_;

@@ -55,6 +55,9 @@ int looplift_is_primary_thread(void);
 int looplift_is_only_team(void);
 /* Returns its argument. Zero means that a loop which is only trusted has a single thread. */
 int looplift_has_threads(int several);
+void looplift_mix(unsigned long *hash, unsigned long word);
+void looplift_mix_real(unsigned long *hash, double value);
+void looplift_mix_bytes(unsigned long *hash, looplift_address first, long bytes);
 /* The launcher before has failed, and not for its cost. */
 int looplift_wants_alternative(void);
 
@@ -170,7 +173,6 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 /* One thread tries the launches for its whole team. The statement that follows runs if none did.
    Each thread's own variables would differ on the two sides, so LOOPLIFT_VERIFY cannot compare. */
 #define LOOPLIFT_FOR_TEAM(...)                                                                     \
-  int looplift_launched = looplift_is_enabled() && !looplift_is_verifying();                       \
   if (looplift_launched) {                                                                         \
     _Pragma("omp barrier") _Pragma("omp single copyprivate(looplift_launched)") {                  \
       __VA_ARGS__ looplift_launched = 0;                                                           \
@@ -184,6 +186,22 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
           "\n.pushsection .data.rel.ro, \"aw\"\n.balign 8\n" #holder ": .dc.a " #holder            \
           "_target\n.popsection");                                                                 \
   LOOPLIFT_C_LINKAGE __attribute__((__visibility__("hidden"))) const long holder[]
+
+/* These come before it. The threads compare a hash of the variables that each has its own of. */
+#define LOOPLIFT_TEAM_DECIDES                                                                      \
+  int looplift_launched = looplift_is_enabled() && !looplift_is_verifying();                       \
+  unsigned long looplift_own[2] = {0, 1}, *looplift_first = looplift_own
+#define looplift_agrees (looplift_first[1] != 0)
+#define LOOPLIFT_AGREE_ANYWAY (void)looplift_first;
+#define LOOPLIFT_AGREE_ON(...)                                                                     \
+  if (looplift_launched) {                                                                         \
+    __VA_ARGS__ _Pragma("omp single copyprivate(looplift_first)") looplift_first = looplift_own;   \
+    if (looplift_first[0] != looplift_own[0])                                                      \
+      __atomic_store_n(looplift_first + 1, 0, __ATOMIC_RELAXED);                                   \
+  }
+#define LOOPLIFT_MIX(...) looplift_mix(looplift_own, (unsigned long)(__VA_ARGS__))
+#define LOOPLIFT_MIX_REAL(...) looplift_mix_real(looplift_own, (double)(__VA_ARGS__))
+#define LOOPLIFT_MIX_BYTES(...) looplift_mix_bytes(looplift_own, __VA_ARGS__)
 
 #define LOOPLIFT_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define LOOPLIFT_WAIT_FOR(...) LOOPLIFT_PRAGMA(omp taskwait __VA_ARGS__)

@@ -1,7 +1,11 @@
 // What launches ask about the OpenMP team around them.
 #include "looplift/host.h"
+#include "support/Interval.h"
 #include "trace/Counters.h"
 #include "trace/Report.h"
+
+#include <bit>
+#include <string_view>
 
 // Weak, since a program with no team need not link OpenMP.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -32,5 +36,23 @@ int looplift_is_only_team() {
 }
 
 int looplift_has_threads(int several) {
-  return orHost(several != 0, "it has one thread, and analysis cannot show it to be parallel");
+  return orHost(several != 0, "it has one thread or its threads' variables differ, and analysis "
+                              "cannot show it to be parallel");
+}
+
+void looplift_mix(unsigned long *hash, unsigned long word) {
+  // The finaliser of SplitMix64.
+  word += *hash + 0x9e3779b97f4a7c15;
+  word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+  word = (word ^ word >> 27) * 0x94d049bb133111eb;
+  *hash = word ^ word >> 31;
+}
+
+void looplift_mix_real(unsigned long *hash, double value) {
+  looplift_mix(hash, std::bit_cast<unsigned long>(value));
+}
+
+void looplift_mix_bytes(unsigned long *hash, looplift_address first, long bytes) {
+  looplift_mix(hash, std::hash<std::string_view>()({looplift::pointerTo(looplift::addressOf(first)),
+                                                    static_cast<std::size_t>(bytes)}));
 }

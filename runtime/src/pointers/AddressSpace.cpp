@@ -193,7 +193,7 @@ private:
   const char *provideFor(const Outcome &outcome) {
     const auto stop = static_cast<Stop>(outcome.stop);
     if (stop == Stop::Unsupported) {
-      if (outcome.line != 0 && !std::exchange(known_.hasWarned, true))
+      if (outcome.line != 0 && !state_.verifies && !std::exchange(known_.hasWarned, true))
         warn("this loop runs on the host whenever an iteration reaches line %d", outcome.line);
       return "it has reached code that only the host can run";
     }
