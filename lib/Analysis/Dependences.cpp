@@ -74,10 +74,11 @@ Dependences::Dependences(const For &loop, const Nest &context, Solver &solver)
 }
 
 std::size_t Dependences::childOf(const Access &access) const {
-  const auto holdsAccess = [&](const Stmt &child) {
-    return contains(child, [&](const Stmt &part) { return &part == access.statement; });
-  };
-  return std::ranges::find_if(loop_.body, holdsAccess) - loop_.body.begin();
+  if (children_.empty())
+    for (std::size_t child = 0; child < loop_.body.size(); ++child)
+      visit(loop_.body[child], [&](const Stmt &part) { children_[&part] = child; });
+  const auto found = children_.find(access.statement);
+  return found == children_.end() ? loop_.body.size() : found->second;
 }
 
 isl_set *Dependences::distances(const Access &a, const Access &b, bool &exact) const {

@@ -36,6 +36,7 @@ private:
   Solver &solver_;
   ir::Effects effects_;
   std::vector<Access> accesses_;
+  mutable std::map<const ir::Stmt *, std::size_t> children_;
 };
 
 /// A block may touch an element, whose subscripts it leaves alone, under other subscripts.

@@ -9,6 +9,8 @@ class DeviceFile {
 public:
   /// Adds a region's kernels and launcher, and returns the launcher's name.
   std::string add(const ir::Region &region);
+  /// For a region that lacked functions when its own file added it, under that name.
+  void addFinished(const ir::Region &region, const std::string &launcher);
   /// With no regions, it starts the runtime only if that is needed all the same.
   std::string text(const std::string &source, bool needsRuntime) const;
   bool callsLibrary() const { return callsLibrary_; }

@@ -11,6 +11,8 @@ public:
 
   /// The parameter list and the body.
   std::string run();
+  /// The same for one that leaves the loop to the host, and ignores its arguments.
+  std::string runStandIn();
 
 private:
   bool callsLibrary() const { return ir::contains<ir::LibraryCall>(region_.body); }

@@ -78,6 +78,12 @@ void LauncherWriter::writeInput(const Input &input) {
     code_.line("{} = looplift::distance({}, {});", head,
                input.origin ? names_.of(input.origin) : "nullptr", names_.of(input.base));
     break;
+  case Input::Kind::Symbol: {
+    const std::string holder = names_.freshGlobal("looplift_address_of_" + name);
+    unit_.symbols.line("LOOPLIFT_SYMBOL({}, {});", holder, literal(input.symbol));
+    code_.line("{} = {}[0];", head, holder);
+    break;
+  }
   case Input::Kind::Computed: code_.line("{} = {};", head, converted(input.value)); break;
   }
   if (input.extent) code_.line("region.extent({}, {});", name, converted(input.extent));
@@ -204,6 +210,14 @@ void LauncherWriter::writeResults() {
     code_.line("region.result({}, {});", index, text(use(region_.results[index])));
   for (const auto &[variable, home] : homes_)
     code_.line("region.store({}, {});", home, text(use(variable)));
+}
+
+std::string LauncherWriter::runStandIn() {
+  code_.line("static looplift::Site site{{{}, {}}};", literal(region_.location.file),
+             region_.location.line);
+  code_.line("return looplift::Region(site).decline(\"the link has not found the functions that it "
+             "calls\");");
+  return "() {\n" + code_.text() + "}\n";
 }
 
 std::string LauncherWriter::run() {

@@ -26,6 +26,8 @@ public:
   Names names;
   /// Structs, tables and kernels.
   Code declarations;
+  /// Those that stand in no namespace.
+  Code symbols;
   /// The scalars that kernels assign and others see, and the names of their `looplift::Scalar`s.
   std::map<const ir::Variable *, std::string> cells;
 

@@ -3,6 +3,7 @@
 #include "Driver/Compiler/Ccache.h"
 #include "Driver/Compiler/CompileSource.h"
 #include "Driver/Compiler/Device.h"
+#include "Driver/Compiler/FinishKernels.h"
 #include "Driver/Compiler/Preprocessed.h"
 #include "Driver/System/Error.h"
 #include "Driver/System/Interrupts.h"
@@ -49,6 +50,7 @@ public:
       : program_(std::move(program)), language_(language), options_(std::move(options)),
         arguments_(options_.compilerWords, language == Language::Cxx) {
     options_.hostCompiler = options_.hostCompilerFor(language);
+    options_.linksLater = true;
     if (arguments_.has({"-fopenmp*", "-fopenacc"}) && !makesNoCode()) {
       disableGccOffloading(options_);
       arguments_ = CompilerArguments(options_.compilerWords, language == Language::Cxx);
@@ -159,6 +161,7 @@ private:
       }
     }
     if (!succeeded) return 1;
+    if (!runtime.empty()) append(command, finishKernels(command, folder.path()));
     append(command, runtime);
     // The linker removes its output after an error, but not after a signal.
     UnfinishedFile program(linkedFile());

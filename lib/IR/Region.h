@@ -26,6 +26,8 @@ struct Input {
     /// The addresses at which the allocation of `base` starts and ends.
     AllocationStart,
     AllocationEnd,
+    /// The address of `symbol`, which is not local to a file.
+    Symbol,
   };
 
   Kind kind = Kind::Parameter;
@@ -36,6 +38,7 @@ struct Input {
   /// The size of the array in bytes, if its declaration tells.
   Expr extent;
   long pitch = 0;
+  std::string symbol = {};
 };
 
 /// The subscripts `first` to `end - 1`. Both are null if they are not known.
@@ -100,6 +103,12 @@ struct Function {
   /// A local that the body sets, or null.
   Variable *result = nullptr;
   Block body;
+  /// Set if another file than the region's defines it.
+  std::string symbol = {};
+  /// The link has yet to find it. Meanwhile its body needs the host.
+  bool isMissing = false;
+  /// It is called under no condition.
+  bool isCertain = false;
 };
 
 /// How far the passes have come. Each allows the statements of those before it.
@@ -132,6 +141,7 @@ public:
   void note(std::string name, Location location, std::string message);
   void assume(const Expr &condition);
   bool hasRowTables() const;
+  bool lacksFunctions() const { return std::ranges::any_of(functions, &Function::isMissing); }
   /// It is one parallel loop that rests on its author's word, and may hold pointers and calls.
   bool isGeneral() const { return addressSpace != nullptr; }
   /// The two bodies, and those of the functions.

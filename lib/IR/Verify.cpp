@@ -23,8 +23,8 @@ public:
     for (const Input &input : region_.inputs) {
       require(input.variable->kind == Sort::Input || input.variable->kind == Sort::Memory,
               "what is bound is neither an input nor memory");
-      const bool hasBase =
-          input.kind != Input::Kind::Parameter && input.kind != Input::Kind::Computed;
+      const bool hasBase = input.kind != Input::Kind::Parameter &&
+                           input.kind != Input::Kind::Computed && input.kind != Input::Kind::Symbol;
       const bool hasValue = input.kind == Input::Kind::Load || input.kind == Input::Kind::Offset ||
                             input.kind == Input::Kind::Computed || input.kind == Input::Kind::Rows;
       require(hasBase == (input.base != nullptr) && hasValue == static_cast<bool>(input.value) &&

@@ -1,6 +1,7 @@
 #include "Regions/LaunchBuilder.h"
 
 #include "CodeGen/Cxx.h"
+#include "IR/Text/Print.h"
 #include "Transforms/Pipeline.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -133,6 +134,7 @@ bool LaunchBuilder::liftInTiers(Request request, const Setting &setting, Launch 
     const llvm::SaveAndRestore none(alternative_, std::function<bool()>());
     Request whole = request;
     whole.general = true;
+    whole.linksLater = options_.linksLater;
     return tryLift(whole, setting, launch, reason);
   };
   const std::size_t first = file_.launches.size();
@@ -192,6 +194,7 @@ void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) c
   const auto isWatched = [&](const ErrorFlag &flag) {
     return llvm::any_of(statements, [&](const Stmt *each) { return flag.isReadAfter(*each); });
   };
+  region.maySetErrno = region.lacksFunctions() && source_.context.getLangOpts().MathErrno;
   const bool watchesErrno = isWatched(errno_);
   const bool watchesExceptions = isWatched(exceptions_);
   for (const ir::Block *block : region.allCode())
@@ -199,7 +202,8 @@ void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) c
       ir::visitExprs(statement, [&](const ir::Expr &part) {
         region.maySetErrno |= source_.context.getLangOpts().MathErrno && part.is(ir::Op::Call) &&
                               maySetErrno(part->function);
-        if ((watchesErrno && region.maySetErrno) || (watchesExceptions && part->type.isFloating()))
+        if ((watchesErrno && region.maySetErrno) ||
+            (watchesExceptions && (part->type.isFloating() || region.lacksFunctions())))
           throw ir::Refusal{"error-flags",
                             "the program reads the errno or the floating-point exceptions that it "
                             "may set",
@@ -243,6 +247,7 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   launch.statements = {request.statements.begin(), request.statements.end()};
   launch.outerPragmas = request.outerPragmas;
   launch.launcher = device_.add(region);
+  if (region.lacksFunctions()) file_.unfinished[launch.launcher] = ir::print(region);
   launch.callees = lowered.callees;
   launch.implicit = request.implicit;
   for (const ir::Input &input : region.inputs)

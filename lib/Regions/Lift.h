@@ -24,11 +24,15 @@ struct LiftOptions {
   bool keepsOrder = false;
   /// Trusted loops become general regions if they can.
   bool prefersGeneral = false;
+  /// The link will finish kernels that call functions of other files.
+  bool linksLater = false;
 };
 
 struct LiftedFile {
   std::vector<Launch> launches;
   std::vector<DeviceUse> deviceUses;
+  /// The IR of the regions that lack functions, by their launchers.
+  std::map<std::string, std::string> unfinished;
   /// The whole .cu file. With no launches it holds only a comment.
   std::string deviceCode;
   /// The device code calls the matrix library.

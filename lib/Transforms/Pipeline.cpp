@@ -42,13 +42,7 @@ void simplify(ir::Region &region) {
 
 void simplifyAll(ir::Region &region) {
   simplify(region);
-  for (ir::Function &function : region.functions) {
-    std::swap(region.body, function.body);
-    structure(region);
-    propagate(region);
-    propagate(region);
-    std::swap(region.body, function.body);
-  }
+  simplifyFunctions(region);
 }
 
 /// Footprints and work describe the program as written, which later passes only reorder.
@@ -112,6 +106,16 @@ void runAndVerify(PassState &state, const Pass &pass) {
 }
 
 } // namespace
+
+void simplifyFunctions(ir::Region &region) {
+  for (ir::Function &function : region.functions) {
+    std::swap(region.body, function.body);
+    structure(region);
+    propagate(region);
+    propagate(region);
+    std::swap(region.body, function.body);
+  }
+}
 
 void runPass(PassState &state, const std::string &name) {
   const auto named = [](std::string_view wanted) {

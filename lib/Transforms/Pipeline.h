@@ -11,5 +11,7 @@ void runPasses(PassState &state, const std::string &printAfter, const std::strin
 /// Runs one. Throws std::invalid_argument if the region is at another stage than it takes.
 void runPass(PassState &state, const std::string &name);
 std::vector<std::string> passNames();
+/// The part of `simplify` that functions get, at any stage.
+void simplifyFunctions(ir::Region &region);
 
 } // namespace looplift::transforms

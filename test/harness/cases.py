@@ -24,7 +24,7 @@ UNSANITISED_GROUPS = ("memory/", "guards/", "mpi/")
 BRIEF_GROUPS = ("meaning/",)
 TIMEOUT = 120
 SETTING = re.compile(r"^// (expect|flags|verify|offload|mirrors|output|mpi|ranks|cuda|"
-                     r"arch|alone|warning|"
+                     r"arch|alone|warning|links|"
                      r"untranslatable|skip-limits|skip-verify|m(?:in|ax)-[a-z-]+): (.+?)\s*$",
                      re.MULTILINE)
 

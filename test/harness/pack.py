@@ -47,6 +47,9 @@ def pack(programs: list[Program], bin_dir: Path, output: Path, runner: Path,
         return {"program": asdict(replace(copy, folder=str(folder))), "error": error}, hosts
 
     def add_variants(program: Program) -> list[dict[str, object]]:
+        if "links" in program.wanted:
+            print(f"skip {program.name}: only the drivers can finish its kernels", flush=True)
+            return []
         entry, hosts = add(program)
         # Generated programs take turns with transitions already.
         if not variants or entry["error"] or program.members:

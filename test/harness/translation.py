@@ -44,7 +44,8 @@ def run_looplift(program: Program, bin_dir: Path, source: str,
 def explain(program: Program, bin_dir: Path) -> list[Placement]:
     """Writes no file, so it needs no copy."""
     return sorted({placement for source in program.sources if source not in program.untranslatable
-                   for placement in run_looplift(program, bin_dir, source, ["--explain=json"])})
+                   for placement in run_looplift(program, bin_dir, source,
+                                                 ["--explain=json", "--links-later"])})
 
 
 def translate(copy: Program, bin_dir: Path) -> list[bytes]:

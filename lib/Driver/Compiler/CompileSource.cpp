@@ -2,6 +2,7 @@
 
 #include "Driver/Compiler/AuxiliaryNames.h"
 #include "Driver/Compiler/Device.h"
+#include "Driver/Compiler/ObjectNotes.h"
 #include "Driver/Compiler/Preprocessed.h"
 #include "Driver/System/Error.h"
 #include "Driver/System/Installation.h"
@@ -58,7 +59,11 @@ public:
     }
   }
 
-  bool run() { return needsParsing() ? translateAndCompile() : compileAsWritten(); }
+  bool run() {
+    if (!(needsParsing() ? translateAndCompile() : compileAsWritten())) return false;
+    addNotes();
+    return true;
+  }
 
 private:
   Words hostCommand(const Path &file, const Words &last) const {
@@ -73,21 +78,38 @@ private:
 
   /// Most files of a program have no launch, and the preprocessor shows that at a fraction of the
   /// cost of a parse. It also writes out each `_Pragma`, wherever that came from.
-  bool needsParsing() const {
+  bool needsParsing() {
     const Words &only = options_.onlySources;
     const bool isNamed = only.empty() || std::ranges::any_of(only, [this](const Path &file) {
                            return isSameFile(file, source_);
                          });
     const bool isAsked =
         options_.requireOffload || !options_.explain.empty() || !options_.keepFolder.empty();
-    if (isNamed && isAsked) return true;
+
     const Path file = folder_.path() / "preprocessed";
     if (driver::run(hostCommand(source_, {"-E", "-dD", "-w", "-o", file}), "/dev/null") != 0)
       return true;
     const std::string text = readFile(file);
-    if (mayReadMathErrors(text)) return true;
+    if (!wasPiped_) notes_.hash = hashOfPreprocessed(text);
+    if ((isNamed && isAsked) || mayReadMathErrors(text)) return true;
     // A unity build includes the sources that were named.
     return (isNamed || includesAnyOf(text, only)) && (isAsked || mayHaveLaunches(text));
+  }
+
+  /// They name no folder of their own accord, so that builds in different places stay alike.
+  void addNotes() {
+    if (!fs::is_regular_file(object_) || (notes_.kernels.empty() && arguments_.has({"-flto*"})))
+      return;
+    notes_.folder = fs::relative(fs::current_path(), fs::absolute(object_).parent_path());
+    notes_.compiler = options_.hostCompiler;
+    notes_.language = languageName(language_);
+    notes_.source = input_.name();
+    notes_.flags = arguments_.ofKind(Kind::Flag);
+    std::erase_if(notes_.flags, [](const std::string &flag) {
+      return flag.find("-prefix-map=") != std::string::npos;
+    });
+    notes_.requiresOffload = options_.requireOffload;
+    appendNotes(object_, notes_);
   }
 
   bool compileAsWritten() {
@@ -270,6 +292,9 @@ private:
     const Path joined = folder_.path() / "joined.o";
     if (driver::run({"ld", "-r", hostObject, kernelObject, "-o", joined}) != 0) return false;
     writeFiles({{object_, readFile(joined)}});
+    for (const auto &[launcher, text] : translation.unfinished)
+      notes_.kernels.push_back({launcher, text});
+    if (!notes_.kernels.empty()) notes_.kernelCommand = kernelCompilerCommand(options_, arguments_);
     object.keep();
     return true;
   }
@@ -285,6 +310,7 @@ private:
   Path object_;
   std::optional<AuxiliaryNames> names_;
   bool hasDependencies_ = false;
+  ObjectNotes notes_;
 };
 
 } // namespace

@@ -13,6 +13,8 @@ struct TranslationOptions {
   bool exactArithmetic = false;
   bool noTransitions = false;
   bool asWritten = false;
+  /// The drivers finish kernels when they link.
+  bool linksLater = false;
   std::string printAfter;
   /// Empty for the default of the source's language.
   std::string hostCompiler;

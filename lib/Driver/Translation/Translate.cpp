@@ -30,6 +30,8 @@ struct Job {
   host::Includes includes;
   clang::DependencyCollector dependencies;
   Translation result;
+  /// If there are any, nothing is translated.
+  std::vector<regions::Completion *> completions;
 };
 
 /// They are defined before the first line, and looplift/host.h uses their names.
@@ -63,12 +65,16 @@ public:
           job_.pragmas.hasFamily("omp") || job_.pragmas.hasFamily("acc")
               ? parseDirectives(job_.source, job_.dialect, job_.options.honoured)
               : frontend::Constructs();
+      if (!job_.completions.empty())
+        return regions::complete(context, job_.pragmas, constructs, job_.options.honoured,
+                                 job_.completions);
       regions::LiftedFile lifted = regions::lift(context, job_.pragmas, constructs, job_.options);
       job_.rewriting.clashingMacros = clashingMacros(preprocessor_);
       host::HostFile host =
           host::rewrite(context, job_.includes, job_.pragmas, constructs, lifted, job_.rewriting);
       result.hostCode = std::move(host.text);
       result.deviceCode = std::move(lifted.deviceCode);
+      result.unfinished = std::move(lifted.unfinished);
       result.hasLaunches = host.hasLaunches;
       result.remarks = std::move(lifted.remarks);
     } catch (const std::exception &error) {
@@ -158,6 +164,15 @@ void runJob(Job &job) {
 
 } // namespace
 
+void provide(const Path &source, const Dialect &dialect,
+             const std::vector<regions::Completion *> &completions) {
+  if (!dialect.unsupportedFlag.empty()) return;
+  auto job = std::make_unique<Job>(source, dialect);
+  job->options.honoured = {dialect.openmp, dialect.openmpSimd, dialect.openacc};
+  job->completions = completions;
+  if (!runOnDeepStack([&] { runJob(*job); })) llvm::BuryPointer(std::move(job));
+}
+
 Translation translate(const Path &source, const Dialect &dialect,
                       const TranslationOptions &options) {
   auto job = std::make_unique<Job>(source, dialect);
@@ -166,7 +181,8 @@ Translation translate(const Path &source, const Dialect &dialect,
                   .strictAliasing = dialect.strictAliasing,
                   .printAfter = options.printAfter,
                   .keepsOrder = options.exactArithmetic,
-                  .prefersGeneral = options.asWritten};
+                  .prefersGeneral = options.asWritten,
+                  .linksLater = options.linksLater};
   job->rewriting = {.transitions = !options.noTransitions, .commonSymbols = dialect.commonSymbols};
   const bool survived = runOnDeepStack([&] { runJob(*job); });
   // A failed write of the IR is no fault of the translator's.

@@ -4,6 +4,7 @@
 #include "Driver/Options/Options.h"
 #include "Driver/Translation/Dialect.h"
 #include "IR/Remark.h"
+#include "Regions/Complete.h"
 
 namespace looplift::driver {
 
@@ -25,6 +26,8 @@ struct Translation {
   std::string hostCode;
   std::string deviceCode;
   bool hasLaunches = false;
+  /// See regions::LiftedFile.
+  std::map<std::string, std::string> unfinished;
   Remarks remarks;
   /// The source and the headers that it includes, but for the system's.
   Words dependencies;
@@ -32,6 +35,10 @@ struct Translation {
 
 Translation translate(const Path &source, const Dialect &dialect,
                       const TranslationOptions &options);
+
+/// Gives regions of other files the functions that they want of this one, if it can be parsed.
+void provide(const Path &source, const Dialect &dialect,
+             const std::vector<regions::Completion *> &completions);
 
 /// `.host.c` or `.host.cpp`.
 inline std::string hostExtension(Language language) {

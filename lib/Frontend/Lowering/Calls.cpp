@@ -191,6 +191,8 @@ const FunctionDecl &Lowering::definitionOf(const FunctionDecl &callee, std::size
 
 Lowering::Value Lowering::invoke(const FunctionDecl &callee, const Place *object,
                                  Arguments arguments, const Place *destination) {
+  if (isElsewhere(callee, arguments.size()))
+    return callOutlined(callee, object, arguments, destination);
   constexpr long mostInlined = 4000;
   const FunctionDecl &definition = definitionOf(callee, arguments.size());
   const std::string lesson = "outlined " + keyOf(&definition);

@@ -20,27 +20,36 @@ bool overrides(const CXXMethodDecl &method, const CXXMethodDecl &base) {
 
 } // namespace
 
+std::string symbolOf(const DeclaratorDecl &declaration) {
+  const std::unique_ptr<MangleContext> mangler(declaration.getASTContext().createMangleContext());
+  if (!mangler->shouldMangleDeclName(&declaration)) return declaration.getNameAsString();
+  std::string symbol;
+  llvm::raw_string_ostream stream(symbol);
+  const auto *function = dyn_cast<FunctionDecl>(&declaration);
+  mangler->mangleName(function ? GlobalDecl(function) : GlobalDecl(cast<VarDecl>(&declaration)),
+                      stream);
+  return StringRef(symbol).ltrim('\1').str();
+}
+
 ir::Expr Lowering::addressOfSymbol(const std::string &name, const std::string &symbol) {
   ir::Variable *&address = symbols_[symbol];
   if (!address) {
     address = region_->addScalar(name + "_address", ir::longType, ir::Variable::Kind::Input);
-    region_->inputs.push_back({.variable = address});
+    if (request_.caller.empty())
+      region_->inputs.push_back({.variable = address});
+    else
+      region_->inputs.push_back(
+          {.kind = ir::Input::Kind::Symbol, .variable = address, .symbol = symbol});
     hostNames_[address] = {.kind = LaunchArgument::Kind::Symbol, .symbol = symbol};
   }
   return ir::use(address);
 }
 
 ir::Expr Lowering::addressOfFunction(const FunctionDecl &function) {
-  const std::unique_ptr<MangleContext> mangler(context_.createMangleContext());
-  std::string symbol;
-  llvm::raw_string_ostream stream(symbol);
-  if (function.hasAttr<AsmLabelAttr>() || !function.isDefined())
+  if (function.hasAttr<AsmLabelAttr>() || !function.isDefined() ||
+      (!request_.caller.empty() && !function.isExternallyVisible()))
     memory_.refuse("unknown-call", "it takes the address of '" + function.getNameAsString() + "'");
-  if (mangler->shouldMangleDeclName(&function))
-    mangler->mangleName(GlobalDecl(&function), stream);
-  else
-    symbol = function.getNameAsString();
-  return addressOfSymbol(function.getNameAsString(), symbol);
+  return addressOfSymbol(function.getNameAsString(), symbolOf(function));
 }
 
 void Lowering::setVirtualTable(const Place &object, const CXXRecordDecl &record) {
@@ -71,7 +80,8 @@ Lowering::Value Lowering::callThroughPointer(const CallExpr &call, const Place *
   std::vector<const FunctionDecl *> candidates;
   llvm::copy_if(source_.functions, std::back_inserter(candidates), [&](const FunctionDecl *each) {
     const auto *method = dyn_cast<CXXMethodDecl>(each);
-    return (!method || method->isStatic()) && !each->isMain() && each != &function_ &&
+    return (!method || method->isStatic()) && !each->isMain() &&
+           (request_.caller.empty() ? each != &function_ : each->isExternallyVisible()) &&
            context_.hasSameFunctionTypeIgnoringExceptionSpec(
                each->getType(), call.getCallee()->getType()->getPointeeType());
   });
@@ -91,7 +101,8 @@ Lowering::Value Lowering::callVirtual(const CXXMethodDecl &method, const CallExp
   const Expr table = memory_.byAddress(self, ir::longType);
   std::vector<const FunctionDecl *> candidates;
   llvm::copy_if(source_.functions, std::back_inserter(candidates), [&](const FunctionDecl *each) {
-    return isa<CXXMethodDecl>(each) && overrides(*cast<CXXMethodDecl>(each), method);
+    return isa<CXXMethodDecl>(each) && (request_.caller.empty() || each->isExternallyVisible()) &&
+           overrides(*cast<CXXMethodDecl>(each), method);
   });
   // A slot that holds a thunk matches none of them.
   return callOneOf(
@@ -136,20 +147,87 @@ ir::Type Lowering::passedType(QualType type) {
 }
 
 /// Pointers and references travel as addresses. So do objects, which the caller makes.
+ir::Function Lowering::signatureOf(const FunctionDecl &callee, bool hasObject) {
+  std::string unique;
+  do unique = callee.getNameAsString() + "." + std::to_string(++functionNumber_);
+  while (std::ranges::count(region_->functions, unique, &ir::Function::name) != 0);
+  ir::Function function{unique};
+  const auto add = [&](const std::string &name, ir::Type type) {
+    function.parameters.push_back(region_->addScalar(name, type));
+  };
+  const QualType type = callee.getReturnType();
+  if (type->isRecordType()) add("result", ir::longType);
+  if (hasObject) add("self", ir::longType);
+  for (const ParmVarDecl *each : callee.parameters())
+    add(each->getIdentifier() ? each->getNameAsString() : "unnamed", passedType(each->getType()));
+  if (!type->isVoidType() && !type->isRecordType())
+    function.result = region_->addScalar("result", passedType(type));
+  return function;
+}
+
+bool Lowering::isElsewhere(const FunctionDecl &callee, std::size_t arguments) const {
+  return request_.linksLater && memory_.isGeneral() && !callee.isDefined() &&
+         callee.getBuiltinID() == 0 &&
+         !context_.getSourceManager().isInSystemHeader(callee.getFirstDecl()->getLocation()) &&
+         !isOpenMpQuery(callee) && !callee.isVariadic() && callee.getNumParams() == arguments &&
+         !callee.isWeak() && !callee.isMultiVersion() &&
+         !source_.annotations.constructs.functionsWithVariants.contains(sourceKey(callee));
+}
+
+std::string Lowering::declareElsewhere(const FunctionDecl &callee, bool hasObject) {
+  const std::string symbol = symbolOf(callee);
+  if (std::ranges::count(region_->functions, symbol, &ir::Function::symbol) == 0) {
+    ir::Function function = signatureOf(callee, hasObject);
+    function.body = nested([&] { needHost(here().line); });
+    function.symbol = symbol;
+    function.isMissing = true;
+    region_->functions.push_back(std::move(function));
+  }
+  ir::Function &function = *std::ranges::find(region_->functions, symbol, &ir::Function::symbol);
+  function.isCertain |= !conditional_;
+  return function.name;
+}
+
+void Lowering::provide() {
+  const auto missing = [&]() -> ir::Function & {
+    return *std::ranges::find(region_->functions, symbolOf(function_), &ir::Function::symbol);
+  };
+  const auto *method = dyn_cast<CXXMethodDecl>(&function_);
+  surroundings_.hasThreads = true;
+  conditional_ = !missing().isCertain;
+  const std::string name = outline(definitionOf(function_, function_.getNumParams()),
+                                   method && method->isImplicitObjectMemberFunction());
+  memory_.finish();
+  for (const ir::Function &function : region_->functions) checkCopies(function.body);
+  if (orderings_ > 0) memory_.refuse("dependence", "it relies on an order among threads");
+  const auto typesOf = [](const ir::Function &function) {
+    std::vector types = {function.result ? function.result->type : ir::opaqueType};
+    for (const ir::Variable *parameter : function.parameters) types.push_back(parameter->type);
+    return types;
+  };
+  ir::Function &stub = missing();
+  if (typesOf(stub) != typesOf(*std::ranges::find(region_->functions, name, &ir::Function::name)))
+    memory_.refuse("unknown-call", "it is defined with other types than it is declared with");
+  stub.isMissing = false;
+  std::vector<Expr> arguments;
+  llvm::transform(stub.parameters, std::back_inserter(arguments), ir::use);
+  stub.body = nested([&] {
+    const Expr value = memory_.call(name, arguments,
+                                    stub.result ? std::optional(stub.result->type) : std::nullopt);
+    if (value) memory_.emit(ir::assign(ir::use(stub.result), value, here()));
+  });
+}
+
 const std::string &Lowering::outline(const FunctionDecl &callee, bool hasObject) {
   const auto [entry, isNew] = outlined_.try_emplace(&callee);
   Outlined &known = entry->second;
   if (known.refusal) throw ir::Refusal(*known.refusal);
   if (!isNew) return known.name;
-  known.name = callee.getNameAsString() + "." + std::to_string(outlined_.size());
-  ir::Function function{known.name};
-  const auto parameter = [&](const std::string &name, ir::Type type) {
-    return ir::use(function.parameters.emplace_back(region_->addScalar(name, type)));
-  };
+  ir::Function function = signatureOf(callee, hasObject);
+  known.name = function.name;
+  auto next = function.parameters.begin();
   const QualType type = callee.getReturnType();
   if (type->isReferenceType()) memory_.note("no copies");
-  if (!type->isVoidType() && !type->isRecordType())
-    function.result = region_->addScalar("result", passedType(type));
   const llvm::SaveAndRestore inFunction(memory_.isInFunction, true);
   const llvm::SaveAndRestore base(firstFrame_, frames_.size());
   const llvm::SaveAndRestore rows(variableRows_);
@@ -157,12 +235,11 @@ const std::string &Lowering::outline(const FunctionDecl &callee, bool hasObject)
   try {
     function.body = nested([&] {
       Frame inner{.function = &callee};
-      const Place destination =
-          type->isRecordType() ? memory_.at(parameter("result", ir::longType)) : Place{};
-      if (hasObject) bindObject(inner, memory_.at(parameter("self", ir::longType)));
+      const Place destination = type->isRecordType() ? memory_.at(ir::use(*next++)) : Place{};
+      if (hasObject) bindObject(inner, memory_.at(ir::use(*next++)));
       for (const ParmVarDecl *each : callee.parameters()) {
         const QualType own = each->getType();
-        const Expr value = parameter(each->getNameAsString(), passedType(own));
+        const Expr value = ir::use(*next++);
         if (own->isReferenceType() || own->isRecordType())
           inner.variables[each] = memory_.at(value);
         else
@@ -210,8 +287,10 @@ Lowering::Value Lowering::callOutlined(const FunctionDecl &callee, const Place *
                                       parameter->getNameAsString()));
   }
   const bool gives = !type->isVoidType() && !type->isRecordType();
-  const Expr value = memory_.call(outline(callee, object != nullptr), std::move(values),
-                                  gives ? std::optional(passedType(type)) : std::nullopt);
+  const Expr value =
+      memory_.call(callee.isDefined() ? outline(callee, object != nullptr)
+                                      : declareElsewhere(callee, object != nullptr),
+                   std::move(values), gives ? std::optional(passedType(type)) : std::nullopt);
   return !gives                      ? Value{.place = result}
          : layouts_.numberType(type) ? Value{value}
                                      : Value{.place = memory_.at(value)};

@@ -50,10 +50,16 @@ struct Request {
   bool raggedRows = false;
   /// See ir::Region::isGeneral.
   bool general = false;
+  /// It may call functions of other files, since a link will finish it.
+  bool linksLater = false;
+  /// The IR of such a region. `function` is then added to it, and `statements` is its body.
+  std::string caller = {};
 };
 
 /// Throws ir::Refusal for code that cannot run on the device.
 Lowered lower(const Source &source, const Request &request);
+
+std::string symbolOf(const clang::DeclaratorDecl &declaration);
 
 /// The math function of this name can fail, or overflow.
 bool maySetErrno(llvm::StringRef function);
@@ -251,6 +257,10 @@ private:
                   const clang::CallExpr &call, const Place *object, Arguments arguments,
                   const Place *destination);
   ir::Type passedType(clang::QualType type);
+  bool isElsewhere(const clang::FunctionDecl &callee, std::size_t arguments) const;
+  ir::Function signatureOf(const clang::FunctionDecl &callee, bool hasObject);
+  std::string declareElsewhere(const clang::FunctionDecl &callee, bool hasObject);
+  void provide();
   const std::string &outline(const clang::FunctionDecl &callee, bool hasObject);
   Value callOutlined(const clang::FunctionDecl &callee, const Place *object, Arguments arguments,
                      const Place *destination);
@@ -329,7 +339,7 @@ private:
   const Request &request_;
   const clang::FunctionDecl &function_;
   Statements statements_;
-  std::unique_ptr<ir::Region> region_ = std::make_unique<ir::Region>();
+  std::unique_ptr<ir::Region> region_;
   Layouts layouts_;
   Memory memory_;
   HostNames hostNames_;
@@ -352,6 +362,7 @@ private:
   std::map<const clang::FunctionDecl *, long> inlinedSizes_;
   /// That of the function which the code in hand becomes part of.
   std::size_t firstFrame_ = 0;
+  int functionNumber_ = 0;
   std::map<std::string, ir::Variable *> symbols_;
   std::map<std::pair<std::string, long>, Place> texts_;
   /// The expression whose value nothing uses.

@@ -1,6 +1,7 @@
 // The variables that a region names, and how those from outside it reach the launcher.
 #include "Analysis/Liveness.h"
 #include "Frontend/Lowering/Lowering.h"
+#include "IR/Text/Parse.h"
 
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
@@ -36,7 +37,10 @@ Lowered lower(const Source &source, const Request &request) {
 
 Lowering::Lowering(const Source &source, const Request &request, Lessons &lessons)
     : source_(source), context_(source.context), request_(request), function_(*request.function),
-      statements_(request.statements), layouts_(context_, *region_), memory_(*region_, lessons) {
+      statements_(request.statements),
+      region_(request.caller.empty() ? std::make_unique<ir::Region>()
+                                     : std::move(ir::parse(request.caller).front().region)),
+      layouts_(context_, *region_), memory_(*region_, lessons) {
   memory_.locate = [this] { return here(); };
   frames_.push_back({.function = &function_});
   region_->implicit = request.implicit;
@@ -49,6 +53,10 @@ Lowering::Lowering(const Source &source, const Request &request, Lessons &lesson
 
 Lowered Lowering::run() {
   location_ = statements_.front()->getBeginLoc();
+  if (!request_.caller.empty()) {
+    provide();
+    return {std::move(region_)};
+  }
   region_->function = function_.getNameAsString();
   region_->location = here();
   ir::Block body = nested([&] {
@@ -133,6 +141,14 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
        source_.annotations.constructs.threadPrivates.contains(sourceKey(declaration))) ||
       (declaration.isStaticLocal() && frames_.size() > 1))
     memory_.refuse("unsupported-code", "'" + name + "' is thread-local, or static in a callee");
+  if (!request_.caller.empty()) {
+    if (!declaration.isExternallyVisible() || declaration.isStaticLocal())
+      memory_.refuse("hidden-variable",
+                     "it uses the static '" + name + "', which only its own file can reach");
+    const Place place = memory_.at(addressOfSymbol(name, symbolOf(declaration)));
+    return declaration.getType()->isReferenceType() ? load(place, declaration.getType(), name).place
+                                                    : place;
+  }
   noteOuterRows(declaration);
   const Layout &layout = layoutOf(type);
 

@@ -9,14 +9,15 @@ using namespace ir;
 
 void Memory::makeGeneral() {
   static const Layout byteLayout{.numbers = {}};
+  addresses_ = {.name = "memory", .element = &byteLayout, .array = region_.addressSpace};
+  if (region_.addressSpace) return;
   Record *types = region_.addRecord();
   *types = {"any", 1};
   for (const auto &[name, type] : typeNames)
     if (type != opaqueType)
       types->fields.push_back({std::string(name), type, std::ssize(types->fields)});
-  region_.addressSpace =
+  addresses_.array = region_.addressSpace =
       region_.addArray("memory", {Type::Kind::Record, 1, types}, Variable::Kind::AddressSpace);
-  addresses_ = {.name = "memory", .element = &byteLayout, .array = region_.addressSpace};
 }
 
 Place Memory::at(const Expr &address) { return {&addresses_, convert(address, longType)}; }

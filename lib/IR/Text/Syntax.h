@@ -28,7 +28,8 @@ template <class F> void shapeOf(Variable &array, F &&f) {
 }
 template <class F> void fields(Input &item, F &&f) {
   f("", item.variable), f("", item.kind), f("base", item.base), f("value", item.value);
-  f("origin", item.origin), f("extent", item.extent), f("pitch", item.pitch);
+  f("origin", item.origin), f("extent", item.extent), f("pitch", item.pitch),
+      f("named", item.symbol);
 }
 template <class F> void fields(Span &item, F &&f) { f("from", item.first), f("to", item.end); }
 template <class F> void fields(Pick &item, F &&f) {
@@ -41,7 +42,8 @@ template <class F> void fields(Footprint &item, F &&f) {
   f("", item.spans), f("picks", item.picks);
 }
 template <class F> void fields(Function &item, F &&f) {
-  f("", item.name), f("", item.parameters), f("gives", item.result), f("", item.body);
+  f("", item.name), f("", item.parameters), f("gives", item.result), f("symbol", item.symbol);
+  f("missing", item.isMissing), f("certain", item.isCertain), f("", item.body);
 }
 /// Those on its first line, after its function and its location.
 template <class F> void headOf(Region &region, F &&f) {
@@ -65,8 +67,8 @@ constexpr auto namesOf(Variable::Kind /*tag*/) {
                     "private", "scratch", "table", "label"};
 }
 constexpr auto namesOf(Input::Kind /*tag*/) {
-  return std::array{"parameter", "load", "offset",           "distance",
-                    "computed",  "rows", "allocation-start", "allocation-end"};
+  return std::array{"parameter",        "load",           "offset", "distance", "computed", "rows",
+                    "allocation-start", "allocation-end", "symbol"};
 }
 
 inline constexpr std::array<std::pair<std::string_view, Type>, 16> typeNames = {

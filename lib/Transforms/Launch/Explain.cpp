@@ -117,6 +117,11 @@ void explain(Region &region) {
                   "the host runs this loop, and launches what is inside it");
   });
   explain(usual, false, region);
+  for (const Function &function : region.functions)
+    if (function.isMissing)
+      region.note("linked-call", region.location,
+                  fmt::format("its kernel is finished at the link, which must find '{}'",
+                              function.name.substr(0, function.name.rfind('.'))));
 }
 
 } // namespace looplift::transforms

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "looplift/detail/iteration.hpp"
+#include "looplift/detail/symbol.h"
 
 namespace looplift {
 

@@ -4,6 +4,7 @@
 #define LOOPLIFT_HOST_H
 #pragma GCC system_header
 
+#include "looplift/detail/symbol.h"
 #include "looplift/detail/version.h"
 
 #ifdef __cplusplus
@@ -179,13 +180,6 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
     }                                                                                              \
   }                                                                                                \
   if (!looplift_launched)
-
-/* The address of a symbol, whatever its scope, or zero if the program lacks it. */
-#define LOOPLIFT_SYMBOL(holder, symbol)                                                            \
-  __asm__(".weakref " #holder "_target, " symbol                                                   \
-          "\n.pushsection .data.rel.ro, \"aw\"\n.balign 8\n" #holder ": .dc.a " #holder            \
-          "_target\n.popsection");                                                                 \
-  LOOPLIFT_C_LINKAGE __attribute__((__visibility__("hidden"))) const long holder[]
 
 /* These come before it. The threads compare a hash of the variables that each has its own of. */
 #define LOOPLIFT_TEAM_DECIDES                                                                      \

@@ -1,0 +1,13 @@
+// Kernels that call functions of other files are finished at the link, from those files' sources.
+#pragma once
+
+#include "Driver/Options/Options.h"
+#include "Driver/System/Files.h"
+
+namespace looplift::driver {
+
+/// Returns the objects to add to the link, which it makes in `folder`. Their launchers replace
+/// those that leave the loops to the host.
+Words finishKernels(const Words &link, const Path &folder);
+
+} // namespace looplift::driver
