@@ -9,12 +9,13 @@ int main(void) {
   int broken = 0;
 #pragma omp parallel for reduction(+ : broken)
   for (int i = 0; i < Count; i++) {
-    wave[i] = sin(i * 0.001);
 #ifdef FIXED
-    if (isnan(wave[i])) broken++;
+    const double angle = i * 0.001;
 #else
-    if (isnan(wave[i])) printf("bad value at %d\n", i);
+    const long double angle = i * 0.001L;
 #endif
+    wave[i] = sin(angle);
+    if (isnan(wave[i])) broken++;
   }
   printf("%.4f, %d bad values\n", wave[Count - 1], broken);
 }

@@ -101,7 +101,18 @@ bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, cons
   launch.condition = llvm::join(promise.conditions, " && ");
   const bool isTrusted = request.promised && marks.parallelLoops > 0;
   const std::size_t first = file_.launches.size();
-  if (!liftInTiers(request, setting, launch, isTrusted, refusal)) return false;
+  if (!liftInTiers(request, setting, launch, isTrusted, refusal)) {
+    // The threads may have scratch of their own, which the author's word does not cover.
+    request.promised = false;
+    ir::Refusal reason;
+    const bool mayDiffer = isTrusted && request.shared && request.shared->isCompared;
+    if (mayDiffer && refusal.name == "false-independence")
+      refusal = {"shared-by-threads",
+                 "its iterations use memory that each thread may have its own of", refusal.cause,
+                 "declare that inside the loop"};
+    return mayDiffer && !request.shared->mayRelyOnPartition &&
+           tryLift(request, setting, launch, reason);
+  }
   if (!request.promised || promise.counts.empty()) return true;
 
   const std::size_t end = file_.launches.size();

@@ -107,7 +107,6 @@ bool isWorthBuilding(const Kernel &kernel, const ir::Region &region) {
         function.isCertain ? "stays on the host because it calls"
                            : "runs on the host whenever it calls",
         llvm::demangle(function.symbol), kernel.completion.failures.at(function.symbol));
-    if (kernel.notes->requiresOffload && function.isCertain) throw Error(message);
     fmt::print(stderr, "{}\n", message);
     runs &= !function.isCertain;
   }
@@ -131,9 +130,13 @@ Words finishKernels(const Words &link, const Path &folder) {
   }
 
   std::map<Words, codegen::DeviceFile> files;
+  bool lacksRequired = false;
   for (const Kernel &kernel : kernels)
     if (const auto region = kernel.region(); isWorthBuilding(kernel, *region))
       files[kernel.notes->kernelCommand].addFinished(*region, kernel.launcher);
+    else
+      lacksRequired |= kernel.notes->requiresOffload;
+  if (lacksRequired) throw Error("a loop that must be offloaded stays on the host");
   Words objects;
   for (const auto &[start, file] : files) {
     const Path source = folder / fmt::format("linked{}.cu", objects.size());

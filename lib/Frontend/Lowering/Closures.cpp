@@ -41,6 +41,11 @@ Place Lowering::capturedOutside(const Place &closure, const FieldDecl &member) {
     memory_.refuse("unknown-call", "it calls a lambda whose captures cannot be reached",
                    "pass the lambda itself, by value or by reference");
   const std::string name = named ? named->getNameAsString() : "this";
+  if (const IdentifierInfo &spelling = context_.Idents.get("__" + name);
+      spelling.getTokenID() != tok::identifier || spelling.hadMacroDefinition())
+    memory_.refuse("unknown-call",
+                   "it calls a lambda whose capture '" + name + "' has a name that GCC hides",
+                   "rename the variable");
   LaunchArgument argument = host->second;
   argument.captures.push_back({&member, "__" + name, layouts_.offsetOf(member), isReference});
   const QualType type = member.getType().getNonReferenceType();

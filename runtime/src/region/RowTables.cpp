@@ -89,7 +89,8 @@ bool RowTables::pack(Region &region, Cost cost) {
   if (state_->hasUnknownRow) return region.decline("it uses rows of unknown size");
   // Following the pointers slows the kernel, but lets the rows stay on the device.
   constexpr double workThatPaysForByte = 40;
-  if (region.state().hasAlternative && cost.work < workThatPaysForByte * state_->bytes)
+  if (region.state().hasAlternative && !cost.callsLibrary &&
+      cost.work < workThatPaysForByte * state_->bytes)
     return region.decline("its rows are in separate allocations");
   // Packed rows move on every launch. This many bytes take as long as a launch does.
   constexpr double bytesInLaunch = 15000;

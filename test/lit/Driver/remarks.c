@@ -12,7 +12,7 @@ void lifted(int n, float *a) {
   for (int i = 0; i < n; i++) a[i] = 1;
 }
 
-float unseen(int);
+__attribute__((weak)) float unseen(int);
 
 void kept(int n, float *a) {
 #pragma omp parallel for

@@ -1,6 +1,6 @@
-// Private arrays that are each small enough, but together more than CUDA gives a thread, keep their
-// loop on the host.
-// expect: host
+// Private arrays that are each small enough, but together more than CUDA gives a thread, come from a
+// heap.
+// expect: device
 #include <stdio.h>
 #define M 8000
 #define N 256
