@@ -87,7 +87,7 @@ private:
       return variable.getNameAsString();
     }
     if (variable.isFileVarDecl() && globalName(variable)) return std::nullopt;
-    const bool visible = variable.getDeclContext()->Encloses(&body_.function());
+    const bool visible = variable.getDeclContext()->getRedeclContext()->Encloses(&body_.function());
     if (!visible || isHidden(variable) || !variable.getIdentifier() || variable.isImplicit() ||
         isPackElement(variable))
       return std::nullopt;
@@ -326,7 +326,7 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
       });
       if (found != output.remarks.end()) output.remarks.erase(found);
     }
-    if (!launch.implicit)
+    if (!launch.implicit && !launch.isAlternative)
       output.remarks.push_back({Remark::Kind::Host, name, place, reason, {}, fix});
   };
   const auto extent = extentOf(function.body, launch, program.source());

@@ -46,6 +46,8 @@ struct Launch {
   bool inTeam = false;
   /// The statement has no annotation, so nothing is said if no launch can be written for it.
   bool implicit = false;
+  /// It stands behind another launch of the same statements, which has the remarks.
+  bool isAlternative = false;
   /// Those of the file's remarks that hold only if it is written.
   Remarks notes;
 };

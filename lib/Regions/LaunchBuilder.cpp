@@ -158,6 +158,7 @@ bool LaunchBuilder::liftInTiers(Request request, const Setting &setting, Launch 
       if (!buildGeneral(ignored)) return false;
       file_.remarks.resize(remarks);
       file_.launches.back().notes.clear();
+      file_.launches.back().isAlternative = true;
       file_.launches.back().condition = "looplift_wants_alternative()";
       return true;
     };

@@ -44,7 +44,7 @@ Treatment treatmentOfLeaf(llvm::omp::Directive leaf) {
                          "[stand inside it](annotations.md#parallel-regions)."};
   case OMPD_simd: return {Implemented, "Its clauses hold, but it does not ask for a kernel."};
   case OMPD_atomic: return atomic;
-  case OMPD_critical:
+  case OMPD_critical: return {Implemented, "It becomes a reduction, atomic updates or a lock."};
   case OMPD_ordered:
   case OMPD_scan:
   case OMPD_flush: return keepsOrder;
