@@ -15,6 +15,7 @@ add_library(runtime-test-cases OBJECT
   MirrorTest.cpp
   ProcessTest.cpp
   RegionTest.cpp
+  ThrashingTest.cpp
   ThreadTest.cpp)
 target_link_libraries(runtime-test-cases PRIVATE looplift-runtime-core)
 # The plain loops that products are compared with are slow otherwise.
@@ -40,7 +41,7 @@ endfunction()
 
 add_runtime_tests(emulated ${kernelSources} CardTest.cpp FaultTest.cpp LongRunTest.cpp
                   PlantedTest.cpp)
-foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Planted)
+foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Planted Thrashing)
   add_runtime_test(emulated ${suite} ${suite})
 endforeach()
 

@@ -1,6 +1,8 @@
 #include "region/CostModel.h"
 
 #include "device/Startup.h"
+#include "region/Thrashing.h"
+#include "trace/Counters.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,9 +26,10 @@ constexpr double perDeviceOperation = 2e-12;
 
 double copySeconds(double bytes) { return bytes > 0 ? copyLatency + bytes * perCopiedByte : 0; }
 
-/// Start-up is paid once for all regions, so their losses count together. The lock guards both.
+/// Start-up is paid once for all regions, so their losses count together. The lock guards these.
 double forgoneInProgram = 0;
 bool libraryStarted = false;
+Thrashing thrashing;
 
 double estimateOnHost(const Cost &cost) {
   return cost.work * perHostOperation / (omp_get_max_threads ? omp_get_max_threads() : 1);
@@ -71,7 +74,9 @@ double estimateForGeneralLoop(const Site &site, const Cost &cost, double iterati
 bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
   const double gain = hostSeconds(site, cost) + copySeconds(placement.bytesToHost) -
                       deviceSeconds(cost) - copySeconds(placement.bytesEachRun);
-  if (gain <= 0) return false;
+  const double bytes = placement.bytesToDevice + placement.bytesToHost;
+  if (thrashing.holdsBack(hostSeconds(site, cost), gain, bytes, counters.bytesToHost) || gain <= 0)
+    return false;
   forgo(site, gain);
 
   const double move = copySeconds(placement.bytesToDevice);
@@ -85,6 +90,7 @@ bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
   }
   site.wastedMoves = gain >= move ? 0 : site.wastedMoves + 1;
   site.forgoneSeconds = 0;
+  thrashing.credit(hostSeconds(site, cost) - deviceSeconds(cost));
   libraryStarted |= cost.callsLibrary;
   return true;
 }
