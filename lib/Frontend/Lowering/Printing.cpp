@@ -70,7 +70,7 @@ std::optional<Lowering::Value> Lowering::bailOut(const clang::Expr &expr) {
   const StringRef printer = printerOf(expr);
   if (printer.empty() && !isFatal(expr) && !writesToStream(expr)) return std::nullopt;
   const auto type = layouts_.numberType(expr.getType());
-  const Value result{type ? ir::number(0, *type) : Expr(), {.unknown = true}};
+  Value result{type ? ir::number(0, *type) : Expr(), {.unknown = true}};
   if (memory_.isGeneral() && &expr == discarded_ && !printer.empty() &&
       print(cast<CallExpr>(expr), printer))
     return result;

@@ -31,9 +31,8 @@ Expr Memory::addressOf(const Place &place, long innerBytes) {
     refuse("unknown-call",
            "it passes on a lambda from outside, which compilers lay out as they like");
   const Field *field = object.element->numberAt(place.offset);
-  const Expr offset =
-      place.index * integer(object.element->bytes) + integer(place.offset) +
-      place.inner * integer(innerBytes == 0 && field ? field->type.bytes : innerBytes);
+  Expr offset = place.index * integer(object.element->bytes) + integer(place.offset) +
+                place.inner * integer(innerBytes == 0 && field ? field->type.bytes : innerBytes);
   if (isByAddress(place)) return offset;
   if (object.array) return distance(object.array, nullptr) + offset;
   if (object.numbers.contains(0) && object.numbers.at(0)->kind == Variable::Kind::Table)

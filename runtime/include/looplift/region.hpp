@@ -30,6 +30,8 @@ struct Site {
   /// The last run that was timed on the host.
   double timedWork = 0;
   double timedSeconds = 0;
+  /// Of all its timed runs.
+  double leastSecondsPerWork = 0;
   /// Moves in a row after which the data did not stay on the device.
   int wastedMoves = 0;
   /// LOOPLIFT_VERIFY has reported it.

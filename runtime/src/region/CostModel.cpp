@@ -43,6 +43,12 @@ double hostSeconds(const Site &site, const Cost &cost) {
                   std::max(site.timedSeconds, estimateOnHost(cost)));
 }
 
+/// A run may be slowed many times by faults, or by the thread that starts CUDA.
+double leastHostSeconds(const Site &site, const Cost &cost) {
+  const double usual = hostSeconds(site, cost);
+  return site.timedWork > 0 ? std::min(usual, site.leastSecondsPerWork * cost.work) : usual;
+}
+
 double deviceSeconds(const Cost &cost) {
   if (cost.seconds > 0) return cost.seconds;
   return cost.work * perDeviceOperation + cost.launches * launch;
@@ -75,7 +81,9 @@ bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
   const double gain = hostSeconds(site, cost) + copySeconds(placement.bytesToHost) -
                       deviceSeconds(cost) - copySeconds(placement.bytesEachRun);
   const double bytes = placement.bytesToDevice + placement.bytesToHost;
-  if (thrashing.holdsBack(hostSeconds(site, cost), gain, bytes, counters.bytesToHost) || gain <= 0)
+  const double sureGain = leastHostSeconds(site, cost) - deviceSeconds(cost);
+  if (thrashing.holdsBack(hostSeconds(site, cost), sureGain, bytes, counters.bytesToHost) ||
+      gain <= 0)
     return false;
   forgo(site, gain);
 
@@ -90,7 +98,7 @@ bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
   }
   site.wastedMoves = gain >= move ? 0 : site.wastedMoves + 1;
   site.forgoneSeconds = 0;
-  thrashing.credit(hostSeconds(site, cost) - deviceSeconds(cost));
+  thrashing.credit(sureGain);
   libraryStarted |= cost.callsLibrary;
   return true;
 }
@@ -98,6 +106,8 @@ bool worthOffloading(Site &site, const Cost &cost, const Placement &placement) {
 void measuredOnHost(Site &site, const Cost &cost, double seconds) {
   const double device = deviceSeconds(cost);
   forgo(site, std::max(seconds, device) - std::max(hostSeconds(site, cost), device));
+  if (cost.work > 0 && (site.timedWork <= 0 || seconds / cost.work < site.leastSecondsPerWork))
+    site.leastSecondsPerWork = seconds / cost.work;
   site.timedWork = cost.work;
   site.timedSeconds = seconds;
 }
