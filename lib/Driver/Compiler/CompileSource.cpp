@@ -251,10 +251,7 @@ private:
       command.push_back(fmt::format("-ffile-prefix-map={}={}", kernels.string(),
                                     source_.stem().string() + ".cu"));
     } else {
-      // The real folder may have a name that nvcc's shell would mangle.
-      headers = folder_.path() / "include";
-      const auto hold = holdInterrupts();
-      fs::create_directory_symlink(isolatedRuntimeHeaders(), headers);
+      headers = linkToHeaders(folder_.path());
     }
     append(command, {"-I", headers, "-c", kernels, "-o", object});
     return command;

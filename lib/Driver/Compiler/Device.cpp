@@ -2,6 +2,7 @@
 
 #include "Driver/System/Error.h"
 #include "Driver/System/Installation.h"
+#include "Driver/System/Interrupts.h"
 
 #include <fmt/core.h>
 
@@ -62,6 +63,14 @@ Words cudaLibraryFolder(const CompilerOptions &options) {
 
 Path nvccOf(const CompilerOptions &options) {
   return options.nvcc.empty() ? defaultNvcc() : Path(options.nvcc);
+}
+
+Path linkToHeaders(const Path &folder) {
+  Path link = folder / "include";
+  const auto hold = holdInterrupts();
+  if (!std::filesystem::is_symlink(link))
+    std::filesystem::create_directory_symlink(isolatedRuntimeHeaders(), link);
+  return link;
 }
 
 std::string runtimeRequirement() {

@@ -10,6 +10,9 @@ Path nvccOf(const CompilerOptions &options);
 /// The compiler of kernels and its flags, with no files yet.
 Words kernelCompilerCommand(const CompilerOptions &options, const CompilerArguments &arguments);
 
+/// Links to the runtime's headers from `folder`, since nvcc's shell may mangle their real path.
+Path linkToHeaders(const Path &folder);
+
 /// Code for the end of a file of kernels. A link without the runtime then says what to do.
 std::string runtimeRequirement();
 

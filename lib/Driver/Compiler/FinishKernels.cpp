@@ -1,10 +1,10 @@
 #include "Driver/Compiler/FinishKernels.h"
 
 #include "CodeGen/DeviceFile.h"
+#include "Driver/Compiler/Device.h"
 #include "Driver/Compiler/LinkInputs.h"
 #include "Driver/System/Error.h"
 #include "Driver/System/Installation.h"
-#include "Driver/System/Interrupts.h"
 #include "Driver/Translation/Translate.h"
 #include "IR/Text/Parse.h"
 
@@ -141,12 +141,8 @@ Words finishKernels(const Words &link, const Path &folder) {
   for (const auto &[start, file] : files) {
     const Path source = folder / fmt::format("linked{}.cu", objects.size());
     writeFiles({{source, file.text("several files", true)}});
-    // The real folder may have a name that nvcc's shell would mangle.
-    const Path headers = folder / "include";
-    if (const auto hold = holdInterrupts(); objects.empty())
-      fs::create_directory_symlink(isolatedRuntimeHeaders(), headers);
     Words command = start;
-    append(command, {"-I", headers, "-c", source, "-o",
+    append(command, {"-I", linkToHeaders(folder), "-c", source, "-o",
                      objects.emplace_back(Path(source).replace_extension(".o"))});
     if (Process(command, {}, withVariable(helperEnvironment(), "TMPDIR", folder)).wait() != 0)
       throw Error("the kernels that call functions of other files did not compile");

@@ -41,8 +41,7 @@ LinkInputs::LinkInputs(const Words &command) {
 }
 
 void LinkInputs::add(const Path &file) {
-  if (std::ranges::any_of(objects_, [&](const Object &known) { return known.file == file; }))
-    return;
+  if (!seen_.insert(file).second) return;
   auto opened = llvm::expectedToOptional(createBinary(file.string()));
   if (!opened) return;
   const Binary &binary = *files_.emplace_back(std::move(*opened)).getBinary();

@@ -6,6 +6,7 @@
 #include <llvm/Object/Binary.h>
 
 #include <map>
+#include <set>
 
 namespace looplift::driver {
 
@@ -29,6 +30,7 @@ public:
 private:
   void add(const Path &file);
 
+  std::set<Path> seen_;
   std::vector<llvm::object::OwningBinary<llvm::object::Binary>> files_;
   std::vector<Object> objects_;
   std::optional<std::multimap<std::string, const Object *>> definitions_;
