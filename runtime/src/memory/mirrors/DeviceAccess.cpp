@@ -49,6 +49,17 @@ Mirror::Shadow &addShadow(PrivateMap<Address, Mirror::Shadow> &shadows, Interval
   }
 }
 
+/// Small blocks move with their neighbours, of which only a few may change between launches.
+Interval changedPart(Mirror::Shadow &shadow, Interval range) {
+  const auto step = [&] { return std::min<std::size_t>(range.size(), 512); };
+  const auto isSame = [&](Address first) {
+    return equalUnchecked(shadow.at(first), pointerTo(first), step());
+  };
+  while (!range.empty() && isSame(range.first)) range.first += step();
+  while (!range.empty() && isSame(range.end - step())) range.end -= step();
+  return range;
+}
+
 void mergeHome(Mirror &mirror, Mirror::Shadow &shadow, Interval range) {
   constexpr std::size_t chunkBytes = 16 << 20;
   PrivateVector<char> results(std::min(range.size(), chunkBytes));
@@ -109,9 +120,16 @@ void DeviceAccess::uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> us
       needsShadow |= !bytes[DeviceUse::Fills].covers(written);
       writeBacks_.push_back({&mirror, written});
     }
-    if (Mirror::Shadow *known = shadowOf(mirror.shadows, range);
-        known && equalUnchecked(known->at(range.first), pointerTo(range.first), range.size()))
-      continue;
+    if (Mirror::Shadow *known = shadowOf(mirror.shadows, range)) {
+      const Interval changed = changedPart(*known, range);
+      if (changed.empty()) continue;
+      if (changed.size() < range.size() && !bytes[DeviceUse::Overwrites].covers(range)) {
+        copyUnchecked(known->at(changed.first), pointerTo(changed.first), changed.size());
+        copyToDevice(mirror.deviceAddress(changed.first), known->at(changed.first), changed.size(),
+                     mirror.name.data());
+        continue;
+      }
+    }
     eraseShadows(mirror.shadows, range);
     if (bytes[DeviceUse::Overwrites].covers(range)) continue;
     const char *from = pointerTo(range.first);
