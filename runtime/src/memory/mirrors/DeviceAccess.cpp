@@ -51,7 +51,7 @@ Mirror::Shadow &addShadow(PrivateMap<Address, Mirror::Shadow> &shadows, Interval
 
 /// Small blocks move with their neighbours, of which only a few may change between launches.
 Interval changedPart(Mirror::Shadow &shadow, Interval range) {
-  const auto step = [&] { return std::min<std::size_t>(range.size(), 512); };
+  const auto step = [&] { return std::min<std::size_t>(range.size(), 1024); };
   const auto isSame = [&](Address first) {
     return equalUnchecked(shadow.at(first), pointerTo(first), step());
   };
