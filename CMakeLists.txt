@@ -31,7 +31,8 @@ function(looplift_layers name root)
 endfunction()
 looplift_layers(looplift-lib-layers lib
   IR IR/Text Analysis
-  Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Loops Transforms/Library
+  Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Threads
+  Transforms/Loops Transforms/Library
   Transforms/Memory Transforms/Schedule Transforms/Mapping Transforms/Launch Transforms
   CodeGen Frontend/Source Frontend/Directives Frontend/Memory Frontend/Lowering Regions Host
   Driver/System Driver/Options Driver/Translation Driver/Compiler Driver)

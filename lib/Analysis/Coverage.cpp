@@ -1,5 +1,6 @@
 #include "Analysis/Coverage.h"
 
+#include "Analysis/Bounds.h"
 #include "Analysis/Polynomial.h"
 
 #include <algorithm>
@@ -41,6 +42,37 @@ bool precedesReads(const Access &write, const std::vector<Access> &inOrder) {
     }
   }
   return true;
+}
+
+std::optional<std::vector<Span>> workspaceIn(const std::vector<Access> &inOrder,
+                                             const Variable *array, const Expr &most) {
+  const auto first = std::ranges::find(inOrder, array, &Access::array);
+  const auto isWalked = [&](const Level &level) { return mentions(first->element, level.counter); };
+  if (first == inOrder.end() || !fillsBox(*first) || !precedesReads(*first, inOrder) ||
+      !std::ranges::all_of(first->nest, isWalked))
+    return std::nullopt;
+  std::vector<Span> box;
+  Expr count = integer(1);
+  for (const Expr &subscript : first->element->operands) {
+    const Expr least = lowerBound(subscript, first->nest);
+    const Expr greatest = upperBound(subscript, first->nest);
+    if (!least || !greatest) return std::nullopt;
+    box.push_back({least, simplify(greatest + integer(1))});
+    count = count * (box.back().end - least);
+  }
+  const bool isAll = most && constantDifference(count, most) == 0;
+  for (const Access &access : inOrder) {
+    if (access.array() != array) continue;
+    if (isAtomic(*access.statement) || access.element->field) return std::nullopt;
+    for (std::size_t axis = 0; axis < box.size() && !isAll; ++axis) {
+      const Expr low = lowerBound(access.element[axis], access.nest);
+      const Expr high = upperBound(access.element[axis], access.nest);
+      if (!low || !high || !(constantDifference(low, box[axis].first) >= 0) ||
+          !(constantDifference(box[axis].end, high) > 0))
+        return std::nullopt;
+    }
+  }
+  return box;
 }
 
 } // namespace looplift::analysis

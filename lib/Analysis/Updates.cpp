@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace looplift::analysis {
 
@@ -208,6 +209,13 @@ bool agrees(Combine found, Combine stated, Type type) {
                                (found == Combine::BitOr && stated == Combine::Or)));
 }
 
+Expr extremeOf(Type type, bool greatest) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (type.isReal()) return real(greatest ? infinity : -infinity, type);
+  const long lowest = type.kind == Type::Kind::Signed ? -(1L << (8 * type.bytes - 2)) * 2 : 0;
+  return integer(greatest ? ~lowest : lowest, type);
+}
+
 } // namespace
 
 bool UpdateMatch::usesOnlyTarget() const {
@@ -278,6 +286,26 @@ std::optional<Argmax> argmaxFor(const Block &block, Variable *variable) {
                                [&](Variable *output) { return names(statement, output); });
   });
   return usedElsewhere ? std::nullopt : found;
+}
+
+Expr identityOf(Combine combine, Type type) {
+  if (combine == Combine::Min || combine == Combine::Max)
+    return extremeOf(type, combine == Combine::Min);
+  if (combine == Combine::BitAnd) return number(-1, type);
+  return number(combine == Combine::Product || combine == Combine::And ? 1 : 0, type);
+}
+
+Expr combined(Combine combine, const Expr &earlier, const Expr &copy) {
+  static const std::map<Combine, Op> operations = {
+      {Combine::Sum, Op::Add},     {Combine::Product, Op::Multiply}, {Combine::BitAnd, Op::BitAnd},
+      {Combine::BitOr, Op::BitOr}, {Combine::BitXor, Op::BitXor},    {Combine::And, Op::And},
+      {Combine::Or, Op::Or},       {Combine::Min, Op::Less},         {Combine::Max, Op::Greater}};
+  const Op op = operations.at(combine);
+  if (isComparison(op)) return select(binary(op, copy, earlier), copy, earlier);
+  const Type type = op == Op::And || op == Op::Or ? boolType
+                    : copy->type.bytes < 4        ? intType
+                                                  : copy->type;
+  return convert(binary(op, cast(earlier, type), cast(copy, type)), copy->type);
 }
 
 } // namespace looplift::analysis

@@ -40,6 +40,10 @@ ZeroTies zeroTiesOf(const ir::Block &block, const ir::Variable *variable);
 /// The block cannot tell the variable from a copy that starts as the reduction's identity.
 bool onlyReduces(const ir::Block &block, const ir::Reduction &reduction);
 
+/// How the copy of a reduction's variable starts, and how it joins the original.
+ir::Expr identityOf(ir::Combine combine, ir::Type type);
+ir::Expr combined(ir::Combine combine, const ir::Expr &earlier, const ir::Expr &copy);
+
 /// The call for FMin, FMax, MinOrNan or MaxOrNan.
 ir::Expr extreme(ir::Combine combine, const ir::Expr &target, const ir::Expr &term);
 

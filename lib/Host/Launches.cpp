@@ -19,40 +19,37 @@ using Text = std::optional<std::string>;
 class LaunchWriter {
 public:
   LaunchWriter(const Function &function, const Launch &launch, bool generic, const Source &source,
-               Output &output)
+               Output &output, int &threadArrays)
       : body_(function.body), launch_(launch), generic_(generic), source_(source), output_(output),
-        first_(body_.find(launch.statements.front())),
+        threadArrays_(threadArrays), first_(body_.find(launch.statements.front())),
         end_(body_.end(body_.find(launch.statements.back()))) {}
 
   Text write(const std::string &selector) {
     std::vector<std::string> types;
     std::vector<std::string> values;
     for (const LaunchArgument &argument : launch_.arguments) {
-      const Text value = valueOf(argument);
+      const Text value = argument.ofThreads ? valuesOfThreads(argument) : valueOf(argument);
       if (!value) return std::nullopt;
-      types.push_back(argument.type);
+      types.push_back(argument.ofThreads ? "looplift_address" : argument.type);
       values.push_back(*value);
       if (!argument.mustAgree || launch_.condition.find("looplift_agrees") == std::string::npos)
         continue;
+      const int hash = launch_.byThread ? 1 : 0;
       const bool isReal = argument.type == "float" || argument.type == "double";
-      mixing_ += argument.ownBytes > 0
-                     ? fmt::format("LOOPLIFT_MIX_BYTES({}, {}); ", *value, argument.ownBytes)
-                     : fmt::format("LOOPLIFT_MIX{}({}); ", isReal ? "_REAL" : "", *value);
+      mixing_ +=
+          argument.ownBytes > 0
+              ? fmt::format("LOOPLIFT_MIX_BYTES({}, {}, {}); ", hash, *value, argument.ownBytes)
+              : fmt::format("LOOPLIFT_MIX{}({}, {}); ", isReal ? "_REAL" : "", hash, *value);
     }
     for (const auto &[pointer, first, count] : launch_.extents) {
       types.insert(types.end(), {"looplift_address", "long"});
       values.push_back(fmt::format("LOOPLIFT_EXTENT(({}), ({}), ({}))", pointer, first, count));
     }
-    std::string after;
+    std::string after = withdrawals_.empty() ? "" : "looplift_launched = 2; ";
     for (const auto [index, variable] : llvm::enumerate(launch_.results)) {
       const Text place = placeOf(*variable);
       if (!place) return std::nullopt;
-      const bool isAssignable =
-          !body_.context().getLangOpts().CPlusPlus ||
-          (!generic_ && variable->getType().getNonReferenceType()->isScalarType());
-      after +=
-          fmt::format("{}({}, {}); ", isAssignable ? "LOOPLIFT_RESULT" : "LOOPLIFT_RESULT_BYTES",
-                      *place, index);
+      after += fmt::format("{}({}, {}); ", resultMacro(*variable), *place, index);
       comparisons_.push_back(fmt::format("LOOPLIFT_COMPARE({}, {})", *place, index));
     }
 
@@ -67,6 +64,9 @@ public:
 
   /// Statements that take in what the threads of a team must agree on.
   const std::string &mixing() const { return mixing_; }
+  /// Those by which each thread hands over its own variables, and takes them back.
+  const std::string &deposits() const { return deposits_; }
+  const std::string &withdrawals() const { return withdrawals_; }
 
   /// What LOOPLIFT_VERIFY compares after the host's loop, beside the arrays.
   std::string comparisons() const { return llvm::join(comparisons_, ", "); }
@@ -169,8 +169,37 @@ private:
     return holder + "()";
   }
 
+  Text valuesOfThreads(const LaunchArgument &argument) {
+    const int array = threadArrays_++;
+    if (!launch_.inTeam) {
+      const Text address = addressOfGlobal(*argument.variable);
+      const auto count = llvm::find_if(launch_.arguments, [](const LaunchArgument &each) {
+        return each.symbol.starts_with("looplift_threads_for(");
+      });
+      if (!address) return address;
+      return fmt::format("looplift_ask_threads({}, {}, {})", array, count->symbol,
+                         StringRef(*address).drop_back(2).str());
+    }
+    const Text value = valueOf(argument);
+    const Text place = argument.isResult ? placeOf(*argument.variable) : value;
+    if (!value || !place) return std::nullopt;
+    deposits_ += fmt::format("LOOPLIFT_DEPOSIT({}, {}, {}) ", array, argument.type, *value);
+    if (argument.isResult)
+      withdrawals_ += fmt::format("looplift_withdraw(looplift_team, {}); {}({}, 0); ", array,
+                                  resultMacro(*argument.variable), *place);
+    return fmt::format("looplift_deposits(looplift_team, {})", array);
+  }
+
+  const char *resultMacro(const VarDecl &variable) const {
+    const bool isAssignable =
+        !body_.context().getLangOpts().CPlusPlus ||
+        (!generic_ && variable.getType().getNonReferenceType()->isScalarType());
+    return isAssignable ? "LOOPLIFT_RESULT" : "LOOPLIFT_RESULT_BYTES";
+  }
+
   Text valueOf(const LaunchArgument &argument) {
     using Kind = LaunchArgument::Kind;
+    if (argument.kind == Kind::Text) return fmt::format("LOOPLIFT_VALUE(int, {})", argument.symbol);
     if (argument.kind == Kind::Symbol) return addressOfSymbol(argument.symbol);
     if (!argument.variable)
       return argument.symbol.empty() ? "LOOPLIFT_POINTER(this)"
@@ -197,7 +226,8 @@ private:
         return fmt::format("LOOPLIFT_ROWS({})", *place);
       return fmt::format("LOOPLIFT_POINTER({})", *place);
     case Kind::Address: return fmt::format("LOOPLIFT_ADDRESS({})", *place);
-    case Kind::Symbol: break;
+    case Kind::Symbol:
+    case Kind::Text: break;
     case Kind::RowBytes:
       return fmt::format("LOOPLIFT_LONG(sizeof({}{}))", std::string(argument.depth, '*'), *place);
     }
@@ -217,10 +247,14 @@ private:
   bool generic_;
   const Source &source_;
   Output &output_;
+  /// How many arrays of threads' values the launches for this text have.
+  int &threadArrays_;
   Node first_;
   Node end_;
   std::vector<std::string> comparisons_;
   std::string mixing_;
+  std::string deposits_;
+  std::string withdrawals_;
 };
 
 /// The launch hands over, or compares, a scalar that may have no value yet.
@@ -237,6 +271,9 @@ bool mayReadUnset(const Launch &launch) {
 struct Chain {
   std::string launches;
   std::string mixing;
+  std::string deposits;
+  std::string withdrawals;
+  int threadArrays = 0;
   /// What comes first, whether or not a launch follows.
   std::string preparation;
   /// Macros of the user's that would change the directives in this text.
@@ -251,9 +288,13 @@ struct Chain {
   std::string opening() const {
     const std::string comparison =
         mixing.empty() ? "LOOPLIFT_AGREE_ANYWAY" : "LOOPLIFT_AGREE_ON(" + mixing + ")";
-    const std::string attempt =
-        inTeam ? "LOOPLIFT_TEAM_DECIDES; " + comparison + " LOOPLIFT_FOR_TEAM(" + launches + ") "
-               : launches;
+    std::string attempt = inTeam ? "LOOPLIFT_FOR_TEAM(" + launches + ")" : launches;
+    if (!deposits.empty())
+      attempt = fmt::format("LOOPLIFT_GATHER({}, {}) {} LOOPLIFT_SCATTER({})", threadArrays,
+                            deposits, attempt, withdrawals);
+    if (inTeam)
+      attempt =
+          fmt::format("LOOPLIFT_TEAM_DECIDES; {} {} if (!looplift_launched) ", comparison, attempt);
     // An unannotated loop may be tiny and hot, so it just tests a flag.
     const char *begin = implicit ? "LOOPLIFT_BEGIN_IF_ENABLED" : "LOOPLIFT_BEGIN";
     return fmt::format("{{ {}{}; {{ ",
@@ -340,7 +381,9 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
         "unnamed-instantiation",
         "the instantiations of this template differ only in types that have no name outside it",
         "declare those types at namespace scope");
-  LaunchWriter writer(function, launch, instances.size() > 1, program.source(), output);
+  int threadArrays = chains.contains(*extent) ? chains.at(*extent).threadArrays : 0;
+  LaunchWriter writer(function, launch, instances.size() > 1, program.source(), output,
+                      threadArrays);
   const Text text = writer.write(*selector);
   if (!text)
     return refuse("hidden-variable",
@@ -351,6 +394,12 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
   chain.launches += *text;
   if (!writer.mixing().empty())
     chain.mixing += fmt::format("if ({}1) {{ {}}} ", *selector, writer.mixing());
+  chain.threadArrays = threadArrays;
+  if (!writer.deposits().empty())
+    chain.deposits += fmt::format("if ({}1) {{ {}}} ", *selector, writer.deposits());
+  if (!writer.withdrawals().empty())
+    chain.withdrawals +=
+        fmt::format("if ({}looplift_launched == 2) {{ {}}} ", *selector, writer.withdrawals());
   prepare(chain, launch, program.source());
   chain.inTeam |= launch.inTeam;
   chain.implicit |= launch.implicit;

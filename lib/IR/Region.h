@@ -79,7 +79,7 @@ struct Footprint {
 /// Why statements stay on the host. The front end and the passes throw it.
 struct Refusal {
   /// What those who catch it tell apart.
-  enum class Kind { Other, NoParallelism, TooComplex, RaggedRows, Fault };
+  enum class Kind { Other, NoParallelism, TooComplex, RaggedRows, NeedsThreads, Fault };
 
   /// Of the remark.
   std::string name;

@@ -44,6 +44,7 @@ struct Launch {
   std::vector<const clang::FunctionDecl *> callees;
   /// All threads of a team reach the statement, and one of them launches for all.
   bool inTeam = false;
+  bool byThread = false;
   /// The statement has no annotation, so nothing is said if no launch can be written for it.
   bool implicit = false;
   /// It stands behind another launch of the same statements, which has the remarks.

@@ -4,7 +4,6 @@
 #include "IR/Text/Print.h"
 #include "Transforms/Pipeline.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace looplift::regions {
@@ -25,6 +24,25 @@ bool mixesTypes(const ir::Region &region) {
                       [&](auto *each) { return each->type != (*effects.read.begin())->type; });
 }
 
+/// A general region serves these better: its cost counts its threads, and it is one launch.
+void checkLaunches(const Lowered &lowered, bool wantsFew) {
+  const ir::Region &region = *lowered.region;
+  const auto loopsAlone = [](const ir::Stmt &statement) {
+    return !ir::isSharedLoop(statement) && !ir::isUnlikely(statement) &&
+           ir::contains<ir::Repetition>(statement);
+  };
+  const auto isOfHostThreads = [&](const ir::Kernel &kernel) {
+    return !kernel.grid.empty() && llvm::any_of(kernel.body, loopsAlone) &&
+           llvm::all_of(kernel.grid, [&](const ir::Axis &axis) {
+             return lowered.threadNumbers.contains(axis.counter);
+           });
+  };
+  const auto launches = [](const ir::Repetition &loop) { return ir::contains<ir::Kernel>(loop); };
+  if (!region.isGeneral() && (ir::contains<ir::Kernel>(region.body, isOfHostThreads) ||
+                              (wantsFew && ir::contains<ir::Repetition>(region.body, launches))))
+    throw ir::Refusal{"shared-by-threads", "the iterations of each thread must run in order"};
+}
+
 } // namespace
 
 ir::Refusal notUnderstood(const std::string &objection) {
@@ -37,102 +55,6 @@ std::vector<const Expr *> pointersAmong(const ListedVariables &variables) {
     if (variable.type()->isPointerType() || variable.type()->isArrayType())
       pointers.push_back(variable.use);
   return pointers;
-}
-
-/// Adds what the constructs around a loop mean for it. Throws if they keep it on the host.
-void LaunchBuilder::considerTeam(const Annotation &marks, const Setting &setting, Request &request,
-                                 Promise &promise, Launch &launch) const {
-  const bool byTeams = marks.sharing == Sharing::Teams;
-  const bool ownsThreads = marks.any(&Construct::startsThreads);
-  if (marks.binding && byTeams) promise.conditions.emplace_back("looplift_is_only_team()");
-  if (marks.binding && marks.any(&Construct::isMasked) && !ownsThreads)
-    promise.conditions.emplace_back("looplift_is_primary_thread()");
-  if (ownsThreads || (marks.sharing == Sharing::None && !marks.any(&Construct::needsTeam))) {
-    if (byTeams) request.shared.emplace();
-    return;
-  }
-  const Annotation team =
-      setting.team ? source_.annotations.of(*setting.team, *setting.function) : Annotation{};
-  const bool isKnown = setting.team && team.promise.isUnconditional() &&
-                       team.any(byTeams ? &Construct::startsTeams : &Construct::startsThreads);
-  if (!isKnown && marks.binding && !byTeams)
-    promise.counts.emplace_back("looplift_has_team()");
-  else if (!isKnown)
-    promise.withheld = true;
-  if (marks.sharing == Sharing::None) return;
-
-  if (!team.objection.empty()) throw notUnderstood(team.objection);
-  const LoopInTeam place{*request.statements.front(), setting.team, *setting.function,
-                         source_.annotations};
-  request.shared = examineSharedLoop(place);
-  launch.inTeam = marks.binding && !byTeams;
-  if (!launch.inTeam) return;
-  request.shared->isCompared = !request.shared->own.empty();
-  if (request.shared->isCompared) promise.counts.emplace_back("looplift_agrees");
-  if (request.shared->reliesOnPartition)
-    throw ir::Refusal{
-        "shared-by-threads",
-        "the program may rely on how threads share its iterations",
-        {},
-        "use a reduction clause, or write it as one sequential loop under '#pragma looplift'"};
-  if (!mayMeetBefore(place))
-    throw ir::Refusal{"shared-by-threads",
-                      "the threads would have to meet before it, and one may be waiting for "
-                      "another to pass it",
-                      {},
-                      "remove 'nowait', or put a barrier before the loop"};
-}
-
-/// Whether a loop has several threads may show only at run time. It then gets a second launch,
-/// which rests on analysis alone.
-bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, const Setting &setting,
-                                  ir::Refusal &refusal) {
-  Launch launch{.extents = marks.extents, .devicePointers = pointersAmong(marks.devicePointers)};
-  Promise promise = marks.promise;
-  try {
-    if (!setting.obstacle) considerTeam(marks, setting, request, promise, launch);
-  } catch (const ir::Refusal &reason) {
-    refusal = reason;
-    return false;
-  }
-  for (const Construct *construct : marks.constructs)
-    if (construct->binding) launch.dependences += construct->dependences;
-  request.promised = !promise.withheld;
-  launch.condition = llvm::join(promise.conditions, " && ");
-  const bool isTrusted = request.promised && marks.parallelLoops > 0;
-  const std::size_t first = file_.launches.size();
-  if (!liftInTiers(request, setting, launch, isTrusted, refusal)) {
-    // The threads may have scratch of their own, which the author's word does not cover.
-    request.promised = false;
-    ir::Refusal reason;
-    const bool mayDiffer = isTrusted && request.shared && request.shared->isCompared;
-    if (mayDiffer && refusal.name == "false-independence")
-      refusal = {"shared-by-threads",
-                 "its iterations use memory that each thread may have its own of", refusal.cause,
-                 "declare that inside the loop"};
-    return mayDiffer && !request.shared->mayRelyOnPartition &&
-           tryLift(request, setting, launch, reason);
-  }
-  if (!request.promised || promise.counts.empty()) return true;
-
-  const std::size_t end = file_.launches.size();
-  const std::size_t remarks = file_.remarks.size();
-  const std::string prefix = launch.condition.empty() ? "" : launch.condition + " && ";
-  const std::string hasThreads = llvm::join(promise.counts, " && ");
-  request.promised = false;
-  const bool needsAgreement = request.shared && request.shared->mayRelyOnPartition;
-  launch.condition = prefix + (needsAgreement ? "!looplift_has_team()" : "!(" + hasThreads + ")");
-  ir::Refusal ignored;
-  const bool isProven = tryLift(request, setting, launch, ignored);
-  file_.remarks.resize(remarks);
-  if (isProven && !needsAgreement &&
-      file_.launches.back().launcher == file_.launches[first].launcher)
-    file_.launches.pop_back();
-  else
-    file_.launches[first].condition =
-        prefix + (isProven ? hasThreads : "looplift_has_threads(" + hasThreads + ")");
-  if (end > first + 1) file_.launches[first + 1].condition += " && " + hasThreads;
-  return true;
 }
 
 /// A loop that its author vouches for runs as a general region if it cannot be resolved. It also
@@ -167,7 +89,8 @@ bool LaunchBuilder::liftInTiers(Request request, const Setting &setting, Launch 
     return true;
   }
   if (!isTrusted || setting.obstacle || refusal.kind == ir::Refusal::Kind::Fault ||
-      refusal.name == "false-independence")
+      refusal.name == "false-independence" ||
+      (refusal.kind == ir::Refusal::Kind::NeedsThreads && request.mayBeByThread))
     return false;
   ir::Refusal reason;
   if (buildGeneral(reason)) return true;
@@ -253,6 +176,7 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   transforms::PassState state{region, analysis::Solver(request.implicit ? implicitEffort : effort_),
                               codegen::describe};
   transforms::runPasses(state, options_.printAfter);
+  checkLaunches(lowered, wantsFewLaunches_);
   const bool mayTurnBack = lowered.mayPrint || request.raggedRows || region.hasRowTables();
   region.hasAlternative = mayTurnBack && alternative_ && alternative_();
   launch.function = request.function;
@@ -276,9 +200,8 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());
 }
 
-void LaunchBuilder::report(const Stmt &statement, const ir::Refusal &refusal, Remark::Kind kind) {
-  const char *outcome = kind == Remark::Kind::Host ? "stays on the host because "
-                                                   : "is lifted only in parts, because ";
+void LaunchBuilder::report(const Stmt &statement, const ir::Refusal &refusal, Remark::Kind kind,
+                           const char *outcome) {
   file_.remarks.push_back(
       {kind, refusal.name, source_.locate(statement.getBeginLoc()),
        (isLoop(&statement) ? "this loop " : "this code ") + (outcome + refusal.message),

@@ -42,10 +42,15 @@ public:
   bool fuses(const frontend::Request &request) const;
   bool isLifted(const clang::Stmt &statement) const { return lifted_.contains(&statement); }
   void report(const clang::Stmt &statement, const ir::Refusal &refusal,
-              Remark::Kind kind = Remark::Kind::Host);
+              Remark::Kind kind = Remark::Kind::Host,
+              const char *outcome = "stays on the host because ");
   void writeDeviceCode();
 
 private:
+  bool liftOnTrust(frontend::Request request, const Setting &setting, Launch launch, bool isTrusted,
+                   const std::string &hasThreads, ir::Refusal &refusal);
+  bool liftByThread(frontend::Request request, const Setting &setting, Launch launch,
+                    ir::Refusal &refusal);
   bool liftInTiers(frontend::Request request, const Setting &setting, Launch launch, bool isTrusted,
                    ir::Refusal &refusal);
   void considerTeam(const frontend::Annotation &marks, const Setting &setting,
@@ -62,6 +67,8 @@ private:
   codegen::DeviceFile device_;
   /// Adds a general launch for the loop in hand, if it may have one.
   std::function<bool()> alternative_;
+  /// No loop on the host may stand around the launches.
+  bool wantsFewLaunches_ = false;
   double effort_ = 1;
 };
 

@@ -115,7 +115,7 @@ private:
     }
     const Request request = requestFor(statement, setting);
     const Annotation marks = annotations_.of(*statement, *setting.function, request.outerPragmas);
-    if (marks.off) return;
+    if (marks.off || liftThreadsBlock(statement, setting)) return;
     enter(*statement, request.outerPragmas, setting);
     if (!marks.objection.empty() && !setting.obstacle)
       setting.obstacle = notUnderstood(marks.objection);
@@ -135,6 +135,39 @@ private:
         (marks.any(&Construct::isTarget) && !marks.any(&Construct::startsTeams)))
       return builder_.report(*statement, refusal);
     searchParts({&statement, 1}, setting, refusal, marks.asks(), searchInside);
+  }
+
+  /// For a block whose threads split the work by their numbers.
+  bool liftThreadsBlock(const Stmt *const &block, const Setting &setting) {
+    const std::size_t outer = annotations_.standalonePragmas(*block, *setting.function);
+    const Annotation marks = annotations_.of(*block, *setting.function, outer);
+    const auto starts = [](const Construct *each) {
+      return each->binding && each->loops == 0 && each->treatment == Treatment::Kind::Implemented &&
+             (each->isTarget || each->startsTeams || each->startsThreads);
+    };
+    const bool startsTeams = marks.any(&Construct::startsTeams);
+    const auto sharesLoop = [&](const Stmt &part) {
+      return !isa<Expr>(part) && annotation(&part, setting).coveredLoops > 0 &&
+             annotation(&part, setting).asks();
+    };
+    if (marks.constructs.empty() || !llvm::all_of(marks.constructs, starts) || setting.obstacle ||
+        setting.team || !marks.objection.empty() ||
+        (startsTeams ? !marks.any(&Construct::isTarget) : !marks.any(&Construct::startsThreads)))
+      return false;
+    bool asks = false;
+    bool isShared = false;
+    walk(block,
+         [&](const Stmt &part) { asks |= asksWhichThread(part), isShared |= sharesLoop(part); });
+    if (!asks || isShared || (!startsTeams && !holdsLoop(block))) return false;
+    ir::Refusal refusal;
+    if (builder_.liftAnnotated({.function = setting.function,
+                                .statements = {&block, 1},
+                                .outerPragmas = outer,
+                                .byThread = true},
+                               marks, setting, refusal))
+      return true;
+    builder_.report(*block, refusal, Remark::Kind::Note);
+    return false;
   }
 
   void searchChildren(const Stmt &statement, const Setting &setting) {
@@ -213,7 +246,8 @@ private:
       searchInside(setting);
     }
     if (file_.launches.size() > launches) {
-      builder_.report(*whole.front(), refusal, Remark::Kind::Note);
+      builder_.report(*whole.front(), refusal, Remark::Kind::Note,
+                      "is lifted only in parts, because ");
     } else if (asked || isLoop(whole.front())) {
       file_.remarks.resize(remarks);
       builder_.report(*whole.front(), refusal);

@@ -62,6 +62,8 @@ constexpr std::array passes = {
     Pass{"assume", Flat, onRegion<assumeSizes>, true},
     Pass{"delinearise", Flat, onRegion<delinearise>, true},
     Pass{"footprints", Loops, onRegion<measure>, true},
+    // The footprints know the range of a thread's number only while it is a counter.
+    Pass{"threads", Loops, onRegion<spreadThreads>, true},
     // This keeps a copy of the body, before any pass assumes that arrays do not overlap.
     Pass{"trust", Loops, checkTrust, true},
     Pass{"expand", Loops, expandWorkspaces},

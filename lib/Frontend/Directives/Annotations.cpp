@@ -49,6 +49,7 @@ void addVariables(const Construct &construct, const Stmt &statement, Annotation 
     const bool isCopied = construct.firstPrivates.contains(key);
     const bool counts =
         construct.treatment == Implemented && llvm::is_contained(counters, variable.declaration);
+    annotation.usesSections |= construct.sections.contains(key);
     if (isPrivate) addOnce(annotation.privates, variable);
     if (isCopied) addOnce(annotation.firstPrivates, variable);
     if (construct.binding && !isKept && (isPrivate || isCopied || counts))

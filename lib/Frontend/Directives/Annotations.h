@@ -63,6 +63,8 @@ struct Annotation {
   ListedVariables privates;
   ListedVariables firstPrivates;
   ListedVariables lastPrivates;
+  /// The statement uses an array of which a clause makes a section private.
+  bool usesSections = false;
   /// The statement works on copies of these, and the originals keep their values.
   ListedVariables discarded;
   std::vector<Linear> linears;

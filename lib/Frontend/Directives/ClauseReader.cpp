@@ -121,19 +121,20 @@ void ClauseReader::requireCondition(const Expr &expression, bool negated) {
     promise.withheld = true;
 }
 
-void ClauseReader::requireSeveral(const Expr &count, Promise &promise) {
+std::optional<std::string> ClauseReader::requireSeveral(const Expr &count, Promise &promise) {
+  std::optional<std::string> text = textOf(count);
   // What the environment chooses is not the source's doing.
   const auto *call = dyn_cast<CallExpr>(asWritten(&count)->IgnoreParenImpCasts());
   if (call && call->getDirectCallee() &&
       llvm::is_contained({"omp_get_max_threads", "omp_get_num_procs"},
                          llvm::StringRef(call->getDirectCallee()->getNameAsString())))
-    return;
-  if (const auto value = valueOf(&count))
-    promise.withheld |= *value == 1;
-  else if (const auto text = textOf(count))
+    return text;
+  const auto value = valueOf(&count);
+  if (text && !value)
     promise.counts.push_back(*text + " != 1");
   else
-    promise.withheld = true;
+    promise.withheld |= value.value_or(1) == 1;
+  return value ? std::to_string(*value) : text;
 }
 
 } // namespace looplift::frontend

@@ -26,15 +26,14 @@ public:
   std::optional<long> valueOf(const clang::Expr *expression) const;
   /// The promise holds only if the expression is true, or with `negated` false.
   void requireCondition(const clang::Expr &expression, bool negated = false);
-  void requireSeveral(const clang::Expr &count, Promise &promise);
+  /// Returns the count's text.
+  std::optional<std::string> requireSeveral(const clang::Expr &count, Promise &promise);
+  /// Nothing if a launch cannot evaluate it.
+  std::optional<std::string> textOf(const clang::Expr &expression) const;
 
   const clang::ASTContext &context;
   Construct &construct;
   Constructs &file;
-
-private:
-  /// Nothing if a launch cannot evaluate it.
-  std::optional<std::string> textOf(const clang::Expr &expression) const;
 };
 
 /// The expression as the user wrote it, where Clang has put a variable of its own in its place.

@@ -69,6 +69,7 @@ struct Construct {
   Sharing sharing = Sharing::None;
   /// Its tasks run in parallel only in a team.
   bool needsTeam = false;
+  bool isTaskLoop = false;
   /// The nested loops that it covers, which no launch may part.
   int loops = 0;
 
@@ -89,6 +90,11 @@ struct Construct {
   bool isStatic = true;
   bool hasSchedule = false;
   bool hasChunk = false;
+  /// What its clauses ask for, as source text. Nothing if a launch cannot tell.
+  std::optional<std::string> chunk = "0";
+  std::optional<std::string> threadCount = "0";
+  std::optional<std::string> threadLimit = "0";
+  std::optional<std::string> teamCount;
   bool keepsCounters = false;
   Promise promise;
   /// The test of `num_teams`, which matters only if the teams have one thread each.
@@ -98,6 +104,8 @@ struct Construct {
   SourceKeys privates;
   SourceKeys firstPrivates;
   SourceKeys lastPrivates;
+  /// Each thread would have a copy of a part of what these lead to.
+  SourceKeys sections;
   std::vector<Linear> linears;
   std::vector<Reduction> reductions;
   /// Of this construct and those around it.

@@ -30,12 +30,16 @@ void addRoots(const OpenACCClause &clause, SourceKeys &keys) {
 
 void readClause(const OpenACCClause &clause, ClauseReader &reader) {
   Construct &construct = reader.construct;
+  const auto addCopies = [&](SourceKeys &keys) {
+    for (const Expr *item : cast<OpenACCClauseWithVarList>(clause).getVarList()) {
+      const bool isSection =
+          !construct.binding && isa<ArraySectionExpr>(item->IgnoreParenImpCasts());
+      (isSection ? construct.sections : keys).insert(reader.variableOf(*item, isSection));
+    }
+  };
   switch (clause.getClauseKind()) {
-  case ClauseKind::Private:
-    return reader.addVariables(cast<OpenACCPrivateClause>(clause).getVarList(), construct.privates);
-  case ClauseKind::FirstPrivate:
-    return reader.addVariables(cast<OpenACCFirstPrivateClause>(clause).getVarList(),
-                               construct.firstPrivates);
+  case ClauseKind::Private: return addCopies(construct.privates);
+  case ClauseKind::FirstPrivate: return addCopies(construct.firstPrivates);
   case ClauseKind::Reduction: {
     const auto &reduction = cast<OpenACCReductionClause>(clause);
     // GCC runs OpenACC on the host as one gang, which works on the variable itself.

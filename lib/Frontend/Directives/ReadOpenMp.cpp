@@ -49,7 +49,7 @@ void readLeaf(Directive leaf, Construct &construct) {
   case OMPD_sections:
   case OMPD_scope: construct.endsInBarrier = !construct.startsThreads; break;
   case OMPD_taskloop:
-    construct.isParallelLoop = true;
+    construct.isParallelLoop = construct.isTaskLoop = true;
     construct.needsTeam = !construct.startsThreads;
     break;
   case OMPD_loop: construct.isParallelLoop = true; [[fallthrough]];
@@ -157,16 +157,20 @@ void readClause(const OMPClause &clause, ClauseReader &reader) {
   case OMPC_final:
     return reader.requireCondition(*cast<OMPFinalClause>(clause).getCondition(), true);
   case OMPC_num_threads:
-    return reader.requireSeveral(*cast<OMPNumThreadsClause>(clause).getNumThreads(),
-                                 construct.promise);
+    construct.threadCount = reader.requireSeveral(
+        *cast<OMPNumThreadsClause>(clause).getNumThreads(), construct.promise);
+    break;
   case OMPC_num_tasks:
-    return reader.requireSeveral(*cast<OMPNumTasksClause>(clause).getNumTasks(), construct.promise);
+    reader.requireSeveral(*cast<OMPNumTasksClause>(clause).getNumTasks(), construct.promise);
+    break;
   case OMPC_thread_limit:
-    return reader.requireSeveral(*cast<OMPThreadLimitClause>(clause).getThreadLimit().front(),
-                                 construct.promise);
+    construct.threadLimit = reader.requireSeveral(
+        *cast<OMPThreadLimitClause>(clause).getThreadLimit().front(), construct.promise);
+    break;
   case OMPC_num_teams:
-    return reader.requireSeveral(*cast<OMPNumTeamsClause>(clause).getNumTeams().front(),
-                                 construct.teamsPromise);
+    construct.teamCount = reader.requireSeveral(
+        *cast<OMPNumTeamsClause>(clause).getNumTeams().front(), construct.teamsPromise);
+    break;
   case OMPC_collapse: return readLoops(cast<OMPCollapseClause>(clause).getNumForLoops());
   case OMPC_ordered: readLoops(cast<OMPOrderedClause>(clause).getNumForLoops()); [[fallthrough]];
   case OMPC_compare:
@@ -180,6 +184,13 @@ void readClause(const OMPClause &clause, ClauseReader &reader) {
     construct.isStatic = schedule.getScheduleKind() == OMPC_SCHEDULE_static;
     construct.hasSchedule = true;
     construct.hasChunk = schedule.getChunkSize() != nullptr;
+    if (schedule.getScheduleKind() == OMPC_SCHEDULE_runtime ||
+        llvm::is_contained(
+            {schedule.getFirstScheduleModifier(), schedule.getSecondScheduleModifier()},
+            OMPC_SCHEDULE_MODIFIER_simd))
+      construct.chunk.reset();
+    else if (construct.isStatic && construct.hasChunk)
+      construct.chunk = reader.textOf(*schedule.getChunkSize());
     break;
   }
   case OMPC_nowait:

@@ -1,6 +1,6 @@
 #include "Frontend/Directives/Teams.h"
 
-#include <clang/AST/Expr.h>
+#include <clang/AST/ExprCXX.h>
 
 #include <set>
 
@@ -12,10 +12,15 @@ namespace {
 
 using Declarations = std::set<const ValueDecl *>;
 
-bool asksWhichThread(const Stmt &statement) {
-  const auto *reference = dyn_cast<DeclRefExpr>(&statement);
-  return reference && llvm::is_contained({"omp_get_thread_num", "omp_get_team_num"},
-                                         StringRef(reference->getDecl()->getNameAsString()));
+bool mayAllocate(const Stmt &statement) {
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  return isa<CXXNewExpr>(statement) ||
+         (call && call->getType()->isPointerType() &&
+          (!call->getDirectCallee() || !call->getDirectCallee()->isInlined()));
+}
+
+bool isObject(const ValueDecl &variable) {
+  return variable.getType()->isArrayType() || variable.getType()->isRecordType();
 }
 
 bool isAssigned(const Stmt &statement, const ValueDecl *variable) {
@@ -95,10 +100,34 @@ public:
       shared.privates.push_back(named);
       if (users_.at(named.declaration).size() > 1) shared.reused.push_back(named);
     }
+    shared.isNumbered = asksWhichThread_;
+    findVarying(shared);
     return shared;
   }
 
 private:
+  void findVarying(SharedLoop &shared) const {
+    bool picksByNumber = false;
+    walk(&place_.loop, [&](const Stmt &part) { picksByNumber |= asksWhichThread(part); });
+    for (const Listed &named : shared.own) picksByNumber |= numbered_.contains(named.declaration);
+    for (const Listed &named : shared.own) {
+      const ValueDecl *variable = named.declaration;
+      if (!isa<VarDecl>(variable)) continue;
+      const bool fills = !variable->getType()->isArithmeticType() && mayFill(place_.loop, variable);
+      const bool differs =
+          numbered_.contains(variable) || unshared_.contains(variable) || isObject(*variable) ||
+          llvm::any_of(users_.at(variable),
+                       [&](const Stmt *loop) { return isAssigned(*loop, variable); });
+      // A caller may have handed each thread its scratch.
+      if (differs || (fills && !picksByNumber && isa<ParmVarDecl>(variable)))
+        shared.varying.push_back(named);
+      shared.fillsOwn |= fills && !isObject(*variable);
+      shared.fillsVarying |= fills && unshared_.contains(variable);
+    }
+    llvm::copy_if(shared.reused, std::back_inserter(shared.varying),
+                  [](const Listed &named) { return isObject(*named.declaration); });
+  }
+
   void sort(const Listed &named, const Annotation &clauses) {
     const ValueDecl *variable = named.declaration;
     const bool isCopied = holds(clauses.firstPrivates, variable) &&
@@ -150,6 +179,11 @@ private:
       const auto *expr = dyn_cast<Expr>(&part);
       if (variable && (asksWhichThread(part) || (expr && numbered_.contains(declarationOf(*expr)))))
         numbered_.insert(variable);
+      const ValueDecl *source = expr ? declarationOf(*expr) : nullptr;
+      if (variable && !variable->getType()->isArithmeticType() &&
+          (mayAllocate(part) || unshared_.contains(source) ||
+           (declared_.contains(source) && isObject(*source))))
+        unshared_.insert(variable);
     });
   }
 
@@ -209,11 +243,19 @@ private:
   Declarations reduced_;
   /// Those whose values come from the thread's number.
   Declarations numbered_;
+  /// Pointers and references to what each thread has made for itself.
+  Declarations unshared_;
   ListedVariables scratch_;
   bool asksWhichThread_ = false;
 };
 
 } // namespace
+
+bool asksWhichThread(const Stmt &statement) {
+  const auto *reference = dyn_cast<DeclRefExpr>(&statement);
+  return reference && llvm::is_contained({"omp_get_thread_num", "omp_get_team_num"},
+                                         StringRef(reference->getDecl()->getNameAsString()));
+}
 
 SharedLoop examineSharedLoop(const LoopInTeam &place) { return Team(place).examine(); }
 

@@ -31,7 +31,17 @@ struct SharedLoop {
   ListedVariables privates;
   /// Those of them that other shared loops use too.
   ListedVariables reused;
+  /// Those of `own` and `privates` that are likely to differ, or that the loop changes.
+  ListedVariables varying;
+  /// It may write through a pointer of `own`; through one that leads elsewhere in each thread.
+  bool fillsOwn = false;
+  bool fillsVarying = false;
+  /// The code around it asks for the thread's number.
+  bool isNumbered = false;
 };
+
+/// It names `omp_get_thread_num` or `omp_get_team_num`.
+bool asksWhichThread(const clang::Stmt &statement);
 
 SharedLoop examineSharedLoop(const LoopInTeam &place);
 

@@ -107,6 +107,7 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
     return Value{ir::select(
         ir::binary(ir::Op::Less, least ? second : first, least ? first : second), second, first)};
   }
+  if (const auto value = threadQuery(callee)) return value;
   const FunctionDecl *definition = nullptr;
   if (!isLibrarys(callee) || (callee.hasBody(definition) && !definition->hasAttr<GNUInlineAttr>()))
     return std::nullopt;

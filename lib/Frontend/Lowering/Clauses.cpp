@@ -50,14 +50,15 @@ void Lowering::checkDirectives(const Stmt &statement, const Annotation &annotati
         (!isWhole || source_.annotations.constructs.hasDetachedTasks))
       refuse("whose dependences a launch cannot wait for");
     if ((construct->startsThreads || construct->startsTeams) && annotation.parallelLoops == 0 &&
+        !(request_.byThread && (isWhole || surroundings_.team)) &&
         !source_.annotations.onlySharesLoops(statement, *frame().function))
       refuse("whose threads each run its block");
     if (!hasOwnThreads && construct->loops == 0 &&
         (construct->ordersThreads || (construct->isAtomic && request_.implicit)))
       refuse("which concerns threads outside it");
   }
-  if (annotation.sharing != Sharing::None && annotation.binding && !surroundings_.hasThreads &&
-      !(isWhole && request_.shared))
+  if (annotation.sharing != Sharing::None && annotation.binding &&
+      (!surroundings_.hasThreads || request_.byThread) && !(isWhole && request_.shared))
     memory_.refuse("shared-by-threads", "it holds a loop that threads outside it share");
 }
 
@@ -72,13 +73,18 @@ void Lowering::settlePromise(const Stmt &statement, Annotation &annotation) {
     surroundings_.hasThreads = promised;
   else if (!isWhole)
     promised &= surroundings_.hasThreads.value_or(annotation.accLoops > 0);
+  surroundings_.usesSections |= annotation.usesSections;
   surroundings_.inAccSerial |= annotation.any(&Construct::isAccSerial);
   surroundings_.inAccParallel |= annotation.any(&Construct::isAccParallel);
   if (surroundings_.inAccParallel)
     annotation.parallelLoops = std::max(annotation.parallelLoops, annotation.accLoops);
   if (!promised || surroundings_.inAccSerial) annotation.parallelLoops = 0;
   if (isWhole && request_.shared)
-    llvm::append_range(annotation.privates, request_.shared->privates);
+    llvm::copy_if(request_.shared->privates, std::back_inserter(annotation.privates),
+                  [&](const Listed &each) {
+                    return !request_.byThread ||
+                           !llvm::is_contained(request_.shared->varying, each);
+                  });
 }
 
 Place Lowering::privateCopy(const Listed &variable, bool binding) {
@@ -127,9 +133,13 @@ bool Lowering::writes(const Listed &variable, const ir::Effects &effects) {
 
 /// The region reads the original of a firstprivate array or object, so it must not write it.
 void Lowering::checkFirstPrivate(const Listed &variable, const ir::Effects &effects) {
+  if (writes(variable, effects) && request_.byThread &&
+      variable.type().isTriviallyCopyableType(context_))
+    memory_.learn("copied " + keyOf(variable.declaration));
   if (writes(variable, effects))
-    memory_.refuse("unsupported-clause", "it writes the firstprivate '" + variable.name() + "'",
-                   "make it private, or declare it inside the loop");
+    throw ir::Refusal{"unsupported-clause", "it writes the firstprivate '" + variable.name() + "'",
+                      here(), "make it private, or declare it inside the loop",
+                      ir::Refusal::Kind::NeedsThreads};
   if (hasOwnCopyConstructor(variable.type()))
     memory_.refuse("unsupported-clause",
                    "the firstprivate '" + variable.name() + "' has a copy constructor",
@@ -142,17 +152,24 @@ void Lowering::lowerAnnotated(const Stmt &statement, Annotation annotation) {
   if (annotation.constructs.empty()) return lowerPlainly(statement, annotation);
   const llvm::SaveAndRestore surroundings(surroundings_);
   settlePromise(statement, annotation);
+  if (!lowerByThread(statement, annotation)) lowerWithCopies(statement, annotation);
+}
 
-  // One copy serves the whole statement, as it would one thread.
+/// One copy serves the whole statement, as it would one thread.
+void Lowering::lowerWithCopies(const Stmt &statement, const Annotation &annotation) {
   const Stmt *const governed = &statement;
   std::map<const ValueDecl *, Place> copies;
   for (const Listed &variable : annotation.discarded) {
     const bool isCopied = llvm::is_contained(annotation.firstPrivates, variable);
     if (isOnlyRead(*variable.declaration, {&governed, 1}) ||
-        (isAggregate(variable) && (isCopied || annotation.parallelLoops > 0)))
+        (isAggregate(variable) && !memory_.learnt("copied " + keyOf(variable.declaration)) &&
+         (isCopied || annotation.parallelLoops > 0)))
       continue;
-    const Place copy = copies[variable.declaration] = privateCopy(variable, true);
-    if (isCopied) store(copy, variable.type(), rvalue(*variable.use));
+    const Place own = copies[variable.declaration] = privateCopy(variable, !isCopied);
+    if (isCopied && isAggregate(variable))
+      copy(own, lvalue(*variable.use), variable.type());
+    else if (isCopied)
+      store(own, variable.type(), rvalue(*variable.use));
   }
   const auto originals = frame().variables;
   for (const auto &[declaration, copy] : copies) frame().variables[declaration] = copy;
@@ -170,7 +187,8 @@ void Lowering::lowerAnnotated(const Stmt &statement, Annotation annotation) {
   else
     lowerPlainly(statement, annotation);
   for (const Listed &variable : annotation.firstPrivates) {
-    if (!isAggregate(variable)) continue;
+    if (!isAggregate(variable) || !annotation.binding || copies.contains(variable.declaration))
+      continue;
     ir::Effects effects;
     for (const ir::Stmt &lowered : llvm::drop_begin(*memory_.block, first)) effects.add(lowered);
     checkFirstPrivate(variable, effects);
@@ -250,6 +268,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
   // The iterations take turns with these, which each thread would have to itself.
   ListedVariables scratch = surroundings_.scratch;
   llvm::append_range(scratch, annotation.lastPrivates);
+  if (!annotation.binding) llvm::append_range(scratch, annotation.firstPrivates);
   std::vector<std::pair<std::string, Place>> copies;
   std::vector<Place> reused;
   lowered.body = nested([&] {
@@ -291,11 +310,12 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
     memory_.refuse("shared-by-threads",
                    "a later loop may read what each thread leaves in its own array");
   const Stmt *const whole = &loop;
-  const bool fillsScratch = independent > 0 && llvm::any_of(scratch, [&](const Listed &named) {
-                              return isAggregate(named) &&
-                                     !isOnlyRead(*named.declaration, {&whole, 1}) &&
-                                     writes(named, effects);
-                            });
+  const bool fillsScratch =
+      independent > 0 &&
+      (surroundings_.usesSections || llvm::any_of(scratch, [&](const Listed &named) {
+         return isAggregate(named) && !isOnlyRead(*named.declaration, {&whole, 1}) &&
+                writes(named, effects);
+       }));
   // Each gang has its own copy of the arrays that its block declares.
   const bool fillsLocal = llvm::any_of(effects.written,
                                        [&](ir::Variable *array) {
@@ -306,6 +326,8 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
                            effects.touchesUnknownMemory && collapsed == 0);
   const bool usesOwnVariables = request_.shared && &loop == statements_.front() &&
                                 independent > 0 && !restsOnAgreement(lowered, effects);
+  if (usesOwnVariables && request_.byThread)
+    memory_.refuse("shared-by-threads", "it changes a variable that each thread has its own of");
   lowered.trusted = independent > 0 && !fillsScratch && !fillsLocal && !usesOwnVariables &&
                     orderings == orderings_ + memory_.partStores &&
                     !annotation.any(&Construct::ordersThreads);

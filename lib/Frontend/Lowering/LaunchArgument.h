@@ -22,6 +22,8 @@ struct LaunchArgument {
     RowBytes,
     /// The address of `symbol`, as a `long`.
     Symbol,
+    /// The value of the source text in `symbol`, as an `int`.
+    Text,
   };
 
   /// A step from a closure to what it has captured.
@@ -48,6 +50,10 @@ struct LaunchArgument {
   std::string symbol = {};
   /// An Address is that of where these lead.
   std::vector<Capture> captures = {};
+  /// The launcher gets an array of what each thread of the team has for it. With `isResult`, each
+  /// then takes its value back.
+  bool ofThreads = false;
+  bool isResult = false;
 };
 
 } // namespace looplift::frontend

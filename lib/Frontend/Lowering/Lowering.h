@@ -32,6 +32,8 @@ struct Lowered {
   std::vector<const clang::FunctionDecl *> callees;
   /// It leaves the loop to the host where that prints and goes on.
   bool mayPrint = false;
+  /// The counters of the host's teams and threads.
+  ir::Variables threadNumbers;
 };
 
 /// Statements to lower, and how.
@@ -46,6 +48,10 @@ struct Request {
   bool implicit = false;
   /// For a loop that the threads of an `omp parallel` share.
   std::optional<SharedLoop> shared;
+  /// Each thread of the host's team keeps its number, its variables and its share of the work.
+  bool byThread = false;
+  /// That is tried next, if the code asks for it.
+  bool mayBeByThread = false;
   /// Tables of pointers lead to rows of any length in one allocation, not to those of a matrix.
   bool raggedRows = false;
   /// See ir::Region::isGeneral.
@@ -125,9 +131,12 @@ private:
     std::optional<bool> hasThreads;
     bool inAccParallel = false;
     bool inAccSerial = false;
+    bool usesSections = false;
     /// Those of blocks, which hold for the loops inside.
     std::vector<Annotation::Reduction> reductions;
     ListedVariables scratch;
+    /// By thread: the numbers and counts that OpenMP's functions give, or null.
+    Expr thread, threads, team, teams;
   };
 
   /// A number that stands in for one of several that a reference could name.
@@ -302,6 +311,7 @@ private:
   void checkDirectives(const clang::Stmt &statement, const Annotation &annotation);
   void lowerAnnotated(const clang::Stmt &statement, Annotation annotation);
   void settlePromise(const clang::Stmt &statement, Annotation &annotation);
+  void lowerWithCopies(const clang::Stmt &statement, const Annotation &annotation);
   Place privateCopy(const Listed &variable, bool binding);
   bool writes(const Listed &variable, const ir::Effects &effects);
   void checkFirstPrivate(const Listed &variable, const ir::Effects &effects);
@@ -315,6 +325,19 @@ private:
   bool restsOnAgreement(const ir::For &loop, const ir::Effects &effects);
   bool isIndexedByIteration(const Place &copy, const ir::Block &body,
                             const clang::VarDecl *counter);
+
+  // Threads.cpp
+  [[noreturn]] void needThreads(const std::string &message) const;
+  std::optional<Value> threadQuery(const clang::FunctionDecl &callee);
+  bool isThreadLocal(const clang::VarDecl &declaration) const;
+  Place threadLocal(const clang::VarDecl &declaration);
+  Expr hostValue(const std::string &name, const std::optional<std::string> &text);
+  Expr threadCount(const clang::Stmt &statement, const Annotation &annotation);
+  Place ofThisThread(const clang::VarDecl &declaration, LaunchArgument::Kind kind);
+  void forEachNumber(const char *name, const Expr &count, Expr &number, const Action &action);
+  bool lowerByThread(const clang::Stmt &statement, const Annotation &annotation);
+  void lowerShare(const clang::Stmt &loop, const Annotation &annotation);
+  void lowerThreadsBlock(const clang::Stmt &block, const Annotation &annotation);
 
   // Atomics.cpp
   void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
@@ -389,6 +412,7 @@ private:
   /// Atomic exchanges seen so far, which a loop may repeat until another thread gives way.
   int retries_ = 0;
   long expressions_ = 0;
+  ir::Variables threadNumbers_;
 };
 
 /// A key for lessons about a syntax node.

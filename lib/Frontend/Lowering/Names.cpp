@@ -73,7 +73,8 @@ Lowered Lowering::run() {
   region_->body = outerPointers_;
   ir::append(region_->body, std::move(body));
   collectResults();
-  return {std::move(region_), std::move(hostNames_), std::move(callees_), prints_ > 0};
+  return {std::move(region_), std::move(hostNames_), std::move(callees_), prints_ > 0,
+          threadNumbers_};
 }
 
 bool Lowering::isLive(const VarDecl &declaration) const {
@@ -103,6 +104,7 @@ Place Lowering::variable(const VarDecl &declaration) {
 }
 
 Place Lowering::outer(const VarDecl &declaration) {
+  if (isThreadLocal(declaration)) return threadLocal(declaration);
   const VarDecl *canonical = declaration.getCanonicalDecl();
   if (!outer_.contains(canonical)) outer_[canonical] = outerVariable(declaration);
   return outer_.at(canonical);
@@ -136,11 +138,8 @@ Place Lowering::outerVariable(const VarDecl &declaration) {
   const std::string name = declaration.getNameAsString();
   const QualType type = declaration.getType().getNonReferenceType();
   if (const auto constants = table(declaration)) return *constants;
-  if (declaration.getTLSKind() != VarDecl::TLS_None ||
-      (!declaration.hasLocalStorage() &&
-       source_.annotations.constructs.threadPrivates.contains(sourceKey(declaration))) ||
-      (declaration.isStaticLocal() && frames_.size() > 1))
-    memory_.refuse("unsupported-code", "'" + name + "' is thread-local, or static in a callee");
+  if (declaration.isStaticLocal() && frames_.size() > 1)
+    memory_.refuse("unsupported-code", "'" + name + "' is static in a callee");
   if (!request_.caller.empty()) {
     if (!declaration.isExternallyVisible() || declaration.isStaticLocal())
       memory_.refuse("hidden-variable",

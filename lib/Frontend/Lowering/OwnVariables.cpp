@@ -25,7 +25,7 @@ bool Lowering::restsOnAgreement(const ir::For &loop, const ir::Effects &effects)
     });
     const bool isSelf = !argument.variable && argument.kind == LaunchArgument::Kind::Pointer &&
                         request_.shared->isOrphaned;
-    if (named == own.end() && !isSelf) continue;
+    if ((named == own.end() && !isSelf) || argument.ofThreads) continue;
     if (!variable->isArray() && carries(variable)) return false;
     argument.mustAgree = variable->isArray() || !effects.written.contains(variable);
     if (isSelf || argument.kind != LaunchArgument::Kind::Address ||

@@ -52,7 +52,7 @@ bool Lowering::orNeedHost(const Action &action) {
     return true;
   } catch (const ir::Refusal &refusal) {
     if (!memory_.isGeneral() || !conditional_ || refusal.kind == ir::Refusal::Kind::TooComplex ||
-        refusal.name == "turned-off")
+        refusal.kind == ir::Refusal::Kind::NeedsThreads || refusal.name == "turned-off")
       throw;
     frames_.resize(frames);
     cleanups_.resize(cleanups);

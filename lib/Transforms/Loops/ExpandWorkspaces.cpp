@@ -1,4 +1,3 @@
-#include "Analysis/Bounds.h"
 #include "Analysis/Coverage.h"
 #include "Analysis/Polynomial.h"
 #include "Transforms/Utils/Parallel.h"
@@ -14,23 +13,11 @@ using namespace analysis;
 
 namespace {
 
-/// The elements that a body fills before it reads them, if it touches no others of the array.
-std::optional<Span> workspaceIn(const std::vector<Access> &accesses, const Variable *array) {
-  const auto first = std::ranges::find(accesses, array, &Access::array);
-  if (array->strides.size() != 1 || first->nest.size() != 1 || !fillsBox(*first) ||
-      !precedesReads(*first, accesses) || !mentions(first->element, first->nest.front().counter))
-    return std::nullopt;
-  const Expr least = lowerBound(first->element[0], first->nest);
-  const Expr most = upperBound(first->element[0], first->nest);
-  const bool staysInside =
-      least && most && std::ranges::all_of(accesses, [&](const Access &access) {
-        if (access.array() != array) return true;
-        const Expr low = lowerBound(access.element[0], access.nest);
-        const Expr high = upperBound(access.element[0], access.nest);
-        return low && high && !isAtomic(*access.statement) && constantDifference(low, least) >= 0 &&
-               constantDifference(most, high) >= 0;
-      });
-  return staysInside ? std::optional(Span{least, simplify(most + integer(1))}) : std::nullopt;
+/// Null unless the array's declaration tells.
+Expr elementsOf(const Variable *array, const Region &region) {
+  const auto input = std::ranges::find(region.inputs, array, &Input::variable);
+  if (input == region.inputs.end() || !input->extent) return array->count;
+  return binary(Op::Divide, input->extent, integer(array->type.bytes));
 }
 
 std::optional<Block> expanded(const For &loop, const Nest &context, PassState &state) {
@@ -54,8 +41,10 @@ std::optional<Block> expanded(const For &loop, const Nest &context, PassState &s
   Block copies;
   for (Variable *array : effects.written) {
     if (!array->isArray() || effects.declared.contains(array)) continue;
-    const auto span = workspaceIn(accessesOf(*body), array);
-    if (!span) continue;
+    const auto box = workspaceIn(accessesOf(*body), array, elementsOf(array, region));
+    if (!box || box->size() != 1 || constantDifference(box->front().end, box->front().first) == 1)
+      continue;
+    const Span *span = &box->front();
     Variable *at = region.addScalar("at", longType, Variable::Kind::Counter);
     std::vector<Span> all = spans;
     all.push_back(*span);

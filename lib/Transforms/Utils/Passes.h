@@ -40,6 +40,8 @@ void assumeSizes(ir::Region &region);
 void delinearise(ir::Region &region);
 /// Finds the boxes of memory that the region reads and writes.
 void findFootprints(ir::Region &region);
+/// Runs at once the iterations of each host thread, if they need not keep their order.
+void spreadThreads(ir::Region &region);
 /// Refuses loops whose annotation is provably false, and makes array reductions atomic.
 void checkTrust(PassState &state);
 /// Gives each iteration its own part of an array that all of them use as workspace.

@@ -56,6 +56,20 @@ int looplift_is_primary_thread(void);
 int looplift_is_only_team(void);
 /* Returns its argument. Zero means that a loop which is only trusted has a single thread. */
 int looplift_has_threads(int several);
+/* A team that starts here gets the threads that it asks for. */
+int looplift_has_fixed_team(void);
+/* Of the calling thread's team; of one that it would start. Zero stands for no clause. */
+int looplift_team_size(void);
+int looplift_threads_for(long count, long limit);
+/* Arrays with a value for each thread of a team, by their numbers. Every thread must leave. */
+void *looplift_open_team(int arrays);
+void looplift_deposit(void *team, int array, const void *value, unsigned long bytes);
+looplift_address looplift_deposits(void *team, int array);
+/* Makes the calling thread's value its result number zero. */
+void looplift_withdraw(void *team, int array);
+void looplift_leave_team(void *team);
+/* The same array for a team that has yet to start. It lasts until the next call with its number. */
+looplift_address looplift_ask_threads(int array, int threads, looplift_address (*value)(void));
 void looplift_mix(unsigned long *hash, unsigned long word);
 void looplift_mix_real(unsigned long *hash, double value);
 void looplift_mix_bytes(unsigned long *hash, looplift_address first, long bytes);
@@ -171,31 +185,50 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 
 /* Launches. */
 
-/* One thread tries the launches for its whole team. The statement that follows runs if none did.
+/* One thread tries the launches for its whole team, which all learn whether one has run.
    Each thread's own variables would differ on the two sides, so LOOPLIFT_VERIFY cannot compare. */
 #define LOOPLIFT_FOR_TEAM(...)                                                                     \
   if (looplift_launched) {                                                                         \
     _Pragma("omp barrier") _Pragma("omp single copyprivate(looplift_launched)") {                  \
       __VA_ARGS__ looplift_launched = 0;                                                           \
     }                                                                                              \
-  }                                                                                                \
-  if (!looplift_launched)
+  }
 
 /* These come before it. The threads compare a hash of the variables that each has its own of. */
 #define LOOPLIFT_TEAM_DECIDES                                                                      \
   int looplift_launched = looplift_is_enabled() && !looplift_is_verifying();                       \
-  unsigned long looplift_own[2] = {0, 1}, *looplift_first = looplift_own
-#define looplift_agrees (looplift_first[1] != 0)
+  unsigned long looplift_own[4] = {0, 0, 1, 1}, *looplift_first = looplift_own
+#define looplift_agrees (looplift_first[2] != 0)
+/* A launch that tells the threads apart needs less. */
+#define looplift_agrees_by_thread (looplift_first[3] != 0)
 #define LOOPLIFT_AGREE_ANYWAY (void)looplift_first;
 #define LOOPLIFT_AGREE_ON(...)                                                                     \
   if (looplift_launched) {                                                                         \
     __VA_ARGS__ _Pragma("omp single copyprivate(looplift_first)") looplift_first = looplift_own;   \
     if (looplift_first[0] != looplift_own[0])                                                      \
-      __atomic_store_n(looplift_first + 1, 0, __ATOMIC_RELAXED);                                   \
+      __atomic_store_n(looplift_first + 2, 0, __ATOMIC_RELAXED);                                   \
+    if (looplift_first[1] != looplift_own[1])                                                      \
+      __atomic_store_n(looplift_first + 3, 0, __ATOMIC_RELAXED);                                   \
   }
-#define LOOPLIFT_MIX(...) looplift_mix(looplift_own, (unsigned long)(__VA_ARGS__))
-#define LOOPLIFT_MIX_REAL(...) looplift_mix_real(looplift_own, (double)(__VA_ARGS__))
-#define LOOPLIFT_MIX_BYTES(...) looplift_mix_bytes(looplift_own, __VA_ARGS__)
+/* These stand around it if a launch needs the variables of all threads. */
+#define LOOPLIFT_GATHER(arrays, ...)                                                               \
+  void *looplift_team = 0;                                                                         \
+  if (looplift_launched) {                                                                         \
+    _Pragma("omp single copyprivate(looplift_team)") looplift_team = looplift_open_team(arrays);   \
+    __VA_ARGS__                                                                                    \
+  }
+#define LOOPLIFT_DEPOSIT(array, type, ...)                                                         \
+  {                                                                                                \
+    type looplift_value = __VA_ARGS__;                                                             \
+    looplift_deposit(looplift_team, array, &looplift_value, sizeof looplift_value);                \
+  }
+#define LOOPLIFT_SCATTER(...)                                                                      \
+  if (looplift_team) {                                                                             \
+    __VA_ARGS__ looplift_leave_team(looplift_team);                                                \
+  }
+#define LOOPLIFT_MIX(hash, ...) looplift_mix(looplift_own + hash, (unsigned long)(__VA_ARGS__))
+#define LOOPLIFT_MIX_REAL(hash, ...) looplift_mix_real(looplift_own + hash, (double)(__VA_ARGS__))
+#define LOOPLIFT_MIX_BYTES(hash, ...) looplift_mix_bytes(looplift_own + hash, __VA_ARGS__)
 
 #define LOOPLIFT_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define LOOPLIFT_WAIT_FOR(...) LOOPLIFT_PRAGMA(omp taskwait __VA_ARGS__)

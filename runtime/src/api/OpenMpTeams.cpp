@@ -4,7 +4,9 @@
 #include "trace/Counters.h"
 #include "trace/Report.h"
 
+#include <algorithm>
 #include <bit>
+#include <climits>
 #include <string_view>
 
 // Weak, since a program with no team need not link OpenMP.
@@ -12,6 +14,10 @@
 extern "C" [[gnu::weak]] int omp_get_num_threads();
 extern "C" [[gnu::weak]] int omp_get_thread_num();
 extern "C" [[gnu::weak]] int omp_get_num_teams();
+extern "C" [[gnu::weak]] int omp_get_max_threads();
+extern "C" [[gnu::weak]] int omp_get_thread_limit();
+extern "C" [[gnu::weak]] int omp_get_level();
+extern "C" [[gnu::weak]] int omp_get_dynamic();
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -26,6 +32,18 @@ int orHost(bool holds, const char *reason) {
 } // namespace
 
 int looplift_has_team() { return omp_get_num_threads && omp_get_num_threads() > 1 ? 1 : 0; }
+
+int looplift_team_size() { return omp_get_num_threads ? omp_get_num_threads() : 1; }
+
+int looplift_has_fixed_team() {
+  return orHost(omp_get_level && omp_get_level() == 0 && omp_get_dynamic() == 0,
+                "it tells threads apart, and only OpenMP knows how many it gets");
+}
+
+int looplift_threads_for(long count, long limit) {
+  return static_cast<int>(std::min<long>({count > 0 ? count : omp_get_max_threads(),
+                                          limit > 0 ? limit : INT_MAX, omp_get_thread_limit()}));
+}
 
 int looplift_is_primary_thread() {
   return !omp_get_thread_num || omp_get_thread_num() == 0 ? 1 : 0;

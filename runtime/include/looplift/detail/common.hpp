@@ -58,6 +58,22 @@ template <class T> LOOPLIFT_ANYWHERE T maxOrNan(T left, T right) {
   return left > right || isNan(left) ? left : right;
 }
 
+/// The thread that gets an iteration under OpenMP's static schedule, as GCC and Clang share them.
+LOOPLIFT_ANYWHERE int ownerOf(long turn, long turns, int threads, int chunk) {
+  if (chunk > 0) return static_cast<int>(turn / chunk % threads);
+  const long least = turns / threads;
+  const long longer = turns % threads;
+  return static_cast<int>(turn < longer * (least + 1) ? turn / (least + 1)
+                                                      : (turn - longer) / least);
+}
+
+/// It is the last iteration that its thread gets.
+LOOPLIFT_ANYWHERE bool endsShare(long turn, long turns, int threads, int chunk) {
+  if (turn + 1 == turns) return true;
+  if (chunk <= 0) return ownerOf(turn + 1, turns, threads, 0) != ownerOf(turn, turns, threads, 0);
+  return (turn + 1) % chunk == 0 && turn + 1 + (threads - 1L) * chunk >= turns;
+}
+
 LOOPLIFT_ANYWHERE int countOnes(unsigned long bits) {
 #ifdef __CUDA_ARCH__
   return __popcll(bits);

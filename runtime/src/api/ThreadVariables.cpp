@@ -1,0 +1,62 @@
+// Arrays of what each thread of a team has, for launches that tell the threads apart.
+#include "looplift/host.h"
+#include "memory/host/ThreadState.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <vector>
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] int omp_get_thread_num();
+extern "C" [[gnu::weak]] void GOMP_parallel(void (*)(void *), void *, unsigned, unsigned);
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+constexpr std::size_t widestValue = 8;
+
+struct Team {
+  explicit Team(int arrays) : sizes(arrays), values(widestValue * threads * arrays) {}
+
+  char *array(int number) { return &values[widestValue * threads * number]; }
+
+  const int threads = looplift_team_size();
+  std::atomic<int> members = threads;
+  std::vector<std::atomic<std::size_t>> sizes;
+  std::vector<char> values;
+};
+
+} // namespace
+
+void *looplift_open_team(int arrays) { return new Team(arrays); }
+
+void looplift_deposit(void *team, int array, const void *value, unsigned long bytes) {
+  auto &all = *static_cast<Team *>(team);
+  all.sizes[array].store(bytes, std::memory_order_relaxed);
+  std::memcpy(all.array(array) + bytes * omp_get_thread_num(), value, bytes);
+}
+
+looplift_address looplift_deposits(void *team, int array) {
+  return static_cast<Team *>(team)->array(array);
+}
+
+void looplift_withdraw(void *team, int array) {
+  auto &all = *static_cast<Team *>(team);
+  const std::size_t bytes = all.sizes[array];
+  std::memcpy(looplift::ThreadState::own().results[0].data(),
+              all.array(array) + bytes * omp_get_thread_num(), bytes);
+}
+
+void looplift_leave_team(void *team) {
+  if (auto *all = static_cast<Team *>(team); --all->members == 0) delete all;
+}
+
+looplift_address looplift_ask_threads(int array, int threads, looplift_address (*value)()) {
+  thread_local std::vector<std::vector<looplift_address>> arrays;
+  arrays.resize(std::max<std::size_t>(arrays.size(), array + 1));
+  arrays[array].assign(threads, nullptr);
+  auto ask = [value, answers = arrays[array].data()] { answers[omp_get_thread_num()] = value(); };
+  GOMP_parallel([](void *each) { (*static_cast<decltype(ask) *>(each))(); }, &ask, threads, 0);
+  return arrays[array].data();
+}
