@@ -280,6 +280,7 @@ struct Chain {
   std::vector<std::string> clashingMacros;
   std::set<std::string> comparisons;
   bool inTeam = false;
+  bool mayNotMeet = false;
   bool implicit = false;
   bool readsUnset = false;
 
@@ -293,8 +294,9 @@ struct Chain {
       attempt = fmt::format("LOOPLIFT_GATHER({}, {}) {} LOOPLIFT_SCATTER({})", threadArrays,
                             deposits, attempt, withdrawals);
     if (inTeam)
-      attempt =
-          fmt::format("LOOPLIFT_TEAM_DECIDES; {} {} if (!looplift_launched) ", comparison, attempt);
+      attempt = fmt::format("LOOPLIFT_TEAM_DECIDES; {}{} {} {}if (!looplift_launched) ",
+                            mayNotMeet ? "LOOPLIFT_MEET " : "", comparison, attempt,
+                            mayNotMeet ? "LOOPLIFT_PART " : "");
     // An unannotated loop may be tiny and hot, so it just tests a flag.
     const char *begin = implicit ? "LOOPLIFT_BEGIN_IF_ENABLED" : "LOOPLIFT_BEGIN";
     return fmt::format("{{ {}{}; {{ ",
@@ -402,6 +404,7 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
         fmt::format("if ({}looplift_launched == 2) {{ {}}} ", *selector, writer.withdrawals());
   prepare(chain, launch, program.source());
   chain.inTeam |= launch.inTeam;
+  chain.mayNotMeet |= launch.mayNotMeet;
   chain.implicit |= launch.implicit;
   chain.readsUnset |= mayReadUnset(launch);
   chain.comparisons.insert(writer.comparisons());

@@ -1,5 +1,6 @@
 #include "Host/Program.h"
 
+#include "Frontend/Directives/DeclaredReductions.h"
 #include "Host/Declarations.h"
 
 #include <clang/AST/Attr.h>
@@ -56,7 +57,8 @@ Program::Program(ASTContext &context, const Source &source,
   finder.ShouldVisitTemplateInstantiations = finder.ShouldVisitImplicitCode = true;
   finder.TraverseDecl(context.getTranslationUnitDecl());
   globals_ = std::move(finder.globals);
-  for (const FunctionDecl *function : finder.functions) add(*function);
+  for (const FunctionDecl *function : finder.functions)
+    if (!frontend::isDeclaredReduction(*function)) add(*function);
   for (const regions::Launch &launch : launches) add(*launch.function).launches.push_back(&launch);
   for (bool changed = true; changed;) {
     changed = false;

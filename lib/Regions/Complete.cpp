@@ -15,8 +15,9 @@ using namespace frontend;
 void complete(clang::ASTContext &context, const Pragmas &pragmas, const Constructs &constructs,
               Honoured honoured, const std::vector<Completion *> &completions) {
   const Annotations annotations(context, pragmas, constructs, honoured);
-  const std::vector functions = definedFunctions(context, pragmas);
-  const Source source{context, annotations, functions};
+  std::vector functions = definedFunctions(context, pragmas);
+  const std::vector reductions = takeReductions(functions);
+  const Source source{context, annotations, functions, reductions};
   std::map<std::string, const clang::FunctionDecl *> bySymbol;
   for (const clang::FunctionDecl *function : functions)
     if (function->isExternallyVisible() &&

@@ -1,5 +1,7 @@
 #include "Regions/Functions.h"
 
+#include "Frontend/Directives/DeclaredReductions.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
@@ -66,6 +68,14 @@ std::vector<const FunctionDecl *> definedFunctions(const ASTContext &context,
           isInSystemHeader(token, context.getSourceManager()) && !pragma.standsAlone();
   search.findFunctions(context.getTranslationUnitDecl());
   return std::move(search.found);
+}
+
+std::vector<const FunctionDecl *> takeReductions(std::vector<const FunctionDecl *> &functions) {
+  const auto isReduction = [](const FunctionDecl *each) { return isDeclaredReduction(*each); };
+  std::vector<const FunctionDecl *> reductions;
+  llvm::copy_if(functions, std::back_inserter(reductions), isReduction);
+  std::erase_if(functions, isReduction);
+  return reductions;
 }
 
 bool isUsed(const FunctionDecl &function) { return function.isUsed() || !function.isInlined(); }

@@ -14,4 +14,8 @@ std::vector<const clang::FunctionDecl *> definedFunctions(const clang::ASTContex
 bool isUsed(const clang::FunctionDecl &function);
 bool isInSystemHeader(const clang::Decl &declaration);
 
+/// Those that stand for `omp declare reduction` move to a list of their own.
+std::vector<const clang::FunctionDecl *>
+takeReductions(std::vector<const clang::FunctionDecl *> &functions);
+
 } // namespace looplift::regions

@@ -45,6 +45,8 @@ struct Launch {
   /// All threads of a team reach the statement, and one of them launches for all.
   bool inTeam = false;
   bool byThread = false;
+  /// A thread may be waiting for another to pass the statement, so they may be unable to meet.
+  bool mayNotMeet = false;
   /// The statement has no annotation, so nothing is said if no launch can be written for it.
   bool implicit = false;
   /// It stands behind another launch of the same statements, which has the remarks.

@@ -121,7 +121,8 @@ bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launc
   constexpr double leastEffort = 1.0 / 64;
   if (refusal.kind == ir::Refusal::Kind::TooComplex && !request.implicit)
     effort_ = std::max(effort_ / 2, leastEffort);
-  return refusal.kind == ir::Refusal::Kind::RaggedRows &&
+  // What each thread has for itself is seldom part of one allocation.
+  return refusal.kind == ir::Refusal::Kind::RaggedRows && !request.byThread &&
          !std::exchange(request.raggedRows, true) && tryLift(request, setting, outline, refusal);
 }
 

@@ -204,7 +204,8 @@ private:
       const Annotation marks = annotation(statement, setting);
       return marks.asks() && marks.sharing == Sharing::None && !marks.startsScop &&
              marks.privates.empty() && marks.extents.empty() && marks.devicePointers.empty() &&
-             marks.promise.isUnconditional() && !marks.any(&Construct::needsTeam);
+             marks.declaredReductions.empty() && marks.promise.isUnconditional() &&
+             !marks.any(&Construct::needsTeam);
     };
     const std::size_t most = std::min<std::size_t>(
         std::ranges::find_if_not(statements, isPlain) - statements.begin(), mostLoops);
@@ -286,8 +287,9 @@ private:
 LiftedFile lift(ASTContext &context, const Pragmas &pragmas, const Constructs &constructs,
                 const LiftOptions &options) {
   const Annotations annotations(context, pragmas, constructs, options.honoured);
-  const std::vector functions = definedFunctions(context, pragmas);
-  return Lifter({context, annotations, functions}, options).run();
+  std::vector functions = definedFunctions(context, pragmas);
+  const std::vector reductions = takeReductions(functions);
+  return Lifter({context, annotations, functions, reductions}, options).run();
 }
 
 } // namespace looplift::regions

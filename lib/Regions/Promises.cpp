@@ -38,12 +38,7 @@ void LaunchBuilder::considerTeam(const Annotation &marks, const Setting &setting
   if (!launch.inTeam) return;
   request.shared->isCompared = !request.shared->own.empty();
   if (request.shared->isCompared) promise.counts.emplace_back("looplift_agrees");
-  if (!mayMeetBefore(place))
-    throw ir::Refusal{"shared-by-threads",
-                      "the threads would have to meet before it, and one may be waiting for "
-                      "another to pass it",
-                      {},
-                      "remove 'nowait', or put a barrier before the loop"};
+  launch.mayNotMeet = !mayMeetBefore(place);
 }
 
 bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, const Setting &setting,

@@ -7,6 +7,7 @@
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/Tooling.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -91,6 +92,30 @@ private:
   frontend::Constructs &constructs_;
 };
 
+/// libstdc++ declares no `extern template` of its strings if this macro is not positive.
+class StringInstantiator : public clang::PPCallbacks {
+public:
+  explicit StringInstantiator(clang::Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
+
+  void MacroDefined(const clang::Token &name, const clang::MacroDirective *directive) override {
+    const clang::MacroInfo &macro = *directive->getMacroInfo();
+    if (name.getIdentifierInfo()->getName() != "_GLIBCXX_EXTERN_TEMPLATE" ||
+        macro.getNumTokens() != 1)
+      return;
+    std::array<clang::Token, 2> negated{clang::Token{}, macro.tokens().front()};
+    negated.front().startToken();
+    negated.front().setKind(clang::tok::minus);
+    negated.front().setLocation(negated.back().getLocation());
+    clang::MacroInfo *replacement = preprocessor_.AllocateMacroInfo(macro.getDefinitionLoc());
+    replacement->setTokens(negated, preprocessor_.getPreprocessorAllocator());
+    replacement->setDefinitionEndLoc(macro.getDefinitionEndLoc());
+    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), replacement);
+  }
+
+private:
+  clang::Preprocessor &preprocessor_;
+};
+
 struct ConstantRounder : clang::DynamicRecursiveASTVisitor {
   explicit ConstantRounder(clang::ASTContext &context) : context(context) {
     ShouldVisitTemplateInstantiations = true;
@@ -114,6 +139,10 @@ struct ConstantRounder : clang::DynamicRecursiveASTVisitor {
 };
 
 } // namespace
+
+std::unique_ptr<clang::PPCallbacks> instantiateStrings(clang::Preprocessor &preprocessor) {
+  return std::make_unique<StringInstantiator>(preprocessor);
+}
 
 void roundConstantsToFloat(clang::ASTContext &context) {
   ConstantRounder(context).TraverseAST(context);

@@ -11,6 +11,8 @@ class DiagnosticConsumer;
 class FrontendAction;
 } // namespace clang
 
+#include <clang/Lex/PPCallbacks.h>
+
 namespace looplift::driver {
 
 /// `flags` come before the dialect's. False if Clang did not get through the source.
@@ -25,5 +27,8 @@ void roundConstantsToFloat(clang::ASTContext &context);
 /// them.
 frontend::Constructs parseDirectives(const Path &source, const Dialect &dialect,
                                      frontend::Honoured honoured);
+
+/// Makes the members of std::string that the C++ library has compiled visible to kernels.
+std::unique_ptr<clang::PPCallbacks> instantiateStrings(clang::Preprocessor &preprocessor);
 
 } // namespace looplift::driver

@@ -101,7 +101,8 @@ protected:
     preprocessor.setPredefines("# 1 \"<looplift>\" 3\n" +
                                readFile(runtimeHeaders() / "looplift/detail/device_libc.h") +
                                preprocessor.getPredefines());
-    frontend::recordPragmas(preprocessor, job_.pragmas);
+    frontend::recordPragmas(preprocessor, job_.pragmas, job_.options.honoured.openmp);
+    preprocessor.addPPCallbacks(instantiateStrings(preprocessor));
     host::recordIncludes(preprocessor, job_.includes);
     job_.dependencies.attachToPreprocessor(preprocessor);
     return std::make_unique<Consumer>(job_, preprocessor);

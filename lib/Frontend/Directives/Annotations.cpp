@@ -44,6 +44,8 @@ void addVariables(const Construct &construct, const Stmt &statement, Annotation 
         isKept = true;
         annotation.reductions.push_back({variable, combine, binding});
       }
+    if (construct.declaredReductions.contains(key))
+      annotation.declaredReductions.push_back({variable, construct.declaredReductions.at(key)});
     isKept |= std::ranges::count(construct.linears, key, &Construct::Linear::variable) != 0;
     const bool isPrivate = construct.privates.contains(key);
     const bool isCopied = construct.firstPrivates.contains(key);
@@ -270,8 +272,8 @@ std::string Annotations::objectionToFile() const {
   for (const auto &[token, all] : pragmas.byToken)
     for (std::size_t at = 0; at < all.size() && honoured.openmp; ++at) {
       const SpelledDirective spelled = spelledDirective(all[at].family, all[at].words);
-      if (!all[at].isDirective() || !spelled.declares || spelled.treatment != Refused ||
-          spelled.name == "omp declare reduction")
+      if (!all[at].isDirective() || !spelled.declares ||
+          (spelled.treatment != Refused && spelled.name != "omp threadprivate"))
         continue;
       if (const Complaint *complaint =
               complaintAbout(all[at], at + 1 < all.size() ? all[at + 1].location : token))

@@ -30,6 +30,10 @@ struct Annotation {
     ir::Combine combine;
     bool binding;
   };
+  struct DeclaredReduction {
+    Listed variable;
+    SourceKey declaration;
+  };
   struct Linear {
     Listed variable;
     long step;
@@ -69,6 +73,7 @@ struct Annotation {
   ListedVariables discarded;
   std::vector<Linear> linears;
   std::vector<Reduction> reductions;
+  std::vector<DeclaredReduction> declaredReductions;
   ListedVariables devicePointers;
 
   bool any(bool Construct::*trait) const {

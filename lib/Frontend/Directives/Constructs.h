@@ -108,6 +108,8 @@ struct Construct {
   SourceKeys sections;
   std::vector<Linear> linears;
   std::vector<Reduction> reductions;
+  /// For each variable, the location of the `declare reduction` that combines it.
+  std::map<SourceKey, SourceKey> declaredReductions;
   /// Of this construct and those around it.
   SourceKeys devicePointers;
   SourceKeys usedOnDevice;

@@ -1,5 +1,6 @@
 #include "Frontend/Directives/Pragmas.h"
 
+#include "Frontend/Directives/DeclaredReductions.h"
 #include "Frontend/Directives/Treatments.h"
 
 #include <clang/Lex/Lexer.h>
@@ -104,8 +105,8 @@ void readOwnClause(const Word &clause, Pragma &pragma, clang::DiagnosticsEngine 
 
 class Recorder : public clang::PPCallbacks {
 public:
-  Recorder(clang::Preprocessor &preprocessor, Pragmas &pragmas)
-      : preprocessor_(preprocessor), pragmas_(pragmas) {}
+  Recorder(clang::Preprocessor &preprocessor, Pragmas &pragmas, bool honoursOpenMp)
+      : preprocessor_(preprocessor), pragmas_(pragmas), honoursOpenMp_(honoursOpenMp) {}
 
   void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind kind) override {
     const std::vector<Word> words = readLine(preprocessor_, kind).words;
@@ -118,6 +119,11 @@ public:
       if (pragma.family == "GCC" && pragma.words.front() == "optimize")
         noteOptimisation(word.name + word.argument);
     }
+    // C has no functions inside functions.
+    if (honoursOpenMp_ && pragma.family == "omp" && words.size() > 2 &&
+        words[1].name == "declare" && words[2].name == "reduction" &&
+        (braces_ == 0 || preprocessor_.getLangOpts().CPlusPlus))
+      replaceDeclaredReduction(preprocessor_, reductions_);
   }
 
   void see(const clang::Token &token) {
@@ -130,6 +136,7 @@ public:
     inOptimise_ = name == "optimize" || (inOptimise_ && token.isNot(clang::tok::r_paren));
     if (!pending_.empty()) pragmas_.byToken[token.getLocation()] = std::exchange(pending_, {});
     followAttribute(token, name);
+    braces_ += int{token.is(clang::tok::l_brace)} - int{token.is(clang::tok::r_brace)};
   }
 
 private:
@@ -155,7 +162,10 @@ private:
 
   clang::Preprocessor &preprocessor_;
   Pragmas &pragmas_;
+  bool honoursOpenMp_;
   std::vector<Pragma> pending_;
+  int braces_ = 0;
+  int reductions_ = 0;
   bool inOptimise_ = false;
   /// Those of an attribute that are open.
   int brackets_ = 0;
@@ -203,8 +213,8 @@ bool Pragmas::hasFamily(std::string_view family) const {
   });
 }
 
-void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas) {
-  auto recorder = std::make_unique<Recorder>(preprocessor, pragmas);
+void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas, bool honoursOpenMp) {
+  auto recorder = std::make_unique<Recorder>(preprocessor, pragmas, honoursOpenMp);
   preprocessor.setTokenWatcher(
       [watcher = recorder.get()](const clang::Token &token) { watcher->see(token); });
   preprocessor.addPPCallbacks(std::move(recorder));

@@ -51,7 +51,7 @@ struct Pragmas {
 
 /// Fills `pragmas` as the preprocessor runs, and reports bad `looplift` pragmas as errors.
 /// Takes the preprocessor's token watcher.
-void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas);
+void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas, bool honoursOpenMp);
 
 /// Keeps each OpenMP directive that is not `isSafeToParse` from the parser.
 void skipUnparsableDirectives(clang::Preprocessor &preprocessor);

@@ -17,12 +17,6 @@ std::optional<ir::Combine> combineOf(const OMPReductionClause &clause) {
       {OO_Amp, Combine::BitAnd}, {OO_Pipe, Combine::BitOr}, {OO_Caret, Combine::BitXor},
       {OO_AmpAmp, Combine::And}, {OO_PipePipe, Combine::Or}};
   const DeclarationName name = clause.getNameInfo().getName();
-  // Clang writes a user's combiner as a call.
-  if (llvm::any_of(clause.reduction_ops(), [](const Expr *step) {
-        const auto *call = dyn_cast_or_null<CallExpr>(step);
-        return call && isa<OpaqueValueExpr>(call->getCallee());
-      }))
-    return std::nullopt;
   if (const auto found = operators.find(name.getCXXOverloadedOperator()); found != operators.end())
     return found->second;
   if (name.getAsString() == "min") return Combine::Min;
@@ -88,18 +82,37 @@ void readBinding(const OMPExecutableDirective &directive, llvm::ArrayRef<const S
   }
 }
 
+/// Clang writes a user's combiner as a call.
+const ValueDecl *declaredReductionOf(const Expr *step) {
+  const auto *call = dyn_cast_or_null<CallExpr>(step);
+  const auto *callee = call ? dyn_cast<OpaqueValueExpr>(call->getCallee()) : nullptr;
+  const auto *name =
+      callee ? dyn_cast<DeclRefExpr>(callee->getSourceExpr()->IgnoreImpCasts()) : nullptr;
+  return name ? name->getDecl() : nullptr;
+}
+
 void readReduction(const OMPReductionClause &clause, ClauseReader &reader) {
   const auto combine = combineOf(clause);
-  if (!combine || clause.getModifier() == OMPC_REDUCTION_task)
-    return reader.object("its reduction is user-defined, or shared with tasks");
+  const bool isDeclared = llvm::any_of(clause.reduction_ops(), declaredReductionOf);
+  if (clause.getModifier() == OMPC_REDUCTION_task ||
+      (isDeclared && clause.getModifier() == OMPC_REDUCTION_inscan))
+    return reader.object("its reduction is shared with tasks, or is a user-defined scan");
   // A scan's sequential meaning is its parallel one.
   if (clause.getModifier() == OMPC_REDUCTION_inscan) {
     reader.construct.ordersThreads = true;
     return;
   }
-  for (const Expr *item : clause.varlist())
-    reader.construct.reductions.push_back(
-        {reader.variableOf(*item, true), *combine, reader.construct.binding});
+  Construct &construct = reader.construct;
+  for (const auto [item, step] : llvm::zip(clause.varlist(), clause.reduction_ops()))
+    if (const ValueDecl *declared = declaredReductionOf(step); declared && construct.binding)
+      construct.declaredReductions[reader.variableOf(*item)] =
+          sourceKey(declared->getLocation(), reader.context.getSourceManager());
+    else if (declared)
+      construct.promise.withheld = true;
+    else if (combine)
+      construct.reductions.push_back({reader.variableOf(*item, true), *combine, construct.binding});
+    else
+      reader.object("the operator of its reduction is not known");
 }
 
 void readLinear(const OMPLinearClause &clause, ClauseReader &reader) {

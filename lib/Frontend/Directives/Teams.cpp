@@ -133,7 +133,9 @@ private:
     const bool isCopied = holds(clauses.firstPrivates, variable) &&
                           (!named.type()->isScalarType() || isAssigned(*place_.team, variable));
     const bool isReduced =
-        std::ranges::count(clauses.reductions, named, &Annotation::Reduction::variable) != 0;
+        std::ranges::count(clauses.reductions, named, &Annotation::Reduction::variable) != 0 ||
+        std::ranges::count(clauses.declaredReductions, named,
+                           &Annotation::DeclaredReduction::variable) != 0;
     const bool isPrivate = holds(clauses.privates, variable) || declared_.contains(variable);
     if (isReduced) reduced_.insert(variable);
     if (isCopied || isReduced ||

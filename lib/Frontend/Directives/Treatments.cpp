@@ -50,6 +50,7 @@ Treatment treatmentOfLeaf(llvm::omp::Directive leaf) {
   case OMPD_flush: return keepsOrder;
   case OMPD_threadprivate:
   case OMPD_declare_reduction:
+    return {Implemented, "Each of the host's threads keeps its own copy in a kernel."};
   case OMPD_declare_variant:
   case OMPD_begin_declare_variant:
   case OMPD_end_declare_variant:

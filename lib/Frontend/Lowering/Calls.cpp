@@ -114,6 +114,7 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   llvm::StringRef name = callee.getIdentifier() ? callee.getName() : "";
   name.consume_front("__builtin_");
   if (const auto value = memoryFunction(callee, name, call)) return value;
+  if (const auto value = format(call, name)) return value;
   if (name.consume_front("__sync_") && call.getNumArgs() > 0)
     return atomicBuiltin(name.rtrim("0123456789").rtrim('_'), call, *call.getArg(0),
                          Arguments(call.getArgs(), call.getNumArgs()).drop_front(), true);
@@ -149,6 +150,8 @@ Lowering::Value Lowering::evaluateCall(const CallExpr &call, const Place *destin
   const clang::Expr &receiver =
       memberCall ? *memberCall->getImplicitObjectArgument() : *arguments.consume_front();
   if (method->isTrivial() && method->getOverloadedOperator() == OO_Equal) {
+    if (!memberCall && assignChoice(receiver, *arguments.front()))
+      return {.place = lvalue(receiver)};
     const Place from = memory_.freeze(rvalue(*arguments.front()).place);
     const Place to = receiver.getType()->isPointerType() ? pointer(receiver) : lvalue(receiver);
     copy(to, from, method->getFunctionObjectParameterType());
@@ -165,6 +168,12 @@ Lowering::Value Lowering::evaluateCall(const CallExpr &call, const Place *destin
   return {};
 }
 
+const FunctionDecl *Lowering::ownLibraryFunction(StringRef name) const {
+  return context_.getTranslationUnitDecl()
+      ->lookup(&context_.Idents.get("__looplift_" + name.str()))
+      .find_first<FunctionDecl>();
+}
+
 const FunctionDecl &Lowering::definitionOf(const FunctionDecl &callee, std::size_t arguments) {
   const std::string name = callee.getNameAsString();
   const FunctionDecl *definition = nullptr;
@@ -172,10 +181,7 @@ const FunctionDecl &Lowering::definitionOf(const FunctionDecl &callee, std::size
   if (isLibrarys(callee) && (!callee.hasBody(definition) || definition->hasAttr<GNUInlineAttr>())) {
     StringRef bare = name;
     bare.consume_front("__builtin_");
-    if (const auto *own = context_.getTranslationUnitDecl()
-                              ->lookup(&context_.Idents.get("__looplift_" + bare.str()))
-                              .find_first<FunctionDecl>())
-      definition = own;
+    if (const FunctionDecl *own = ownLibraryFunction(bare)) definition = own;
   }
   if ((!definition && !callee.hasBody(definition)) || definition->isVariadic() ||
       definition->getNumParams() != arguments)

@@ -44,7 +44,9 @@ const clang::Expr &Lowering::enter(const clang::Expr &expr) {
 
 ir::Type Lowering::numberType(QualType type) {
   const auto number = layouts_.numberType(type);
-  if (!number || type.isVolatileQualified())
+  if (number && type.isVolatileQualified() && number->isInteger() && hasWaits())
+    ++observations_;
+  else if (!number || type.isVolatileQualified())
     memory_.refuse("unsupported-type", "kernels cannot compute with '" + type.getAsString() + "'");
   // Arithmetic on half-precision numbers is done in float, as on the host.
   return number->isHalf() ? ir::floatType : *number;

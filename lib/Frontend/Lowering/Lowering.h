@@ -19,6 +19,8 @@ struct Source {
   const Annotations &annotations;
   /// Those that the file defines, outside system headers.
   llvm::ArrayRef<const clang::FunctionDecl *> functions;
+  /// Those of DeclaredReductions.h.
+  llvm::ArrayRef<const clang::FunctionDecl *> reductions;
 
   Location locate(clang::SourceLocation location) const;
 };
@@ -218,6 +220,7 @@ private:
   void initialiseList(const Place &place, clang::QualType type, const clang::InitListExpr &list);
   void zero(const Place &place, clang::QualType type);
   void copy(const Place &to, const Place &from, clang::QualType type);
+  bool assignChoice(const clang::Expr &target, const clang::Expr &value);
   void repeat(long count, const std::function<void(const Expr &)> &action);
   void construct(const Place &place, const clang::CXXConstructExpr &construction);
   void runConstructor(Frame callee, const Place &object);
@@ -253,6 +256,9 @@ private:
   /// False if the action has been refused, and the host is to take over where it would run.
   bool orNeedHost(const Action &action);
   std::optional<Value> bailOut(const clang::Expr &expr);
+  std::vector<Expr> printedValues(Arguments arguments);
+  std::optional<Value> format(const clang::CallExpr &call, llvm::StringRef name);
+  std::optional<Value> insert(const clang::CallExpr &call);
   bool print(const clang::CallExpr &call, llvm::StringRef name);
 
   // Functions.cpp. An object that a call returns is made in `destination`, if there is one.
@@ -284,6 +290,8 @@ private:
   // Calls.cpp
   Value evaluateCall(const clang::CallExpr &call, const Place *destination = nullptr);
   std::optional<Value> builtin(const clang::FunctionDecl &callee, const clang::CallExpr &call);
+  /// That of device_libc.h, or null.
+  const clang::FunctionDecl *ownLibraryFunction(llvm::StringRef name) const;
   const clang::FunctionDecl &definitionOf(const clang::FunctionDecl &callee, std::size_t arguments);
   Value invoke(const clang::FunctionDecl &callee, const Place *object, Arguments arguments,
                const Place *destination);
@@ -304,6 +312,8 @@ private:
   void lowerLabelled(Statements statements);
   void lowerIf(const clang::IfStmt &statement);
   void lowerSwitch(const clang::SwitchStmt &statement);
+  /// The region has a loop that does nothing but wait for a volatile flag.
+  bool hasWaits() const;
   void lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
                    const clang::Expr *after, const clang::Stmt *declaration = nullptr);
 
@@ -336,8 +346,15 @@ private:
   Place ofThisThread(const clang::VarDecl &declaration, LaunchArgument::Kind kind);
   void forEachNumber(const char *name, const Expr &count, Expr &number, const Action &action);
   bool lowerByThread(const clang::Stmt &statement, const Annotation &annotation);
-  void lowerShare(const clang::Stmt &loop, const Annotation &annotation);
+  void lowerShare(const clang::Stmt &loop, const Annotation &annotation,
+                  const std::vector<Place> &originals);
   void lowerThreadsBlock(const clang::Stmt &block, const Annotation &annotation);
+
+  // ThreadReductions.cpp
+  const clang::FunctionDecl &combinerOf(const Annotation::DeclaredReduction &reduction);
+  std::vector<Place> originalsOf(const Annotation &annotation);
+  Action copyToReduce(const Annotation::Reduction &reduction);
+  Action copyToReduce(const Annotation::DeclaredReduction &reduction, const Place &start);
 
   // Atomics.cpp
   void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);

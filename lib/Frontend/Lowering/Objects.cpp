@@ -157,6 +157,32 @@ void Lowering::initialiseList(const Place &place, QualType type, const InitListE
   }
 }
 
+/// `best = a.key < best.key ? a : best` as a branch, which shows that it is an argmin.
+bool Lowering::assignChoice(const clang::Expr &target, const clang::Expr &value) {
+  const auto *choice = dyn_cast<ConditionalOperator>(value.IgnoreParenImpCasts());
+  const QualType type = target.getType();
+  const auto isAlike = [&](const clang::Expr *each) {
+    return context_.hasSameUnqualifiedType(each->getType(), type);
+  };
+  if (!choice || !type->isRecordType() || !isa<DeclRefExpr>(target) || !variableOf(&target) ||
+      !isAlike(choice->getTrueExpr()) || !isAlike(choice->getFalseExpr()))
+    return false;
+  const Expr test = condition(*choice->getCond());
+  const auto assign = [&](const clang::Expr *source) {
+    return arm([&] {
+      if (variableOf(source) != variableOf(&target))
+        copy(lvalue(target), rvalue(*source).place, type);
+    });
+  };
+  ir::Block first = assign(choice->getTrueExpr());
+  ir::Block second = assign(choice->getFalseExpr());
+  const bool isReversed = first.empty();
+  if (isReversed) std::swap(first, second);
+  memory_.emit(ir::branch(isReversed ? ir::unary(ir::Op::Not, test) : test, std::move(first),
+                          std::move(second), here()));
+  return true;
+}
+
 void Lowering::repeat(long count, const std::function<void(const Expr &)> &action) {
   constexpr long mostUnrolled = 8;
   if (count <= mostUnrolled) {

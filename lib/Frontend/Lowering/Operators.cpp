@@ -166,6 +166,8 @@ Lowering::Value Lowering::pointerOperation(const BinaryOperator &operation) {
 
 Lowering::Value Lowering::assignment(const BinaryOperator &operation) {
   const QualType type = operation.getLHS()->getType();
+  if (assignChoice(*operation.getLHS(), *operation.getRHS()))
+    return {.place = lvalue(*operation.getLHS())};
   Value value = rvalue(*operation.getRHS());
   if (value.number && operation.getLHS()->HasSideEffects(context_))
     value.number = memory_.freeze(value.number, "value");

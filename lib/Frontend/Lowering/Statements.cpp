@@ -225,6 +225,19 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
   });
 }
 
+bool Lowering::hasWaits() const {
+  bool found = false;
+  for (const Stmt *statement : statements_)
+    walk(statement, [&](const Stmt &part) {
+      const auto *loop = dyn_cast<WhileStmt>(&part);
+      const Stmt *body = loop ? loop->getBody()->IgnoreContainers() : nullptr;
+      found |= isa_and_nonnull<NullStmt, CompoundStmt>(body) && body->children().empty() &&
+               !loop->getCond()->HasSideEffects(context_, false);
+    });
+  return found && !memory_.isGeneral() &&
+         source_.annotations.of(*statements_.front(), function_).parallelLoops > 0;
+}
+
 void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
                            const clang::Expr *after, const Stmt *declaration) {
   const Location location = here();
@@ -241,7 +254,8 @@ void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const 
     }
     const int observations = observations_;
     const int retries = retries_;
-    ir::Block iteration = nested([&] {
+    const int orderings = orderings_;
+    const auto lowerTurn = [&] {
       lowerStatement(declaration);
       leaveUnless(before);
       scope(frame().jumps.continues, "next", body);
@@ -250,9 +264,18 @@ void Lowering::lowerRepeat(const clang::Expr *before, const Action &body, const 
       if (retries == retries_) return;
       if (!memory_.isGeneral()) memory_.refuse("unsupported-code", "it repeats an atomic exchange");
       memory_.call("checkOthers", {});
-    });
+    };
+    ir::Block iteration = nested(lowerTurn);
     // It may be waiting for another thread.
+    const bool flushes = orderings != orderings_;
     if (observations != observations_) ++orderings_;
+    if (orderings != orderings_ && !memory_.isGeneral() && !ir::Effects(iteration).writesArray()) {
+      // In the order of the iterations, what it waits for has happened, or only the host can tell.
+      ir::append(*memory_.block, std::move(iteration));
+      ir::append(*memory_.block, nested(lowerTurn));
+      return memory_.bailOut();
+    }
+    if (flushes) memory_.refuse("dependence", "it may be waiting for another thread");
     memory_.emit(ir::withBody(ir::Loop{location}, std::move(iteration)));
   });
 }

@@ -1,7 +1,6 @@
 // Code that can tell the host's threads apart. It becomes a loop over their numbers, in which each
 // has its own variables and the iterations that a static schedule gives it. The pass `threads` then
 // looks for more parallelism than that.
-#include "Analysis/Updates.h"
 #include "Frontend/Lowering/Lowering.h"
 #include "IR/Shares.h"
 
@@ -145,6 +144,8 @@ bool Lowering::lowerByThread(const Stmt &statement, const Annotation &annotation
   const bool startsThreads = annotation.any(&Construct::startsThreads);
   const bool inTeam = surroundings_.team && !surroundings_.thread && annotation.coveredLoops == 0;
   if (!request_.byThread || (!isWhole && !(startsThreads && inTeam && frames_.size() == 1))) {
+    if (!annotation.declaredReductions.empty())
+      needThreads("its reduction is user-defined, and its team is not known here");
     if (startsThreads) surroundings_.thread = surroundings_.threads = {};
     if (startsThreads && request_.byThread && annotation.coveredLoops == 0)
       needThreads("it starts threads of its own");
@@ -159,12 +160,14 @@ bool Lowering::lowerByThread(const Stmt &statement, const Annotation &annotation
     memory_.refuse("shared-by-threads",
                    "it tells threads apart under a directive that hides their shares");
   surroundings_.threads = threadCount(statement, annotation);
+  const std::vector<Place> originals = originalsOf(annotation);
   forEachNumber("thread", surroundings_.threads, surroundings_.thread,
-                [&] { lowerShare(statement, annotation); });
+                [&] { lowerShare(statement, annotation, originals); });
   return true;
 }
 
-void Lowering::lowerShare(const Stmt &loop, const Annotation &annotation) {
+void Lowering::lowerShare(const Stmt &loop, const Annotation &annotation,
+                          const std::vector<Place> &originals) {
   std::vector<std::tuple<const VarDecl *, Place, Place>> copies;
   for (const Listed &named : request_.shared ? request_.shared->varying : ListedVariables()) {
     const auto &variable = *cast<VarDecl>(named.declaration);
@@ -181,11 +184,15 @@ void Lowering::lowerShare(const Stmt &loop, const Annotation &annotation) {
         !(holds(annotation.discarded, &variable)))
       copies.emplace_back(&variable, home, own);
   }
+  std::vector<Action> merges;
+  for (const auto [reduction, start] : llvm::zip(annotation.declaredReductions, originals))
+    merges.push_back(copyToReduce(reduction, start));
   lowerWithCopies(loop, annotation);
   if (!ir::confineToShare(*memory_.block, annotation.parallelLoops, surroundings_.thread,
                           surroundings_.threads,
                           hostValue("chunk", annotation.constructs.back()->chunk)))
     memory_.refuse("uncounted-loop", "its threads' shares are not known when the loop starts");
+  for (const Action &merge : merges) merge();
   for (const auto &[variable, home, own] : copies) {
     store(home, variable->getType(), load(own, variable->getType(), ""));
     hostNames_.at(home.object->array).isResult = true;
@@ -194,25 +201,16 @@ void Lowering::lowerShare(const Stmt &loop, const Annotation &annotation) {
 
 /// Each team, or each thread of each, runs all of the block.
 void Lowering::lowerThreadsBlock(const Stmt &block, const Annotation &annotation) {
+  const std::vector<Place> originals = originalsOf(annotation);
+  if (annotation.any(&Construct::startsTeams) && !originals.empty())
+    memory_.refuse("unsupported-clause", "teams share a user-defined reduction");
   const auto lowerOne = [&] {
     Annotation plain = annotation;
-    std::vector<std::function<void()>> merges;
-    for (const auto &[variable, combine, binding] : std::exchange(plain.reductions, {})) {
-      const QualType type = variable.type();
-      if (!type->isRealType() || layoutOf(type).type.isHalf())
-        memory_.refuse("unsupported-clause",
-                       "the type of '" + variable.name() + "' cannot be reduced here");
-      const Place original = lvalue(*variable.use);
-      const Place own = frame().variables[variable.declaration] = privateCopy(variable, true);
-      store(own, type, {analysis::identityOf(combine, numberType(type))});
-      merges.emplace_back([=, this, how = combine] {
-        const Expr value =
-            analysis::combined(how, load(original, type, "").number, load(own, type, "").number);
-        store(original, type, {value});
-        if (auto &merge = memory_.block->back().to<ir::Store>(); merge.target.is(ir::Op::Element))
-          merge.atomic = true;
-      });
-    }
+    std::vector<Action> merges;
+    for (const auto &reduction : std::exchange(plain.reductions, {}))
+      merges.push_back(copyToReduce(reduction));
+    for (const auto [reduction, start] : llvm::zip(annotation.declaredReductions, originals))
+      merges.push_back(copyToReduce(reduction, start));
     lowerWithCopies(block, plain);
     for (const auto &merge : merges) merge();
   };

@@ -101,11 +101,24 @@ private:
     }
   }
 
+  /// One step for each row of a sweep costs less than that row's launch.
+  static bool checksFlags(const For &loop) {
+    const Variables outputs = Effects(loop).outputs();
+    const auto count = [&](Variable::Kind kind) {
+      return std::ranges::count(outputs, kind, &Variable::kind);
+    };
+    return !contains<For>(loop.body) && count(Variable::Kind::Scratch) > 0 &&
+           count(Variable::Kind::Memory) == 0 &&
+           std::ranges::any_of(outputs,
+                               [](const Variable *each) { return each->type == boolType; });
+  }
+
   static void refuseLongLoops(const Block &block) {
     constexpr long longest = 256;
     for (const Stmt &statement : block) {
       if (const auto *loop = statement.as<For>();
-          loop && constantDifference(loop->end, loop->first).value_or(longest + 1) > longest)
+          loop && !checksFlags(*loop) &&
+          constantDifference(loop->end, loop->first).value_or(longest + 1) > longest)
         throw Refusal{"sequential-part",
                       "one of its loops must run in order, which a GPU does slowly",
                       statement.location,

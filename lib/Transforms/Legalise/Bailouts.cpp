@@ -1,5 +1,6 @@
 // Kernels cannot print, throw or end the program. Where a region might, a first pass over its loops
 // looks only at the conditions. If one holds, nothing has changed yet, and the host runs it all.
+#include "Analysis/Bounds.h"
 #include "Transforms/Utils/Passes.h"
 #include "Transforms/Utils/Rewrites.h"
 
@@ -52,6 +53,32 @@ void stopAtBailouts(Block &block, Variable *label, Region &region) {
   }
 }
 
+/// Makes the guards set a copy of an array of flags. False for arrays that hold more than
+/// constants.
+bool copyFlags(Block &guards, Variable *flags, Block &copies, Region &region) {
+  Span span;
+  for (const analysis::Access &access : analysis::accessesOf(guards)) {
+    if (access.array() != flags) continue;
+    const Expr least = analysis::lowerBound(access.element[0], access.nest);
+    const Expr most = analysis::upperBound(access.element[0], access.nest);
+    if (!least || !most || access.element->field ||
+        (access.writes && !access.statement->to<Store>().value.constant()))
+      return false;
+    span = span.first ? Span{binary(Op::Min, span.first, least),
+                             binary(Op::Max, span.end, most + integer(1))}
+                      : Span{least, most + integer(1)};
+  }
+  Variable *at = region.addScalar("at", longType, Variable::Kind::Counter);
+  const Expr copy = addScratch(region, flags->name + "_copy", flags->type, {span}, {use(at)});
+  const Location place = guards.front()->location;
+  copies.push_back(
+      forLoop({at, span.first, span.end}, {assign(copy, element(flags, {use(at)}), place)}, place));
+  rewrite(guards, [&](const Expr &part) {
+    return part->variable == flags ? substituted(copy, at, part[0]) : part;
+  });
+  return true;
+}
+
 } // namespace
 
 void checkGuardsFirst(Region &region) {
@@ -70,8 +97,13 @@ void checkGuardsFirst(Region &region) {
     slice(guards = region.body, needed);
   }
   const Effects effects(guards);
+  Block copies;
+  // Only code that keeps its order can be waiting for its own flags.
+  const bool isOrdered = !contains<For>(guards, &For::trusted);
   for (Variable *variable : effects.written)
-    if (variable != bailout && !effects.declared.contains(variable))
+    if (variable != bailout && !effects.declared.contains(variable) &&
+        !(isOrdered && variable->kind == Variable::Kind::Memory &&
+          copyFlags(guards, variable, copies, region)))
       throw Refusal{"input-output",
                     "whether it prints, throws or ends the program depends on what it writes to '" +
                         variable->name + "'",
@@ -84,7 +116,8 @@ void checkGuardsFirst(Region &region) {
   Variable *checked = region.addScalar("checked", boolType, Variable::Kind::Label);
   guards = refreshed(std::move(guards), region);
   stopAtBailouts(guards, checked, region);
-  Block rest = std::exchange(region.body, {Scope{cause, checked, std::move(guards)}});
+  copies.push_back(Scope{cause, checked, std::move(guards)});
+  Block rest = std::exchange(region.body, std::move(copies));
   structure(region);
 
   region.body.push_back(branch(use(bailout), {Bailout{cause}}, {}, cause));

@@ -87,11 +87,15 @@ private:
 
   void split(const Block &block, const Nest &nest, const std::vector<std::string> &time) {
     bool extends = false;
+    // What shares a private array is one statement.
+    const bool isWhole = std::ranges::any_of(block, [](const Stmt &each) {
+      return each.is<Declare>() && each.to<Declare>().variable->isArray();
+    });
     for (std::size_t at = 0; at < block.size(); ++at) {
       const Stmt &statement = block[at];
       std::vector<std::string> own = time;
       own.push_back(std::to_string(at));
-      if (spreadsWrites(statement) && nest.size() + 1 < mostLevels / 2 + 1) {
+      if (!isWhole && spreadsWrites(statement) && nest.size() + 1 < mostLevels / 2 + 1) {
         own.push_back(fmt::format("i{}", nest.size()));
         split(statement.to<For>().body, inside(nest, Grid{statement.to<For>()}), own);
         extends = false;

@@ -16,8 +16,8 @@ public:
   Taint(Block &body, Variable *thread, Region &region)
       : body_(body), region_(region), thread_(thread) {}
 
-  bool run() {
-    tainted_ = {thread_};
+  bool run(const Variables &ofThread) {
+    tainted_ = ofThread;
     for (std::size_t known = 0; std::exchange(known, tainted_.size()) != tainted_.size();) {
       updates_.clear();
       hostCalls_.clear();
@@ -121,7 +121,7 @@ private:
     if (isOwn && isForOne && !call.result) return hostCalls_.push_back(&call);
     const bool mayStore = isOwn || call.function == "copy" || call.function == "fill";
     isOrdered_ |= mayStore && (depends || tainted_.contains(region_.addressSpace));
-    if (depends && call.function == "printString") isOrdered_ = true;
+    if (depends && call.function.starts_with("printString")) isOrdered_ = true;
     if (depends && call.result && call.function != "allocate") tainted_.insert(call.result);
   }
 
@@ -154,8 +154,9 @@ private:
 
 } // namespace
 
-bool updateOwnMemoryAtomically(Block &body, Variable *thread, Region &region) {
-  return Taint(body, thread, region).run();
+bool updateOwnMemoryAtomically(Block &body, Variable *thread, const Variables &ofThread,
+                               Region &region) {
+  return Taint(body, thread, region).run(ofThread);
 }
 
 } // namespace looplift::transforms

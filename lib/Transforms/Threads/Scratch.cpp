@@ -15,14 +15,14 @@ public:
   Privatiser(For &threads, const Share &share, Region &region)
       : threads_(threads), share_(share), body_(share.test->body), region_(region) {}
 
-  Block run() {
+  CopiedScratch run() {
     const Effects inIteration(body_);
     const Effects inThread(threads_);
     for (Variable *array : inIteration.outputs())
       if (array->kind == Variable::Kind::Memory ||
           (array->kind == Variable::Kind::Private && inThread.declared.contains(array)))
         privatise(array);
-    return std::move(stores_);
+    return std::move(copied_);
   }
 
 private:
@@ -123,25 +123,32 @@ private:
   void storeLast(Variable *array, std::vector<Expr> subscripts, const Expr &own,
                  const Grid &cells) {
     const Location &place = share_.test->location;
-    for (std::size_t axis = 0; axis < cells.size(); ++axis)
+    Footprint rows{.array = array, .writes = true, .perhaps = true};
+    for (std::size_t axis = 0; axis < cells.size(); ++axis) {
+      const Expr last =
+          simplify(substituted(subscripts[axis], threads_.counter, threads_.end - integer(1)));
+      rows.spans.push_back({binary(Op::Min, last, integer(0)) + cells[axis].first,
+                            binary(Op::Max, last, integer(0)) + cells[axis].end});
       subscripts[axis] = simplify(subscripts[axis] + use(cells[axis].counter));
+    }
+    copied_.footprints.push_back(std::move(rows));
     Block store = {assign(element(array, subscripts), own, place)};
     for (std::size_t axis = cells.size(); axis-- > 0;)
       store = {forLoop(cells[axis], std::move(store), place)};
-    stores_.push_back(branch(call("looplift::endsShare", boolType, share_.owner->operands),
-                             std::move(store), {}, place));
+    copied_.stores.push_back(branch(call("looplift::endsShare", boolType, share_.owner->operands),
+                                    std::move(store), {}, place));
   }
 
   For &threads_;
   const Share &share_;
   Block &body_;
   Region &region_;
-  Block stores_;
+  CopiedScratch copied_;
 };
 
 } // namespace
 
-Block privatiseScratch(For &threads, const Share &share, Region &region) {
+CopiedScratch privatiseScratch(For &threads, const Share &share, Region &region) {
   return Privatiser(threads, share, region).run();
 }
 

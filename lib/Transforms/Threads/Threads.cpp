@@ -5,6 +5,8 @@
 #include "Transforms/Utils/Passes.h"
 #include "Transforms/Utils/Rewrites.h"
 
+#include <utility>
+
 namespace looplift::transforms {
 
 using namespace ir;
@@ -49,9 +51,11 @@ void updateSumsInPlace(For &threads) {
 std::optional<Block> flattened(For threads, Region &region) {
   updateSumsInPlace(threads);
   const Share share = *shareIn(threads);
-  const Block stores = privatiseScratch(threads, share, region);
+  const auto [stores, footprints] = privatiseScratch(threads, share, region);
   For &loop = *share.loops.front();
   const Effects inLoop(loop);
+  // No pointer leads to the arrays of the threads' own values.
+  const auto isWritten = [&](Variable *each) { return inLoop.written.contains(each); };
   Variables ofThread = {threads.counter};
   Block before;
   Block start;
@@ -66,7 +70,7 @@ std::optional<Block> flattened(For threads, Region &region) {
     if (statement.is<For>() && statement.to<For>().counter == loop.counter) {
       isPast = true;
     } else if (local && !isPast && !inLoop.written.contains(local->variable) && local->value &&
-               (!varies || inLoop.leavesAlone(local->value))) {
+               (!varies || std::ranges::none_of(effects.read, isWritten))) {
       (varies ? start : before).push_back(statement);
       if (varies) ofThread.insert(local->variable);
     } else if (store && isPast && !varies && store->target.is(Op::Variable) &&
@@ -76,18 +80,22 @@ std::optional<Block> flattened(For threads, Region &region) {
       return std::nullopt;
     }
   }
-  Block body = std::move(start);
-  append(body, std::move(share.test->body));
-  share.test->body.clear();
+  Block body = std::exchange(share.test->body, {});
   share.test->condition = share.owner;
   if (std::ranges::any_of(ofThread, [&](Variable *each) { return mentions(loop, each); }))
     return std::nullopt;
   // A pointer could lead to the scratch that has been copied.
   if ((!stores.empty() && Effects(body).touchesUnknownMemory) ||
-      !updateOwnMemoryAtomically(body, threads.counter, region))
+      !updateOwnMemoryAtomically(body, threads.counter, ofThread, region))
     return std::nullopt;
   region.overlapMatters |= !stores.empty();
+  body.insert(body.begin(), start.begin(), start.end());
   append(body, stores);
+  for (const Footprint &rows : footprints) {
+    std::erase_if(region.footprints,
+                  [&](const Footprint &each) { return each.array == rows.array; });
+    region.footprints.push_back(rows);
+  }
 
   Variable *thread = region.addScalar("thread", intType);
   rewrite(body, replacing(use(threads.counter), use(thread)));

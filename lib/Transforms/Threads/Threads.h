@@ -7,11 +7,19 @@
 
 namespace looplift::transforms {
 
-/// Gives each iteration a copy of the scratch that it fills before it reads it. Returns what must
-/// then end the iteration: the last of each thread stores its copy.
-ir::Block privatiseScratch(ir::For &threads, const ir::Share &share, ir::Region &region);
+struct CopiedScratch {
+  /// They end the iteration: the last of each thread stores its copies.
+  ir::Block stores;
+  /// Of those stores, which are all that is left of the arrays' accesses.
+  std::vector<ir::Footprint> footprints;
+};
 
-/// Makes atomic the updates of what `thread` picks. False if the body does more with that.
-bool updateOwnMemoryAtomically(ir::Block &body, ir::Variable *thread, ir::Region &region);
+/// Gives each iteration a copy of the scratch that it fills before it reads it.
+CopiedScratch privatiseScratch(ir::For &threads, const ir::Share &share, ir::Region &region);
+
+/// Makes atomic the updates of what the thread's number and values pick. False if
+/// the body does more with that.
+bool updateOwnMemoryAtomically(ir::Block &body, ir::Variable *thread, const ir::Variables &ofThread,
+                               ir::Region &region);
 
 } // namespace looplift::transforms

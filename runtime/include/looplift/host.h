@@ -61,6 +61,9 @@ int looplift_has_fixed_team(void);
 /* Of the calling thread's team; of one that it would start. Zero stands for no clause. */
 int looplift_team_size(void);
 int looplift_threads_for(long count, long limit);
+/* Null in all threads of the team, or in none: they are then all here, and must part afterwards. */
+void *looplift_meet(void);
+void looplift_part(void *meeting, int launched);
 /* Arrays with a value for each thread of a team, by their numbers. Every thread must leave. */
 void *looplift_open_team(int arrays);
 void looplift_deposit(void *team, int array, const void *value, unsigned long bytes);
@@ -210,6 +213,12 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
     if (looplift_first[1] != looplift_own[1])                                                      \
       __atomic_store_n(looplift_first + 3, 0, __ATOMIC_RELAXED);                                   \
   }
+/* These stand around it if a barrier might never end. */
+#define LOOPLIFT_MEET                                                                              \
+  void *looplift_meeting = looplift_launched ? looplift_meet() : 0;                                \
+  looplift_launched = looplift_meeting != 0;
+#define LOOPLIFT_PART                                                                              \
+  if (looplift_meeting) looplift_part(looplift_meeting, looplift_launched);
 /* These stand around it if a launch needs the variables of all threads. */
 #define LOOPLIFT_GATHER(arrays, ...)                                                               \
   void *looplift_team = 0;                                                                         \

@@ -75,6 +75,77 @@ static __inline__ const char *__looplift_memchr(const char *bytes, int byte, uns
   return 0;
 }
 
+/* Adds to a text of `at` letters as snprintf would. The format has one conversion at most, of an
+   integer, a letter or a string. Returns the new length. */
+
+static __inline__ unsigned long __looplift_repeat(char *to, unsigned long size, unsigned long at,
+                                                  char letter, long count) {
+  for (; count > 0; --count, ++at)
+    if (at + 1 < size) to[at] = letter;
+  return at;
+}
+
+static __inline__ unsigned long __looplift_format(char *to, unsigned long size, unsigned long at,
+                                                  const char *format, long value) {
+  for (; *format != 0; ++format) {
+    int left = 0, zeros = 0, marks = 0, bits = 32, base, isText, isHex;
+    long width = 0, precision = -1, length = 0, padding, next;
+    char sign = 0, kind;
+    unsigned long rest, power = 1;
+    if (*format != '%' || *++format == '%') {
+      at = __looplift_repeat(to, size, at, *format, 1);
+      continue;
+    }
+    for (; *format == ' ' || *format == '#' || *format == '+' || *format == '-' || *format == '0';
+         ++format) {
+      left |= *format == '-', zeros |= *format == '0', marks |= *format == '#';
+      if (*format == '+' || (*format == ' ' && sign == 0)) sign = *format;
+    }
+    for (; *format >= '0' && *format <= '9'; ++format) width = 10 * width + (*format - '0');
+    if (*format == '.')
+      for (precision = 0; *++format >= '0' && *format <= '9';)
+        precision = 10 * precision + (*format - '0');
+    for (; *format == 'h' || *format == 'l' || *format == 'z' || *format == 'j' || *format == 't';
+         ++format)
+      bits = *format == 'h' ? bits / 2 : 64;
+    kind = *format, isText = kind == 's' || kind == 'c', isHex = kind == 'x' || kind == 'X';
+    base = isHex ? 16 : kind == 'o' ? 8 : 10;
+    rest = (unsigned long)value << (64 - bits);
+    if (kind != 'd' && kind != 'i')
+      sign = 0;
+    else if ((long)rest < 0)
+      sign = '-', rest = 0 - rest;
+    rest >>= 64 - bits;
+    if (kind == 's')
+      while (length != precision && ((const char *)value)[length] != 0) ++length;
+    else
+      length = isText || rest != 0 || precision != 0;
+    for (; !isText && rest / power >= (unsigned long)base; power *= base) ++length;
+    zeros &= !left && !isText && precision < 0;
+    precision = !isText && precision > length ? precision - length
+                                              : marks && kind == 'o' && (rest != 0 || length == 0);
+    marks &= isHex && rest != 0;
+    padding = width - length - precision - (sign != 0) - 2 * marks;
+    at = __looplift_repeat(to, size, at, ' ', left || zeros ? 0 : padding);
+    at = __looplift_repeat(to, size, at, sign, sign != 0);
+    at = __looplift_repeat(to, size, __looplift_repeat(to, size, at, '0', marks), kind, marks);
+    at = __looplift_repeat(to, size, at, '0',
+                           zeros && padding > 0 ? padding + precision : precision);
+    for (next = 0; next < length; ++next, power = power > 1 ? power / base : 1) {
+      const int digit = (int)(rest / power % base);
+      at = __looplift_repeat(to, size, at,
+                             kind == 's' ? ((const char *)value)[next]
+                                         : (char)(kind == 'c'  ? value
+                                                  : digit < 10 ? '0' + digit
+                                                               : kind - 'x' + 'a' + digit - 10),
+                             1);
+    }
+    at = __looplift_repeat(to, size, at, ' ', left ? padding : 0);
+  }
+  if (size != 0) to[at < size ? at : size - 1] = 0;
+  return at;
+}
+
 /* Sorting. Equal items keep their order, as they do in glibc's merge sort. */
 
 static __inline__ void __looplift_qsort(char *items, unsigned long count, unsigned long size,

@@ -62,7 +62,7 @@ struct Outcome {
 
 /// A conversion of a format with its value. The format and any string follow it.
 struct Printed {
-  enum Kind : int { Flush, Text, Int, Long, Real, String };
+  enum Kind : int { Flush, Text, Int, Long, Real, String, Inserted, InsertedString };
   long iteration;
   long stream;
   long value;
@@ -297,6 +297,13 @@ public:
   __device__ void printString(long stream, long format, long text) {
     record(stream, format, detail::Printed::String, text);
   }
+  /// To a std::ostream. `what` is the name of a type or a manipulator.
+  template <class T> __device__ void printTo(long stream, long what, T value) {
+    record(stream, what, detail::Printed::Inserted, __builtin_bit_cast(long, value));
+  }
+  __device__ void printStringTo(long stream, long what, long text) {
+    record(stream, what, detail::Printed::InsertedString, text);
+  }
 
 private:
   struct Block {
@@ -357,10 +364,14 @@ private:
 
   __device__ void record(long stream, long format, detail::Printed::Kind kind, long value) {
     const long formatBytes = lengthOf(format) + 1;
-    const long textBytes = kind == detail::Printed::String ? lengthOf(value) + 1 : 0;
+    const long textBytes =
+        kind == detail::Printed::String || kind == detail::Printed::InsertedString
+            ? lengthOf(value) + 1
+            : 0;
     const unsigned long bytes = (sizeof(detail::Printed) + formatBytes + textBytes + 7) / 8 * 8;
     const unsigned long at =
         detail::fetchAdd<unsigned long long>(space_.outcome->printedBytes, bytes);
+    if (detail::isPrivate(stream)) needHost(0);
     if (at + bytes > space_.printedCapacity) stop(detail::Stop::Output);
     auto &head = inside<detail::Printed>(space_.printed, static_cast<long>(at));
     head = {number_, stream, value, printed_++, static_cast<int>(bytes), kind};
