@@ -88,9 +88,9 @@ bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, cons
     const llvm::SaveAndRestore few(wantsFewLaunches_, request.mayBeByThread);
     Request analysed = request;
     analysed.promised = false;
-    return !shared.mayRelyOnPartition && tryLift(analysed, setting, launch, ignored);
+    return tryLift(analysed, setting, launch, ignored);
   };
-  return shared.isNumbered ? byThread(ignored) || byAnalysis() : byAnalysis() || byThread(ignored);
+  return (!shared.isNumbered && !shared.mayRelyOnPartition && byAnalysis()) || byThread(ignored);
 }
 
 /// Its launch runs whenever the threads agree on what it takes for the same in all.
@@ -119,24 +119,30 @@ bool LaunchBuilder::liftOnTrust(Request request, const Setting &setting, Launch 
   const std::size_t remarks = file_.remarks.size();
   const std::string prefix = launch.condition.empty() ? "" : launch.condition + " && ";
   request.promised = false;
-  const bool needsAgreement = request.shared && request.shared->mayRelyOnPartition;
-  launch.condition = prefix + (needsAgreement ? "!looplift_has_team()" : "!(" + hasThreads + ")");
+  const bool needsAgreement =
+      launch.inTeam && (request.shared->mayRelyOnPartition || request.shared->isNumbered);
+  const bool mayHaveScratch = request.mayBeByThread && launch.inTeam && request.shared->fillsOwn;
+  const std::string otherwise = prefix + "!(" + hasThreads + ")";
   ir::Refusal ignored;
-  const bool mayHaveScratch = request.mayBeByThread && request.shared && request.shared->fillsOwn;
-  const llvm::SaveAndRestore few(wantsFewLaunches_, mayHaveScratch);
+  launch.condition = needsAgreement ? prefix + "!looplift_has_team()" : otherwise;
   const bool isProven = tryLift(request, setting, launch, ignored);
-  wantsFewLaunches_ = false;
-  const bool hasSecond =
-      isProven || (mayHaveScratch && liftByThread(request, setting, launch, ignored));
+  const bool servesAll = isProven && !needsAgreement;
+  const bool isSame = isProven && file_.launches.back().launcher == file_.launches[first].launcher;
+  launch.condition = otherwise;
+  const bool isByThread =
+      !servesAll && mayHaveScratch && liftByThread(request, setting, launch, ignored);
   file_.remarks.resize(remarks);
   for (Launch &second : llvm::drop_begin(file_.launches, end))
     second.isAlternative = true, second.notes.clear();
-  if (isProven && !needsAgreement &&
-      file_.launches.back().launcher == file_.launches[first].launcher)
-    file_.launches.pop_back();
-  else
-    file_.launches[first].condition =
-        prefix + (hasSecond ? hasThreads : "looplift_has_threads(" + hasThreads + ")");
+  if (isSame) file_.launches.erase(file_.launches.begin() + static_cast<long>(end));
+  if (isSame && servesAll) return true;
+  const std::string runs = isSame ? "(" + hasThreads + " || !looplift_has_team())" : hasThreads;
+  // The last test counts the loops that it leaves to the host.
+  file_.launches[first].condition =
+      prefix + (servesAll || isByThread ? runs
+                : isProven && !isSame
+                    ? "(looplift_has_team() && looplift_has_threads(" + runs + "))"
+                    : "looplift_has_threads(" + runs + ")");
   if (end > first + 1) file_.launches[first + 1].condition += " && " + hasThreads;
   return true;
 }

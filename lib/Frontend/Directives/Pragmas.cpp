@@ -173,6 +173,38 @@ private:
   bool isDirective_ = false;
 };
 
+/// Finds the innermost conditionals that ask for a thread's number, and the uses of their macros.
+class HiddenNumberFinder : public clang::PPCallbacks {
+public:
+  HiddenNumberFinder(const clang::SourceManager &sources, std::vector<clang::SourceRange> &found)
+      : sources_(sources), found_(found) {}
+
+  void Endif(clang::SourceLocation end, clang::SourceLocation start) override {
+    const char *first = sources_.getCharacterData(start);
+    const clang::SourceRange group(start, end);
+    const auto isInside = [&](clang::SourceRange other) { return group.fullyContains(other); };
+    if (llvm::StringRef(first, sources_.getCharacterData(end) - first).contains(query) &&
+        !sources_.getFilename(start).ends_with("/omp.h") && llvm::none_of(found_, isInside))
+      found_.push_back(groups_.emplace_back(group));
+  }
+
+  void MacroExpands(const clang::Token &name, const clang::MacroDefinition &macro,
+                    clang::SourceRange range, const clang::MacroArgs * /*arguments*/) override {
+    const auto defines = [&](clang::SourceRange group) {
+      return group.fullyContains(macro.getMacroInfo()->getDefinitionLoc());
+    };
+    if (name.getIdentifierInfo()->getName() == query || llvm::any_of(groups_, defines))
+      found_.emplace_back(sources_.getExpansionLoc(range.getBegin()));
+  }
+
+private:
+  static constexpr llvm::StringLiteral query = "omp_get_thread_num";
+
+  const clang::SourceManager &sources_;
+  std::vector<clang::SourceRange> &found_;
+  std::vector<clang::SourceRange> groups_;
+};
+
 class UnparsableSkipper : public clang::PPCallbacks {
 public:
   explicit UnparsableSkipper(clang::Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
@@ -218,6 +250,9 @@ void recordPragmas(clang::Preprocessor &preprocessor, Pragmas &pragmas, bool hon
   preprocessor.setTokenWatcher(
       [watcher = recorder.get()](const clang::Token &token) { watcher->see(token); });
   preprocessor.addPPCallbacks(std::move(recorder));
+  if (!honoursOpenMp)
+    preprocessor.addPPCallbacks(std::make_unique<HiddenNumberFinder>(
+        preprocessor.getSourceManager(), pragmas.hiddenNumbers));
 }
 
 void skipUnparsableDirectives(clang::Preprocessor &preprocessor) {

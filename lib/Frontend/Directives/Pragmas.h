@@ -47,6 +47,8 @@ struct Pragmas {
   std::map<clang::SourceLocation, std::vector<Pragma>> byToken;
   /// The first use of an extension of GCC's that changes what code means, and that Clang ignores.
   std::string ignoredExtension;
+  /// With OpenMP off, the text in which a constant may stand in for a thread's number.
+  std::vector<clang::SourceRange> hiddenNumbers;
 };
 
 /// Fills `pragmas` as the preprocessor runs, and reports bad `looplift` pragmas as errors.

@@ -1,6 +1,8 @@
 #include "Frontend/Directives/Teams.h"
 
+#include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
 
 #include <set>
 
@@ -11,6 +13,18 @@ using namespace clang;
 namespace {
 
 using Declarations = std::set<const ValueDecl *>;
+
+bool isLibrarys(const FunctionDecl &function) {
+  return function.getASTContext().getSourceManager().isInSystemHeader(function.getLocation());
+}
+
+/// It calls a function of another file, which could give the thread's number.
+bool mayAskWhichThread(const Stmt &statement) {
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  return call && call->getType()->isIntegerType() &&
+         (!callee || (!callee->hasBody() && !isLibrarys(*callee) && callee->getBuiltinID() == 0));
+}
 
 bool mayAllocate(const Stmt &statement) {
   const auto *call = dyn_cast<CallExpr>(&statement);
@@ -100,7 +114,11 @@ public:
       shared.privates.push_back(named);
       if (users_.at(named.declaration).size() > 1) shared.reused.push_back(named);
     }
-    shared.isNumbered = asksWhichThread_;
+    const Construct &own = *place_.annotations.of(place_.loop, place_.function).constructs.back();
+    shared.isNumbered = asksWhichThread_ || (own.isStatic && own.hasChunk) ||
+                        (!place_.team && llvm::any_of(shared.own, [](const Listed &each) {
+                          return isa<ParmVarDecl, FieldDecl>(each.declaration);
+                        }));
     findVarying(shared);
     return shared;
   }
@@ -172,7 +190,7 @@ private:
         }
     if (const Expr *target = assignedBy(*statement)) noteValue(declarationOf(*target), statement);
     if (const auto *expr = dyn_cast<Expr>(statement)) namedOutside_.insert(declarationOf(*expr));
-    asksWhichThread_ |= asksWhichThread(*statement);
+    asksWhichThread_ |= asksWhichThread(*statement) || mayAskWhichThread(*statement);
     for (const Stmt *child : statement->children()) survey(child);
   }
 
@@ -253,10 +271,16 @@ private:
 
 } // namespace
 
-bool asksWhichThread(const Stmt &statement) {
+bool asksWhichThread(const Stmt &statement, int depth) {
+  constexpr int deepestWrapper = 3;
   const auto *reference = dyn_cast<DeclRefExpr>(&statement);
-  return reference && llvm::is_contained({"omp_get_thread_num", "omp_get_team_num"},
-                                         StringRef(reference->getDecl()->getNameAsString()));
+  const auto *function = reference ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
+  if (!function) return false;
+  bool asks = llvm::is_contained({"omp_get_thread_num", "omp_get_team_num"},
+                                 StringRef(function->getNameAsString()));
+  if (depth < deepestWrapper && !function->getReturnType()->isVoidType() && !isLibrarys(*function))
+    walk(function->getBody(), [&](const Stmt &part) { asks |= asksWhichThread(part, depth + 1); });
+  return asks;
 }
 
 SharedLoop examineSharedLoop(const LoopInTeam &place) { return Team(place).examine(); }

@@ -36,12 +36,12 @@ struct SharedLoop {
   /// It may write through a pointer of `own`; through one that leads elsewhere in each thread.
   bool fillsOwn = false;
   bool fillsVarying = false;
-  /// The code around it asks for the thread's number.
+  /// The program may know which thread is which, so that no thread can stand in for the others.
   bool isNumbered = false;
 };
 
-/// It names `omp_get_thread_num` or `omp_get_team_num`.
-bool asksWhichThread(const clang::Stmt &statement);
+/// It names `omp_get_thread_num`, `omp_get_team_num`, or a function that wraps one.
+bool asksWhichThread(const clang::Stmt &statement, int depth = 0);
 
 SharedLoop examineSharedLoop(const LoopInTeam &place);
 

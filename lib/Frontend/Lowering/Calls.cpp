@@ -192,6 +192,7 @@ const FunctionDecl &Lowering::definitionOf(const FunctionDecl &callee, std::size
       source_.annotations.constructs.functionsWithVariants.contains(sourceKey(callee)))
     memory_.refuse("unknown-call", "it calls '" + name + "', which another function may replace",
                    "call a function that is not weak and has no variants");
+  noteHiddenNumbers(definition->getSourceRange());
   if (!llvm::is_contained(callees_, definition)) callees_.push_back(definition);
   return *definition;
 }

@@ -78,7 +78,8 @@ void Lowering::settlePromise(const Stmt &statement, Annotation &annotation) {
   surroundings_.inAccParallel |= annotation.any(&Construct::isAccParallel);
   if (surroundings_.inAccParallel)
     annotation.parallelLoops = std::max(annotation.parallelLoops, annotation.accLoops);
-  if (!promised || surroundings_.inAccSerial) annotation.parallelLoops = 0;
+  if (!promised || surroundings_.inAccSerial || memory_.learnt("hides threads"))
+    annotation.parallelLoops = 0;
   if (isWhole && request_.shared)
     llvm::copy_if(request_.shared->privates, std::back_inserter(annotation.privates),
                   [&](const Listed &each) {
@@ -269,6 +270,8 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
   ListedVariables scratch = surroundings_.scratch;
   llvm::append_range(scratch, annotation.lastPrivates);
   if (!annotation.binding) llvm::append_range(scratch, annotation.firstPrivates);
+  const llvm::SaveAndRestore inheritedScratch(surroundings_.scratch,
+                                              collapsed_ > 0 ? scratch : surroundings_.scratch);
   std::vector<std::pair<std::string, Place>> copies;
   std::vector<Place> reused;
   lowered.body = nested([&] {

@@ -199,6 +199,9 @@ void Lowering::provide() {
                                    method && method->isImplicitObjectMemberFunction());
   memory_.finish();
   for (const ir::Function &function : region_->functions) checkCopies(function.body);
+  if (memory_.learnt("hides threads"))
+    memory_.refuse("shared-by-threads",
+                   "it asks for a thread's number, and is compiled without -fopenmp");
   if (orderings_ > 0) memory_.refuse("dependence", "it relies on an order among threads");
   const auto typesOf = [](const ir::Function &function) {
     std::vector types = {function.result ? function.result->type : ir::opaqueType};

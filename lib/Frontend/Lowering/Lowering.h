@@ -339,6 +339,7 @@ private:
   // Threads.cpp
   [[noreturn]] void needThreads(const std::string &message) const;
   std::optional<Value> threadQuery(const clang::FunctionDecl &callee);
+  void noteHiddenNumbers(clang::SourceRange code);
   bool isThreadLocal(const clang::VarDecl &declaration) const;
   Place threadLocal(const clang::VarDecl &declaration);
   Expr hostValue(const std::string &name, const std::optional<std::string> &text);

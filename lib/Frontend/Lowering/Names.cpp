@@ -53,6 +53,7 @@ Lowering::Lowering(const Source &source, const Request &request, Lessons &lesson
 
 Lowered Lowering::run() {
   location_ = statements_.front()->getBeginLoc();
+  noteHiddenNumbers({location_, statements_.back()->getEndLoc()});
   if (!request_.caller.empty()) {
     provide();
     return {std::move(region_)};

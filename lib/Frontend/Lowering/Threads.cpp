@@ -39,11 +39,22 @@ std::optional<Lowering::Value> Lowering::threadQuery(const FunctionDecl &callee)
       {"omp_get_num_threads", &Surroundings::threads},
       {"omp_get_team_num", &Surroundings::team},
       {"omp_get_num_teams", &Surroundings::teams}};
+  if (callee.getIdentifier() && callee.getName() == "omp_get_thread_num" &&
+      !source_.annotations.honoured.openmp)
+    memory_.note("hides threads");
   const auto query = isOpenMpQuery(callee) ? queries.find(callee.getName()) : queries.end();
   if (query == queries.end()) return std::nullopt;
   if (!(surroundings_.*query->second) || memory_.isInFunction)
     needThreads("it calls '" + callee.getNameAsString() + "' for a team that is not known here");
   return Value{surroundings_.*query->second};
+}
+
+/// With a constant for the number, all iterations share what each thread would have to itself.
+void Lowering::noteHiddenNumbers(SourceRange code) {
+  const SourceRange text = context_.getSourceManager().getExpansionRange(code).getAsRange();
+  for (const SourceRange hidden : source_.annotations.pragmas.hiddenNumbers)
+    if (hidden.getBegin() <= text.getEnd() && text.getBegin() <= hidden.getEnd())
+      memory_.note("hides threads");
 }
 
 bool Lowering::isThreadLocal(const VarDecl &declaration) const {

@@ -1,14 +1,15 @@
 """Steps that hold other steps: loops, threads, handlers, processes, jumps and foreign code."""
 
-from . import clauses, dialects, directives, host, integers, kernels, names, storage
+from . import bodies, clauses, dialects, directives, host, integers, kernels, names, storage, threads
 from .model import SHORTEST, Lines, Scope, Span, Step, braced, draw
 
 
 def varied_loop(scope: Scope) -> Lines:
     """Its arrays may all be too short for one."""
     family = scope.random.choices(
-        [directives.STEPS, clauses.STEPS, integers.STEPS, names.STEPS, dialects.STEPS],
-        [27, 30, 21, 11, 11])[0]
+        [directives.STEPS, clauses.STEPS, integers.STEPS, names.STEPS, dialects.STEPS,
+         bodies.STEPS, threads.STEPS],
+        [27, 30, 21, 11, 11, 20, 20])[0]
     chosen = scope.weighted(family)
     return chosen(scope) or chosen(scope) or chosen(scope)
 
