@@ -34,7 +34,8 @@ looplift_layers(looplift-lib-layers lib
   Transforms/Utils Transforms/Simplify Transforms/Legalise Transforms/Threads
   Transforms/Loops Transforms/Library
   Transforms/Memory Transforms/Schedule Transforms/Mapping Transforms/Launch Transforms
-  CodeGen Frontend/Source Frontend/Directives Frontend/Memory Frontend/Lowering Regions Host
+  CodeGen Frontend/Source Frontend/Directives Frontend/Memory Frontend/Lowering
+  Frontend/Lowering/Parallel Regions Host
   Driver/System Driver/Options Driver/Translation Driver/Compiler Driver)
 looplift_layers(looplift-runtime-layers runtime/src
   support trace device device/cuda device/emulated memory/host memory/mirrors memory/faults

@@ -45,7 +45,8 @@ public:
       types.insert(types.end(), {"looplift_address", "long"});
       values.push_back(fmt::format("LOOPLIFT_EXTENT(({}), ({}), ({}))", pointer, first, count));
     }
-    std::string after = withdrawals_.empty() ? "" : "looplift_launched = 2; ";
+    std::string after =
+        withdrawals_.empty() ? "" : fmt::format("looplift_launched = {}; ", 1 + threadArrays_);
     for (const auto [index, variable] : llvm::enumerate(launch_.results)) {
       const Text place = placeOf(*variable);
       if (!place) return std::nullopt;
@@ -400,8 +401,8 @@ void addLaunch(const Launch &launch, const Function &function, const Instances &
   if (!writer.deposits().empty())
     chain.deposits += fmt::format("if ({}1) {{ {}}} ", *selector, writer.deposits());
   if (!writer.withdrawals().empty())
-    chain.withdrawals +=
-        fmt::format("if ({}looplift_launched == 2) {{ {}}} ", *selector, writer.withdrawals());
+    chain.withdrawals += fmt::format("if (looplift_launched == {}) {{ {}}} ", 1 + threadArrays,
+                                     writer.withdrawals());
   prepare(chain, launch, program.source());
   chain.inTeam |= launch.inTeam;
   chain.mayNotMeet |= launch.mayNotMeet;

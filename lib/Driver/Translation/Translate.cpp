@@ -98,9 +98,9 @@ protected:
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     job_.dialect.macros.install(preprocessor);
     // Ahead of the user's macros, and as a system header.
-    preprocessor.setPredefines("# 1 \"<looplift>\" 3\n" +
-                               readFile(runtimeHeaders() / "looplift/detail/device_libc.h") +
-                               preprocessor.getPredefines());
+    preprocessor.setPredefines(
+        "# 1 \"<looplift>\" 3\n" + readFile(runtimeHeaders() / "looplift/detail/device_libc.h") +
+        readFile(runtimeHeaders() / "looplift/detail/device_sse.h") + preprocessor.getPredefines());
     frontend::recordPragmas(preprocessor, job_.pragmas, job_.options.honoured.openmp);
     preprocessor.addPPCallbacks(instantiateStrings(preprocessor));
     host::recordIncludes(preprocessor, job_.includes);

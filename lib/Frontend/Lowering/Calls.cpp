@@ -114,6 +114,7 @@ std::optional<Lowering::Value> Lowering::builtin(const FunctionDecl &callee, con
   llvm::StringRef name = callee.getIdentifier() ? callee.getName() : "";
   name.consume_front("__builtin_");
   if (const auto value = memoryFunction(callee, name, call)) return value;
+  if (const auto value = elementwise(call, name)) return value;
   if (const auto value = format(call, name)) return value;
   if (name.consume_front("__sync_") && call.getNumArgs() > 0)
     return atomicBuiltin(name.rtrim("0123456789").rtrim('_'), call, *call.getArg(0),
@@ -183,7 +184,8 @@ const FunctionDecl &Lowering::definitionOf(const FunctionDecl &callee, std::size
     bare.consume_front("__builtin_");
     if (const FunctionDecl *own = ownLibraryFunction(bare)) definition = own;
   }
-  if ((!definition && !callee.hasBody(definition)) || definition->isVariadic() ||
+  if ((!definition && !callee.hasBody(definition)) ||
+      (definition->isVariadic() && definition->isExternC()) ||
       definition->getNumParams() != arguments)
     memory_.refuse("unknown-call",
                    "it calls '" + name + "', which has no body that a kernel can use",
@@ -201,6 +203,10 @@ Lowering::Value Lowering::invoke(const FunctionDecl &callee, const Place *object
                                  Arguments arguments, const Place *destination) {
   if (isElsewhere(callee, arguments.size()))
     return callOutlined(callee, object, arguments, destination);
+  // A body that looks at further arguments is refused where it does.
+  if (callee.isVariadic() && !callee.isExternC())
+    for (; arguments.size() > callee.getNumParams(); arguments = arguments.drop_back())
+      evaluate(*arguments.back());
   constexpr long mostInlined = 4000;
   const FunctionDecl &definition = definitionOf(callee, arguments.size());
   const std::string lesson = "outlined " + keyOf(&definition);
@@ -264,7 +270,7 @@ Lowering::Value Lowering::inlineBody(Frame inner, const Place *destination) {
       !type->isReferenceType() ||
       (named.isConstQualified() && layouts_.numberType(named) && !memory_.learnt("no copies"));
   const bool isPlainValue =
-      !type->isRecordType() || (!destination && type.isTriviallyCopyableType(context_));
+      !isObject(type) || (!destination && type.isTriviallyCopyableType(context_));
   const Place made = destination    ? *destination
                      : isPlainValue ? Place{}
                                     : addLocal(callee.getNameAsString(), &callee, type, true);
@@ -277,7 +283,7 @@ Lowering::Value Lowering::inlineBody(Frame inner, const Place *destination) {
                                        : rvalue(*last->getRetValue());
       if (result.number) result.number = memory_.freeze(result.number, callee.getNameAsString());
       result.place = memory_.freeze(result.place);
-      if (!type->isRecordType() || cleanups_.size() == depth) return;
+      if (!isObject(type) || cleanups_.size() == depth) return;
       const Place original = std::exchange(
           result.place, memory_.addLocal("result", keyOf(&callee), layoutOf(type), 1, true));
       copy(result.place, original, type);

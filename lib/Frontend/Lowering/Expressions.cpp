@@ -76,6 +76,7 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   const clang::Expr &expr = enter(written);
   if (const auto value = bailOut(expr)) return *value;
 
+  if (const auto value = evaluateVector(expr)) return *value;
   if (const auto *cast = dyn_cast<CastExpr>(&expr)) return evaluateCast(*cast);
   if (const auto *operation = dyn_cast<UnaryOperator>(&expr)) return evaluateUnary(*operation);
   if (const auto *operation = dyn_cast<BinaryOperator>(&expr)) return evaluateBinary(*operation);
@@ -229,7 +230,7 @@ ir::Expr Lowering::condition(const clang::Expr &expr) {
 }
 
 Lowering::Value Lowering::load(const Place &place, QualType type, const std::string &name) {
-  if (type->isRecordType() || type->isFunctionType()) return {.place = place};
+  if (isObject(type) || type->isFunctionType()) return {.place = place};
   if (type->isNullPtrType()) return {};
   if (place.bitField) return {ir::convert(loadBits(place), numberType(type))};
   if (type->isPointerType() || type->isReferenceType())
@@ -239,7 +240,7 @@ Lowering::Value Lowering::load(const Place &place, QualType type, const std::str
 }
 
 void Lowering::store(const Place &place, QualType type, const Value &value) {
-  if (type->isRecordType()) {
+  if (isObject(type)) {
     copy(place, value.place, type);
   } else if (place.bitField) {
     storeBits(place, ir::convert(value.number, numberType(type)));
@@ -268,8 +269,10 @@ Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
     evaluate(operand);
     return {};
   case CK_FunctionToPointerDecay:
-  case CK_BuiltinFnToFnPtr:
-  case CK_LValueBitCast: return {.place = lvalue(operand)};
+  case CK_BuiltinFnToFnPtr: return {.place = lvalue(operand)};
+  case CK_LValueBitCast:
+    return {.place = memory_.reinterpret(lvalue(operand), layoutOf(cast.getType()))};
+  case CK_Dynamic: return {.place = castDynamically(cast)};
   case CK_PointerToIntegral:
     return {ir::convert(memory_.addressOf(pointer(operand)), numberType(cast.getType()))};
   case CK_IntegralToPointer:
@@ -283,7 +286,8 @@ Lowering::Value Lowering::evaluateCast(const CastExpr &cast) {
   case CK_PointerToBoolean: return {condition(operand)};
   case CK_BitCast:
     if (!cast.getType()->isPointerType()) unsupported(cast);
-    return evaluate(operand);
+    return {.place = memory_.reinterpret(evaluate(operand).place,
+                                         layoutOf(cast.getType()->getPointeeType()))};
   case CK_ArrayToPointerDecay: {
     const QualType array = operand.getType();
     const auto *member = dyn_cast<MemberExpr>(operand.IgnoreParenImpCasts());

@@ -52,21 +52,6 @@ ir::Expr Lowering::addressOfFunction(const FunctionDecl &function) {
   return addressOfSymbol(function.getNameAsString(), symbolOf(function));
 }
 
-void Lowering::setVirtualTable(const Place &object, const CXXRecordDecl &record) {
-  if (!record.isDynamicClass() || (object.object && !object.object->array)) return;
-  const VTableLayout &table =
-      cast<ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(&record);
-  if (table.getNumVTables() != 1 || record.getNumVBases() != 0)
-    memory_.refuse("unsupported-type", "it makes an object with several virtual tables");
-  const std::unique_ptr<MangleContext> mangler(context_.createMangleContext());
-  std::string symbol;
-  llvm::raw_string_ostream stream(symbol);
-  mangler->mangleCXXVTable(&record, stream);
-  // Its offset to the top and its type come first.
-  memory_.storePointer(object, memory_.at(addressOfSymbol(record.getNameAsString(), symbol) +
-                                          ir::integer(2 * sizeof(void *))));
-}
-
 Lowering::Value Lowering::callThroughPointer(const CallExpr &call, const Place *destination) {
   const Place target = pointer(*call.getCallee());
   const Arguments arguments(call.getArgs(), call.getNumArgs());
@@ -122,7 +107,7 @@ Lowering::Value Lowering::callOneOf(const Expr &address,
   if (candidates.empty()) refuse();
   const Expr target = memory_.freeze(address, "callee");
   const QualType type = call.isGLValue() ? context_.VoidPtrTy : call.getType();
-  const bool isObject = type->isRecordType();
+  const bool hasPlace = isObject(type);
   const Place result = destination          ? *destination
                        : type->isVoidType() ? Place{}
                                             : addLocal("result", &call, type, true);
@@ -132,8 +117,8 @@ Lowering::Value Lowering::callOneOf(const Expr &address,
     const Expr matches = ir::binary(ir::Op::Equal, target, addressOfFunction(*candidates[next]));
     ir::Block body = arm([&] {
       const Value value =
-          invoke(*candidates[next], object, arguments, isObject ? &result : nullptr);
-      if (!type->isVoidType() && !isObject) store(result, type, value);
+          invoke(*candidates[next], object, arguments, hasPlace ? &result : nullptr);
+      if (!type->isVoidType() && !hasPlace) store(result, type, value);
     });
     memory_.emit(
         ir::branch(matches, std::move(body), nested([&] { tryFrom(next + 1); }), location));
@@ -156,11 +141,11 @@ ir::Function Lowering::signatureOf(const FunctionDecl &callee, bool hasObject) {
     function.parameters.push_back(region_->addScalar(name, type));
   };
   const QualType type = callee.getReturnType();
-  if (type->isRecordType()) add("result", ir::longType);
+  if (isObject(type)) add("result", ir::longType);
   if (hasObject) add("self", ir::longType);
   for (const ParmVarDecl *each : callee.parameters())
     add(each->getIdentifier() ? each->getNameAsString() : "unnamed", passedType(each->getType()));
-  if (!type->isVoidType() && !type->isRecordType())
+  if (!type->isVoidType() && !isObject(type))
     function.result = region_->addScalar("result", passedType(type));
   return function;
 }
@@ -238,12 +223,12 @@ const std::string &Lowering::outline(const FunctionDecl &callee, bool hasObject)
   try {
     function.body = nested([&] {
       Frame inner{.function = &callee};
-      const Place destination = type->isRecordType() ? memory_.at(ir::use(*next++)) : Place{};
+      const Place destination = isObject(type) ? memory_.at(ir::use(*next++)) : Place{};
       if (hasObject) bindObject(inner, memory_.at(ir::use(*next++)));
       for (const ParmVarDecl *each : callee.parameters()) {
         const QualType own = each->getType();
         const Expr value = ir::use(*next++);
-        if (own->isReferenceType() || own->isRecordType())
+        if (own->isReferenceType() || isObject(own))
           inner.variables[each] = memory_.at(value);
         else
           store(inner.variables[each] = addLocal(each->getNameAsString(), each, own, true), own,
@@ -270,26 +255,26 @@ const std::string &Lowering::outline(const FunctionDecl &callee, bool hasObject)
 Lowering::Value Lowering::callOutlined(const FunctionDecl &callee, const Place *object,
                                        Arguments arguments, const Place *destination) {
   const QualType type = callee.getReturnType();
-  const Place result = destination            ? *destination
-                       : type->isRecordType() ? addLocal("result", &callee, type, true)
-                                              : Place{};
+  const Place result = destination      ? *destination
+                       : isObject(type) ? addLocal("result", &callee, type, true)
+                                        : Place{};
   std::vector<Expr> values;
   const auto pass = [&](const Place &place) {
     values.push_back(memory_.freeze(memory_.addressOf(place), "at"));
   };
-  if (type->isRecordType()) pass(result);
+  if (isObject(type)) pass(result);
   if (object) pass(*object);
   for (const auto [parameter, argument] : llvm::zip(callee.parameters(), arguments)) {
     const QualType own = parameter->getType();
-    if (own->isReferenceType() || own->isRecordType())
-      pass(own->isRecordType() ? materialise(*argument) : lvalue(*argument));
+    if (own->isReferenceType() || isObject(own))
+      pass(isObject(own) ? materialise(*argument) : lvalue(*argument));
     else if (own->isPointerType())
       pass(pointer(*argument));
     else
       values.push_back(memory_.freeze(ir::convert(number(*argument), numberType(own)),
                                       parameter->getNameAsString()));
   }
-  const bool gives = !type->isVoidType() && !type->isRecordType();
+  const bool gives = !type->isVoidType() && !isObject(type);
   const Expr value =
       memory_.call(callee.isDefined() ? outline(callee, object != nullptr)
                                       : declareElsewhere(callee, object != nullptr),

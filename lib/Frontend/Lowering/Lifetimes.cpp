@@ -113,13 +113,15 @@ Lowering::Value Lowering::evaluateNew(const CXXNewExpr &expr) {
 void Lowering::evaluateDelete(const CXXDeleteExpr &expr) {
   const QualType type = expr.getDestroyedType();
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  if (!memory_.isGeneral() || expr.getOperatorDelete()->hasBody() ||
-      (record && record->hasDefinition() && record->isPolymorphic()))
-    unsupported(expr);
+  if (!memory_.isGeneral() || expr.getOperatorDelete()->hasBody()) unsupported(expr);
+  const bool isVirtual = record && record->hasDefinition() && record->getDestructor() &&
+                         record->getDestructor()->isVirtual() && !expr.isArrayForm();
   const Expr address = memory_.freeze(memory_.addressOf(pointer(*expr.getArgument())), "block");
   ir::Block body = arm([&] {
     const Place block = memory_.at(address);
-    if (type.isDestructedType() != QualType::DK_none) {
+    if (isVirtual) {
+      destroyDynamically(block, *record);
+    } else if (type.isDestructedType() != QualType::DK_none) {
       const Expr count =
           !expr.isArrayForm()
               ? ir::integer(1)

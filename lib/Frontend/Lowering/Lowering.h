@@ -69,6 +69,9 @@ Lowered lower(const Source &source, const Request &request);
 
 std::string symbolOf(const clang::DeclaratorDecl &declaration);
 
+/// Its values have a place, and are copied number by number: a struct, or one of GCC's vectors.
+inline bool isObject(clang::QualType type) { return type->isRecordType() || type->isVectorType(); }
+
 /// The math function of this name can fail, or overflow.
 bool maySetErrno(llvm::StringRef function);
 
@@ -215,6 +218,21 @@ private:
   Value partOf(const clang::UnaryOperator &operation);
   Expr complexArithmetic(ir::Op op, const Expr &left, const Expr &right);
 
+  // Vectors.cpp
+  std::optional<Value> evaluateVector(const clang::Expr &expr);
+  std::optional<Value> vectorOperator(const clang::BinaryOperator &operation);
+  std::optional<Value> elementwise(const clang::CallExpr &call, llvm::StringRef name);
+  std::function<Expr(long)> lanesOf(const clang::Expr &operand);
+  Value makeVector(const clang::Expr &expr, const std::function<Expr(long)> &lane);
+
+  // DynamicTypes.cpp
+  Expr virtualTableOf(const clang::CXXRecordDecl &record);
+  void setVirtualTable(const Place &object, const clang::CXXRecordDecl &record);
+  void forDynamicType(const Place &object, const clang::CXXRecordDecl &declared,
+                      const std::function<void(const clang::CXXRecordDecl &)> &action);
+  Place castDynamically(const clang::CastExpr &cast);
+  void destroyDynamically(const Place &object, const clang::CXXRecordDecl &declared);
+
   // Objects.cpp
   void initialise(const Place &place, clang::QualType type, const clang::Expr &value);
   void initialiseList(const Place &place, clang::QualType type, const clang::InitListExpr &list);
@@ -264,7 +282,6 @@ private:
   // Functions.cpp. An object that a call returns is made in `destination`, if there is one.
   Expr addressOfSymbol(const std::string &name, const std::string &symbol);
   Expr addressOfFunction(const clang::FunctionDecl &function);
-  void setVirtualTable(const Place &object, const clang::CXXRecordDecl &record);
   Value callThroughPointer(const clang::CallExpr &call, const Place *destination);
   Value callVirtual(const clang::CXXMethodDecl &method, const clang::CallExpr &call,
                     const Place &object, Arguments arguments, const Place *destination);
@@ -280,7 +297,7 @@ private:
   Value callOutlined(const clang::FunctionDecl &callee, const Place *object, Arguments arguments,
                      const Place *destination);
 
-  // AtomicBuiltins.cpp
+  // Parallel/AtomicBuiltins.cpp
   Expr updateAtomically(const Place &place, ir::Type type, bool acquires,
                         const std::function<Expr(const Expr &)> &update);
   Value atomicBuiltin(llvm::StringRef name, const clang::Expr &whole, const clang::Expr &address,
@@ -317,7 +334,7 @@ private:
   void lowerRepeat(const clang::Expr *before, const Action &body, const clang::Expr *step,
                    const clang::Expr *after, const clang::Stmt *declaration = nullptr);
 
-  // Clauses.cpp
+  // Parallel/Clauses.cpp
   void checkDirectives(const clang::Stmt &statement, const Annotation &annotation);
   void lowerAnnotated(const clang::Stmt &statement, Annotation annotation);
   void settlePromise(const clang::Stmt &statement, Annotation &annotation);
@@ -331,12 +348,12 @@ private:
                   const clang::VarDecl *counter, const Action &body);
   std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
 
-  // OwnVariables.cpp
+  // Parallel/OwnVariables.cpp
   bool restsOnAgreement(const ir::For &loop, const ir::Effects &effects);
   bool isIndexedByIteration(const Place &copy, const ir::Block &body,
                             const clang::VarDecl *counter);
 
-  // Threads.cpp
+  // Parallel/Threads.cpp
   [[noreturn]] void needThreads(const std::string &message) const;
   std::optional<Value> threadQuery(const clang::FunctionDecl &callee);
   void noteHiddenNumbers(clang::SourceRange code);
@@ -351,13 +368,13 @@ private:
                   const std::vector<Place> &originals);
   void lowerThreadsBlock(const clang::Stmt &block, const Annotation &annotation);
 
-  // ThreadReductions.cpp
+  // Parallel/ThreadReductions.cpp
   const clang::FunctionDecl &combinerOf(const Annotation::DeclaredReduction &reduction);
   std::vector<Place> originalsOf(const Annotation &annotation);
   Action copyToReduce(const Annotation::Reduction &reduction);
   Action copyToReduce(const Annotation::DeclaredReduction &reduction, const Place &start);
 
-  // Atomics.cpp
+  // Parallel/Atomics.cpp
   void lowerAtomic(const clang::Stmt &statement, const Annotation &annotation);
   void lowerCritical(const clang::Stmt &statement, const Annotation &annotation);
 

@@ -7,6 +7,19 @@ namespace looplift::frontend {
 
 using namespace clang;
 
+namespace {
+
+/// It has no instructions, and only keeps the compiler from looking through it.
+bool isOnlyBarrier(const GCCAsmStmt &text) {
+  for (unsigned output = 0; output < text.getNumOutputs(); ++output)
+    if (!text.isOutputPlusConstraint(output)) return false;
+  return text.getAsmString().empty() && llvm::all_of(text.children(), [](const Stmt *operand) {
+           return isa<DeclRefExpr>(cast<Expr>(operand)->IgnoreParenImpCasts());
+         });
+}
+
+} // namespace
+
 ir::Block Lowering::nested(const Action &action) {
   ir::Block block;
   const llvm::SaveAndRestore current(memory_.block, &block);
@@ -100,6 +113,8 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
       lowerPlainly(inner, annotation);
     else
       lowerStatement(&inner);
+  } else if (const auto *text = dyn_cast<GCCAsmStmt>(&statement); text && isOnlyBarrier(*text)) {
+    orderings_ += static_cast<int>(text->getNumClobbers());
   } else if (!isa<NullStmt>(statement)) {
     unsupported(statement);
   }

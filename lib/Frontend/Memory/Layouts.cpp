@@ -55,7 +55,10 @@ const Layout &Layouts::elementOf(QualType type) {
   std::ranges::sort(layout.numbers, {}, &ir::Field::offset);
   if (const auto number = storedType(element)) {
     layout.type = *number;
-
+  } else if (element->isVectorType() && layout.complete) {
+    ir::Record *record = region_.addRecord();
+    *record = {"Lanes", layout.bytes, layout.numbers};
+    layout.type = {ir::Type::Kind::Record, layout.bytes, record};
   } else if (const RecordDecl *declaration = element->getAsRecordDecl()) {
     const TypedefNameDecl *alias = declaration->getTypedefNameForAnonDecl();
     ir::Record *record = region_.addRecord();
@@ -110,6 +113,11 @@ void Layouts::flatten(QualType type, const std::string &name, long offset, Layou
   } else if (number && !type->isIncompleteArrayType() && offset % number->part().bytes == 0 &&
              layout.bytes % number->part().bytes == 0) {
     layout.numbers.push_back({name, *number, offset, count});
+  } else if (const auto *vector = type->getAs<VectorType>(); vector && !type->isExtVectorType()) {
+    flatten(context_.getConstantArrayType(vector->getElementType(),
+                                          llvm::APInt(64, vector->getNumElements()), nullptr,
+                                          ArraySizeModifier::Normal, 0),
+            name.empty() ? "lane" : name, offset, layout);
   } else if (type->isConstantArrayType() && count <= mostNestedStructs) {
     const long bytes = context_.getTypeSizeInChars(element).getQuantity();
     for (long at = 0; at < count; ++at)

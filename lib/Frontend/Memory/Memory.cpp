@@ -6,6 +6,8 @@
 #include <clang/AST/Decl.h>
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace looplift::frontend {
 
 using namespace ir;
@@ -180,6 +182,15 @@ Expr Memory::number(const Place &place, const Layout &layout) {
                  number(whole, {.type = field->type, .bytes = field->type.bytes}));
   }
   const bool matches = field && field->offset == place.offset && field->type == layout.type;
+  // A cast has laid an array over numbers that are no such member.
+  if (matches && place.inner.constant() != 0 &&
+      place.inner.constant().value_or(1) >= field->count) {
+    Place beyond = place;
+    beyond.inner = integer(0);
+    beyond.inMember = !object.element->isNumber();
+    beyond.alone = false;
+    return number(advance(beyond, place.inner, layout), layout);
+  }
   if (!object.array) {
     if (!matches && isGeneral()) return byAddress(place, layout.type);
     if (!matches) refuse("unsupported-type", "it reads '" + object.name + "' as another type");
@@ -346,6 +357,20 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
   } else {
     refuse("unsupported-type", "it walks through '" + object.name + "' as another type");
   }
+  return place;
+}
+
+Place Memory::reinterpret(Place place, const Layout &pointee) {
+  const Field *field =
+      place.object && !isByAddress(place) ? place.object->element->numberAt(place.offset) : nullptr;
+  const auto isAlike = [&](const Field &each) { return each.type == field->type; };
+  // A subscript inside a member counts that member's numbers.
+  if (!field || place.inner.constant() == 0 ||
+      (pointee.pointers.empty() && std::ranges::all_of(pointee.numbers, isAlike)))
+    return place;
+  if (isGeneral()) return at(addressOf(place));
+  if (!place.inner.constant()) return {.unknown = true};
+  place.offset += std::exchange(place.inner, integer(0))->integer * field->type.bytes;
   return place;
 }
 

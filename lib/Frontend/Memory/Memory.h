@@ -93,6 +93,8 @@ public:
 
   /// Moves a pointer by `count` elements of a layout.
   Place advance(Place place, const ir::Expr &count, const Layout &element);
+  /// The same place, for a pointer to another type.
+  Place reinterpret(Place place, const Layout &pointee);
   /// The first element of an array that is `bytes` long.
   Place decay(const Place &array, const Layout &element, long bytes, const std::string &name);
   /// `left - right` in elements of a layout.

@@ -185,7 +185,7 @@ static __inline__ const char *__looplift_bsearch(const void *key, const char *it
   return 0;
 }
 
-/* The steps of iterators in std::map and std::set. The header is red, and its own grandparent. */
+/* The trees of std::map and std::set. The header is red, and its own grandparent. */
 
 struct __looplift_node {
   int isBlack;
@@ -214,6 +214,48 @@ __looplift__Rb_tree_decrement(struct __looplift_node *node) {
   for (; node == above->left; above = above->parent) node = above;
   return above;
 }
+
+/* Puts a node above its parent. */
+static __inline__ void __looplift_rotate(struct __looplift_node *node,
+                                         struct __looplift_node *header) {
+  struct __looplift_node *old = node->parent, *above = old->parent, *moved;
+  if (node == old->left)
+    moved = old->left = node->right, node->right = old;
+  else
+    moved = old->right = node->left, node->left = old;
+  if (moved) moved->parent = old;
+  *(above == header ? &header->parent : old == above->left ? &above->left : &above->right) = node;
+  node->parent = above, old->parent = node;
+}
+
+/* The macros of the language come later. */
+#if !__is_identifier(class)
+static __inline__ void __looplift__Rb_tree_insert_and_rebalance(bool isLeft, __looplift_node *node,
+                                                                __looplift_node *parent,
+                                                                __looplift_node &header) {
+  node->isBlack = 0, node->parent = parent, node->left = node->right = 0;
+  if (parent == &header)
+    header.parent = header.left = header.right = node;
+  else
+    (isLeft ? parent->left : parent->right) = node;
+  if (parent == (isLeft ? header.left : header.right)) (isLeft ? header.left : header.right) = node;
+  while (node != header.parent && !node->parent->isBlack) {
+    __looplift_node *middle = node->parent, *top = middle->parent;
+    __looplift_node *uncle = middle == top->left ? top->right : top->left;
+    top->isBlack = 0;
+    if (uncle && !uncle->isBlack) {
+      middle->isBlack = uncle->isBlack = 1;
+      node = top;
+      continue;
+    }
+    if ((node == middle->left) != (middle == top->left)) __looplift_rotate(middle = node, &header);
+    middle->isBlack = 1;
+    __looplift_rotate(middle, &header);
+    break;
+  }
+  header.parent->isBlack = 1;
+}
+#endif
 
 /* Random numbers whose state is the caller's */
 
