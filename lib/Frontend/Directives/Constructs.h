@@ -96,6 +96,8 @@ struct Construct {
   std::optional<std::string> threadLimit = "0";
   std::optional<std::string> teamCount;
   bool keepsCounters = false;
+  /// It has a `copyin` clause, which only the host's team can honour.
+  bool copiesIn = false;
   Promise promise;
   /// The test of `num_teams`, which matters only if the teams have one thread each.
   Promise teamsPromise;

@@ -191,6 +191,7 @@ void readClause(const OMPClause &clause, ClauseReader &reader) {
   case OMPC_acq_rel:
   case OMPC_acquire:
   case OMPC_release: construct.ordersThreads = true; break;
+  case OMPC_copyin: construct.copiesIn = true; break;
   case OMPC_capture: construct.captures = true; break;
   case OMPC_schedule: {
     const auto &schedule = cast<OMPScheduleClause>(clause);

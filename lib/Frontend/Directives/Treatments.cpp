@@ -128,6 +128,9 @@ Treatment treatmentOf(llvm::omp::Clause clause) {
   case OMPC_schedule:
   case OMPC_nowait:
     return {Implemented, "See [parallel regions](annotations.md#parallel-regions)."};
+  case OMPC_copyin:
+    return {Implemented,
+            "The host's team copies. On a combined directive, the loop stays on the host."};
   case OMPC_depend: return {Implemented, "The launch waits for those tasks."};
   case OMPC_ordered:
   case OMPC_doacross:

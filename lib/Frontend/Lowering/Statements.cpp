@@ -227,7 +227,9 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
         reached = ir::binary(ir::Op::Or, reached,
                              isa<CaseStmt>(child) ? matches(*cast<CaseStmt>(child))
                                                   : ir::unary(ir::Op::Not, anyMatches));
-      if (isa<DeclStmt>(child)) unsupported(*child);
+      if (isa<DeclStmt>(child) &&
+          llvm::any_of(cast<DeclStmt>(child)->decls(), llvm::IsaPred<VarDecl>))
+        unsupported(*child);
       ir::Block lowered = arm([&] { lowerStatement(child); });
       const bool leaves = !lowered.empty() && lowered.back().is<ir::Break>();
       ir::Block &block = *memory_.block;

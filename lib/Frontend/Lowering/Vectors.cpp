@@ -53,7 +53,11 @@ std::optional<Lowering::Value> Lowering::vectorOperator(const BinaryOperator &op
   const auto left = lanesOf(*operation.getLHS());
   const auto right = lanesOf(*operation.getRHS());
   const Value result = makeVector(operation, [&](long lane) {
-    const Expr value = arithmetic(kind, left(lane), right(lane));
+    Expr first = left(lane);
+    // Lanes wrap around.
+    if (first->type.isInteger() && llvm::is_contained({BO_Add, BO_Sub, BO_Mul, BO_Shl}, kind))
+      first = ir::convert(first, {ir::Type::Kind::Unsigned, first->type.bytes});
+    const Expr value = arithmetic(kind, first, right(lane));
     return operation.isComparisonOp() ? ir::select(value, ir::integer(-1), ir::integer(0)) : value;
   });
   if (operation.isAssignmentOp())

@@ -17,11 +17,11 @@ void loops(int *a, int n, int sum) {
   // CHECK: [[@LINE+2]]:{{.*}} Clang does not accept 'omp parallel for' (extra tokens
 #pragma omp parallel for vendor(1)
   for (int i = 0; i < n; i++) a[i] = i;
-  // CHECK: [[@LINE+2]]:{{.*}} the clause 'copyin' is not supported [unsupported-directive]
+  // CHECK: [[@LINE+2]]:{{.*}} whose 'copyin' needs a block of its own
 #pragma omp parallel for copyin(seed)
   for (int i = 0; i < n; i++) a[i] = i;
-  // CHECK: [[@LINE+2]]:{{.*}} its reduction is user-defined
-#pragma omp parallel for reduction(longest : sum)
+  // CHECK: [[@LINE+2]]:{{.*}} under a directive that hides their shares
+#pragma omp parallel master taskloop reduction(longest : sum)
   for (int i = 0; i < n; i++) sum += a[i];
   // CHECK: [[@LINE+2]]:{{.*}} 'omp metadirective' is not supported
 #pragma omp metadirective default(parallel for)

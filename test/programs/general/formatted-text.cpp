@@ -23,7 +23,7 @@ int main() {
   const char *const words[] = {"", "one", "a longer word"};
 #pragma omp parallel for
   for (int i = 0; i < 64; i++) {
-    const long big = i % 8 == 0 ? 0 : (i % 2 ? -1 : 1) * (long)((1UL << i) - i % 3);
+    const long big = i % 8 == 0 ? 0 : (long)((i % 2 ? -1UL : 1) * ((1UL << i) - i % 3));
     const int small = (int)big;
     int at = std::sprintf(lines[i], "%d|%+5d|%-7i|% 08d|%.0d|%8.3d|%hhd|%hu|%ld|%zu|", small, small, small, small, small,
                           small, small, small, big, (size_t)big);

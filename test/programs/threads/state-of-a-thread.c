@@ -54,7 +54,7 @@ int main(void) {
     out[i] = next() >> 24;
     visits[i % 3]++;
   }
-#pragma omp parallel num_threads(Threads)
+#pragma omp parallel num_threads(Threads) copyin(state)
   {
     int me = omp_get_thread_num();
 #pragma omp for
