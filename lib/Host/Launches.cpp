@@ -321,10 +321,14 @@ std::optional<std::pair<Position, Position>> extentOf(const Body &body, const La
   if (first == noNode || last == noNode || first == 0) return std::nullopt;
   const auto begin = source.beforeStatement(*body[first], launch.outerPragmas);
   const auto end = source.afterStatement(*body[last]);
-  if (!begin || !end || begin->file != end->file) return std::nullopt;
+  if (!begin || !end) return std::nullopt;
+  // A header may hold just the pragma.
+  const Position start = source.endOfExpansion(body[first]->getBeginLoc());
+  if (start.file != end->file) return std::nullopt;
+  const unsigned earliest = begin->file == end->file ? begin->offset : start.offset;
   const auto isInside = [&](SourceLocation token) {
     const Position position = source.endOfExpansion(token);
-    return position.file == end->file && begin->offset < position.offset &&
+    return position.file == end->file && earliest < position.offset &&
            position.offset <= end->offset;
   };
   // The macro in which the statements end may go on to hold more.

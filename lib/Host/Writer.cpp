@@ -70,8 +70,11 @@ public:
       edits_[insertion.begin].text += insertion.opening;
     }
     // What opened last closes first.
-    std::ranges::stable_sort(insertions, {},
-                             [](auto &insertion) { return insertion.begin.offset; });
+    std::ranges::stable_sort(insertions, [&](const Insertion &left, const Insertion &right) {
+      return sources_.isBeforeInTranslationUnit(
+          sources_.getComposedLoc(left.begin.file, left.begin.offset),
+          sources_.getComposedLoc(right.begin.file, right.begin.offset));
+    });
     for (const Insertion &insertion : insertions)
       edits_[insertion.end].text.insert(0, insertion.closing);
     chooseHeaders();

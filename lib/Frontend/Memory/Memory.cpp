@@ -199,6 +199,10 @@ Expr Memory::number(const Place &place, const Layout &layout) {
     return element(variable, {place.index * integer(field->count) + place.inner});
   }
   const bool single = !object.element->isNumber() || (place.alone && place.index.constant() == 0);
+  // As an element, a store to it would count as one to the members that the launcher has read.
+  if (single && isGeneral() && !object.element->pointers.empty() &&
+      learnt("addressed " + object.key))
+    return byAddress(place, layout.type);
   if (single && !learnt("indexed " + object.key))
     if (const Expr offset = byteOffset(place, layout.bytes)) {
       const bool inLibrary = field && field->name.find("_M_") != std::string::npos;

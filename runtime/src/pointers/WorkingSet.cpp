@@ -77,9 +77,14 @@ void WorkingSet::declare(Region::State &state) {
     if (!isRecent(std::max(witness.read, witness.written))) continue;
     if (kept.empty() || !state.reached.back().range.contains(witness.address)) {
       const Reached window = windowAround(state.mirrors(), witness.address);
-      if (window.range.empty() || kept.size() == detail::Outcome::mostWindows) continue;
+      // A block's mirror goes with it. What has taken its place is anybody's, even the device's.
+      const bool isOthers = !witness.isNew && state.mirrors().isGuarding() &&
+                            !window.allocation.pages().empty() &&
+                            !state.mirrors().find(witness.address);
+      if (isOthers || window.range.empty() || kept.size() == detail::Outcome::mostWindows) continue;
       state.reached.push_back(window);
       kept.push_back(witness);
+      kept.back().isNew = false;
     }
     kept.back().read = std::max(kept.back().read, witness.read);
     kept.back().written = std::max(kept.back().written, witness.written);

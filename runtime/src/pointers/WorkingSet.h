@@ -8,12 +8,14 @@
 namespace looplift {
 
 struct WorkingSet {
-  /// An address that a kernel has used. It stands for whatever lies around it now.
+  /// An address that a kernel has used. It stands for what lies around it.
   struct Witness {
     Address address;
     /// The launches that last read and wrote there, or zero.
     long read;
     long written;
+    /// No launch has had it yet.
+    bool isNew = true;
   };
 
   /// Declares a window for each witness that is recent, and drops the others. The two lists then

@@ -1,0 +1,4 @@
+#ifndef SEQUENTIAL
+puts("a loop");
+#pragma omp parallel for
+#endif
