@@ -35,6 +35,11 @@ public:
       if (!argument.mustAgree || launch_.condition.find("looplift_agrees") == std::string::npos)
         continue;
       const int hash = launch_.byThread ? 1 : 0;
+      if (argument.pointeeBytes > 0) {
+        mixing_ +=
+            fmt::format("LOOPLIFT_MIX_POINTEE({}, {}, {}); ", hash, *value, argument.pointeeBytes);
+        continue;
+      }
       const bool isReal = argument.type == "float" || argument.type == "double";
       mixing_ +=
           argument.ownBytes > 0

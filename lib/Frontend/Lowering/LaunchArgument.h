@@ -46,6 +46,8 @@ struct LaunchArgument {
   /// The threads of a team must all have the same value, or as many bytes at that address.
   bool mustAgree = false;
   long ownBytes = 0;
+  /// Or, if the pointer leads to each thread's stack, the same in this many bytes there.
+  long pointeeBytes = 0;
   /// For an Address with no variable, the name of a structured binding.
   std::string symbol = {};
   /// An Address is that of where these lead.

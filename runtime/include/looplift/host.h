@@ -73,9 +73,15 @@ void looplift_withdraw(void *team, int array);
 void looplift_leave_team(void *team);
 /* The same array for a team that has yet to start. It lasts until the next call with its number. */
 looplift_address looplift_ask_threads(int array, int threads, looplift_address (*value)(void));
-void looplift_mix(unsigned long *hash, unsigned long word);
-void looplift_mix_real(unsigned long *hash, double value);
-void looplift_mix_bytes(unsigned long *hash, looplift_address first, long bytes);
+/* A thread has three hashes. The first two differ only for a pointer to a stack: one takes
+   the pointer, and the other the bytes there. The third is for a launch that tells threads apart.
+ */
+void looplift_mix(unsigned long *hashes, int by_thread, unsigned long word);
+void looplift_mix_real(unsigned long *hashes, int by_thread, double value);
+void looplift_mix_bytes(unsigned long *hashes, int by_thread, looplift_address first, long bytes);
+void looplift_mix_pointee(unsigned long *hashes, int by_thread, looplift_address first, long bytes);
+/* Clears the first thread's flag, after its hashes, for each that differs. */
+void looplift_compare_hashes(unsigned long *first, const unsigned long *own);
 /* The launcher before has failed, and not for its cost. */
 int looplift_wants_alternative(void);
 
@@ -200,18 +206,15 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 /* These come before it. The threads compare a hash of the variables that each has its own of. */
 #define LOOPLIFT_TEAM_DECIDES                                                                      \
   int looplift_launched = looplift_is_enabled() && !looplift_is_verifying();                       \
-  unsigned long looplift_own[4] = {0, 0, 1, 1}, *looplift_first = looplift_own
-#define looplift_agrees (looplift_first[2] != 0)
+  unsigned long looplift_own[6] = {0, 0, 0, 1, 1, 1}, *looplift_first = looplift_own
+#define looplift_agrees (looplift_first[3] != 0 || looplift_first[4] != 0)
 /* A launch that tells the threads apart needs less. */
-#define looplift_agrees_by_thread (looplift_first[3] != 0)
+#define looplift_agrees_by_thread (looplift_first[5] != 0)
 #define LOOPLIFT_AGREE_ANYWAY (void)looplift_first;
 #define LOOPLIFT_AGREE_ON(...)                                                                     \
   if (looplift_launched) {                                                                         \
     __VA_ARGS__ _Pragma("omp single copyprivate(looplift_first)") looplift_first = looplift_own;   \
-    if (looplift_first[0] != looplift_own[0])                                                      \
-      __atomic_store_n(looplift_first + 2, 0, __ATOMIC_RELAXED);                                   \
-    if (looplift_first[1] != looplift_own[1])                                                      \
-      __atomic_store_n(looplift_first + 3, 0, __ATOMIC_RELAXED);                                   \
+    looplift_compare_hashes(looplift_first, looplift_own);                                         \
   }
 /* These stand around it if a barrier might never end. */
 #define LOOPLIFT_MEET                                                                              \
@@ -235,9 +238,12 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
   if (looplift_team) {                                                                             \
     __VA_ARGS__ looplift_leave_team(looplift_team);                                                \
   }
-#define LOOPLIFT_MIX(hash, ...) looplift_mix(looplift_own + hash, (unsigned long)(__VA_ARGS__))
-#define LOOPLIFT_MIX_REAL(hash, ...) looplift_mix_real(looplift_own + hash, (double)(__VA_ARGS__))
-#define LOOPLIFT_MIX_BYTES(hash, ...) looplift_mix_bytes(looplift_own + hash, __VA_ARGS__)
+#define LOOPLIFT_MIX(by_thread, ...)                                                               \
+  looplift_mix(looplift_own, by_thread, (unsigned long)(__VA_ARGS__))
+#define LOOPLIFT_MIX_REAL(by_thread, ...)                                                          \
+  looplift_mix_real(looplift_own, by_thread, (double)(__VA_ARGS__))
+#define LOOPLIFT_MIX_BYTES(...) looplift_mix_bytes(looplift_own, __VA_ARGS__)
+#define LOOPLIFT_MIX_POINTEE(...) looplift_mix_pointee(looplift_own, __VA_ARGS__)
 
 #define LOOPLIFT_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define LOOPLIFT_WAIT_FOR(...) LOOPLIFT_PRAGMA(omp taskwait __VA_ARGS__)

@@ -1,10 +1,13 @@
 // What launches ask about the OpenMP team around them.
 #include "looplift/host.h"
+#include "memory/host/Pages.h"
+#include "memory/host/ThreadState.h"
 #include "support/Interval.h"
 #include "trace/Counters.h"
 #include "trace/Report.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <climits>
 #include <string_view>
@@ -18,6 +21,8 @@ extern "C" [[gnu::weak]] int omp_get_max_threads();
 extern "C" [[gnu::weak]] int omp_get_thread_limit();
 extern "C" [[gnu::weak]] int omp_get_level();
 extern "C" [[gnu::weak]] int omp_get_dynamic();
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" void *__libc_stack_end;
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -27,6 +32,31 @@ int orHost(bool holds, const char *reason) {
   looplift::trace("a loop runs on the host: %s", reason);
   ++looplift::counters.hostFallbacks;
   return 0;
+}
+
+enum Hash { ByPointer, ByPointee, ByThread, Hashes };
+
+void mix(unsigned long &hash, unsigned long word) {
+  // The finaliser of SplitMix64.
+  word += hash + 0x9e3779b97f4a7c15;
+  word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+  word = (word ^ word >> 27) * 0x94d049bb133111eb;
+  hash = word ^ word >> 31;
+}
+
+/// The calling thread's, or the main thread's: that one cannot tell its own copies from what it
+/// shares.
+bool isOnStack(looplift::Interval range) {
+  constexpr looplift::Address usualBytes = 8 << 20;
+  const looplift::Address top = looplift::addressOf(__libc_stack_end);
+  return (looplift::Interval{top - usualBytes, top}.contains(range) ||
+          looplift::ThreadState::own().ownStack().contains(range)) &&
+         !looplift::pages::mayFault(range, looplift::HostAccess::Read);
+}
+
+unsigned long hashOf(looplift_address first, long bytes) {
+  return std::hash<std::string_view>()(
+      {looplift::pointerTo(looplift::addressOf(first)), static_cast<std::size_t>(bytes)});
 }
 
 } // namespace
@@ -58,19 +88,31 @@ int looplift_has_threads(int several) {
                               "cannot show it to be parallel");
 }
 
-void looplift_mix(unsigned long *hash, unsigned long word) {
-  // The finaliser of SplitMix64.
-  word += *hash + 0x9e3779b97f4a7c15;
-  word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-  word = (word ^ word >> 27) * 0x94d049bb133111eb;
-  *hash = word ^ word >> 31;
+void looplift_mix(unsigned long *hashes, int by_thread, unsigned long word) {
+  if (by_thread != 0) return mix(hashes[ByThread], word);
+  mix(hashes[ByPointer], word);
+  mix(hashes[ByPointee], word);
 }
 
-void looplift_mix_real(unsigned long *hash, double value) {
-  looplift_mix(hash, std::bit_cast<unsigned long>(value));
+void looplift_mix_real(unsigned long *hashes, int by_thread, double value) {
+  looplift_mix(hashes, by_thread, std::bit_cast<unsigned long>(value));
 }
 
-void looplift_mix_bytes(unsigned long *hash, looplift_address first, long bytes) {
-  looplift_mix(hash, std::hash<std::string_view>()({looplift::pointerTo(looplift::addressOf(first)),
-                                                    static_cast<std::size_t>(bytes)}));
+void looplift_mix_bytes(unsigned long *hashes, int by_thread, looplift_address first, long bytes) {
+  looplift_mix(hashes, by_thread, hashOf(first, bytes));
+}
+
+void looplift_mix_pointee(unsigned long *hashes, int by_thread, looplift_address first,
+                          long bytes) {
+  const looplift::Address address = looplift::addressOf(first);
+  if (by_thread != 0 || !isOnStack(looplift::Interval::at(address, bytes)))
+    return looplift_mix(hashes, by_thread, address);
+  mix(hashes[ByPointer], address);
+  mix(hashes[ByPointee], hashOf(first, bytes));
+}
+
+void looplift_compare_hashes(unsigned long *first, const unsigned long *own) {
+  for (int hash = 0; hash < Hashes; ++hash)
+    if (first[hash] != own[hash])
+      std::atomic_ref(first[Hashes + hash]).store(0, std::memory_order_relaxed);
 }

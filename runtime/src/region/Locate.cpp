@@ -74,6 +74,18 @@ void goPastTheRecord(ArrayUse &use, Interval range) {
   use.use &= ~(Overwrites | Fills);
 }
 
+/// A member array does not reach the members that the launcher has read. The last may be longer
+/// than it is declared.
+Interval withinMember(const State &state, const ArrayUse &use, Interval range) {
+  const auto member = std::ranges::find(state.extents, use.base, &Interval::first);
+  if (member == state.extents.end()) return range;
+  for (const Interval load : state.loads) {
+    if (load.overlaps(range) && load.end <= member->first) range.first = member->first;
+    if (load.overlaps(range) && load.first >= member->end) range.end = member->end;
+  }
+  return range;
+}
+
 /// False if nothing bounds the use.
 bool locate(State &state, ArrayUse &use) {
   const std::optional<Interval> range = hull(use);
@@ -88,7 +100,7 @@ bool locate(State &state, ArrayUse &use) {
   // A footprint far outside its object comes of unsigned arithmetic that wrapped round.
   constexpr Address farOutside = Address{1} << 30;
   const bool plausible = range && range->end <= object.end + farOutside;
-  use.range = plausible ? *range & object : object;
+  use.range = plausible ? *range & object : withinMember(state, use, object);
   if (!plausible) use.use &= ~(Overwrites | Fills | InPlace);
   if (plausible && !perhaps && !object.contains(*range)) goPastTheRecord(use, *range);
   if (use.range.empty()) {

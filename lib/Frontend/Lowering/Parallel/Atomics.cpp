@@ -91,7 +91,8 @@ void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annot
   } else if (storesElement) {
     block.back().to<Store>().atomic = true;
   }
-  if (captures || !storesElement) ++observations_;
+  // A loop around a capture seldom waits. If it does, a general kernel gives up in the end.
+  if (captures || !storesElement) ++(captures && memory_.isGeneral() ? retries_ : observations_);
   append(*memory_.block, std::move(block));
 }
 

@@ -8,6 +8,32 @@ namespace looplift::frontend {
 
 using namespace clang;
 
+namespace {
+
+/// How many of an array's first bytes hold all that the region reads of it, if they are few and it
+/// does nothing else with the array. Otherwise zero.
+long bytesRead(ir::Variable *array, const ir::Region &region, const ir::For &loop,
+               const ir::Effects &effects) {
+  constexpr long mostBytes = 512;
+  long end = effects.written.contains(array) ? mostBytes + 1 : 0;
+  const auto reach = [&](const ir::Expr &offset, long bytes) {
+    end = std::max(end, offset && offset.constant() >= 0 ? offset->integer + bytes : mostBytes + 1);
+  };
+  for (const ir::Input &input : region.inputs)
+    if (input.base == array || input.origin == array) {
+      const bool isRead = input.kind == ir::Input::Kind::Load &&
+                          (input.variable->isArray() || !effects.written.contains(input.variable));
+      reach(isRead ? input.value : ir::Expr(),
+            input.variable->isArray() ? ir::longType.bytes : input.variable->type.bytes);
+    }
+  ir::visitExprs(loop, [&](const ir::Expr &part) {
+    if (part->variable == array) reach(part[0] * ir::integer(array->type.bytes), array->type.bytes);
+  });
+  return end <= mostBytes ? end : 0;
+}
+
+} // namespace
+
 /// Marks the arguments that must agree. False if an iteration may see what an earlier one has left.
 bool Lowering::restsOnAgreement(const ir::For &loop, const ir::Effects &effects) {
   const ir::Variables exposed = analysis::exposedReads(loop.body);
@@ -29,8 +55,11 @@ bool Lowering::restsOnAgreement(const ir::For &loop, const ir::Effects &effects)
     if (!variable->isArray() && carries(variable)) return false;
     argument.mustAgree = variable->isArray() || !effects.written.contains(variable);
     if (isSelf || argument.kind != LaunchArgument::Kind::Address ||
-        argument.variable->getType()->isReferenceType())
+        argument.variable->getType()->isReferenceType()) {
+      if (variable->isArray() && argument.captures.empty())
+        argument.pointeeBytes = bytesRead(variable, *region_, loop, effects);
       continue;
+    }
     // Each thread's object lies elsewhere, so its bytes count.
     const QualType type = named->type();
     const auto isHoisted = [&](const ir::Input &each) {
