@@ -53,15 +53,15 @@ void tieByVariables(const For &loop, const Effects &whole, Graph &precedes) {
 }
 
 void orderByArrays(const Dependences &dependences, bool independent, Graph &precedes) {
-  for (const Access &a : dependences.accesses())
-    for (const Access &b : dependences.accesses()) {
-      if (a.array() != b.array() || (!a.writes && !b.writes)) continue;
-      const std::size_t from = dependences.childOf(a);
-      const std::size_t to = dependences.childOf(b);
-      if (precedes[from][to]) continue;
-      precedes[from][to] = (from < to && dependences.mayOverlap(a, b, Order::Same)) ||
-                           (!independent && dependences.mayOverlap(a, b, Order::Earlier));
-    }
+  std::map<const Variable *, std::vector<std::pair<const Access *, std::size_t>>> byArray;
+  for (const Access &access : dependences.accesses())
+    byArray[access.array()].emplace_back(&access, dependences.childOf(access));
+  for (const auto &[array, accesses] : byArray)
+    for (const auto &[a, from] : accesses)
+      for (const auto &[b, to] : accesses)
+        if ((a->writes || b->writes) && !precedes[from][to])
+          precedes[from][to] = (from < to && dependences.mayOverlap(*a, *b, Order::Same)) ||
+                               (!independent && dependences.mayOverlap(*a, *b, Order::Earlier));
 }
 
 } // namespace
@@ -71,6 +71,14 @@ Dependences::Dependences(const For &loop, const Nest &context, Solver &solver)
       accesses_(accessesOf(loop.body, inside({}, loop))) {
   std::erase_if(accesses_,
                 [&](const Access &access) { return !effects_.written.contains(access.array()); });
+  using Levels = std::vector<std::tuple<const Stmt *, const Variable *, Expr>>;
+  std::map<std::pair<Expr, Levels>, const Access *> firsts;
+  for (const Access &access : accesses_) {
+    Levels levels;
+    for (const Level &level : access.nest)
+      levels.emplace_back(level.statement, level.counter, level.condition);
+    firstAlike_[&access] = firsts.try_emplace({access.element, levels}, &access).first->second;
+  }
 }
 
 std::size_t Dependences::childOf(const Access &access) const {
@@ -93,6 +101,19 @@ isl_set *Dependences::distances(const Access &a, const Access &b, bool &exact) c
 
 bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) const {
   if (a.array() != b.array() || a.element->field != b.element->field) return false;
+  for (std::size_t axis = 0; axis < a.element->operands.size(); ++axis)
+    if (const auto left = a.element[axis].constant(), right = b.element[axis].constant();
+        left && right && left != right)
+      return false;
+  const auto first = firstAlike_.find(&a);
+  const auto second = firstAlike_.find(&b);
+  if (first == firstAlike_.end() || second == firstAlike_.end()) return findsOverlap(a, b, order);
+  const auto [known, isNew] = overlaps_.try_emplace({first->second, second->second, order});
+  if (isNew) known->second = findsOverlap(a, b, order);
+  return known->second;
+}
+
+bool Dependences::findsOverlap(const Access &a, const Access &b, Order order) const {
   // Most pairs are settled by one subscript, with no need of isl.
   for (std::size_t axis = 0; axis < a.element->operands.size(); ++axis) {
     const Expr &subscript = a.element[axis];
@@ -113,16 +134,16 @@ bool Dependences::mayOverlap(const Access &a, const Access &b, Order order) cons
 }
 
 std::optional<int> Dependences::distance(const Access &a, const Access &b, int farthest) const {
-  if (a.uncertain || b.uncertain || !mayOverlap(a, b, Order::Earlier)) return std::nullopt;
+  const auto isBranch = [](const Level &level) { return !level.counter; };
+  if (a.uncertain || b.uncertain || std::ranges::any_of(a.nest, isBranch) ||
+      std::ranges::any_of(b.nest, isBranch) || !mayOverlap(a, b, Order::Earlier))
+    return std::nullopt;
   for (std::size_t axis = 0; axis < a.element->operands.size(); ++axis) {
     int counters = 0;
     for (const Level &level : a.nest)
       counters += level.counter && mentions(a.element[axis], level.counter) ? 1 : 0;
     if (counters > 1 || !constantDifference(a.element[axis], b.element[axis])) return std::nullopt;
   }
-  const auto isBranch = [](const Level &level) { return !level.counter; };
-  if (std::ranges::any_of(a.nest, isBranch) || std::ranges::any_of(b.nest, isBranch))
-    return std::nullopt;
   bool exact = true;
   isl_set *all = distances(a, b, exact);
   for (int steps = 1; exact && all && steps <= farthest; ++steps)

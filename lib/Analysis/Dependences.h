@@ -13,6 +13,7 @@ class Dependences {
 public:
   /// `context` holds the levels around the loop. Both must outlive this object.
   Dependences(const ir::For &loop, const Nest &context, Solver &solver);
+  Dependences(const Dependences &) = delete;
 
   /// Those in the loop's body. Their nests start with the loop.
   const std::vector<Access> &accesses() const { return accesses_; }
@@ -28,6 +29,7 @@ public:
   std::optional<std::pair<Access, Access>> carriedBy(const ir::Variable *array) const;
 
 private:
+  bool findsOverlap(const Access &a, const Access &b, Order order) const;
   /// Sets `exact` if it holds no distance that the program cannot have.
   isl_set *distances(const Access &a, const Access &b, bool &exact) const;
 
@@ -37,6 +39,9 @@ private:
   ir::Effects effects_;
   std::vector<Access> accesses_;
   mutable std::map<const ir::Stmt *, std::size_t> children_;
+  /// For each access, the first to the same element in the same nest. Long bodies repeat many.
+  std::map<const Access *, const Access *> firstAlike_;
+  mutable std::map<std::tuple<const Access *, const Access *, Order>, bool> overlaps_;
 };
 
 /// A block may touch an element, whose subscripts it leaves alone, under other subscripts.

@@ -130,7 +130,7 @@ bool LaunchBuilder::liftOnTrust(Request request, const Setting &setting, Launch 
   const bool isSame = isProven && file_.launches.back().launcher == file_.launches[first].launcher;
   launch.condition = otherwise;
   const bool isByThread =
-      !isProven && mayHaveScratch && liftByThread(request, setting, launch, ignored);
+      !servesAll && mayHaveScratch && liftByThread(request, setting, launch, ignored);
   file_.remarks.resize(remarks);
   for (Launch &second : llvm::drop_begin(file_.launches, end))
     second.isAlternative = true, second.notes.clear();

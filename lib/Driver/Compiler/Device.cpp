@@ -21,9 +21,10 @@ bool fuses(const CompilerOptions &options, const CompilerArguments &arguments) {
 
 Words cudaCommand(const CompilerOptions &options, const CompilerArguments &arguments) {
   // The two diagnostics are calls of host functions and uses of long double in device code, which
-  // nvcc would otherwise compile to something else.
-  Words command = {nvccOf(options), "-O3", "-std=c++17", "-diag-error=20011,20208",
-                   "-Xcompiler=-fPIC"};
+  // nvcc would otherwise compile to something else. Users cannot act on unused generated names.
+  Words command = {
+      nvccOf(options),   "-O3", "-std=c++17", "-diag-error=20011,20208", "-diag-suppress=177,550",
+      "-Xcompiler=-fPIC"};
   // One pass through the front end gives both PTX for any supported GPU and code for sm_90.
   if (options.architectures.empty())
     append(command, {"-arch=compute_75", "-code=compute_75,sm_90"});

@@ -48,12 +48,15 @@ bool mayBeMatrixVector(const For &loop) {
 void inlineLocals(Block &block) {
   constexpr long largest = 100;
   for (auto at = block.begin(); at != block.end();) {
-    Block rest(at + 1, block.end());
-    const Effects effects(rest);
     const auto *local = at->as<Declare>();
-    if (!local || !local->value || local->value->size > largest ||
-        !contains(rest, [](const Stmt &s) { return s.is<For>() || !addedBy(s).empty(); }) ||
-        effects.written.contains(local->variable) || !effects.leavesAlone(local->value)) {
+    const auto holdsInRest = [&] {
+      const Block rest(at + 1, block.end());
+      if (!contains(rest, [](const Stmt &s) { return s.is<For>() || !addedBy(s).empty(); }))
+        return false;
+      const Effects effects(rest);
+      return !effects.written.contains(local->variable) && effects.leavesAlone(local->value);
+    };
+    if (!local || !local->value || local->value->size > largest || !holdsInRest()) {
       ++at;
       continue;
     }

@@ -323,7 +323,8 @@ void Region::maySetErrno() { state_->maySetErrno = true; }
 
 bool Region::decline(const char *reason) {
   state_->obstacle = reason;
-  trace("runs on the host: %s", reason);
+  const bool triesAgain = state_->hasAlternative && reason != tooSmall;
+  trace("%s: %s", triesAgain ? "tries its body as written" : "runs on the host", reason);
   return false;
 }
 
