@@ -178,7 +178,7 @@ private:
   Text valuesOfThreads(const LaunchArgument &argument) {
     const int array = threadArrays_++;
     if (!launch_.inTeam) {
-      const Text address = addressOfGlobal(*argument.variable);
+      Text address = addressOfGlobal(*argument.variable);
       const auto count = llvm::find_if(launch_.arguments, [](const LaunchArgument &each) {
         return each.symbol.starts_with("looplift_threads_for(");
       });

@@ -52,7 +52,7 @@ std::optional<Lowering::Value> Lowering::vectorOperator(const BinaryOperator &op
                                  : operation.getOpcode();
   const auto left = lanesOf(*operation.getLHS());
   const auto right = lanesOf(*operation.getRHS());
-  const Value result = makeVector(operation, [&](long lane) {
+  Value result = makeVector(operation, [&](long lane) {
     Expr first = left(lane);
     // Lanes wrap around.
     if (first->type.isInteger() && llvm::is_contained({BO_Add, BO_Sub, BO_Mul, BO_Shl}, kind))

@@ -76,10 +76,10 @@ looplift_address looplift_ask_threads(int array, int threads, looplift_address (
 /* A thread has three hashes. The first two differ only for a pointer to a stack: one takes
    the pointer, and the other the bytes there. The third is for a launch that tells threads apart.
  */
-void looplift_mix(unsigned long *hashes, int by_thread, unsigned long word);
-void looplift_mix_real(unsigned long *hashes, int by_thread, double value);
-void looplift_mix_bytes(unsigned long *hashes, int by_thread, looplift_address first, long bytes);
-void looplift_mix_pointee(unsigned long *hashes, int by_thread, looplift_address first, long bytes);
+void looplift_mix(unsigned long *hashes, int varies, unsigned long word);
+void looplift_mix_real(unsigned long *hashes, int varies, double value);
+void looplift_mix_bytes(unsigned long *hashes, int varies, looplift_address first, long bytes);
+void looplift_mix_pointee(unsigned long *hashes, int varies, looplift_address first, long bytes);
 /* Clears the first thread's flag, after its hashes, for each that differs. */
 void looplift_compare_hashes(unsigned long *first, const unsigned long *own);
 /* The launcher before has failed, and not for its cost. */
@@ -238,10 +238,9 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
   if (looplift_team) {                                                                             \
     __VA_ARGS__ looplift_leave_team(looplift_team);                                                \
   }
-#define LOOPLIFT_MIX(by_thread, ...)                                                               \
-  looplift_mix(looplift_own, by_thread, (unsigned long)(__VA_ARGS__))
-#define LOOPLIFT_MIX_REAL(by_thread, ...)                                                          \
-  looplift_mix_real(looplift_own, by_thread, (double)(__VA_ARGS__))
+#define LOOPLIFT_MIX(varies, ...) looplift_mix(looplift_own, varies, (unsigned long)(__VA_ARGS__))
+#define LOOPLIFT_MIX_REAL(varies, ...)                                                             \
+  looplift_mix_real(looplift_own, varies, (double)(__VA_ARGS__))
 #define LOOPLIFT_MIX_BYTES(...) looplift_mix_bytes(looplift_own, __VA_ARGS__)
 #define LOOPLIFT_MIX_POINTEE(...) looplift_mix_pointee(looplift_own, __VA_ARGS__)
 

@@ -42,7 +42,8 @@ std::array<Attempts, 509> attempts;
 bool meet(std::atomic_ref<unsigned> arrivals, unsigned threads, Attempts &loop) {
   constexpr unsigned calledOff = 1U << 31;
   unsigned seen = ++arrivals;
-  const bool skips = seen == 1 && loop.toSkip > 0 && loop.toSkip-- > 0;
+  const bool skips = seen == 1 && loop.toSkip > 0;
+  if (skips) --loop.toSkip;
   const auto deadline = std::chrono::steady_clock::now() +
                         (looplift::settings().offload == looplift::Offload::Always ? 1000ms : 20ms);
   for (; seen < threads; seen = arrivals) {

@@ -88,25 +88,24 @@ int looplift_has_threads(int several) {
                               "cannot show it to be parallel");
 }
 
-void looplift_mix(unsigned long *hashes, int by_thread, unsigned long word) {
-  if (by_thread != 0) return mix(hashes[ByThread], word);
+void looplift_mix(unsigned long *hashes, int varies, unsigned long word) {
+  if (varies != 0) return mix(hashes[ByThread], word);
   mix(hashes[ByPointer], word);
   mix(hashes[ByPointee], word);
 }
 
-void looplift_mix_real(unsigned long *hashes, int by_thread, double value) {
-  looplift_mix(hashes, by_thread, std::bit_cast<unsigned long>(value));
+void looplift_mix_real(unsigned long *hashes, int varies, double value) {
+  looplift_mix(hashes, varies, std::bit_cast<unsigned long>(value));
 }
 
-void looplift_mix_bytes(unsigned long *hashes, int by_thread, looplift_address first, long bytes) {
-  looplift_mix(hashes, by_thread, hashOf(first, bytes));
+void looplift_mix_bytes(unsigned long *hashes, int varies, looplift_address first, long bytes) {
+  looplift_mix(hashes, varies, hashOf(first, bytes));
 }
 
-void looplift_mix_pointee(unsigned long *hashes, int by_thread, looplift_address first,
-                          long bytes) {
+void looplift_mix_pointee(unsigned long *hashes, int varies, looplift_address first, long bytes) {
   const looplift::Address address = looplift::addressOf(first);
-  if (by_thread != 0 || !isOnStack(looplift::Interval::at(address, bytes)))
-    return looplift_mix(hashes, by_thread, address);
+  if (varies != 0 || !isOnStack(looplift::Interval::at(address, bytes)))
+    return looplift_mix(hashes, varies, address);
   mix(hashes[ByPointer], address);
   mix(hashes[ByPointee], hashOf(first, bytes));
 }

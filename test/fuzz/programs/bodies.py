@@ -21,7 +21,8 @@ def linked_list(scope: Scope, before: Lines, after: Lines) -> str:
     node, head = scope.fresh(f"{scope.prefix}Node"), scope.fresh("head")
     scope.globals.append(f"struct {node} {{ u32 key; {node} *next; }};")
     before += [f"{node} *{head} = 0;",
-               f"for (int k = 0; k < {scope.pick(0, 3, 40)}; k++) {head} = new {node}{{b[k], {head}}};"]
+               f"for (int k = 0; k < {scope.pick(0, 3, 40)}; k++)",
+               f"  {head} = new {node}{{b[k], {head}}};"]
     after.append(f"while ({head}) {{ {node} *gone = {head}; {head} = gone->next; delete gone; }}")
     return f"for ({node} *p = {head}; p && (p->key ^ v) % 7; p = p->next) v = v * 3 + p->key;"
 
@@ -50,17 +51,20 @@ def indirect_call(scope: Scope, before: Lines, after: Lines) -> str:
     scope.globals += [
         f"struct {name} {{ virtual u32 of(u32 x) const {{ return x + 1; }} }};",
         f"struct {name}1 : {name} {{ u32 k = {k}; u32 of(u32 x) const {{ return x * 7 + k; }} }};"]
-    before.append(f"{name} {calls}0; {name}1 {calls}1; {name} *{calls}[] = {{&{calls}0, &{calls}1}};")
+    before += [f"{name} {calls}0; {name}1 {calls}1;",
+               f"{name} *{calls}[] = {{&{calls}0, &{calls}1}};"]
     return f"v = {calls}[v % 2]->of(v);"
 
 
 def scratch(scope: Scope, before: Lines, after: Lines) -> str:
-    start, end = scope.pick(("u32 own[count];", ""), ("u32 *own = new u32[count];", "delete[] own;"),
+    start, end = scope.pick(("u32 own[count];", ""),
+                            ("u32 *own = new u32[count];", "delete[] own;"),
                             ("u32 *own = (u32 *)malloc(count * sizeof(u32));", "free(own);"),
                             ("std::vector<u32> all(count); u32 *own = all.data();", ""))
     work = scope.pick("std::reverse(own, own + count);", "std::sort(own, own + count);",
                       "memmove(own + 1, own, (count - 1) * sizeof(u32));", "")
-    return (f"{{ const int count = 1 + v % 6; {start} std::copy(b + i % 99, b + i % 99 + count, own);"
+    return (f"{{ const int count = 1 + v % 6; {start}"
+            " std::copy(b + i % 99, b + i % 99 + count, own);"
             f" {work} v += own[v % count]; {end} }}")
 
 

@@ -1,6 +1,17 @@
 """Steps that hold other steps: loops, threads, handlers, processes, jumps and foreign code."""
 
-from . import bodies, clauses, dialects, directives, host, integers, kernels, names, storage, threads
+from . import (
+    bodies,
+    clauses,
+    dialects,
+    directives,
+    host,
+    integers,
+    kernels,
+    names,
+    storage,
+    threads,
+)
 from .model import SHORTEST, Lines, Scope, Span, Step, braced, draw
 
 

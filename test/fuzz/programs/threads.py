@@ -69,7 +69,8 @@ def split_by_number(scope: Scope) -> Lines:
     head = scope.pick("for (long i = me; i < n; i += count)",
                       "for (long i = n * me / count; i < n * (me + 1) / count; i++)")
     block = ["int me = thread_number(), count = thread_count();",
-             "u32 t = me, mine[8] = {4};", f"{head} {{ {uses(scope, 'me')} }}", "sum += t + mine[1];"]
+             "u32 t = me, mine[8] = {4};", f"{head} {{ {uses(scope, 'me')} }}",
+             "sum += t + mine[1];"]
     return ["u32 own[40] = {1, 2, 3}, sum = 9;",
             f"#pragma omp parallel num_threads({scope.pick(2, 3, 4)}) reduction(+ : sum)",
             f"{{ {' '.join(block)} }} {MAY_LIFT}", "mix_all(own, 40), mix(sum);"]
