@@ -3,6 +3,8 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/TypeSwitch.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <set>
 
@@ -78,6 +80,13 @@ bool mayFill(const Stmt &statement, const ValueDecl *variable) {
                  lends(cast<VarDecl>(each)->getInit());
   });
   return found;
+}
+
+const Expr *conditionOf(const Stmt &statement) {
+  return llvm::TypeSwitch<const Stmt *, const Expr *>(&statement)
+      .Case<IfStmt, ForStmt, WhileStmt, SwitchStmt>(
+          [](const auto *each) { return each->getCond(); })
+      .Default([](const Stmt *) { return nullptr; });
 }
 
 class Team {
@@ -191,14 +200,27 @@ private:
     if (const Expr *target = assignedBy(*statement)) noteValue(declarationOf(*target), statement);
     if (const auto *expr = dyn_cast<Expr>(statement)) namedOutside_.insert(declarationOf(*expr));
     asksWhichThread_ |= asksWhichThread(*statement) || mayAskWhichThread(*statement);
-    for (const Stmt *child : statement->children()) survey(child);
+    const llvm::SaveAndRestore outer(isUnderNumber_);
+    for (const Stmt *child : statement->children()) {
+      survey(child);
+      if (child && child == conditionOf(*statement)) isUnderNumber_ |= usesNumber(child);
+    }
+  }
+
+  bool usesNumber(const Stmt *value) const {
+    bool uses = false;
+    walk(value, [&](const Stmt &part) {
+      const auto *expr = dyn_cast<Expr>(&part);
+      uses |= asksWhichThread(part) || (expr && numbered_.contains(declarationOf(*expr)));
+    });
+    return uses;
   }
 
   void noteValue(const ValueDecl *variable, const Stmt *value) {
+    if (variable && (usesNumber(value) || (isUnderNumber_ && declared_.contains(variable))))
+      numbered_.insert(variable);
     walk(value, [&](const Stmt &part) {
       const auto *expr = dyn_cast<Expr>(&part);
-      if (variable && (asksWhichThread(part) || (expr && numbered_.contains(declarationOf(*expr)))))
-        numbered_.insert(variable);
       const ValueDecl *source = expr ? declarationOf(*expr) : nullptr;
       if (variable && !variable->getType()->isArithmeticType() &&
           (mayAllocate(part) || unshared_.contains(source) ||
@@ -267,6 +289,8 @@ private:
   Declarations unshared_;
   ListedVariables scratch_;
   bool asksWhichThread_ = false;
+  /// The survey is in a branch or a loop whose condition comes from the thread's number.
+  bool isUnderNumber_ = false;
 };
 
 } // namespace

@@ -55,7 +55,7 @@ int main(void) {
 #pragma omp critical
     for (int k = 0; k < 16; k++) bins[k] += own[k];
   }
-  // These two loops count on the same iterations, so both stay on the host.
+  // These two loops count on each thread getting the same iterations.
 #pragma omp parallel
   {
     int sum = 0;
