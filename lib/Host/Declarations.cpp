@@ -79,11 +79,6 @@ bool isInTemplate(const Decl &declaration) {
          (outer && isInTemplate(*cast<Decl>(outer)));
 }
 
-bool isInSystemHeader(const Decl &declaration) {
-  const SourceManager &sources = declaration.getASTContext().getSourceManager();
-  return sources.isInSystemHeader(sources.getExpansionLoc(declaration.getLocation()));
-}
-
 StringRef libraryClass(QualType type) {
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (!record || !record->getIdentifier()) return "";

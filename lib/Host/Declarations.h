@@ -1,6 +1,8 @@
 // Small questions about variables and types.
 #pragma once
 
+#include "Frontend/Directives/SystemHeaders.h"
+
 #include <clang/AST/DeclCXX.h>
 
 namespace looplift::host {
@@ -14,7 +16,7 @@ std::string qualifiedName(clang::QualType type, const clang::ASTContext &context
 bool isPackElement(const clang::VarDecl &variable);
 /// It is, or is local to, an instantiation of a function.
 bool isInTemplate(const clang::Decl &declaration);
-bool isInSystemHeader(const clang::Decl &declaration);
+using frontend::isInSystemHeader;
 
 inline bool isByte(clang::QualType type) { return type->isCharType() || type->isStdByteType(); }
 /// The name of a class of the C++ library. Empty for other types.

@@ -17,14 +17,10 @@ using namespace frontend;
 
 namespace {
 
-bool isInSystemHeader(SourceLocation place, const SourceManager &sources) {
-  return sources.isInSystemHeader(sources.getExpansionLoc(place));
-}
-
 struct Search {
   void findFunctions(const Decl *declaration) {
     if (!declaration || !visited.insert(declaration).second) return;
-    const bool isSystem = regions::isInSystemHeader(*declaration);
+    const bool isSystem = isInSystemHeader(*declaration);
     if (isSystem && !entersSystemHeaders) return;
     if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
       if (!function->doesThisDeclarationHaveABody() || function->isDependentContext() ||
@@ -61,11 +57,12 @@ struct Search {
 
 std::vector<const FunctionDecl *> definedFunctions(const ASTContext &context,
                                                    const Pragmas &pragmas) {
+  const SourceManager &sources = context.getSourceManager();
   Search search;
   for (const auto &[token, all] : pragmas.byToken)
     for (const Pragma &pragma : all)
       search.entersSystemHeaders |=
-          isInSystemHeader(token, context.getSourceManager()) && !pragma.standsAlone();
+          sources.isInSystemHeader(sources.getExpansionLoc(token)) && !pragma.standsAlone();
   search.findFunctions(context.getTranslationUnitDecl());
   return std::move(search.found);
 }
@@ -79,10 +76,5 @@ std::vector<const FunctionDecl *> takeReductions(std::vector<const FunctionDecl 
 }
 
 bool isUsed(const FunctionDecl &function) { return function.isUsed() || !function.isInlined(); }
-
-bool isInSystemHeader(const Decl &declaration) {
-  return isInSystemHeader(declaration.getLocation(),
-                          declaration.getASTContext().getSourceManager());
-}
 
 } // namespace looplift::regions

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Frontend/Directives/Pragmas.h"
+#include "Frontend/Directives/SystemHeaders.h"
 
 #include <clang/AST/Decl.h>
 
@@ -12,7 +13,7 @@ namespace looplift::regions {
 std::vector<const clang::FunctionDecl *> definedFunctions(const clang::ASTContext &context,
                                                           const frontend::Pragmas &pragmas);
 bool isUsed(const clang::FunctionDecl &function);
-bool isInSystemHeader(const clang::Decl &declaration);
+using frontend::isInSystemHeader;
 
 /// Those that stand for `omp declare reduction` move to a list of their own.
 std::vector<const clang::FunctionDecl *>

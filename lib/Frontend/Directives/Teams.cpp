@@ -1,8 +1,8 @@
 #include "Frontend/Directives/Teams.h"
 
-#include <clang/AST/ASTContext.h>
+#include "Frontend/Directives/SystemHeaders.h"
+
 #include <clang/AST/ExprCXX.h>
-#include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -16,16 +16,13 @@ namespace {
 
 using Declarations = std::set<const ValueDecl *>;
 
-bool isLibrarys(const FunctionDecl &function) {
-  return function.getASTContext().getSourceManager().isInSystemHeader(function.getLocation());
-}
-
 /// It calls a function of another file, which could give the thread's number.
 bool mayAskWhichThread(const Stmt &statement) {
   const auto *call = dyn_cast<CallExpr>(&statement);
   const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
   return call && call->getType()->isIntegerType() &&
-         (!callee || (!callee->hasBody() && !isLibrarys(*callee) && callee->getBuiltinID() == 0));
+         (!callee ||
+          (!callee->hasBody() && !isInSystemHeader(*callee) && callee->getBuiltinID() == 0));
 }
 
 bool mayAllocate(const Stmt &statement) {
@@ -302,7 +299,8 @@ bool asksWhichThread(const Stmt &statement, int depth) {
   if (!function) return false;
   bool asks = llvm::is_contained({"omp_get_thread_num", "omp_get_team_num"},
                                  StringRef(function->getNameAsString()));
-  if (depth < deepestWrapper && !function->getReturnType()->isVoidType() && !isLibrarys(*function))
+  if (depth < deepestWrapper && !function->getReturnType()->isVoidType() &&
+      !isInSystemHeader(*function))
     walk(function->getBody(), [&](const Stmt &part) { asks |= asksWhichThread(part, depth + 1); });
   return asks;
 }
