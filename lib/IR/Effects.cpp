@@ -36,6 +36,7 @@ void Effects::add(const Stmt &statement) {
     written.insert(call->memory);
     touchesUnknownMemory = true;
   }
+  if (statement.is<Barrier>()) touchesUnknownMemory = true;
   if (statement.is<Bailout>()) touchesUnknownMemory = bailsOut = true;
 }
 

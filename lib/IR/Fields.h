@@ -53,6 +53,7 @@ template <class F> void fields(Scope &node, F &&f) {
 }
 template <class F> void fields(Break &node, F &&f) { f("", node.label); }
 template <class F> void fields(Bailout & /*node*/, F && /*f*/) {}
+template <class F> void fields(Barrier &node, F &&f) { f("", node.thread); }
 template <class F> void fields(Call &node, F &&f) {
   f("", node.function), f("", node.arguments), f("into", Declared{node.result, false}),
       f("with", node.memory);
@@ -116,12 +117,12 @@ template <class F> void fields(TriangularSolve &node, F &&f) {
 
 /// The words for the values of an enumeration, in order.
 constexpr auto namesOf(Kind /*tag*/) {
-  return std::array{
-      "declare",   "store",     "update",      "arg-update",     "if",          "scope",
-      "break",     "bailout",   "call",        "loop",           "for",         "team-for",
-      "team-scan", "single",    "map",         "teams",          "scan",        "serial",
-      "tiles",     "long-rows", "sparse-rows", "scattered-rows", "contraction", "triangular-solve",
-      "batch"};
+  return std::array{"declare",   "store",       "update",         "arg-update",  "if",
+                    "scope",     "break",       "bailout",        "barrier",     "call",
+                    "loop",      "for",         "team-for",       "team-scan",   "single",
+                    "map",       "teams",       "scan",           "serial",      "tiles",
+                    "long-rows", "sparse-rows", "scattered-rows", "contraction", "triangular-solve",
+                    "batch"};
 }
 constexpr auto namesOf(Combine /*tag*/) {
   return std::array{"Sum",    "Product", "Min", "Max",    "FMin",   "FMax",     "BitAnd",  "BitOr",

@@ -129,6 +129,11 @@ struct Break : NodeOf<Kind::Break> {
 /// Those may touch any memory. It stands in no kernel.
 struct Bailout : NodeOf<Kind::Bailout> {};
 
+/// Waits until each iteration of the For that counts `thread` has reached a Barrier, or its end.
+struct Barrier : NodeOf<Kind::Barrier> {
+  Variable *thread = nullptr;
+};
+
 /// Calls one of the region's functions, or else a member of the runtime's Iteration. It may read
 /// and write any memory, and may not return.
 struct Call : NodeOf<Kind::Call> {
@@ -360,7 +365,7 @@ template <class Function> decltype(auto) withType(Kind kind, Function &&function
     LOOPLIFT_CASE(Map) LOOPLIFT_CASE(Teams) LOOPLIFT_CASE(Scan) LOOPLIFT_CASE(Serial)
     LOOPLIFT_CASE(Tiles) LOOPLIFT_CASE(LongRows) LOOPLIFT_CASE(SparseRows)
     LOOPLIFT_CASE(ScatteredRows) LOOPLIFT_CASE(Contraction) LOOPLIFT_CASE(TriangularSolve)
-    LOOPLIFT_CASE(Update) LOOPLIFT_CASE(Batch) LOOPLIFT_CASE(Call)
+    LOOPLIFT_CASE(Update) LOOPLIFT_CASE(Batch) LOOPLIFT_CASE(Call) LOOPLIFT_CASE(Barrier)
     // clang-format on
 #undef LOOPLIFT_CASE
   }

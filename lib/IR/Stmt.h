@@ -25,6 +25,7 @@ enum class Kind {
   Scope,
   Break,
   Bailout,
+  Barrier,
   Call,
   Loop,
   For,

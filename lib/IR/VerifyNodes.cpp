@@ -184,6 +184,10 @@ void check(const Batch &node) {
   require(calls == 1, "a batch has not exactly one contraction");
 }
 
+void check(const Barrier &node) {
+  require(node.thread->kind == Variable::Kind::Counter, "a barrier names no counter");
+}
+
 // These have no rule beyond their families'.
 template <class T>
   requires std::is_same_v<T, Break> || std::is_same_v<T, Bailout> || std::is_same_v<T, Loop> ||

@@ -53,6 +53,8 @@ void measure(ir::Region &region) {
 
 constexpr std::array passes = {
     Pass{"lower", Flat, [](PassState &) {}},
+    // No other pass knows of barriers.
+    Pass{"barriers", Flat, onRegion<splitAtBarriers>, true},
     Pass{"structure", Flat, onRegion<structure>, true},
     // Simplifying would drop the value that a variable has before a loop which only assigns it.
     Pass{"copy-reductions", Flat, onRegion<copyReductions>, true},

@@ -56,6 +56,9 @@ Treatment treatmentOfLeaf(llvm::omp::Directive leaf) {
   case OMPD_end_declare_variant:
     return {Refused, "A loop that uses what it declares stays on the host, with a remark."};
   case OMPD_barrier:
+    return {OnHost,
+            "A loop that holds it stays on the host. A block of teams that split their work "
+            "by number [may hold it](annotations.md#threads-own-state)."};
   case OMPD_single:
   case OMPD_master:
   case OMPD_masked:

@@ -278,6 +278,7 @@ Lowering::Value Lowering::inlineBody(Frame inner, const Place *destination) {
   if (exits == 1 && last && !type->isVoidType()) {
     withCleanups([&, depth = cleanups_.size()] {
       for (const Stmt *statement : llvm::drop_end(body->body())) lowerStatement(statement);
+      checkDirectives(*last, source_.annotations.of(*last, callee));
       if (!isPlainValue) return initialise(made, type, *last->getRetValue());
       result = type->isReferenceType() ? Value{.place = lvalue(*last->getRetValue())}
                                        : rvalue(*last->getRetValue());

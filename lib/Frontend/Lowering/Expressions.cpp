@@ -122,7 +122,10 @@ Lowering::Value Lowering::evaluate(const clang::Expr &written) {
   if (const auto *block = dyn_cast<StmtExpr>(&expr); block && !block->getSubStmt()->body_empty()) {
     const CompoundStmt &body = *block->getSubStmt();
     for (const Stmt *statement : llvm::drop_end(body.body())) lowerStatement(statement);
-    if (const auto *last = dyn_cast<clang::Expr>(body.body_back())) return rvalue(*last);
+    if (const auto *last = dyn_cast<clang::Expr>(body.body_back())) {
+      checkDirectives(*last, source_.annotations.of(*last, *frame().function));
+      return rvalue(*last);
+    }
     lowerStatement(body.body_back());
     return {};
   }

@@ -142,6 +142,8 @@ private:
     ListedVariables scratch;
     /// By thread: the numbers and counts that OpenMP's functions give, or null.
     Expr thread, threads, team, teams;
+    /// Each thread runs all of the code, and so may wait for the others.
+    bool isThreadsBlock = false;
   };
 
   /// A number that stands in for one of several that a reference could name.

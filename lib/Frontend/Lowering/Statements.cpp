@@ -222,11 +222,18 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
 
   scope(frame().jumps.breaks, "switched", [&] {
     Expr reached = ir::boolean(false);
+    const auto passDirectives = [&](const Stmt &next, const Annotation &annotation) {
+      if (annotation.constructs.empty()) return;
+      memory_.emit(
+          ir::branch(reached, arm([&] { checkDirectives(next, annotation); }), {}, here()));
+    };
     for (const Stmt *child : body->body()) {
-      for (; isa<SwitchCase>(child); child = cast<SwitchCase>(child)->getSubStmt())
+      for (; isa<SwitchCase>(child); child = cast<SwitchCase>(child)->getSubStmt()) {
+        passDirectives(*child, source_.annotations.of(*child, *frame().function));
         reached = ir::binary(ir::Op::Or, reached,
                              isa<CaseStmt>(child) ? matches(*cast<CaseStmt>(child))
                                                   : ir::unary(ir::Op::Not, anyMatches));
+      }
       if (isa<DeclStmt>(child) &&
           llvm::any_of(cast<DeclStmt>(child)->decls(), llvm::IsaPred<VarDecl>))
         unsupported(*child);
@@ -239,6 +246,7 @@ void Lowering::lowerSwitch(const SwitchStmt &statement) {
         memory_.emit(ir::branch(reached, std::move(lowered), {}, here()));
       if (leaves) reached = ir::boolean(false);
     }
+    passDirectives(*body, source_.annotations.atEndOf(*body, *frame().function));
   });
 }
 

@@ -20,6 +20,8 @@ struct PassState {
   bool isSettled = false;
 };
 
+/// Lets the threads of each team take turns from one barrier to the next.
+void splitAtBarriers(ir::Region &region);
 /// Turns jumps to the end of a scope into branches.
 void structure(ir::Region &region);
 /// Gives a reduction's variable a copy of its own, where the loop could tell.

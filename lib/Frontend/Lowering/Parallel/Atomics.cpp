@@ -81,18 +81,19 @@ void Lowering::lowerAtomic(const clang::Stmt &statement, const Annotation &annot
   for (const Variable *each : memory_.isGeneral() ? Effects(block).outputs() : Variables())
     if (annotation.any(&Construct::captures) || memory_.isInFunction) memory_.keepInMemory(each);
   const bool captures = annotation.any(&Construct::captures);
+  const bool updatesScalar = std::ranges::any_of(block, [&](const Stmt &store) {
+    return store.is<Store>() && store.to<Store>().target.is(Op::Variable) &&
+           !Effects(block).declared.contains(store.to<Store>().target->variable) &&
+           reads(store, store.to<Store>().target);
+  });
   if (captures) {
-    const bool updatesScalar = std::ranges::any_of(block, [&](const Stmt &store) {
-      return store.is<Store>() && store.to<Store>().target.is(Op::Variable) &&
-             !Effects(block).declared.contains(store.to<Store>().target->variable) &&
-             reads(store, store.to<Store>().target);
-    });
     if (!updatesScalar && !holdOldValue(block, *region_)) ++orderings_;
   } else if (storesElement) {
     block.back().to<Store>().atomic = true;
   }
   // A loop around a capture seldom waits. If it does, a general kernel gives up in the end.
-  if (captures || !storesElement) ++(captures && memory_.isGeneral() ? retries_ : observations_);
+  if (captures || !(storesElement || (updatesScalar && surroundings_.isThreadsBlock)))
+    ++(captures && memory_.isGeneral() ? retries_ : observations_);
   append(*memory_.block, std::move(block));
 }
 

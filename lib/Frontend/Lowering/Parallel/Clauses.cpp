@@ -43,6 +43,11 @@ void Lowering::checkDirectives(const Stmt &statement, const Annotation &annotati
     };
     if (construct->ordersThreads && !construct->isCritical) ++orderings_;
     if (!construct->binding || construct->treatment == Treatment::Kind::Hint) continue;
+    if (construct->isBarrier && surroundings_.isThreadsBlock && surroundings_.thread &&
+        !memory_.isInFunction) {
+      memory_.emit(ir::Barrier{here(), surroundings_.thread->variable});
+      continue;
+    }
     if (construct->copiesIn) refuse("whose 'copyin' needs a block of its own around the loop");
     if (construct->treatment == Treatment::Kind::OnHost ||
         (construct->isMasked && !construct->startsThreads && !isWhole))

@@ -228,6 +228,7 @@ void Lowering::lowerThreadsBlock(const Stmt &block, const Annotation &annotation
   const auto lowerTeam = [&] {
     if (!annotation.any(&Construct::startsThreads)) return lowerOne();
     surroundings_.threads = threadCount(block, annotation);
+    surroundings_.isThreadsBlock = true;
     forEachNumber("thread", surroundings_.threads, surroundings_.thread, lowerOne);
   };
   const auto teams = llvm::find_if(annotation.constructs, std::mem_fn(&Construct::startsTeams));
