@@ -39,7 +39,8 @@ looplift_layers(looplift-lib-layers lib
   Driver/System Driver/Options Driver/Translation Driver/Compiler Driver)
 looplift_layers(looplift-runtime-layers runtime/src
   support trace device device/cuda device/emulated memory/host memory/mirrors memory/faults
-  boundary/patching boundary/allocator boundary/loading boundary/libc boundary/mpi boundary region
+  boundary/patching boundary/allocator boundary/loading boundary/libc boundary/mpi boundary
+  placement region
   libraries/blas libraries/blas/cuda libraries/blas/emulated libraries/kernels libraries/products
   libraries/lists pointers api api/cuda api/emulated)
 

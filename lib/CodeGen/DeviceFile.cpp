@@ -56,7 +56,7 @@ std::string DeviceFile::text(const std::string &source, bool needsRuntime) const
   std::string heading =
       fmt::format("// Kernels that looplift generated from {}.\n", literal(source));
   if (regions_.empty() && !needsRuntime) return heading;
-  return heading + "#define LOOPLIFT_ABI 4\n" +
+  return heading + "#define LOOPLIFT_ABI 5\n" +
          (callsLibrary_ ? "#include <looplift/contract.hpp>\n" : "") +
          "#include <looplift/kernels.hpp>\n" + regions_;
 }

@@ -22,6 +22,7 @@ private:
   void writeInput(const ir::Input &input);
   void writeRows(const ir::Input &input);
   void writeFootprint(const ir::Footprint &footprint);
+  void writeCost();
   void writeStart();
   void writeResults();
 

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace looplift::codegen {
 
@@ -31,6 +32,27 @@ void findHostReads(const Block &block, Variables &arrays) {
     if (!statement.is<Kernel>())
       for (const Block &inner : statement.blocks()) findHostReads(inner, arrays);
   }
+}
+
+/// A small loop turns back as soon as it has these.
+Variables inputsOfCost(const Region &region) {
+  Variables needed;
+  const auto note = [&](const Expr &expr) {
+    if (!expr) return;
+    visit(expr, [&](const Expr &part) {
+      if (part->variable) needed.insert(part->variable);
+    });
+  };
+  note(region.work);
+  note(region.launches);
+  for (const Input &input : std::views::reverse(region.inputs)) {
+    if (!needed.contains(input.variable)) continue;
+    note(input.value);
+    note(input.extent);
+    for (Variable *source : {input.base, input.origin})
+      if (source) needed.insert(source);
+  }
+  return needed;
 }
 
 } // namespace
@@ -152,6 +174,14 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
                converted(pick.mostAdded));
 }
 
+void LauncherWriter::writeCost() {
+  code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
+             region_.implicit ? fmt::format(", {}, true", callsLibrary())
+             : callsLibrary() ? ", true"
+                              : "");
+  code_.line("if (region.skips(cost)) return 0;");
+}
+
 void LauncherWriter::writeStart() {
   Variables hostReads;
   findHostReads(region_.body, hostReads);
@@ -179,10 +209,6 @@ void LauncherWriter::writeStart() {
     code_.line("if ({}) return region.decline({});", text(unary(Op::Not, assumption)),
                literal("it needs " + describe(assumption)));
 
-  code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
-             region_.implicit ? fmt::format(", {}, true", callsLibrary())
-             : callsLibrary() ? ", true"
-                              : "");
   if (!region_.trustedBody.empty()) {
     code_.line("if (!region.promising(cost)) return 0;");
     code_.line("const bool independent = region.independent();");
@@ -231,9 +257,18 @@ std::string LauncherWriter::run() {
   code_.line("looplift::Region region(site);");
   if (region_.hasAlternative) code_.line("region.hasAlternative();");
   const std::vector<std::string> parameters = declareParameters();
-  for (const Input &input : region_.inputs) writeInput(input);
+  const Variables ofCost = inputsOfCost(region_);
+  const auto writeInputs = [&](bool areOfCost) {
+    for (const Input &input : region_.inputs)
+      if (ofCost.contains(input.variable) == areOfCost) writeInput(input);
+  };
+  writeInputs(true);
+  const bool costsRows = std::ranges::any_of(ofCost, &Variable::isTableRow);
+  if (!costsRows) writeCost();
+  writeInputs(false);
   for (const Input &input : region_.inputs)
     if (input.kind == Input::Kind::Rows) writeRows(input);
+  if (costsRows) writeCost();
   for (const Footprint &footprint : region_.footprints) writeFootprint(footprint);
   writeStart();
   for (const Input &input : region_.inputs)

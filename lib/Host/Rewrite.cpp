@@ -54,7 +54,7 @@ HostFile rewrite(ASTContext &context, const Includes &includes, const frontend::
     redirectBulkCalls(program, output);
   }
 
-  std::string text = "#define LOOPLIFT_ABI 4\n#include <looplift/host.h>\n";
+  std::string text = "#define LOOPLIFT_ABI 5\n#include <looplift/host.h>\n";
   for (const std::string &line : output.prelude) text += line + "\n";
   text = withoutMacros(options.clashingMacros, text) + source.write(output.insertions) +
          "#line 1 \"<looplift>\"\n";

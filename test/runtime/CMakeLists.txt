@@ -13,9 +13,9 @@ add_library(runtime-test-cases OBJECT
   InterfaceTest.cpp
   IntervalSetTest.cpp
   MirrorTest.cpp
+  PlacerTest.cpp
   ProcessTest.cpp
   RegionTest.cpp
-  ThrashingTest.cpp
   ThreadTest.cpp)
 target_link_libraries(runtime-test-cases PRIVATE looplift-runtime-core)
 # The plain loops that products are compared with are slow otherwise.
@@ -41,7 +41,7 @@ endfunction()
 
 add_runtime_tests(emulated ${kernelSources} CardTest.cpp FaultTest.cpp LongRunTest.cpp
                   PlantedTest.cpp)
-foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Planted Thrashing)
+foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Placer Planted)
   add_runtime_test(emulated ${suite} ${suite})
 endforeach()
 
@@ -59,7 +59,7 @@ if(LOOPLIFT_HAS_TSAN)
   add_executable(runtime-test-tsan ${sources} ${emulation} Bodies.cpp Harness.cpp ThreadTest.cpp)
   target_include_directories(runtime-test-tsan PRIVATE
                              $<TARGET_PROPERTY:looplift-runtime-core,INCLUDE_DIRECTORIES>)
-  target_compile_definitions(runtime-test-tsan PRIVATE LOOPLIFT_ABI=4)
+  target_compile_definitions(runtime-test-tsan PRIVATE LOOPLIFT_ABI=5)
   target_compile_features(runtime-test-tsan PRIVATE cxx_std_20)
   target_compile_options(runtime-test-tsan PRIVATE -fsanitize=thread -O0)
   # With a shared sanitizer, glibc would call our instrumented malloc before a thread is ready.

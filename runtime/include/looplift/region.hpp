@@ -9,6 +9,7 @@
 
 namespace looplift {
 
+struct History;
 struct WorkingSet;
 
 /// Where a region stands in the user's source, what it needs, and what has been learnt of it.
@@ -21,19 +22,12 @@ struct Site {
   std::size_t privateBytes = 0;
   /// The start of the device that was last found fit for both.
   int preparedIn = 0;
-  /// Seconds that the device would have saved so far, had the data been there.
-  double forgoneSeconds = 0;
   /// How often it has had to turn back, the starts that are still to be refused for that, and why.
   int setbacks = 0;
   int startsToRefuse = 0;
   const char *refusal = nullptr;
-  /// The last run that was timed on the host.
-  double timedWork = 0;
-  double timedSeconds = 0;
-  /// Of all its timed runs.
-  double leastSecondsPerWork = 0;
-  /// Moves in a row after which the data did not stay on the device.
-  int wastedMoves = 0;
+  /// One for each size of run.
+  History *histories = nullptr;
   /// LOOPLIFT_VERIFY has reported it.
   bool differed = false;
   /// Of a general loop. It is made at the first use, and never freed.
@@ -178,6 +172,8 @@ public:
     addScratch(&pointer, count > 0 ? count * sizeof(T) : 0);
   }
 
+  /// True if the loop keeps being too small for the device. Only loads need come before this.
+  bool skips(Cost cost);
   /// A quick test, after the uses are declared: false means that `start` would refuse this cost.
   /// It takes no lock, so asking it before `independent` keeps small loops fast on the host.
   bool promising(Cost cost);
@@ -243,7 +239,7 @@ private:
   static void setResult(int index, const void *value, std::size_t bytes);
 
   State *state_;
-  alignas(16) char storage_[5120];
+  alignas(16) char storage_[5376];
 };
 
 /// Every file with kernels calls this before main.

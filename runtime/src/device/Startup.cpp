@@ -9,13 +9,45 @@
 namespace looplift::startup {
 namespace {
 
-/// The process that made the thread, or zero.
-std::atomic<pid_t> owner = 0;
-std::atomic<bool> done = false;
-const char *obstacle = nullptr;
+/// Work on a helper thread.
+class Job {
+public:
+  bool hasBegun() const { return owner_ != 0; }
+  /// A forked child has no such thread.
+  bool isOrphaned() const { return hasBegun() && owner_ != getpid(); }
+  bool isOver() const { return done_ || isOrphaned(); }
+  void await() const {
+    if (owner_ == getpid()) done_.wait(false);
+  }
+  template <class Work> void begin(Work work) {
+    owner_ = getpid();
+    startHelper([this, work] {
+      const NoThrow noThrow;
+      work();
+      done_ = true;
+      done_.notify_all();
+    });
+  }
 
-[[gnu::destructor(103)]] void await() {
-  if (owner == getpid()) done.wait(false);
+private:
+  std::atomic<pid_t> owner_ = 0;
+  std::atomic<bool> done_ = false;
+};
+
+constinit Job starting;
+constinit Job loading;
+const char *obstacle = nullptr;
+bool libraryIsUsed = false;
+std::atomic<bool> calledOff = false;
+
+void await() {
+  starting.await();
+  loading.await();
+}
+
+[[gnu::destructor(103)]] void callOff() {
+  calledOff = true;
+  await();
 }
 
 /// CUDA must not shut down while it starts. The exit handlers that it adds meanwhile run after the
@@ -24,38 +56,51 @@ struct AwaitAtExit {
   AwaitAtExit() = default;
   AwaitAtExit(const AwaitAtExit &) = delete;
   AwaitAtExit &operator=(const AwaitAtExit &) = delete;
-  ~AwaitAtExit() { await(); }
+  ~AwaitAtExit() { gettid() == getpid() ? callOff() : await(); }
 };
 
+template <class Work> void begin(Job &job, Work work) {
+  static thread_local const AwaitAtExit awaitAtExit;
+  pthread_atfork(await, nullptr, nullptr);
+  job.begin(work);
+}
+
 } // namespace
+
+bool isCalledOff() { return calledOff; }
 
 bool ownsDevice() {
   static const bool owns = device::startsOnAnyThread();
   return owns;
 }
 
-bool poll() {
-  if (owner != 0) return done || owner != getpid();
+bool poll(bool wantsLibrary) {
   if (!ownsDevice()) return true;
-  trace("start the device in the background");
-  static thread_local const AwaitAtExit awaitAtExit;
-  pthread_atfork(await, nullptr, nullptr);
-  owner = getpid();
-  startHelper([] {
-    const NoThrow noThrow;
-    obstacle = device::start();
-    done = true;
-    done.notify_all();
-  });
+  if (!starting.hasBegun() && device::generation() == 0) {
+    trace("start the device in the background");
+    begin(starting, [] { obstacle = device::start(); });
+    return false;
+  }
+  if (starting.hasBegun() && !starting.isOver()) return false;
+  if (!wantsLibrary || hasLibrary() || obstacle || starting.isOrphaned()) return true;
+  if (!loading.hasBegun()) {
+    trace("load the matrix library in the background");
+    begin(loading, preloadLibrary);
+  }
   return false;
 }
 
 const char *finish() {
   ownsDevice();
-  if (owner == 0) return device::start();
-  if (owner != getpid()) return "a forked process cannot use its parent's device";
-  await();
-  return obstacle;
+  if (starting.isOrphaned()) return "a forked process cannot use its parent's device";
+  starting.await();
+  // An exit handler may want the device after all.
+  const bool wasCutShort = calledOff.exchange(false) && obstacle;
+  return !starting.hasBegun() || wasCutShort ? device::start() : obstacle;
 }
+
+bool hasLibrary() { return !preloadLibrary || libraryIsUsed || loading.isOver(); }
+
+void needsLibrary() { libraryIsUsed = true; }
 
 } // namespace looplift::startup

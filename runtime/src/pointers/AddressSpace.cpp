@@ -1,8 +1,8 @@
 // The entry points of looplift/address_space.hpp.
 #include "libraries/kernels/Scratch.h"
+#include "placement/CostModel.h"
 #include "pointers/Output.h"
 #include "pointers/WorkingSet.h"
-#include "region/CostModel.h"
 #include "region/Transfers.h"
 #include "trace/Report.h"
 #include "trace/Settings.h"
@@ -18,15 +18,12 @@ using detail::Stop;
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr int mostRetries = 200;
 constexpr std::size_t leastStackBytes = 2 << 10;
 constexpr std::size_t mostStackBytes = 128 << 10;
 /// For the frame that finds the stack full, and the functions that it calls.
 constexpr std::size_t stackMargin = 2 << 10;
 constexpr std::size_t mostChunkBytes = 256 << 20;
-constexpr std::size_t mostHeapBytes = 2UL << 30;
 constexpr std::size_t mostPrintedBytes = 256 << 20;
 
 /// The launcher has read some scalars ahead, and keeps some to store afterwards. Kernels may not
@@ -61,12 +58,18 @@ bool areSame(const MappedWindow &left, const MappedWindow &right) {
          left.mark == right.mark && left.isWritable == right.isWritable;
 }
 
+/// A heap that grows again doubles, so that few launches are undone.
+std::size_t chunkFor(std::size_t wanted, std::size_t before) {
+  return roundUp(std::max(wanted, std::min(2 * before, mostChunkBytes)),
+                 std::max<std::size_t>(std::bit_floor(wanted) / 8, 16));
+}
+
 } // namespace
 
 class AddressSpace::Transaction {
 public:
-  Transaction(Region &region, WorkingSet &known, detail::SpaceView &view, double work)
-      : region_(region), state_(region.state()), known_(known), view_(view), work_(work) {}
+  Transaction(Region &region, WorkingSet &known, detail::SpaceView &view)
+      : region_(region), state_(region.state()), known_(known), view_(view) {}
   Transaction(const Transaction &) = delete;
   Transaction &operator=(const Transaction &) = delete;
   ~Transaction() {
@@ -100,6 +103,11 @@ public:
     }
     if (outcome.stop != 0) {
       undo();
+      // The first launch has all its memory to find.
+      if (known_.launch > 1)
+        charge(state_.account(),
+               timesOf(historyOf(state_.site, state_.cost.work), state_.cost).device);
+      state_.launchedAt.reset();
       if (const char *obstacle = provideFor(outcome)) return giveUp(obstacle);
       return ++known_.retries > mostRetries && giveUp("its pointers keep leading to more memory");
     }
@@ -108,12 +116,8 @@ public:
       copyToHost(records.data(), view_.printed, records.size(), "printed text");
       state_.afterwards = [records = std::move(records)] { replayOutput(records); };
     }
-    // The first launch also loads the kernel, and finds all its memory.
-    if (known_.launch++ > 1) {
-      known_.timedWork = work_;
-      known_.timedSeconds =
-          std::chrono::duration<double>(Clock::now() - start_).count() * (known_.retries + 1);
-    }
+    charge(state_.account(), secondsToCopy(head.size()));
+    ++known_.launch;
     known_.retries = 0;
     return true;
   }
@@ -174,7 +178,7 @@ private:
     if (each == 0) return true;
     auto count = static_cast<std::size_t>(
         std::clamp(iterations, 1.0, threadsInMultiprocessor * region_.multiprocessors()));
-    for (count = std::min(count, mostHeapBytes / each); count > 0; count /= 2)
+    for (count = std::min(count, known_.heapBytes / each); count > 0; count /= 2)
       if ((view_.chunks = scratch_.take(count * (each + sizeof(unsigned))))) break;
     if (count == 0) return false;
     view_.chunkCount = static_cast<int>(count);
@@ -201,7 +205,10 @@ private:
     if (stop == Stop::Escape)
       return "memory of its own outlives an iteration, or it frees the program's";
     if (outcome.heapWanted > mostChunkBytes) return "an iteration allocates too much";
-    if (outcome.heapWanted > 0) known_.chunkBytes = std::bit_ceil(outcome.heapWanted);
+    // Asking for the free memory takes longer than a launch, so it is done once.
+    if (outcome.heapWanted > 0 && known_.heapBytes == 0)
+      known_.heapBytes = std::max(device::freeBytes() / 3, mostChunkBytes);
+    if (outcome.heapWanted > 0) known_.chunkBytes = chunkFor(outcome.heapWanted, known_.chunkBytes);
     if (outcome.printedBytes > mostPrintedBytes) return "it prints too much";
     if (outcome.printedBytes > known_.printedBytes) known_.printedBytes = 4 * outcome.printedBytes;
     if (stop == Stop::Stack) {
@@ -224,8 +231,6 @@ private:
   Region::State &state_;
   WorkingSet &known_;
   detail::SpaceView &view_;
-  double work_;
-  Clock::time_point start_ = Clock::now();
   contraction::Scratch scratch_{region_};
   PrivateVector<Saved> saved_;
   char *copies_ = nullptr;
@@ -244,14 +249,19 @@ bool AddressSpace::start(Cost cost, Needs needs) {
     state.site.privateBytes += leastStackBytes + stackMargin;
   }
   state.isRetry = known.retries > 0;
-  cost.seconds = known.timedWork > 0
-                     ? known.timedSeconds * std::max(cost.work / known.timedWork, 0.25)
-                     : estimateForGeneralLoop(state.site, cost, needs.iterations);
+  const History &history = historyOf(state.site, cost.work);
+  const double atOnce = known.heapBytes > 0
+                            ? std::min(needs.iterations, static_cast<double>(known.heapBytes) /
+                                                             static_cast<double>(known.chunkBytes))
+                            : needs.iterations;
+  cost.seconds = estimateForGeneralLoop(history, cost, atOnce);
+  // Iterations that wait for the heap may take away the gain that the first attempt was made for.
+  state.isRetry &= atOnce == needs.iterations || mayBeFasterOnDevice(history, cost);
   const bool mayUseStaleData = !known.witnesses.empty() && Mirror::staleRuns != 0;
   if (mayUseStaleData || region_.promising(cost)) {
     known.declare(state);
     if (region_.start(cost)) {
-      transaction_ = new Transaction(region_, known, view_, cost.work);
+      transaction_ = new Transaction(region_, known, view_);
       return transaction_->begin(needs.iterations) ||
              transaction_->giveUp("its data does not fit on the device");
     }

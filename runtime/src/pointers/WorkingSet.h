@@ -31,13 +31,11 @@ struct WorkingSet {
   int retries = 0;
   bool hasWarned = false;
 
+  /// Of one iteration's heap, and the most for all that run at once.
   std::size_t chunkBytes = 0;
+  std::size_t heapBytes = 0;
   std::size_t printedBytes = 0;
   std::size_t stackBytes = 0;
-
-  /// Of the last launch.
-  double timedWork = 0;
-  double timedSeconds = 0;
 
   /// The table as the device has it.
   PrivateVector<detail::MappedWindow> table;

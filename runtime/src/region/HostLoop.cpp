@@ -2,7 +2,7 @@
 
 #include "looplift/host.h"
 #include "memory/mirrors/Lock.h"
-#include "region/CostModel.h"
+#include "placement/Placer.h"
 #include "trace/Counters.h"
 #include "trace/Report.h"
 
@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Watch {
   Site *site = nullptr;
+  History *history = nullptr;
   Cost cost{};
   Clock::time_point start;
   unsigned long bytesToHost = 0;
@@ -31,9 +32,9 @@ bool insideWatchedLoop() { return watched > 1; }
 
 } // namespace
 
-void time(Site &site, const Cost &cost) {
+void time(History &history, const Cost &cost) {
   if (insideWatchedLoop()) return;
-  watch = {&site, cost, Clock::now(), counters.bytesToHost};
+  watch = {nullptr, &history, cost, Clock::now(), counters.bytesToHost};
   watched = 1;
 }
 
@@ -71,6 +72,9 @@ void looplift_end_loop() {
   if (const std::unique_ptr<std::vector<DeviceResult>> results{std::exchange(watch.results, {})}) {
     for (const DeviceResult &result : *results) verify(*watch.site, result);
   } else if (counters.bytesToHost == watch.bytesToHost) {
-    measuredOnHost(*watch.site, watch.cost, taken.count());
+    History &history = *watch.history;
+    const Times before = timesOf(history, watch.cost);
+    timedOnHost(history, watch.cost, taken.count());
+    placer.correct(history, before, timesOf(history, watch.cost));
   }
 }

@@ -1,12 +1,13 @@
 // Watches the host's loop that follows a launcher: to time it, or to compare it with the device.
 #pragma once
 
+#include "placement/History.h"
 #include "region/Verify.h"
 
 namespace looplift::hostloop {
 
 /// Tells the cost model how long the loop takes.
-void time(Site &site, const Cost &cost);
+void time(History &history, const Cost &cost);
 /// Compares what the loop leaves in memory with what the device made.
 void compare(Site &site, std::vector<DeviceResult> results);
 

@@ -2,12 +2,12 @@
 #include "device/Device.h"
 #include "looplift/host.h"
 #include "memory/faults/HostAccess.h"
-#include "region/CostModel.h"
 #include "region/Fitness.h"
 #include "region/Footprints.h"
 #include "region/HostLoop.h"
 #include "region/Interop.h"
 #include "region/Locate.h"
+#include "region/Placement.h"
 #include "region/Transfers.h"
 #include "support/Unchecked.h"
 #include "trace/Counters.h"
@@ -30,7 +30,6 @@ namespace {
 
 using State = Region::State;
 
-constexpr const char *tooSmall = "the work does not pay for the move";
 constexpr std::size_t usualUses = 8;
 constexpr std::size_t scalarSlotBytes = 16;
 
@@ -65,6 +64,11 @@ const char *refuseForAWhile(Site &site, const char *reason) {
   return site.refusal = reason;
 }
 
+bool declineForCost(Region &region) {
+  region.state().isTooSmall = true;
+  return !region.state().optional && region.decline("the work does not pay for the move");
+}
+
 bool isAdopted(State &state, Address inside) {
   const Mirror *mirror = hasAdoptedMemory() ? state.mirrors().find(inside) : nullptr;
   return mirror && mirror->adopted;
@@ -97,6 +101,7 @@ std::vector<Dimension> allSubscripts(const State &state, const ArrayUse &array) 
 
 void complete(State &state) {
   state.finished = true;
+  endTiming(state);
   takeResults(state);
   if (userStream || state.usesAdopted) device::precede(userStream);
 }
@@ -138,11 +143,15 @@ bool readValue(State &state, char *value, Interval range) {
 
 Region::Region(Site &site) : state_(new (storage_) State(site)) {
   static_assert(sizeof(State) <= sizeof storage_);
-  state_->uses.reserve(usualUses);
   currentSite = &site;
 }
 
 Region::~Region() {
+  if (state_->isSkipped) {
+    state_->~State();
+    currentSite = nullptr;
+    return;
+  }
   if (state_->running && !state_->finished && !deviceLost()) {
     const NoThrow noThrow;
     complete(*state_);
@@ -154,10 +163,11 @@ Region::~Region() {
   }
   for (const Pool::Buffer buffer : state_->scratch) state_->mirrors().give(buffer);
   releaseMirrors(*state_);
-  wantsAlternative = !state_->running && state_->hasAlternative && state_->obstacle != tooSmall;
+  wantsAlternative = !state_->running && state_->hasAlternative && !state_->isTooSmall;
   const bool fallsBack = !state_->running && !wantsAlternative;
-  if (fallsBack && looplift_is_active()) fetchForHost(*state_, state_->obstacle == tooSmall);
+  if (fallsBack && looplift_is_active()) fetchForHost(*state_, state_->isTooSmall);
   if (fallsBack && !state_->optional) ++counters.hostFallbacks;
+  learnFromRun(*state_);
   const std::function<void()> afterwards = std::move(state_->afterwards);
   state_->~State();
   if (afterwards) afterwards();
@@ -202,6 +212,7 @@ void Region::addUse(void *pointer, const char *name, unsigned use, ValueType typ
   auto *dimensions =
       std::pmr::polymorphic_allocator<Dimension>(&state_->arena).allocate(footprint.size());
   std::uninitialized_copy(footprint.begin(), footprint.end(), dimensions);
+  state_->uses.reserve(usualUses);
   state_->uses.push_back({pointer, base, name, use, unit, {dimensions, footprint.size()}, type});
 }
 
@@ -238,10 +249,17 @@ bool Region::independent() {
   return true;
 }
 
+bool Region::skips(Cost cost) {
+  if (!isSkipped(*state_, cost.work) || hasAdoptedMemory()) return false;
+  wantsAlternative = false;
+  if (!cost.onlyIfResident) ++counters.hostFallbacks;
+  return state_->isSkipped = true;
+}
+
 bool Region::promising(Cost cost) {
-  const Offload offload = settings().offload;
+  state_->cost = cost;
   state_->optional = cost.onlyIfResident;
-  if (offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  if (settings().offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
   if (hostloop::verifying()) {
     state_->optional = true;
     return false;
@@ -252,16 +270,12 @@ bool Region::promising(Cost cost) {
   if (state_->usesAdopted || state_->isRetry ||
       (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
     return true;
-  const bool standsAlone = !cost.onlyIfResident &&
-                           (offload == Offload::Always || mayBeFasterOnDevice(state_->site, cost));
-  return standsAlone || mayUseStaleData(*state_) || (!cost.onlyIfResident && decline(tooSmall));
+  return mayBeWorthMoving(*state_) || declineForCost(*this);
 }
 
 bool Region::start(Cost cost) {
   if (!promising(cost)) return false;
   State &state = *state_;
-  const Offload offload = settings().offload;
-  const bool weighs = offload == Offload::Auto && !state.isRetry;
   state.verifies = settings().verify && !state.usesAdopted;
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);
@@ -269,16 +283,12 @@ bool Region::start(Cost cost) {
     --state.site.startsToRefuse;
     return decline(state.site.refusal);
   }
-  if ((weighs || cost.onlyIfResident) && !state.verifies && !state.usesAdopted) {
-    const Placement placement = placementOf(state);
-    if (cost.onlyIfResident && placement.bytesToHost == 0) return false;
-    if (weighs && !worthOffloading(state.site, cost, placement)) {
-      hostloop::time(state.site, cost);
-      return decline(tooSmall);
-    }
-  }
+  if (state.isRetry && settings().offload == Offload::Auto)
+    state.history = &historyOf(state.site, cost.work);
+  if (!state.isRetry && !state.verifies && !state.usesAdopted && !isWorthMoving(state))
+    return declineForCost(*this);
   if (const char *reason = boundary::readyDevice(state.mirrors())) {
-    if (offload == Offload::Always && !state.mirrors().deviceStarted())
+    if (settings().offload == Offload::Always && !state.mirrors().deviceStarted())
       fail(looplift_device_error, "LOOPLIFT_OFFLOAD is always, but %s", reason);
     return decline(reason);
   }
@@ -293,7 +303,7 @@ bool Region::start(Cost cost) {
   }
   if (userStream || state.usesAdopted) device::follow(userStream);
   moveToDevice(state);
-  state.workPerLaunch = cost.work / std::max(cost.launches, 1.0);
+  beginTiming(state);
   return state.running = true;
 }
 
@@ -306,6 +316,7 @@ bool Region::abandon() {
 
 bool abandonAfterUndoing(Region &region, const char *reason) {
   State &state = region.state();
+  state.launchedAt.reset();
   complete(state);
   state.running = false;
   return region.decline(refuseForAWhile(state.site, reason));
@@ -323,7 +334,7 @@ void Region::maySetErrno() { state_->maySetErrno = true; }
 
 bool Region::decline(const char *reason) {
   state_->obstacle = reason;
-  const bool triesAgain = state_->hasAlternative && reason != tooSmall;
+  const bool triesAgain = state_->hasAlternative && !state_->isTooSmall;
   trace("%s: %s", triesAgain ? "tries its body as written" : "runs on the host", reason);
   return false;
 }
@@ -338,6 +349,7 @@ int Region::multiprocessors() const { return device::multiprocessors(); }
 
 void Region::download(void *host, const void *device, std::size_t bytes) {
   copyToHost(host, device, bytes, "a scalar");
+  charge(state_->account(), secondsToCopy(bytes));
 }
 
 void Region::launching(const char *kernel) {

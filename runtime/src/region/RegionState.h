@@ -5,9 +5,11 @@
 #include "looplift/region.hpp"
 #include "memory/mirrors/DeviceAccess.h"
 #include "memory/mirrors/Lock.h"
+#include "placement/History.h"
 #include "region/Verify.h"
 
 #include <array>
+#include <chrono>
 #include <functional>
 #include <memory_resource>
 #include <span>
@@ -51,7 +53,14 @@ struct Region::State {
     return **lock;
   }
 
+  Account *account() const { return history ? &history->copies : nullptr; }
+
   Site &site;
+  Cost cost{};
+  /// Null until it is needed.
+  History *history = nullptr;
+  /// Set if the run on the device is timed.
+  std::optional<std::chrono::steady_clock::time_point> launchedAt;
   std::optional<LockedMirrors> lock;
   std::array<std::byte, 4096> storage;
   std::pmr::monotonic_buffer_resource arena{storage.data(), storage.size(),
@@ -81,13 +90,16 @@ struct Region::State {
   std::vector<std::pair<Interval, Address>> packedRows;
   /// It runs once the lock is free, since it may take the C library's.
   std::function<void()> afterwards;
-  double workPerLaunch = 0;
   /// Why the region cannot run on the device, if that is known.
   const char *obstacle = nullptr;
   std::size_t scalarBytesUsed = 0;
   /// The slots that kernels have set, and a copy of them if there has been no launch since.
   Interval changedScalars;
   std::pmr::vector<char> scalars{&arena};
+  /// It stays on the host for its cost alone; it was not even weighed; that run is to be timed.
+  bool isTooSmall = false;
+  bool isSkipped = false;
+  bool timesHost = false;
   bool located = false;
   bool obtained = false;
   bool running = false;

@@ -1,5 +1,5 @@
 #include "looplift/rows.hpp"
-#include "region/CostModel.h"
+#include "placement/CostModel.h"
 #include "region/Locate.h"
 #include "trace/Settings.h"
 

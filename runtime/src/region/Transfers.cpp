@@ -1,9 +1,7 @@
 #include "region/Transfers.h"
 
-#include "boundary/patching/Guarding.h"
 #include "memory/faults/HostAccess.h"
 #include "memory/mirrors/Redzones.h"
-#include "memory/mirrors/Temporaries.h"
 #include "region/Footprints.h"
 
 #include <cstring>
@@ -82,17 +80,6 @@ bool isOverwrittenFirst(const State &state, const ArrayUse &use, Interval range)
 
 } // namespace
 
-bool mayUseStaleData(const State &state) {
-  if (Mirror::staleRuns != 0 && !state.reached.empty()) return true;
-  return Mirror::staleRuns != 0 && std::ranges::any_of(state.uses, [](const ArrayUse &use) {
-           // The map would take longer to search than a small loop to run.
-           constexpr std::size_t widestSearch = 64 << 20;
-           const std::optional<Interval> range = hull(use);
-           return !range || range->size() > widestSearch ||
-                  pages::mayFault(*range, HostAccess::Read);
-         });
-}
-
 void fetchForHost(const State &state, bool trusted) {
   for (const bool writes : {true, false})
     for (const ArrayUse &use : state.uses) {
@@ -105,32 +92,6 @@ void fetchForHost(const State &state, bool trusted) {
       else
         host::prepare(*range, access);
     }
-}
-
-Placement placementOf(State &state) {
-  IntervalSet up;
-  IntervalSet down;
-  double eachRun = 0;
-  const auto add = [&](Interval range, const Allocation &allocation, bool writes) {
-    const Mirror *mirror = state.mirrors().find(range.first);
-    const Interval guardable = mirror && !mirror->guardable.empty() ? mirror->guardable
-                               : boundary::mayGuard()               ? allocation.pages()
-                                                                    : Interval{};
-    const Interval guarded = range & guardable;
-    if (const std::size_t rest = range.size() - guarded.size(); writes || rest > largestShadow)
-      eachRun += static_cast<double>(rest) * (writes ? 2 : 1);
-    if (!mirror) {
-      if (writes && allocation.kind == Allocation::Heap)
-        temporaries::expectIfNew(allocation.extent.size());
-      return up.add(guarded);
-    }
-    for (const Interval gap : mirror->onDevice.missing(guarded)) up.add(gap);
-    for (const Interval part : mirror->staleOnHost.within(guarded)) down.add(part);
-  };
-  for (const ArrayUse &use : state.uses) add(use.range, use.allocation, use.writes());
-  for (const Reached &window : state.reached) add(window.range, window.allocation, window.writes);
-  return {static_cast<double>(up.size()), static_cast<double>(down.size()),
-          state.mirrors().deviceStarted(), eachRun};
 }
 
 bool obtainMemory(State &state) {
@@ -174,7 +135,7 @@ void moveToDevice(State &state) {
                     window.writes && !state.verifies ? DeviceUse::Writes : DeviceUse::Reads,
                     "memory behind a pointer"});
   }
-  state.access.begin(uses);
+  state.access.begin(uses, state.account());
 }
 
 void takeResults(State &state) {

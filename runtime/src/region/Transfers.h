@@ -1,20 +1,16 @@
 // Moves a region's arrays to the side that runs it.
 #pragma once
 
-#include "region/CostModel.h"
 #include "region/RegionState.h"
 
 namespace looplift {
 
-/// A quick test without the lock. False means that the host has current values of all the data.
-bool mayUseStaleData(const Region::State &state);
 /// The host will run the loop: this saves it the faults. With `trusted`, the loop's assumptions are
-/// known to hold. It too takes no lock unless a guard is in the way.
+/// known to hold. It takes no lock unless a guard is in the way.
 void fetchForHost(const Region::State &state, bool trusted);
 
 // For these the uses have been located.
 
-Placement placementOf(Region::State &state);
 /// False if the device has no room.
 bool obtainMemory(Region::State &state);
 /// Also points the launcher's variables at the device's memory.

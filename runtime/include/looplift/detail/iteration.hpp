@@ -225,6 +225,8 @@ public:
     for (unsigned next = detail::threadNumber(); chunk_ < 0; ++next)
       if (claim(space_.isTaken[next % space_.chunkCount]))
         chunk_ = static_cast<int>(next % space_.chunkCount);
+      else
+        detail::pause();
     Block &block = blockAt(top_);
     block = {bytes, last_, false};
     last_ = top_;

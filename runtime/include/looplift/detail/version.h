@@ -2,7 +2,7 @@
 #ifndef LOOPLIFT_DETAIL_VERSION_H
 #define LOOPLIFT_DETAIL_VERSION_H
 
-#if !defined(LOOPLIFT_ABI) || LOOPLIFT_ABI != 4
+#if !defined(LOOPLIFT_ABI) || LOOPLIFT_ABI != 5
 #error "another version of looplift generated this file; translate its source again"
 #endif
 

@@ -7,7 +7,9 @@ namespace looplift::detail {
 
 void submit(Region &region, const char *name, const Launch &launch) {
   region.launching(name);
-  if (launch.handle.status == cudaSuccess) launches::add(launch, region.state().workPerLaunch);
+  const Cost &cost = region.state().cost;
+  if (launch.handle.status == cudaSuccess)
+    launches::add(launch, cost.work / std::max(cost.launches, 1.0));
   region.launched(launch.handle.status);
 }
 

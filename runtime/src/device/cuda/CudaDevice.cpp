@@ -1,4 +1,5 @@
 #include "device/Device.h"
+#include "device/Startup.h"
 #include "device/cuda/CudaCheck.h"
 #include "device/cuda/CudaContext.h"
 #include "device/cuda/CudaLaunches.h"
@@ -79,6 +80,7 @@ const char *start() {
   if (isLinkedStatically()) return "a statically linked program cannot load the NVIDIA driver";
   int cards = 0;
   if (const cudaError_t error = cudaGetDeviceCount(&cards)) return explain(error);
+  if (startup::isCalledOff()) return "the program is exiting";
   const cudaError_t error = startOnCard(cards);
   if (error == cudaSuccess) return nullptr;
   static_cast<void>(cudaGetLastError());

@@ -73,12 +73,15 @@ void mergeHome(Mirror &mirror, Mirror::Shadow &shadow, Interval range) {
 
 } // namespace
 
-void DeviceAccess::begin(std::span<const DeviceUse> uses) {
+void DeviceAccess::begin(std::span<const DeviceUse> uses, Account *account) {
+  account_ = account;
   deviceMayBeBusy.store(true, std::memory_order_relaxed);
   bool allReady = true;
   for (const DeviceUse &use : uses) {
-    if (use.kind != DeviceUse::Reads) eraseShadows(use.mirror->loaded, use.range);
     allReady &= isReady(use);
+    if (use.kind == DeviceUse::Reads) continue;
+    eraseShadows(use.mirror->loaded, use.range);
+    use.mirror->writer = account;
   }
   if (allReady) return;
 
@@ -87,6 +90,7 @@ void DeviceAccess::begin(std::span<const DeviceUse> uses) {
     for (const DeviceUse &use : uses) {
       if ((use.kind == DeviceUse::Overwrites) != overwrites || isReady(use)) continue;
       use.mirror->rename(use.name);
+      if (!use.mirror->onDevice.covers(use.range)) use.mirror->uploader = account;
       use.mirror->guard(use.range, use.kind == DeviceUse::Reads ? pages::ReadOnly : pages::NoAccess,
                         overwrites ? use.range : Interval{});
     }
@@ -125,8 +129,7 @@ void DeviceAccess::uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> us
       if (changed.empty()) continue;
       if (changed.size() < range.size() && !bytes[DeviceUse::Overwrites].covers(range)) {
         copyUnchecked(known->at(changed.first), pointerTo(changed.first), changed.size());
-        copyToDevice(mirror.deviceAddress(changed.first), known->at(changed.first), changed.size(),
-                     mirror.name.data());
+        upload(mirror, known->at(changed.first), changed);
         continue;
       }
     }
@@ -138,13 +141,19 @@ void DeviceAccess::uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> us
       copyUnchecked(copy, from, range.size());
       from = copy;
     }
-    copyToDevice(mirror.deviceAddress(range.first), from, range.size(), mirror.name.data());
+    upload(mirror, from, range);
   }
   if (!bytes[DeviceUse::Reads].empty()) writeBacks_.push_back({&mirror, {}});
 }
 
+void DeviceAccess::upload(Mirror &mirror, const char *from, Interval range) {
+  copyToDevice(mirror.deviceAddress(range.first), from, range.size(), mirror.name.data());
+  charge(account_, secondsToCopy(range.size()));
+}
+
 void DeviceAccess::end() {
   for (const auto &[mirror, range] : std::exchange(writeBacks_, {})) {
+    charge(account_, secondsToCopy(range.size()));
     if (range.empty()) {
       std::erase_if(mirror->shadows,
                     [](const auto &entry) { return entry.second.range.size() > largestShadow; });
@@ -176,9 +185,11 @@ void readCurrent(Mirror &mirror, char *value, Interval range, Interval written) 
   }
   for (const Interval part : mirror.staleOnHost.missing(range))
     copyUnchecked(value + (part.first - range.first), pointerTo(part.first), part.size());
-  for (const Interval part : mirror.staleOnHost.within(range & mirror.host))
+  for (const Interval part : mirror.staleOnHost.within(range & mirror.host)) {
     copyToHost(value + (part.first - range.first), mirror.deviceAddress(part.first), part.size(),
                mirror.name.data());
+    charge(mirror.writer, secondsToCopy(part.size()));
+  }
   if (isScalar && mirror.onDevice.covers(range))
     std::memcpy(addShadow(mirror.loaded, range).bytes.data(), value, range.size());
 }

@@ -29,7 +29,7 @@ struct DeviceUse {
 /// The runtime's lock is held from `begin` to `end`.
 class DeviceAccess {
 public:
-  void begin(std::span<const DeviceUse> uses);
+  void begin(std::span<const DeviceUse> uses, Account *account = nullptr);
   void end();
 
   template <class Work> static void bracket(std::initializer_list<DeviceUse> uses, Work work) {
@@ -47,7 +47,10 @@ private:
 
   void uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> uses);
 
+  void upload(Mirror &mirror, const char *from, Interval range);
+
   PrivateVector<WriteBack> writeBacks_;
+  Account *account_ = nullptr;
 };
 
 /// Reads current values that may lie on stale pages, for a launcher. A few scalars are read from

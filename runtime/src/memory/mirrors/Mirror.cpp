@@ -50,7 +50,16 @@ void Mirror::record(Interval pages, pages::State state) {
   staleRuns += staleOnHost.ranges() - staleBefore;
   isUntouched &= state == pages::NoAccess;
   pages::mark(pages, state);
-  if (state == pages::Open) eraseShadows(loaded, pages);
+  if (state != pages::Open) return;
+  eraseShadows(loaded, pages);
+  chargeForUpload(pages);
+}
+
+/// An upload that stays of use is an investment, and costs its loop nothing.
+void Mirror::chargeForUpload(Interval pages) {
+  const std::size_t spoilt = std::min(pages.size(), uploadedBytes);
+  uploadedBytes -= spoilt;
+  charge(uploader, secondsToUpload(spoilt));
 }
 
 void Mirror::guard(Interval range, pages::State state, Interval overwritten) {
@@ -85,8 +94,10 @@ void Mirror::guardFree(Interval pages, pages::State state, Interval overwritten)
   bool isGuarded = true;
   for (const Interval part : uploads.within(pages))
     isGuarded = isGuarded && (isConstant || pages::protect(pagesAround(part), pages::ReadOnly));
-  for (const Interval part : isGuarded ? uploads.within(pages) : Intervals())
+  for (const Interval part : isGuarded ? uploads.within(pages) : Intervals()) {
     copyToDevice(deviceAddress(part.first), pointerTo(part.first), part.size(), name.data());
+    uploadedBytes += part.size();
+  }
   isGuarded = isGuarded && (state == pages::ReadOnly || pages::protect(pages, state));
   // With no mappings left in the process, the pages go home after each loop.
   if (!isGuarded) mustProtect(pages, pages::Open);
@@ -101,6 +112,7 @@ void Mirror::download(Interval pages, pages::State state) {
   }
   if (deviceLost())
     fail(looplift_device_error, "results are still on the device, which has failed");
+  charge(writer, secondsToFetch(pages.size()));
   while (!pages.empty()) {
     pages::Aside aside(pages);
     const Interval done =

@@ -4,6 +4,7 @@
 
 #include "memory/host/Allocations.h"
 #include "memory/host/Pages.h"
+#include "memory/mirrors/Account.h"
 #include "memory/mirrors/Pool.h"
 #include "support/IntervalSet.h"
 
@@ -62,6 +63,14 @@ struct Mirror {
   /// While the program holds its device address, it is not evicted.
   int borrowers = 0;
 
+  /// The loops that pay if the host wants the results, and if it spoils what has been uploaded.
+  Account *writer = nullptr;
+  Account *uploader = nullptr;
+  /// Bytes that have gone up, and that no loop has been charged for.
+  std::size_t uploadedBytes = 0;
+  /// Seconds that small loops have lost by following it, less what large ones have gained since.
+  double loss = 0;
+
   /// No two mirrors overlap in this.
   Interval span() const { return host | guardable; }
   /// Keeps the host's alignment. `address` need not lie inside the mirror.
@@ -94,6 +103,7 @@ private:
   void guardFree(Interval pages, pages::State state, Interval overwritten);
   void download(Interval pages, pages::State state);
   void record(Interval pages, pages::State state);
+  void chargeForUpload(Interval pages);
 };
 
 /// The shadow that holds all of a range, or null.

@@ -1,10 +1,12 @@
 #include "device/Device.h"
+#include "device/Startup.h"
 #include "libraries/blas/Blas.h"
 #include "libraries/blas/SharedLibrary.h"
 #include "memory/mirrors/Lock.h"
 #include "trace/Settings.h"
 
 #include <cublas_v2.h>
+#include <cuda_runtime_api.h>
 
 #include <algorithm>
 #include <string>
@@ -61,6 +63,31 @@ cublasHandle_t createHandle() {
   if (settings().tf32) LOOPLIFT_CUBLAS(cublasSetMathMode, created, CUBLAS_TF32_TENSOR_OP_MATH);
   return created;
 }
+
+/// Most of the time of a first product goes into loading code, which this one shares.
+void preload() {
+  constexpr long size = 64;
+  constexpr std::size_t matrixBytes = size * size * sizeof(float);
+  if (!library().loaded() || startup::isCalledOff()) return;
+  device::enter();
+  cublasHandle_t trial = nullptr;
+  if (device::freeBytes() < 4 * Pool::headroom ||
+      library().find<decltype(cublasCreate_v2)>("cublasCreate_v2")(&trial) != CUBLAS_STATUS_SUCCESS)
+    return;
+  // The matrices are never freed, since that would wait for the program's kernels.
+  if (auto *zeros = static_cast<char *>(device::allocate(2 * matrixBytes));
+      zeros && !startup::isCalledOff() && cudaMemset(zeros, 0, matrixBytes) == cudaSuccess) {
+    const float zero = 0;
+    const float one = 1;
+    static_cast<void>(library().find<decltype(cublasGemmEx_64)>("cublasGemmEx_64")(
+        trial, CUBLAS_OP_N, CUBLAS_OP_N, size, size, size, &one, zeros, CUDA_R_32F, size, zeros,
+        CUDA_R_32F, size, &zero, zeros + matrixBytes, CUDA_R_32F, size, CUBLAS_COMPUTE_32F,
+        CUBLAS_GEMM_DEFAULT));
+  }
+  LOOPLIFT_CUBLAS(cublasDestroy_v2, trial);
+}
+
+[[gnu::constructor(101)]] void offerToPreload() { startup::preloadLibrary = preload; }
 
 /// One handle serves all threads, as the runtime's lock is held.
 cublasHandle_t handle() {

@@ -1,0 +1,88 @@
+#include "placement/CostModel.h"
+
+#include <algorithm>
+#include <bit>
+
+// Present if the program uses OpenMP, whose threads then share the host's work.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int omp_get_max_threads();
+
+namespace looplift {
+namespace {
+
+// Seconds, rounded from measurements on an H100 and its host.
+constexpr double perLaunch = 4e-6;
+constexpr double perWait = 1e-5;
+constexpr double perFork = 2e-6;
+constexpr double perHostOperation = 2.5e-10;
+constexpr double perDeviceOperation = 2e-12;
+
+double estimateOnHost(const Cost &cost) {
+  const int threads = omp_get_max_threads && !cost.onlyIfResident ? omp_get_max_threads() : 1;
+  return cost.work * perHostOperation / threads + (threads > 1 ? perFork : 0);
+}
+
+double estimateOnDevice(const Cost &cost) {
+  if (cost.seconds > 0) return cost.seconds;
+  return cost.work * perDeviceOperation + cost.launches * perLaunch;
+}
+
+double workOf(const Cost &cost) { return std::max(cost.work, 1.0); }
+
+/// Faults, or the thread that starts CUDA, may slow a run many times. So the time follows a faster
+/// run at once, and slower ones by steps.
+double updated(double known, double latest) {
+  constexpr double mostGrowth = 1.25;
+  return known > 0 ? std::min(latest, known * mostGrowth) : latest;
+}
+
+} // namespace
+
+double hostSecondsOf(const History &history, const Cost &cost) {
+  const double timed = history.hostSecondsPerWork.load(std::memory_order_relaxed);
+  return timed > 0 ? timed * workOf(cost) : estimateOnHost(cost);
+}
+
+Times timesOf(const History &history, const Cost &cost) {
+  const double timed = history.deviceSecondsPerWork * workOf(cost);
+  return {hostSecondsOf(history, cost),
+          timed > 0 ? std::max(timed, perLaunch) : estimateOnDevice(cost)};
+}
+
+bool fasterOnDevice(const Cost &cost) { return estimateOnDevice(cost) < estimateOnHost(cost); }
+
+bool mayBeFasterOnDevice(const History &history, const Cost &cost) {
+  return hostSecondsOf(history, cost) > estimateOnDevice(cost) + perLaunch;
+}
+
+double estimateForGeneralLoop(const History &history, const Cost &cost, double iterations) {
+  constexpr double perTransaction = 4e-5;
+  constexpr double perScatteredOperation = 4 * perDeviceOperation;
+  constexpr double perOperationInThread = 5e-9;
+  // Its work is a rough guess, which the host's time corrects.
+  const double work =
+      cost.work * hostSecondsOf(history, cost) / std::max(estimateOnHost(cost), 1e-12);
+  return perTransaction +
+         work * std::max(perScatteredOperation, perOperationInThread / std::max(iterations, 1.0));
+}
+
+bool isDueForTiming(const History &history, const Cost &cost) {
+  // A first run also loads its code, which only a long one hides.
+  constexpr double hidesLoading = 0.02;
+  const auto [host, device] = timesOf(history, cost);
+  if (history.deviceRuns == 1) return host > hidesLoading && !cost.callsLibrary;
+  const auto runs = static_cast<unsigned long>(history.deviceRuns);
+  return std::max(host, device) > 2 * perWait && std::has_single_bit(runs) &&
+         (runs == 2 || device > host || std::countr_zero(runs) % 4 == 1);
+}
+
+void timedOnDevice(History &history, const Cost &cost, double seconds) {
+  history.deviceSecondsPerWork =
+      updated(history.deviceSecondsPerWork, std::max(seconds - perWait, perLaunch) / workOf(cost));
+}
+
+void timedOnHost(History &history, const Cost &cost, double seconds) {
+  history.hostSecondsPerWork = updated(history.hostSecondsPerWork, seconds / workOf(cost));
+}
+
+} // namespace looplift

@@ -1,0 +1,29 @@
+// How long one run of a loop takes on each side, with its data in place. Estimates serve until a
+// run has been timed.
+#pragma once
+
+#include "placement/History.h"
+
+namespace looplift {
+
+struct Times {
+  double host;
+  double device;
+};
+
+Times timesOf(const History &history, const Cost &cost);
+/// This needs no lock.
+double hostSecondsOf(const History &history, const Cost &cost);
+/// By the estimates alone.
+bool fasterOnDevice(const Cost &cost);
+/// It is worth weighing even if all its data is on the host. This needs no lock.
+bool mayBeFasterOnDevice(const History &history, const Cost &cost);
+/// The device's time for a loop with pointers or calls, of which so many iterations run at once.
+double estimateForGeneralLoop(const History &history, const Cost &cost, double iterations);
+
+/// To time a run on the device takes two waits, so few are timed.
+bool isDueForTiming(const History &history, const Cost &cost);
+void timedOnDevice(History &history, const Cost &cost, double seconds);
+void timedOnHost(History &history, const Cost &cost, double seconds);
+
+} // namespace looplift

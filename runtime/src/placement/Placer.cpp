@@ -1,0 +1,117 @@
+#include "placement/Placer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace looplift {
+namespace {
+
+/// A loop that has run twice is taken to run this many times more.
+constexpr double runsToCome = 32;
+/// Loops share arrays, so one need only have saved this share of its upload by itself.
+constexpr double ownShareOfUpload = 1.0 / 8;
+
+double secondsToLoad(Missing missing) {
+  // Measured on an H100. The device's time includes its shut-down at exit.
+  constexpr double device = 0.45;
+  constexpr double library = 0.1;
+  return (missing >= Missing::Device ? device : 0) +
+         (missing == Missing::Library || missing == Missing::Both ? library : 0);
+}
+
+double gainOf(const History &history, Times times, const Residence &data) {
+  const double copies =
+      history.recentRuns > 0 ? history.copies.seconds / history.recentRuns : data.eachRun;
+  return times.host - times.device - copies;
+}
+
+/// How much a loop may lose on the device before its data had better come home.
+double pullOf(const Residence &data) {
+  double pull = 0;
+  for (const auto &[loss, roundTrip] : data.onDevice) pull += std::max(roundTrip - *loss, 0.0);
+  return pull;
+}
+
+/// The rest of the program may have changed, so a loop that has lost tries again, ever less often.
+void forgetLossInTime(History &history, Times times, const Residence &data) {
+  constexpr double firstPatience = 8;
+  constexpr int mostRetries = 3;
+  if (history.recentRuns == 0) return;
+  const double trial = times.host - gainOf(history, times, data) + data.upload;
+  history.sinceLoss += times.host;
+  if (history.sinceLoss < std::ldexp(firstPatience * trial, 2 * history.retries)) return;
+  history.retries = std::min(history.retries + 1, mostRetries);
+  history.copies.seconds = history.recentRuns = history.sinceLoss = 0;
+  history.deviceSecondsPerWork = 0;
+  history.deviceRuns = 1;
+}
+
+} // namespace
+
+/// Each loop may be right to follow its data, while the program as a whole loses.
+bool Placer::isPaused(Times times, const Residence &data) {
+  constexpr double toleratedLoss = 0.15;
+  if (pauseLeft_ <= 0 && balance_ - chargedInAll < -toleratedLoss)
+    pauseLeft_ = std::exchange(pause_, 2 * pause_);
+  if (pauseLeft_ <= 0) return false;
+  balance_ = chargedInAll;
+  double moves = 3 * data.upload + data.eachRun;
+  for (const Residence::Array &array : data.onDevice) moves += array.roundTrip;
+  if (times.host - times.device > moves) return false;
+  pauseLeft_ -= times.host;
+  return true;
+}
+
+Placer::Side Placer::weigh(History &history, Times times, const Residence &data, Missing missing) {
+  const bool repeats = history.runs++ > 0;
+  if (isPaused(times, data)) return Side::Host;
+  const double pull = pullOf(data);
+  const double gain = gainOf(history, times, data);
+  if (gain + pull <= 0) return forgetLossInTime(history, times, data), Side::Host;
+  history.forgone += gain + pull;
+  savings_ += std::max(gain, 0.0);
+
+  const double load = secondsToLoad(missing);
+  if (gain + pull >= data.upload + load) return Side::Device;
+  if (!repeats && pull == 0 && gain < data.upload) return Side::Host;
+  const double budget = savings_ + pull;
+  if (load > 0 &&
+      std::max(budget, history.forgone) + (repeats ? runsToCome * gain : 0) < data.upload + load)
+    return Side::Host;
+  if (load == 0 && (history.forgone < ownShareOfUpload * data.upload || budget < data.upload))
+    return Side::Host;
+  return load > 0 ? Side::DeviceOnceLoaded : Side::Device;
+}
+
+bool Placer::mayFollow(const History &history, Times times, const Residence &data) {
+  return gainOf(history, times, data) + pullOf(data) > 0 ||
+         std::ranges::all_of(data.onDevice, [](const auto &array) { return *array.loss == 0; });
+}
+
+void Placer::runsOnDevice(History &history, Times times, const Residence &data) {
+  constexpr double fading = 31.0 / 32;
+  const double gain = gainOf(history, times, data);
+  double roundTrips = 0;
+  for (const Residence::Array &array : data.onDevice) roundTrips += array.roundTrip;
+  for (const auto &[loss, roundTrip] : data.onDevice)
+    if (gain > 0)
+      *loss = std::max(*loss - gain, 0.0);
+    else if (roundTrip > 0)
+      *loss -= gain * roundTrip / roundTrips;
+
+  balance_ += times.host - times.device;
+  savings_ = std::max(savings_ - data.upload, 0.0);
+  history.forgone = 0;
+  history.copies.seconds *= fading;
+  history.recentRuns = history.recentRuns * fading + 1;
+  ++history.deviceRuns;
+}
+
+void Placer::correct(History &history, Times before, Times after) {
+  const double change = std::max(after.host, after.device) - std::max(before.host, before.device);
+  history.forgone = std::max(history.forgone + change, 0.0);
+  savings_ = std::max(savings_ + change, 0.0);
+}
+
+} // namespace looplift

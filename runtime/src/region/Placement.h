@@ -1,0 +1,21 @@
+// Whether a region is worth running on the device.
+#pragma once
+
+#include "region/RegionState.h"
+
+namespace looplift {
+
+/// The quickest test: the last runs of this loop, no smaller than this one, were all too small.
+bool isSkipped(Region::State &state, double work);
+/// False if it is too small, and no guard stands in the host's way. It takes no lock.
+bool mayBeWorthMoving(Region::State &state);
+/// The uses have been located.
+bool isWorthMoving(Region::State &state);
+
+/// These bracket the launches.
+void beginTiming(Region::State &state);
+void endTiming(Region::State &state);
+/// The region ends, and the host will run its loop at once unless it has run.
+void learnFromRun(Region::State &state);
+
+} // namespace looplift
