@@ -103,6 +103,16 @@ Expr workOf(const Block &block) {
   return estimate.expr();
 }
 
+bool hasShortIterations(const For &loop) {
+  constexpr double mostWork = 4096;
+  Estimate estimate;
+  walk(loop.body, inside({}, loop), {}, false,
+       [&](const Stmt &statement, const std::vector<Expr> &repeats, bool) {
+         estimate.add(repeats, operationsIn(statement));
+       });
+  return estimate.expr().is(Op::Real) && estimate.expr()->real <= mostWork;
+}
+
 Expr launchesOf(const Block &block) {
   // One thread of a GPU does about this many dependent operations in the time of a launch.
   constexpr double operationsInLaunch = 512;
@@ -115,6 +125,33 @@ Expr launchesOf(const Block &block) {
            estimate.add(repeats, operationsIn(statement) / operationsInLaunch);
        });
   return estimate.expr();
+}
+
+int overheadOf(const Region &region) {
+  constexpr int ofWait = 3;
+  int overhead = 0;
+  Variables onDevice;
+  walk(region.body, {}, {}, false, [&](const Stmt &statement, const auto &, bool inKernel) {
+    if (inKernel) return;
+    if (std::ranges::any_of(statement.operands(), [&](const Expr &operand) {
+          return contains(operand, [&](const Expr &part) {
+            return part->variable && onDevice.contains(part->variable);
+          });
+        })) {
+      overhead += ofWait;
+      onDevice.clear();
+    }
+    overhead += statement.is<Kernel>() || statement.is<LibraryCall>() ? 1 : 0;
+    if (!statement.is<Kernel>()) return;
+    for (Variable *output : Effects(statement).outputs())
+      if (!output->isArray()) onDevice.insert(output);
+  });
+  const bool endsInWait = std::ranges::any_of(region.inputs, [&](const Input &input) {
+    return onDevice.contains(input.variable) &&
+           (input.kind == Input::Kind::Load ||
+            std::ranges::count(region.results, input.variable) != 0);
+  });
+  return overhead + (endsInWait ? ofWait : 0);
 }
 
 bool isCostlyCall(const Expr &expr) {

@@ -10,9 +10,15 @@ namespace looplift::analysis {
 ir::Expr typicalTrips(const ir::Axis &loop, const Nest &around);
 /// The operations of a block, as the host would run them.
 ir::Expr workOf(const ir::Block &block);
+/// As far as is known, one has less work than would pay for a launch.
+bool hasShortIterations(const ir::For &loop);
 /// The launches of a block. A kernel whose threads run long counts as those that would last as
 /// long.
 ir::Expr launchesOf(const ir::Block &block);
+
+/// What the host's part of a region costs, in launches: each counts one, and each wait for a scalar
+/// three.
+int overheadOf(const ir::Region &region);
 
 /// The most bytes of private arrays that a thread of one of a region's kernels has.
 long privateBytesOf(const ir::Region &region);

@@ -175,8 +175,12 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
 }
 
 void LauncherWriter::writeCost() {
+  std::vector<std::string> traits;
+  if (region_.implicit && !region_.hasAnnotatedParts)
+    traits.emplace_back("looplift::Cost::Unannotated");
+  if (region_.hasParts) traits.emplace_back("looplift::Cost::Sequence");
   code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
-             region_.implicit ? fmt::format(", {}, true", callsLibrary())
+             !traits.empty()  ? fmt::format(", {}, {}", callsLibrary(), fmt::join(traits, " | "))
              : callsLibrary() ? ", true"
                               : "");
   code_.line("if (region.skips(cost)) return 0;");

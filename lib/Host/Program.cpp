@@ -46,7 +46,8 @@ const FunctionDecl *functionNamedBy(const Stmt &statement) {
 bool Function::isLifted(Node node) const {
   return llvm::any_of(launches, [&](const regions::Launch *launch) {
     const Node last = body.find(launch->statements.back());
-    return last != noNode && body.find(launch->statements.front()) <= node && node < body.end(last);
+    return !launch->hasParts && last != noNode && body.find(launch->statements.front()) <= node &&
+           node < body.end(last);
   });
 }
 

@@ -137,8 +137,9 @@ constexpr auto namesOf(Contraction::Variant /*tag*/) {
 }
 constexpr auto namesOf(Product::Scaled /*tag*/) { return std::array{"Product", "A", "B"}; }
 constexpr auto namesOf(Schedule /*tag*/) {
-  return std::array{"undecided", "sequential",   "last-iteration", "library", "distributed",
-                    "parallel",  "interchanged", "atomic",         "scan",    "promoted"};
+  return std::array{"undecided",   "sequential", "last-iteration", "library",
+                    "distributed", "parallel",   "interchanged",   "atomic",
+                    "scan",        "promoted",   "one-launch"};
 }
 template <class Enum> const char *nameOf(Enum value) {
   return namesOf(value).at(static_cast<std::size_t>(value));

@@ -178,6 +178,8 @@ enum class Schedule {
   Scan,
   /// It is parallel or a scan once scalars hold the elements that its iterations share.
   Promoted,
+  /// One team runs it in order, and shares the loops inside it if it can.
+  OneLaunch,
 };
 
 /// Runs its iterations in order.

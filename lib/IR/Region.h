@@ -153,6 +153,9 @@ public:
   Stage stage = Stage::Flat;
   /// It has no annotation, and runs on the device only to save a round trip.
   bool implicit = false;
+  /// It is implicit, and stands in front of statements that have launches of their own.
+  bool hasParts = false;
+  bool hasAnnotatedParts = false;
   /// Its kernels read elements that the program itself might not reach.
   bool speculates = false;
   /// Floating-point sums and products must be taken in the program's order.

@@ -31,6 +31,16 @@ bool isMathError(const Expr &expr) {
   return code && (code->getValue() == EDOM || code->getValue() == ERANGE);
 }
 
+bool isOfOtherFile(const FunctionDecl &function) {
+  return !function.hasBody() && !function.getBuiltinID() && !isInSystemHeader(function);
+}
+
+/// What it leads to shows where the library is called, as with `<< std::endl`.
+bool isLibraryParameter(const Expr &code) {
+  const auto *parameter = dyn_cast_or_null<ParmVarDecl>(code.getReferencedDeclOfCallee());
+  return parameter && isInSystemHeader(*parameter);
+}
+
 } // namespace
 
 ErrorFlag::ErrorFlag(Kind kind, const std::vector<const FunctionDecl *> &functions) : kind_(kind) {
@@ -68,9 +78,20 @@ void ErrorFlag::watch(const Stmt &node, bool isAsked) {
   const auto *call = dyn_cast<CallExpr>(&node);
   const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
   if (callee) walk(callee->getBody(), [&](const Stmt &part) { watch(part, isAsked); });
-  if (call && isAsked &&
-      (!callee || (!callee->hasBody() && !callee->getBuiltinID() && !isInSystemHeader(*callee))))
+  if (!call || !isAsked) return;
+  const auto runs = [&](const Expr *code) {
+    const auto *named = dyn_cast_or_null<FunctionDecl>(code->getReferencedDeclOfCallee());
+    if (named) walk(named->getBody(), [&](const Stmt &part) { watch(part, isAsked); });
+    if (named ? isOfOtherFile(*named) : !isLibraryParameter(*code)) acrossFiles_ = call;
+  };
+  if (!callee)
+    runs(call->getCallee());
+  else if (isOfOtherFile(*callee))
     acrossFiles_ = call;
+  else if (callee->hasBody() && isInSystemHeader(*callee))
+    for (const Expr *argument : call->arguments())
+      if (argument->getType()->isFunctionPointerType() || argument->getType()->isFunctionType())
+        runs(argument);
 }
 
 bool ErrorFlag::scan(const FunctionDecl &function) {

@@ -49,6 +49,8 @@ struct Launch {
   bool mayNotMeet = false;
   /// The statement has no annotation, so nothing is said if no launch can be written for it.
   bool implicit = false;
+  /// The statements have launches of their own too.
+  bool hasParts = false;
   /// It stands behind another launch of the same statements, which has the remarks.
   bool isAlternative = false;
   /// Those of the file's remarks that hold only if it is written.

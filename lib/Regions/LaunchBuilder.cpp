@@ -1,9 +1,11 @@
 #include "Regions/LaunchBuilder.h"
 
+#include "Analysis/Work.h"
 #include "CodeGen/Cxx.h"
 #include "IR/Text/Print.h"
 #include "Transforms/Pipeline.h"
 
+#include <fmt/format.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace looplift::regions {
@@ -22,6 +24,25 @@ bool mixesTypes(const ir::Region &region) {
   std::erase_if(effects.read, [](auto *each) { return each->kind != ir::Variable::Kind::Memory; });
   return llvm::any_of(effects.read,
                       [&](auto *each) { return each->type != (*effects.read.begin())->type; });
+}
+
+/// It never turns back once it has started.
+bool mayJoin(const ir::Region &region) {
+  return !region.isGeneral() && !region.hasRowTables() && !region.speculates &&
+         !ir::contains<ir::Bailout>(region.body);
+}
+
+/// One remark replaces those that the loops have of their own.
+void explainSequence(ir::Region &region, const Location &end) {
+  int launches = 0;
+  ir::visit(region.body, [&](const ir::Stmt &statement) {
+    launches += statement.is<ir::Kernel>() || statement.is<ir::LibraryCall>() ? 1 : 0;
+  });
+  region.remarks.clear();
+  region.note("sequence", region.location,
+              fmt::format("the statements from here to line {} run together, as {} {}, while their "
+                          "data is on the device",
+                          end.line, launches, launches == 1 ? "launch" : "launches"));
 }
 
 /// A general region serves these better: its cost counts its threads, and it is one launch.
@@ -115,11 +136,12 @@ bool LaunchBuilder::tryLift(Request request, const Setting &setting, const Launc
                {},
                "report it",
                ir::Refusal::Kind::Fault};
-    if (request.implicit) report(*request.statements.front(), refusal, Remark::Kind::Note);
+    if (request.implicit || request.hasParts)
+      report(*request.statements.front(), refusal, Remark::Kind::Note);
   }
   // A generated file may hold hundreds of such regions.
   constexpr double leastEffort = 1.0 / 64;
-  if (refusal.kind == ir::Refusal::Kind::TooComplex && !request.implicit)
+  if (refusal.kind == ir::Refusal::Kind::TooComplex && !request.implicit && !request.hasParts)
     effort_ = std::max(effort_ / 2, leastEffort);
   // What each thread has for itself is seldom part of one allocation.
   return refusal.kind == ir::Refusal::Kind::RaggedRows && !request.byThread &&
@@ -148,33 +170,60 @@ void LaunchBuilder::checkErrorFlags(ir::Region &region, Statements statements) c
       });
 }
 
-bool LaunchBuilder::fuses(const Request &request) const {
+/// Null if the region is refused.
+std::unique_ptr<ir::Region> LaunchBuilder::tryPasses(const Request &request,
+                                                     const char *last) const {
   try {
-    const Lowered lowered = lower(source_, request);
-    ir::Region &region = *lowered.region;
-    region.keepsOrder = options_.keepsOrder;
-    transforms::PassState state{region, analysis::Solver(implicitEffort), codegen::describe};
-    transforms::runPasses(state, "", "fuse");
-    return region.fusedLoops + 1 == std::ssize(request.statements) &&
-           std::ranges::count_if(region.body, &ir::AnyStmt::is<ir::Kernel>) == 1 &&
-           !ir::contains<ir::LibraryCall>(region.body);
+    std::unique_ptr region = lower(source_, request).region;
+    region->keepsOrder = options_.keepsOrder;
+    transforms::PassState state{*region, analysis::Solver(implicitEffort), codegen::describe};
+    transforms::runPasses(state, "", last);
+    return region;
   } catch (const ir::Refusal &) {
-    return false;
+    return nullptr;
   } catch (const std::logic_error &) {
     // If it is a fault of one of the loops, lifting that alone will report it.
-    return false;
+    return nullptr;
   }
 }
 
-void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
+bool LaunchBuilder::fuses(const Request &request) const {
+  const std::unique_ptr region = tryPasses(request, "fuse");
+  return region && region->fusedLoops + 1 == std::ssize(request.statements) &&
+         std::ranges::count_if(region->body, &ir::AnyStmt::is<ir::Kernel>) == 1 &&
+         !ir::contains<ir::LibraryCall>(region->body);
+}
 
+std::optional<int> LaunchBuilder::overheadOf(const Request &request) const {
+  const std::unique_ptr region = tryPasses(request, "place");
+  return region && mayJoin(*region) ? std::optional(analysis::overheadOf(*region)) : std::nullopt;
+}
+
+bool LaunchBuilder::liftSequence(const Request &request) {
+  ir::Refusal refusal;
+  return tryLift(request, {.function = request.function}, {.condition = "looplift_is_active()"},
+                 refusal);
+}
+
+/// Of several launches for one statement, the first counts.
+void LaunchBuilder::noteParts(const Request &request, const Launch &launch,
+                              const ir::Region &region) {
+  const bool isPlain = mayJoin(region) && !request.byThread && launch.extents.empty() &&
+                       launch.devicePointers.empty() && launch.dependences.empty();
+  for (const Stmt *statement : request.statements)
+    parts_.try_emplace(statement,
+                       Part{statement == request.statements.front() ? request.statements.size() : 0,
+                            analysis::overheadOf(region), launch.inTeam, isPlain});
+}
+
+void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   const Lowered lowered = lower(source_, request);
   ir::Region &region = *lowered.region;
   checkErrorFlags(region, request.statements);
   region.statedExtents = static_cast<int>(launch.extents.size());
   region.overlapMatters |= !options_.strictAliasing && mixesTypes(region);
   region.keepsOrder = options_.keepsOrder;
-  transforms::PassState state{region, analysis::Solver(request.implicit ? implicitEffort : effort_),
+  transforms::PassState state{region, analysis::Solver(region.implicit ? implicitEffort : effort_),
                               codegen::describe};
   transforms::runPasses(state, options_.printAfter);
   checkLaunches(lowered, wantsFewLaunches_);
@@ -186,7 +235,8 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   launch.launcher = device_.add(region);
   if (region.lacksFunctions()) file_.unfinished[launch.launcher] = ir::print(region);
   launch.callees = lowered.callees;
-  launch.implicit = request.implicit;
+  launch.implicit = region.implicit;
+  launch.hasParts = region.hasParts;
   for (const ir::Input &input : region.inputs)
     if (input.kind == ir::Input::Kind::Parameter) {
       LaunchArgument &argument =
@@ -195,7 +245,10 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
     }
   for (const ir::Variable *result : region.results)
     launch.results.push_back(lowered.hostNames.at(result).variable);
-  lifted_.insert(request.statements.begin(), request.statements.end());
+  if (region.hasParts)
+    explainSequence(region, source_.locate(request.statements.back()->getEndLoc()));
+  else
+    noteParts(request, launch, region);
   launch.notes = region.remarks;
   file_.launches.push_back(std::move(launch));
   file_.remarks.insert(file_.remarks.end(), region.remarks.begin(), region.remarks.end());

@@ -21,6 +21,16 @@ struct Setting {
   std::optional<ir::Refusal> obstacle;
 };
 
+/// A lifted statement, as a sequence sees it.
+struct Part {
+  /// How many its launch stands for. Zero if an earlier statement has that launch.
+  std::size_t statements = 0;
+  /// See analysis::overheadOf.
+  int overhead = 0;
+  bool inTeam = false;
+  bool mayJoin = false;
+};
+
 /// The refusal for a directive that looplift cannot follow.
 ir::Refusal notUnderstood(const std::string &objection);
 std::vector<const clang::Expr *> pointersAmong(const frontend::ListedVariables &variables);
@@ -40,7 +50,14 @@ public:
                      const Setting &setting, ir::Refusal &refusal);
   /// The passes would make one kernel of these loops.
   bool fuses(const frontend::Request &request) const;
-  bool isLifted(const clang::Stmt &statement) const { return lifted_.contains(&statement); }
+  /// Of statements that have launches of their own, as one region. Nothing if it is refused.
+  std::optional<int> overheadOf(const frontend::Request &request) const;
+  bool liftSequence(const frontend::Request &request);
+  /// Null unless it is lifted.
+  const Part *partAt(const clang::Stmt &statement) const {
+    const auto found = parts_.find(&statement);
+    return found == parts_.end() ? nullptr : &found->second;
+  }
   void report(const clang::Stmt &statement, const ir::Refusal &refusal,
               Remark::Kind kind = Remark::Kind::Host,
               const char *outcome = "stays on the host because ");
@@ -56,6 +73,8 @@ private:
   void considerTeam(const frontend::Annotation &marks, const Setting &setting,
                     frontend::Request &request, frontend::Promise &promise, Launch &launch) const;
   void checkErrorFlags(ir::Region &region, frontend::Statements statements) const;
+  std::unique_ptr<ir::Region> tryPasses(const frontend::Request &request, const char *last) const;
+  void noteParts(const frontend::Request &request, const Launch &launch, const ir::Region &region);
   void addLaunch(const frontend::Request &request, Launch launch);
 
   const frontend::Source &source_;
@@ -63,7 +82,7 @@ private:
   ErrorFlag errno_;
   ErrorFlag exceptions_;
   LiftedFile &file_;
-  std::set<const clang::Stmt *> lifted_;
+  std::map<const clang::Stmt *, Part> parts_;
   codegen::DeviceFile device_;
   /// Adds a general launch for the loop in hand, if it may have one.
   std::function<bool()> alternative_;

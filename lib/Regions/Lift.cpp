@@ -3,6 +3,7 @@
 
 #include "Regions/Functions.h"
 #include "Regions/LaunchBuilder.h"
+#include "Regions/Sequences.h"
 
 namespace looplift::regions {
 
@@ -51,6 +52,7 @@ public:
       for (const FunctionDecl *function : functions_)
         if (const Setting setting = settingOf(*function); isUsed(*function) && !setting.obstacle)
           liftImplicit(function->getBody(), setting);
+    if (!obstacle_) liftSequences(source_, functions_, builder_);
     builder_.writeDeviceCode();
     return std::move(file_);
   }
@@ -257,7 +259,7 @@ private:
 
   /// Lifts the unannotated loops that may find their data on the device.
   void liftImplicit(const Stmt *statement, Setting setting) {
-    if (!statement || isa<Expr>(statement) || builder_.isLifted(*statement)) return;
+    if (!statement || isa<Expr>(statement) || builder_.partAt(*statement)) return;
     const Annotation marks = annotation(statement, setting);
     if (marks.off || marks.parallelLoops > 0 || !marks.objection.empty() ||
         marks.any(&Construct::startsThreads) || marks.any(&Construct::startsTeams))

@@ -10,7 +10,7 @@ from pathlib import Path
 from .program import Command, Failure, execute
 
 EXPLAIN = "--looplift-explain=json"
-LIFTED = ("kernel", "fused", "library-call", "launch-loop")
+LIFTED = ("kernel", "fused", "library-call", "launch-loop", "sequence")
 # These leave a right program behind, so no comparison of results would show them.
 FAULT = re.compile(r"^(.*?):.*\[(internal-error|untranslated-file)\]$", re.MULTILINE)
 

@@ -85,3 +85,61 @@ TEST(Graph, changesWhileEarlierReplaysAreInFlight) {
   CHECK(array.front() == steps * (steps - 1) / 2 && array.back() == array.front());
   CHECK(takeCounts().graphLaunches > 10);
 }
+
+TEST(Graph, keepsTheOrderOfLaunchesThatShareAnArray) {
+  // The same kernels touch other arrays in each round, so no graph's edges may be taken over.
+  for (unsigned long seed = 0; seed < 4; ++seed) {
+    Twins twins;
+    for (long round = 0; round < 60; ++round) {
+      Random random(seed * 100 + round / 12);
+      for (long step = 0; step < 200; ++step) {
+        const long to = random.between(0, 2);
+        twins.add(to, random.oneIn(4) ? random.between(0, 2) : to, step);
+      }
+      CHECK(twins.real == twins.model);
+    }
+    twins.check();
+  }
+}
+
+TEST(Graph, holdsSmallCopies) {
+  Twins twins;
+  for (long array = 0; array < 3; ++array) twins.add(array, array, array);
+  for (long step = 0; step < steps; ++step) {
+    twins.add(0, 1, 1);
+    looplift_fill_n(twins.real[1].data(), 100, step);
+    std::fill_n(twins.model[1].begin(), 100, step);
+    looplift_copy_n(twins.real[0].data() + 3, 1500, twins.real[2].data());
+    std::copy_n(twins.model[0].begin() + 3, 1500, twins.model[2].begin());
+    twins.add(1, 2, 2, 100);
+  }
+  twins.check();
+}
+
+TEST(Graph, holdsLibraryCalls) {
+  constexpr long order = 128;
+  std::vector<double> ones(order * order, 1);
+  std::vector<double> total(order * order);
+  double expected = 0;
+  Twins twins;
+  for (long step = 0; step < steps; ++step) {
+    // The factor changes now and then, and for a while at every step.
+    const auto factor = static_cast<double>(step / 1000 + (step / 500 == 5 ? step % 7 : 1));
+    twins.add(0, 0, 1);
+    Region region(site);
+    const OnDevice operand(region, ones);
+    const OnDevice sum(region, total);
+    CHECK(region.start({size}));
+    contract<double, double>(region,
+                             {sum,
+                              Output::Add,
+                              factor,
+                              operand,
+                              operand,
+                              {{order, order, 0, order}, {order, 0, 1, 1}, {order, 1, order, 0}}});
+    expected += factor * order;
+  }
+  CHECK(total.front() == expected && total.back() == expected && twins.real == twins.model);
+  const Counts counts = takeCounts();
+  CHECK(counts.libraryCalls == steps && counts.graphLaunches > 10);
+}

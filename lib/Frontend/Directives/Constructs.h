@@ -64,6 +64,10 @@ struct Construct {
   bool startsThreads = false;
   /// Only the primary thread runs it.
   bool isMasked = false;
+  /// One thread of the team around it runs it, with no copies of variables.
+  bool runsOnce = false;
+  /// It has a `copyprivate` clause.
+  bool broadcasts = false;
   /// Its iterations are shared out.
   bool isParallelLoop = false;
   Sharing sharing = Sharing::None;

@@ -191,6 +191,7 @@ void readClause(const OMPClause &clause, ClauseReader &reader) {
   case OMPC_acq_rel:
   case OMPC_acquire:
   case OMPC_release: construct.ordersThreads = true; break;
+  case OMPC_copyprivate: construct.broadcasts = true; break;
   case OMPC_copyin: construct.copiesIn = true; break;
   case OMPC_capture: construct.captures = true; break;
   case OMPC_schedule: {
@@ -237,6 +238,8 @@ void readOpenMp(const OMPExecutableDirective &directive, llvm::ArrayRef<const St
   construct.loops = isa<OMPLoopBasedDirective>(directive) ? 1 : 0;
   const auto leaves = getLeafConstructsOrSelf(kind);
   for (const Directive leaf : leaves) readLeaf(leaf, construct);
+  construct.runsOnce = llvm::is_contained({OMPD_single, OMPD_master, OMPD_masked}, kind) &&
+                       llvm::all_of(directive.clauses(), llvm::IsaPred<OMPNowaitClause>);
   if (leaves.back() == OMPD_loop) readBinding(directive, around, construct);
   for (const OMPClause *clause : directive.clauses()) {
     readClause(*clause, reader);

@@ -90,10 +90,12 @@ class Team {
 public:
   explicit Team(const LoopInTeam &place) : place_(place) {
     const Stmt *team = place.team;
+    const Annotation clauses = team ? place.annotations.of(*team, place.function) : Annotation{};
+    for (const Listed &named : llvm::concat<const Listed>(clauses.privates, clauses.firstPrivates))
+      copies_.insert(named.declaration);
     survey(team ? team : place.function.getBody());
     // Each thread made the call, and may have passed anything.
     if (!team) own_.insert(place.function.param_begin(), place.function.param_end());
-    const Annotation clauses = team ? place.annotations.of(*team, place.function) : Annotation{};
     for (const Stmt *loop : loops_)
       for (const Listed &named : outerVariablesOf(*loop)) users_[named.declaration].push_back(loop);
     for (const Stmt *loop : loops_)
@@ -186,6 +188,7 @@ private:
       loops_.push_back(statement);
       return;
     }
+    const llvm::SaveAndRestore outer(isUnderNumber_, isUnderNumber_ || singlesOut(*statement));
     if (const auto *declarations = dyn_cast<DeclStmt>(statement))
       for (const Decl *declaration : declarations->decls())
         if (const auto *variable = dyn_cast<VarDecl>(declaration);
@@ -197,11 +200,20 @@ private:
     if (const Expr *target = assignedBy(*statement)) noteValue(declarationOf(*target), statement);
     if (const auto *expr = dyn_cast<Expr>(statement)) namedOutside_.insert(declarationOf(*expr));
     asksWhichThread_ |= asksWhichThread(*statement) || mayAskWhichThread(*statement);
-    const llvm::SaveAndRestore outer(isUnderNumber_);
     for (const Stmt *child : statement->children()) {
       survey(child);
       if (child && child == conditionOf(*statement)) isUnderNumber_ |= usesNumber(child);
     }
+  }
+
+  /// One thread runs it, or each in its turn, so they may come out with different values.
+  bool singlesOut(const Stmt &statement) const {
+    return llvm::any_of(
+        place_.annotations.constructsBefore(statement.getBeginLoc(), place_.function),
+        [](const Construct *each) {
+          return each && each->binding && !each->standsAlone && !each->broadcasts &&
+                 (each->treatment == Treatment::Kind::OnHost || each->isCritical || each->captures);
+        });
   }
 
   bool usesNumber(const Stmt *value) const {
@@ -214,7 +226,8 @@ private:
   }
 
   void noteValue(const ValueDecl *variable, const Stmt *value) {
-    if (variable && (usesNumber(value) || (isUnderNumber_ && declared_.contains(variable))))
+    if (variable && (usesNumber(value) || (isUnderNumber_ && (declared_.contains(variable) ||
+                                                              copies_.contains(variable)))))
       numbered_.insert(variable);
     walk(value, [&](const Stmt &part) {
       const auto *expr = dyn_cast<Expr>(&part);
@@ -273,6 +286,8 @@ private:
   const LoopInTeam &place_;
   std::vector<const Stmt *> loops_;
   std::map<const ValueDecl *, std::vector<const Stmt *>> users_;
+  /// Those that the team's clauses make private.
+  Declarations copies_;
   /// Outside the shared loops.
   Declarations declared_;
   Declarations initialised_;
@@ -286,7 +301,8 @@ private:
   Declarations unshared_;
   ListedVariables scratch_;
   bool asksWhichThread_ = false;
-  /// The survey is in a branch or a loop whose condition comes from the thread's number.
+  /// The survey is in a branch or a loop whose condition comes from the thread's number, or in
+  /// a block that singles a thread out.
   bool isUnderNumber_ = false;
 };
 

@@ -48,6 +48,8 @@ struct Request {
   bool promised = true;
   /// They have no annotation, and are left alone if they reach one.
   bool implicit = false;
+  /// See ir::Region::hasParts.
+  bool hasParts = false;
   /// For a loop that the threads of an `omp parallel` share.
   std::optional<SharedLoop> shared;
   /// Each thread of the host's team keeps its number, its variables and its share of the work.
@@ -144,6 +146,8 @@ private:
     Expr thread, threads, team, teams;
     /// Each thread runs all of the code, and so may wait for the others.
     bool isThreadsBlock = false;
+    /// All threads of a team run the code in hand, and it is lowered once.
+    bool isRedundant = false;
   };
 
   /// A number that stands in for one of several that a reference could name.
@@ -328,6 +332,7 @@ private:
   void lowerPlainly(const clang::Stmt &statement, const Annotation &annotation);
 
   void lowerSequence(Statements statements);
+  bool lowerForEachChoice(Statements statements);
   void lowerLabelled(Statements statements);
   void lowerIf(const clang::IfStmt &statement);
   void lowerSwitch(const clang::SwitchStmt &statement);
@@ -349,6 +354,10 @@ private:
   ir::For iterate(const clang::Stmt &loop, const Annotation &annotation,
                   const clang::VarDecl *counter, const Action &body);
   std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
+
+  // Parallel/WholeTeams.cpp
+  bool isPartOfWholeTeam(const Construct &construct) const;
+  bool lowerInWholeTeam(const clang::Stmt &statement, const Annotation &annotation);
 
   // Parallel/OwnVariables.cpp
   bool restsOnAgreement(const ir::For &loop, const ir::Effects &effects);
@@ -450,6 +459,11 @@ private:
   int retries_ = 0;
   long expressions_ = 0;
   ir::Variables threadNumbers_;
+  /// The Scopes around what a team runs once: its shared loops, and the blocks of one thread.
+  ir::Variables sharedLoops_;
+  ir::Variables singles_;
+  /// Choices of pointers, for one arm of which the code in hand is lowered.
+  std::map<const clang::AbstractConditionalOperator *, bool> chosenArms_;
 };
 
 /// A key for lessons about a syntax node.

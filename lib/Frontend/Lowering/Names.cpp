@@ -43,7 +43,8 @@ Lowering::Lowering(const Source &source, const Request &request, Lessons &lesson
       layouts_(context_, *region_), memory_(*region_, lessons) {
   memory_.locate = [this] { return here(); };
   frames_.push_back({.function = &function_});
-  region_->implicit = request.implicit;
+  region_->implicit = request.implicit || request.hasParts;
+  region_->hasParts = request.hasParts;
   memory_.raggedRows = request.raggedRows;
   memory_.addressOfFunction = [this](const FunctionDecl &function) {
     return addressOfFunction(function);

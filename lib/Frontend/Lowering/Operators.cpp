@@ -209,7 +209,9 @@ Lowering::Value Lowering::evaluateConditional(const AbstractConditionalOperator 
                                                      ? Value{memory_.freeze(common.number, "first")}
                                                      : Value{.place = memory_.freeze(common.place)};
   }
-  const Expr test = condition(*operation.getCond());
+  const auto chosen = chosenArms_.find(&operation);
+  const Expr test =
+      chosen != chosenArms_.end() ? ir::boolean(chosen->second) : condition(*operation.getCond());
   const clang::Expr &ifTrue = *operation.getTrueExpr();
   const clang::Expr &ifFalse = *operation.getFalseExpr();
   const QualType type = operation.getType();
@@ -233,10 +235,14 @@ Lowering::Value Lowering::evaluateConditional(const AbstractConditionalOperator 
 
   const bool isVoid = type->isVoidType();
   const Place result = isVoid ? Place{} : addLocal("chosen", &operation, type, true);
+  const Object *pointee = nullptr;
   const auto lowerArm = [&](const clang::Expr &expr) {
     return arm([&] {
       if (isVoid) discarded_ = &enter(expr);
       const Value value = isVoid ? evaluate(expr) : rvalue(expr);
+      if (const Object *other = std::exchange(pointee, value.place.object);
+          type->isPointerType() && other && pointee && other != pointee && !memory_.isGeneral())
+        memory_.note("two arrays " + keyOf(&operation));
       if (!isVoid) store(result, type, value);
     });
   };

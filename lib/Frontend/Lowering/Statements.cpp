@@ -122,15 +122,44 @@ void Lowering::lowerPlainly(const Stmt &statement, const Annotation &annotation)
 
 void Lowering::lowerSequence(Statements statements) {
   const llvm::SaveAndRestore conditional(conditional_);
-  for (const Stmt *statement : statements) {
+  for (const auto [index, statement] : llvm::enumerate(statements)) {
+    if (lowerForEachChoice(statements.subspan(index))) return;
     const std::size_t first = memory_.block->size();
-    if (!orNeedHost([&] { lowerStatement(statement); })) return;
+    if (!orNeedHost([&, next = statement] { lowerStatement(next); })) return;
     // What follows a jump under a condition is under a condition too.
     if (memory_.isGeneral() && !conditional_)
       conditional_ =
           llvm::any_of(llvm::drop_begin(*memory_.block, first),
                        [](const ir::Stmt &lowered) { return ir::Effects(lowered).escapes(); });
   }
+}
+
+/// After `p = c ? a : b`, the rest of the block is lowered for each array in turn. False unless the
+/// first statement declares such a pointer.
+bool Lowering::lowerForEachChoice(Statements statements) {
+  constexpr std::size_t mostChoices = 2;
+  const auto *declaration = dyn_cast<DeclStmt>(statements.front());
+  const auto *variable = declaration && declaration->isSingleDecl()
+                             ? dyn_cast<VarDecl>(declaration->getSingleDecl())
+                             : nullptr;
+  const auto *choice =
+      variable && variable->hasLocalStorage() && variable->hasInit()
+          ? dyn_cast<ConditionalOperator>(variable->getInit()->IgnoreParenImpCasts())
+          : nullptr;
+  if (!choice || !variable->getType()->isPointerType() || memory_.isGeneral() ||
+      chosenArms_.contains(choice) || chosenArms_.size() == mostChoices ||
+      choice->HasSideEffects(context_) || !memory_.learnt("two arrays " + keyOf(choice)))
+    return false;
+  const Location location = here();
+  const Expr test = condition(*choice->getCond());
+  const auto lowerArm = [&](bool holds) {
+    const llvm::SaveAndRestore chosen(chosenArms_);
+    chosenArms_[choice] = holds;
+    return arm([&] { lowerSequence(statements); });
+  };
+  ir::Block first = lowerArm(true);
+  memory_.emit(ir::branch(test, std::move(first), lowerArm(false), location));
+  return true;
 }
 
 /// The labels cut the block in segments, which a loop runs from the one that was jumped to.

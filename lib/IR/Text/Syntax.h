@@ -48,7 +48,8 @@ template <class F> void fields(Function &item, F &&f) {
 /// Those on its first line, after its function and its location.
 template <class F> void headOf(Region &region, F &&f) {
   f("", region.stage), f("implicit", region.implicit), f("speculates", region.speculates);
-  f("keeps-order", region.keepsOrder), f("sets-errno", region.maySetErrno);
+  f("has-parts", region.hasParts), f("annotated-parts", region.hasAnnotatedParts),
+      f("keeps-order", region.keepsOrder), f("sets-errno", region.maySetErrno);
   f("overlap-matters", region.overlapMatters), f("overlap-is-safe", region.overlapIsSafe);
   f("has-alternative", region.hasAlternative), f("extents", region.statedExtents),
       f("fused", region.fusedLoops);

@@ -80,6 +80,12 @@ std::string routineOf(const LibraryCall &call, bool listed) {
   return isGram ? "cuBLAS syrk" : "cuBLAS gemm on one triangle";
 }
 
+bool isOneLaunch(const Kernel &kernel, const Region &region) {
+  return region.implicit && contains<For>(kernel.body) &&
+         std::ranges::all_of(kernel.grid,
+                             [](const Axis &axis) { return axis.trips().constant() == 1; });
+}
+
 void explain(const Block &block, bool listed, Region &region) {
   for (const Stmt &statement : block) {
     if (const auto *call = statement.as<LibraryCall>())
@@ -97,6 +103,8 @@ void explain(const Block &block, bool listed, Region &region) {
       region.note(
           "kernel", scan->location,
           fmt::format("this loop runs as a scan of '{}'", scan->reductions.front().variable->name));
+    else if (isOneLaunch(statement.to<Kernel>(), region))
+      region.note("kernel", statement.location, "this loop runs in order, in one launch");
     else if (!statement.is<Serial>())
       region.note("kernel", statement.location,
                   describeKernel(statement.to<Kernel>()) +

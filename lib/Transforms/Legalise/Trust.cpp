@@ -94,7 +94,8 @@ void checkTrust(PassState &state) {
     return Block{std::move(loop)};
   });
   // A guard that is tested ahead must not depend on what the region writes under another name.
-  if (!contains<Bailout>(region.body) && !region.overlapMatters && !region.isGeneral())
+  if (!contains<Bailout>(region.body) && !region.overlapMatters && !region.isGeneral() &&
+      !region.hasParts)
     region.trustedBody = region.body;
 }
 

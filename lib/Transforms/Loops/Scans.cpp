@@ -1,10 +1,13 @@
 #include "Transforms/Loops/Scans.h"
 #include "Analysis/Updates.h"
+#include "Analysis/Work.h"
+#include "Transforms/Loops/Appends.h"
 #include "Transforms/Utils/Restarts.h"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 namespace looplift::transforms {
 
@@ -25,10 +28,13 @@ bool slice(Block &block, Variable *total, Variables &needed) {
     if (std::ranges::none_of(effects.written, isNeeded) &&
         !(statement.is<Declare>() && isNeeded(statement.to<Declare>().variable)))
       continue;
-    if (effects.escapes() || (!statement.is<If>() && effects.writesArray())) return false;
-    if (auto *test = statement.as<If>()) {
-      if (!slice(test->body, total, needed) || !slice(test->otherwise, total, needed)) return false;
-    }
+    if (effects.escapes() || (statement.blocks().empty() && effects.writesArray())) return false;
+    // A later iteration of an inner loop may need what an earlier one sets.
+    for (std::size_t known = 0;
+         statement.is<For>() && std::exchange(known, needed.size() + 1) != needed.size() + 1;)
+      if (Block trial = statement.to<For>().body; !slice(trial, total, needed)) return false;
+    for (Block &inner : statement.blocks())
+      if (!slice(inner, total, needed)) return false;
     const Effects remaining(statement);
     needed.insert(remaining.read.begin(), remaining.read.end());
     needed.insert(remaining.written.begin(), remaining.written.end());
@@ -48,6 +54,40 @@ bool mayRunAgain(const For &loop) {
   });
 }
 
+/// `old = n; n = old + 1` is an update of `n` too.
+void forwardCopies(Block &block, Variable *total) {
+  editBlocks(block, [&](Block &inner) {
+    Variables copies;
+    for (Stmt &statement : inner) {
+      if (assigns(statement, total))
+        for (Variable *copy : copies) rewrite(statement, replacing(use(copy), use(total)));
+      const Effects effects(statement);
+      std::erase_if(copies, [&](Variable *copy) {
+        return effects.written.contains(total) || effects.written.contains(copy);
+      });
+      if (const auto *local = statement.as<Declare>();
+          local && local->value && local->value.is(total))
+        copies.insert(local->variable);
+    }
+  });
+}
+
+/// The loop with the stores that only append left out, but for what they read.
+For withoutAppends(For loop, Variable *total, Region &region) {
+  Variables appended = Effects(loop).outputs();
+  std::erase_if(appended, [&](Variable *array) {
+    return !array->isArray() || !onlyAppends(loop.body, array, total);
+  });
+  rebuild(loop.body, [&](AnyStmt &statement, Block &result) {
+    const auto *store = statement.as<Store>();
+    if (!store || !appended.contains(store->target->variable))
+      return result.push_back(std::move(statement));
+    result.push_back(
+        declare(region.addScalar("appended", store->value->type), store->value, store->location));
+  });
+  return loop;
+}
+
 } // namespace
 
 std::optional<ScanLoop> asScan(const For &loop, const Nest &context, Parallelism &parallelism) {
@@ -56,11 +96,15 @@ std::optional<ScanLoop> asScan(const For &loop, const Nest &context, Parallelism
   std::ranges::copy_if(effects.written, std::back_inserter(carried), [&](Variable *variable) {
     return !variable->isArray() && !effects.declared.contains(variable);
   });
-  // One thread for each iteration would waste the parallelism of inner loops.
-  if (carried.size() != 1 || contains<Repetition>(loop.body) || contains<Break>(loop.body))
+  if (carried.size() != 1 || contains<Loop>(loop.body) || contains<Break>(loop.body))
     return std::nullopt;
   Variable *total = carried.front();
+  const For rest = withoutAppends(loop, total, parallelism.region);
+  // One thread for each iteration would waste the parallelism of long inner loops.
+  const bool appends = Effects(rest).outputs().size() < effects.outputs().size();
+  if (contains<For>(loop.body) && !(appends && hasShortIterations(loop))) return std::nullopt;
   Block step = loop.body;
+  forwardCopies(step, total);
   Variables needed;
   if (!slice(step, total, needed)) return std::nullopt;
   ScanLoop scan;
@@ -81,7 +125,7 @@ std::optional<ScanLoop> asScan(const For &loop, const Nest &context, Parallelism
     scan.repairs = {repair};
   }
   if (!combine || !survivesIdentity(parallelism.region, total, *combine) ||
-      mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(loop, context))
+      mustKeepOrder(parallelism.region, total, combine) || !parallelism.arraysAllow(rest, context))
     return std::nullopt;
   scan.kernel = {loop.location, std::move(step)};
   scan.kernel.grid = {loop};

@@ -82,6 +82,15 @@ std::optional<Block> launchPromoted(const For &loop, const Nest &context,
   return block;
 }
 
+Block launchOnce(const For &loop, Region &region) {
+  if (!std::ranges::all_of(Effects(loop).outputs(), &Variable::isArray))
+    return {withBody(Serial{loop.location}, {loop})};
+  Map kernel = withBody(Map{loop.location}, {loop});
+  kernel.grid = {
+      {region.addScalar("once", longType, Variable::Kind::Counter), integer(0), integer(1)}};
+  return {kernel};
+}
+
 bool launches(const Block &block) {
   return contains<Kernel>(block) || contains<LibraryCall>(block);
 }
@@ -97,6 +106,7 @@ std::optional<Block> launchesOf(For loop, const Nest &context, Parallelism &para
   case Schedule::Atomic: return launchAtomically(loop, contended, context, parallelism);
   case Schedule::Scan: return launchScan(loop, context, parallelism);
   case Schedule::Promoted: return launchPromoted(loop, context, parallelism);
+  case Schedule::OneLaunch: return launchOnce(loop, parallelism.region);
   case Schedule::Undecided:
   case Schedule::Sequential:
   case Schedule::LastIteration:

@@ -3,6 +3,7 @@
 #include "Analysis/Liveness.h"
 #include "Analysis/Strides.h"
 #include "Analysis/Updates.h"
+#include "Analysis/Work.h"
 #include "Transforms/Library/Library.h"
 #include "Transforms/Schedule/Plans.h"
 #include "Transforms/Utils/Rewrites.h"
@@ -61,6 +62,17 @@ bool addsToPickedRows(const For &loop) {
   });
 }
 
+/// It packs, unpacks, bins or sorts, or it has inner loops that are too short for a launch each.
+bool suitsOneLaunch(const For &loop) {
+  const Effects effects(loop);
+  const auto picksPlace = [&](const Access &access) {
+    return access.array()->kind == Variable::Kind::Memory &&
+           !std::ranges::all_of(access.element->operands, isInvariant);
+  };
+  return !effects.escapes() && effects.writesArray() && hasShortIterations(loop) &&
+         (contains<For>(loop.body) || std::ranges::any_of(accessesOf(loop), picksPlace));
+}
+
 class Scheduler {
 public:
   Scheduler(const Nest &context, Parallelism &parallelism)
@@ -81,7 +93,10 @@ public:
     if (parts.size() > 1 && (whole || std::ranges::any_of(parts, isFree)))
       return Schedule::Distributed;
     if (whole) return Schedule::Parallel;
-    return rewritten(loop) || isAtomic(loop, true) ? loop.schedule : Schedule::Sequential;
+    if (rewritten(loop) || isAtomic(loop, true)) return loop.schedule;
+    return parallelism_.region.implicit && context_.empty() && suitsOneLaunch(loop)
+               ? Schedule::OneLaunch
+               : Schedule::Sequential;
   }
 
 private:

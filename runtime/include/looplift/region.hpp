@@ -28,6 +28,11 @@ struct Site {
   const char *refusal = nullptr;
   /// One for each size of run.
   History *histories = nullptr;
+  /// Runs in a row that were too small. After enough, those with less work than they had skip the
+  /// tests, until the next guard is lifted.
+  int smallStreak = 0;
+  double skippedWork = 0;
+  unsigned long skippedSince = 0;
   /// LOOPLIFT_VERIFY has reported it.
   bool differed = false;
   /// Of a general loop. It is made at the first use, and never freed.
@@ -95,11 +100,18 @@ struct Cost {
   double work;
   double launches = 1;
   bool callsLibrary = false;
-  /// For a loop with no annotation: it starts only if part of its data is stale on the host.
-  /// Its refusal counts as no host fallback.
-  bool onlyIfResident = false;
+  /// Of these, or zero.
+  enum Trait : unsigned { Unannotated = 1, Sequence = 2 };
+  unsigned traits = 0;
   /// On the device, if more is known of that than the work shows. The work is then a rough guess.
   double seconds = 0;
+
+  bool isAnnotated() const { return (traits & Unannotated) == 0; }
+  /// It stands for several loops that have launchers of their own.
+  bool hasParts() const { return (traits & Sequence) != 0; }
+  /// It starts only if part of its data is stale on the host, and its refusal counts as no host
+  /// fallback.
+  bool onlyIfResident() const { return traits != 0; }
 };
 
 /// Elements `first` to `end - 1` of an index array, plus some amount, give the subscripts of an

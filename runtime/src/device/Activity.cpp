@@ -29,7 +29,6 @@ Activity::Activity(Kind kind, const char *name, std::size_t bytes)
     trace("launch %s", name);
     break;
   case LibraryCall:
-    device::flush();
     ++counters.libraryCalls;
     trace("call %s", name);
     break;

@@ -4,6 +4,7 @@
 
 #include "support/Interval.h"
 
+#include <atomic>
 #include <cstddef>
 
 namespace looplift::device {
@@ -77,6 +78,8 @@ const char *checkMemory(const void *memory);
 
 // These serve the program's own CUDA code, on its own card. They need no start.
 
+/// The program has been seen to call CUDA itself.
+inline std::atomic<bool> isUsedByProgram = false;
 bool isCuda();
 bool driverIsLoaded();
 /// Empty unless the address is in a card's memory. It never starts CUDA.

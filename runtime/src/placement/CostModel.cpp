@@ -18,7 +18,7 @@ constexpr double perHostOperation = 2.5e-10;
 constexpr double perDeviceOperation = 2e-12;
 
 double estimateOnHost(const Cost &cost) {
-  const int threads = omp_get_max_threads && !cost.onlyIfResident ? omp_get_max_threads() : 1;
+  const int threads = omp_get_max_threads && cost.isAnnotated() ? omp_get_max_threads() : 1;
   return cost.work * perHostOperation / threads + (threads > 1 ? perFork : 0);
 }
 

@@ -33,6 +33,25 @@ double pullOf(const Residence &data) {
   return pull;
 }
 
+void updateLosses(const Residence &data, double gain) {
+  double roundTrips = 0;
+  const Residence::Array *freshest = nullptr;
+  for (const Residence::Array &array : data.onDevice) {
+    roundTrips += array.roundTrip;
+    if (array.roundTrip > 0 && (!freshest || *array.loss < *freshest->loss)) freshest = &array;
+  }
+  // A small loop that saves one array a round trip thereby earns the keep of its others.
+  const double least = freshest ? *freshest->loss : 0;
+  const double saved = freshest ? std::max(freshest->roundTrip - least, 0.0) : 0;
+  for (const auto &[loss, roundTrip] : data.onDevice) {
+    *loss = std::max(*loss - saved, std::min(*loss, least));
+    if (gain > 0)
+      *loss = std::max(*loss - gain, 0.0);
+    else if (roundTrip > 0)
+      *loss -= gain * roundTrip / roundTrips;
+  }
+}
+
 /// The rest of the program may have changed, so a loop that has lost tries again, ever less often.
 void forgetLossInTime(History &history, Times times, const Residence &data) {
   constexpr double firstPatience = 8;
@@ -84,22 +103,17 @@ Placer::Side Placer::weigh(History &history, Times times, const Residence &data,
   return load > 0 ? Side::DeviceOnceLoaded : Side::Device;
 }
 
-bool Placer::mayFollow(const History &history, Times times, const Residence &data) {
-  return gainOf(history, times, data) + pullOf(data) > 0 ||
+bool Placer::mayFollow(History &history, Times times, const Residence &data) {
+  constexpr double shortRun = 1e-3;
+  if (gainOf(history, times, data) + pullOf(data) > 0) return true;
+  forgetLossInTime(history, times, data);
+  return times.device < shortRun &&
          std::ranges::all_of(data.onDevice, [](const auto &array) { return *array.loss == 0; });
 }
 
 void Placer::runsOnDevice(History &history, Times times, const Residence &data) {
   constexpr double fading = 31.0 / 32;
-  const double gain = gainOf(history, times, data);
-  double roundTrips = 0;
-  for (const Residence::Array &array : data.onDevice) roundTrips += array.roundTrip;
-  for (const auto &[loss, roundTrip] : data.onDevice)
-    if (gain > 0)
-      *loss = std::max(*loss - gain, 0.0);
-    else if (roundTrip > 0)
-      *loss -= gain * roundTrip / roundTrips;
-
+  updateLosses(data, gainOf(history, times, data));
   balance_ += times.host - times.device;
   savings_ = std::max(savings_ - data.upload, 0.0);
   history.forgone = 0;

@@ -35,7 +35,7 @@ public:
 
   Side weigh(History &history, Times times, const Residence &data, Missing missing);
   /// False once small loops have lost more by following the data than it takes to fetch it.
-  static bool mayFollow(const History &history, Times times, const Residence &data);
+  static bool mayFollow(History &history, Times times, const Residence &data);
   void runsOnDevice(History &history, Times times, const Residence &data);
   /// A run on the host has shown that the loop takes longer there than was thought, or less long.
   void correct(History &history, Times before, Times after);

@@ -240,7 +240,7 @@ AddressSpace::~AddressSpace() { delete transaction_; }
 
 bool AddressSpace::start(Cost cost, Needs needs) {
   Region::State &state = region_.state();
-  state.isSpeculative = true;
+  state.isSpeculative = state.keepsBuffers = true;
   state.mirrors();
   const bool isNew = !state.site.workingSet;
   WorkingSet &known = *(isNew ? state.site.workingSet = new WorkingSet : state.site.workingSet);

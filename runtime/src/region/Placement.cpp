@@ -16,19 +16,13 @@ namespace {
 using State = Region::State;
 using Clock = std::chrono::steady_clock;
 
-/// A thread's recent runs of a loop that were too small to be worth the tests.
-struct Streak {
-  const Site *site;
-  /// A skipped run that meets a guard changes this, and the next is weighed again.
-  unsigned long guardsLifted;
-  float work;
-  short length;
-  short toSkip;
-};
+template <class T> T loadRelaxed(T &value) {
+  return std::atomic_ref(value).load(std::memory_order_relaxed);
+}
 
-Streak &streakOf(const Site &site) {
-  static thread_local constinit std::array<Streak, 61> streaks{};
-  return streaks[addressOf(&site) / alignof(Site) % streaks.size()];
+/// Many threads may read it, so it is written only when it changes.
+template <class T> void storeIfNew(T &place, T value) {
+  if (loadRelaxed(place) != value) std::atomic_ref(place).store(value, std::memory_order_relaxed);
 }
 
 History &historyOf(State &state) {
@@ -37,7 +31,7 @@ History &historyOf(State &state) {
 }
 
 bool mayMeetGuard(const State &state) {
-  const bool asksForStale = state.cost.onlyIfResident;
+  const bool asksForStale = state.cost.onlyIfResident();
   if ((asksForStale ? Mirror::staleRuns : Mirror::guardedRuns) == 0) return false;
   return !state.reached.empty() || std::ranges::any_of(state.uses, [&](const ArrayUse &use) {
     // The map would take longer to search than a small loop to run.
@@ -49,12 +43,18 @@ bool mayMeetGuard(const State &state) {
   });
 }
 
+bool isWholeTimeLoop(State &state) {
+  constexpr double leastSeconds = 0.1;
+  return state.cost.hasParts() && hostSecondsOf(historyOf(state), state.cost) > leastSeconds;
+}
+
 class Survey {
 public:
   explicit Survey(State &state) : state_(state) {
     arrays_.reserve(state.uses.size() + state.reached.size());
-    for (const ArrayUse &use : state.uses) add(use.range, use.allocation, use.writes());
-    for (const Reached &window : state.reached) add(window.range, window.allocation, window.writes);
+    for (const ArrayUse &use : state.uses) add(use.range, use.allocation, use.use);
+    for (const Reached &window : state.reached)
+      add(window.range, window.allocation, window.writes ? Writes : Reads);
     data_.onDevice = arrays_;
     data_.upload = secondsToUpload(missing_.size());
   }
@@ -69,7 +69,9 @@ private:
     return bytes;
   }
 
-  void add(Interval range, const Allocation &allocation, bool writes) {
+  void add(Interval range, const Allocation &allocation, unsigned use) {
+    const bool writes = (use & Writes) != 0;
+    const bool isUploaded = (use & Overwrites) == 0;
     Mirror *mirror = state_.mirrors().find(range.first);
     const Interval guardable = mirror && !mirror->guardable.empty() ? mirror->guardable
                                : boundary::mayGuard()               ? allocation.pages()
@@ -80,10 +82,10 @@ private:
     if (!mirror) {
       if (writes && allocation.kind == Allocation::Heap && settings().offload == Offload::Auto)
         temporaries::expectIfNew(allocation.extent.size());
-      return missing_.add(guarded);
+      return missing_.add(isUploaded ? guarded : Interval{});
     }
     const std::size_t resident = bytesIn(mirror->onDevice, guarded);
-    if (resident < guarded.size())
+    if (isUploaded && resident < guarded.size())
       for (const Interval gap : mirror->onDevice.missing(guarded)) missing_.add(gap);
     const std::size_t stale = bytesIn(mirror->staleOnHost, guarded);
     data_.isStaleOnHost |= stale > 0;
@@ -113,17 +115,20 @@ bool weighs(State &state, Times times, const Residence &data) {
 
 } // namespace
 
-bool isSkipped(State &state, double work) {
-  Streak &streak = streakOf(state.site);
-  if (streak.site != &state.site || streak.toSkip == 0 || work > streak.work ||
-      streak.guardsLifted != pages::generation())
+bool isSkipped(Site &site, double work) {
+  // A prime, so that each loop of a time step gets its turn.
+  constexpr int mostInARow = 251;
+  static thread_local int inARow = 0;
+  // A skipped run that meets a guard changes the generation, and the next is weighed again.
+  if (work >= loadRelaxed(site.skippedWork) ||
+      loadRelaxed(site.skippedSince) != pages::generation())
     return false;
-  --streak.toSkip;
-  return true;
+  inARow = inARow + 1 == mostInARow ? 0 : inARow + 1;
+  return inARow != 0;
 }
 
 bool mayBeWorthMoving(State &state) {
-  if (state.cost.onlyIfResident) return mayMeetGuard(state);
+  if (state.cost.onlyIfResident()) return mayMeetGuard(state) || isWholeTimeLoop(state);
   if (settings().offload == Offload::Always || mayBeFasterOnDevice(historyOf(state), state.cost) ||
       mayMeetGuard(state))
     return true;
@@ -134,17 +139,23 @@ bool mayBeWorthMoving(State &state) {
 
 bool isWorthMoving(State &state) {
   const bool isAuto = settings().offload == Offload::Auto;
-  if (!isAuto && !state.cost.onlyIfResident) {
+  const auto runsAnyway = [&] {
     for (const ArrayUse &use : state.uses)
       if (Mirror *mirror = state.mirrors().find(use.range.first)) mirror->loss = 0;
     return true;
-  }
+  };
+  if (!isAuto && !state.cost.onlyIfResident()) return runsAnyway();
   const Survey survey(state);
   const Residence &data = survey.data();
-  if (state.cost.onlyIfResident && !data.isStaleOnHost) return false;
+  if (state.cost.onlyIfResident() && !isWholeTimeLoop(state)) {
+    if (!data.isStaleOnHost) return false;
+    // The parts get the first chance to bring their data, and may not need all of it.
+    if (state.cost.hasParts() && data.upload > 0 && historyOf(state).runs++ == 0) return false;
+  }
+  if (!isAuto && state.cost.isAnnotated()) return runsAnyway();
   const Times times = timesOf(historyOf(state), state.cost);
   if (isAuto ? !weighs(state, times, data) : !Placer::mayFollow(historyOf(state), times, data)) {
-    state.timesHost = isAuto;
+    state.timesHost = isAuto && !state.cost.hasParts();
     return false;
   }
   placer.runsOnDevice(historyOf(state), times, data);
@@ -170,17 +181,22 @@ void endTiming(State &state) {
 
 void learnFromRun(State &state) {
   constexpr double longestSkipped = 2e-5;
-  constexpr short shortestStreak = 16;
-  constexpr short skippedAtOnce = 256;
-  Streak &streak = streakOf(state.site);
-  if (state.running || streak.site != &state.site) streak = {&state.site, 0, 0, 0, 0};
+  constexpr int shortestStreak = 16;
+  Site &site = state.site;
+  if (state.running) {
+    storeIfNew(site.smallStreak, 0);
+    storeIfNew(site.skippedWork, 0.0);
+  }
   if (!state.isTooSmall) return;
   if (state.timesHost) hostloop::time(*state.history, state.cost);
-  if (hostSecondsOf(historyOf(state), state.cost) > longestSkipped) return;
-  streak.guardsLifted = pages::generation();
-  streak.work = std::max(streak.work, static_cast<float>(2 * state.cost.work));
-  streak.length = static_cast<short>(std::min(streak.length + 1, +shortestStreak));
-  if (streak.length == shortestStreak) streak.toSkip = skippedAtOnce;
+  const bool isShort = hostSecondsOf(historyOf(state), state.cost) <= longestSkipped;
+  if (!isShort && state.cost.work < loadRelaxed(site.skippedWork))
+    storeIfNew(site.skippedWork, 0.0);
+  if (!isShort) return;
+  const int streak = loadRelaxed(site.smallStreak);
+  if (streak < shortestStreak) return storeIfNew(site.smallStreak, streak + 1);
+  storeIfNew(site.skippedSince, pages::generation());
+  storeIfNew(site.skippedWork, std::max(loadRelaxed(site.skippedWork), state.cost.work + 1));
 }
 
 } // namespace looplift

@@ -6,7 +6,7 @@
 namespace looplift {
 
 /// The quickest test: the last runs of this loop, no smaller than this one, were all too small.
-bool isSkipped(Region::State &state, double work);
+bool isSkipped(Site &site, double work);
 /// False if it is too small, and no guard stands in the host's way. It takes no lock.
 bool mayBeWorthMoving(Region::State &state);
 /// The uses have been located.

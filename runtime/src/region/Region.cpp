@@ -156,7 +156,8 @@ Region::~Region() {
     const NoThrow noThrow;
     complete(*state_);
   }
-  if (!state_->running && touchesAdopted(*state_) && std::uncaught_exceptions() == 0) {
+  if (!state_->running && !state_->cost.hasParts() && touchesAdopted(*state_) &&
+      std::uncaught_exceptions() == 0) {
     const NoThrow noThrow;
     fail("the loop uses adopted device memory, but cannot run on the device: %s",
          state_->obstacle ? state_->obstacle : "its arrays overlap");
@@ -165,7 +166,8 @@ Region::~Region() {
   releaseMirrors(*state_);
   wantsAlternative = !state_->running && state_->hasAlternative && !state_->isTooSmall;
   const bool fallsBack = !state_->running && !wantsAlternative;
-  if (fallsBack && looplift_is_active()) fetchForHost(*state_, state_->isTooSmall);
+  if (fallsBack && !state_->cost.hasParts() && looplift_is_active())
+    fetchForHost(*state_, state_->isTooSmall);
   if (fallsBack && !state_->optional) ++counters.hostFallbacks;
   learnFromRun(*state_);
   const std::function<void()> afterwards = std::move(state_->afterwards);
@@ -250,16 +252,19 @@ bool Region::independent() {
 }
 
 bool Region::skips(Cost cost) {
-  if (!isSkipped(*state_, cost.work) || hasAdoptedMemory()) return false;
+  state_->cost = cost;
+  state_->optional = cost.onlyIfResident();
+  if (!isSkipped(state_->site, cost.work) || hasAdoptedMemory()) return false;
   wantsAlternative = false;
-  if (!cost.onlyIfResident) ++counters.hostFallbacks;
+  if (!cost.onlyIfResident()) ++counters.hostFallbacks;
   return state_->isSkipped = true;
 }
 
 bool Region::promising(Cost cost) {
   state_->cost = cost;
-  state_->optional = cost.onlyIfResident;
+  state_->optional = cost.onlyIfResident();
   if (settings().offload == Offload::Never) return decline("LOOPLIFT_OFFLOAD is never");
+  if (cost.hasParts() && (settings().verify || hasAdoptedMemory())) return false;
   if (hostloop::verifying()) {
     state_->optional = true;
     return false;
@@ -268,7 +273,7 @@ bool Region::promising(Cost cost) {
   if (setsFlagThatIsRead(*state_)) return decline("the program reads a flag that it could set");
   state_->usesAdopted = touchesAdopted(*state_);
   if (state_->usesAdopted || state_->isRetry ||
-      (settings().verify && (!cost.onlyIfResident || looplift_is_active())))
+      (settings().verify && (!cost.onlyIfResident() || looplift_is_active())))
     return true;
   return mayBeWorthMoving(*state_) || declineForCost(*this);
 }
@@ -303,6 +308,7 @@ bool Region::start(Cost cost) {
   }
   if (userStream || state.usesAdopted) device::follow(userStream);
   moveToDevice(state);
+  state.buffersAtStart = state.mirrors().buffersTaken();
   beginTiming(state);
   return state.running = true;
 }
@@ -335,7 +341,11 @@ void Region::maySetErrno() { state_->maySetErrno = true; }
 bool Region::decline(const char *reason) {
   state_->obstacle = reason;
   const bool triesAgain = state_->hasAlternative && !state_->isTooSmall;
-  trace("%s: %s", triesAgain ? "tries its body as written" : "runs on the host", reason);
+  trace("%s: %s",
+        state_->cost.hasParts() ? "runs its loops one by one"
+        : triesAgain            ? "tries its body as written"
+                                : "runs on the host",
+        reason);
   return false;
 }
 
@@ -362,7 +372,10 @@ void Region::launched(int status) {
   state_->launch.reset();
 }
 
-void *Region::workspace() const { return state_->mirrors().workspace(); }
+void *Region::workspace() const {
+  state_->usesWorkspace = true;
+  return state_->mirrors().workspace();
+}
 
 Dimension Region::reach(const void *array, long elementBytes) const {
   const auto holdsArray = [&](const void *variable) {
@@ -382,6 +395,7 @@ Dimension Region::reach(const void *array, long elementBytes) const {
 }
 
 void *Region::scalarSlot() {
+  state_->usesWorkspace = true;
   if (state_->scalarBytesUsed == Mirrors::scalarBytes) fail("the region has too many scalars");
   state_->scalarBytesUsed += scalarSlotBytes;
   return state_->mirrors().workspace() + workspaceBytes + state_->scalarBytesUsed - scalarSlotBytes;

@@ -92,6 +92,12 @@ struct Region::State {
   std::function<void()> afterwards;
   /// Why the region cannot run on the device, if that is known.
   const char *obstacle = nullptr;
+  /// Mirrors::buffersTaken at its start. Any more are for its kernels.
+  unsigned long buffersAtStart = 0;
+  /// For partial results or scalars.
+  bool usesWorkspace = false;
+  /// Its kernels use buffers that the site keeps.
+  bool keepsBuffers = false;
   std::size_t scalarBytesUsed = 0;
   /// The slots that kernels have set, and a copy of them if there has been no launch since.
   Interval changedScalars;

@@ -1,6 +1,6 @@
 // The standard containers, value classes and lambdas inside kernels.
 // expect: device
-// min-kernels: 10
+// min-kernels: 9
 // max-host-fallbacks: 0
 // flags: -std=c++20
 #include <algorithm>

@@ -37,6 +37,7 @@ void Lowering::checkDirectives(const Stmt &statement, const Annotation &annotati
       surroundings_.hasThreads || request_.shared || annotation.any(&Construct::startsThreads);
   if (request_.implicit && (annotation.asks() || annotation.startsScop))
     memory_.refuse("unsupported-code", "it holds annotated code");
+  region_->hasAnnotatedParts |= request_.hasParts && annotation.asks();
   for (const Construct *construct : annotation.constructs) {
     const auto refuse = [&](const char *what) {
       memory_.refuse("shared-by-threads", "it holds '" + construct->name + "', " + what);
@@ -49,12 +50,13 @@ void Lowering::checkDirectives(const Stmt &statement, const Annotation &annotati
       continue;
     }
     if (construct->copiesIn) refuse("whose 'copyin' needs a block of its own around the loop");
-    if (construct->treatment == Treatment::Kind::OnHost ||
-        (construct->isMasked && !construct->startsThreads && !isWhole))
-      refuse("which only the host can run");
     if (!construct->dependences.empty() &&
         (!isWhole || source_.annotations.constructs.hasDetachedTasks))
       refuse("whose dependences a launch cannot wait for");
+    if (isPartOfWholeTeam(*construct)) continue;
+    if (construct->treatment == Treatment::Kind::OnHost ||
+        (construct->isMasked && !construct->startsThreads && !isWhole))
+      refuse("which only the host can run");
     if ((construct->startsThreads || construct->startsTeams) && annotation.parallelLoops == 0 &&
         !(request_.byThread && (isWhole || surroundings_.team)) &&
         !source_.annotations.onlySharesLoops(statement, *frame().function))
@@ -159,7 +161,8 @@ void Lowering::lowerAnnotated(const Stmt &statement, Annotation annotation) {
   if (annotation.constructs.empty()) return lowerPlainly(statement, annotation);
   const llvm::SaveAndRestore surroundings(surroundings_);
   settlePromise(statement, annotation);
-  if (!lowerByThread(statement, annotation)) lowerWithCopies(statement, annotation);
+  if (!lowerByThread(statement, annotation) && !lowerInWholeTeam(statement, annotation))
+    lowerWithCopies(statement, annotation);
 }
 
 /// One copy serves the whole statement, as it would one thread.

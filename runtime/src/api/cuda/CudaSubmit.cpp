@@ -1,15 +1,33 @@
-// The entry points of looplift/detail/cuda_submit.hpp.
+// The entry points of looplift/detail/cuda/submit.hpp.
 #include "device/cuda/CudaLaunches.h"
 #include "region/RegionState.h"
 #include "trace/Report.h"
 
 namespace looplift::detail {
 
+namespace {
+
+launches::Touches touchesOf(Region::State &state) {
+  // The lock guards it.
+  static auto &touches = *new std::vector<launches::Touch>;
+  if (!launches::isHolding() || state.keepsBuffers || state.usesAdopted ||
+      state.mirrors().buffersTaken() != state.buffersAtStart)
+    return std::nullopt;
+  touches.clear();
+  for (const ArrayUse &use : state.uses)
+    if (use.mirror) touches.push_back({use.mirror->buffer.memory, use.writes()});
+  for (const Pool::Buffer &scratch : state.scratch) touches.push_back({scratch.memory, true});
+  if (state.usesWorkspace) touches.push_back({state.mirrors().workspace(), true});
+  return touches;
+}
+
+} // namespace
+
 void submit(Region &region, const char *name, const Launch &launch) {
   region.launching(name);
   const Cost &cost = region.state().cost;
   if (launch.handle.status == cudaSuccess)
-    launches::add(launch, cost.work / std::max(cost.launches, 1.0));
+    launches::add(launch, cost.work / std::max(cost.launches, 1.0), touchesOf(region.state()));
   region.launched(launch.handle.status);
 }
 

@@ -41,8 +41,6 @@ Reach reachOf(std::string_view name) {
 
 void *driver = nullptr;
 std::atomic<bool> sawCopy = false;
-/// A library that has made one call may make others through tables of the driver's own.
-std::atomic<bool> sawProgram = false;
 
 bool cardsReadHostMemory() {
   constexpr int pageableMemoryAccess = 88;
@@ -67,7 +65,7 @@ int callWrapped(const Wrapped &callee, long to, long from, long bytes, Words... 
   if (callee.reach == Reach::Operands || callee.reach == Reach::Anything)
     sawCopy.store(true, std::memory_order_relaxed);
   if (InRuntime::inside()) return function(to, from, bytes, rest...);
-  sawProgram.store(true, std::memory_order_relaxed);
+  device::isUsedByProgram.store(true, std::memory_order_relaxed);
   if (const auto prepare = beforeProgramCallsCuda.load()) prepare();
   host::Pinned pinned;
   static const bool kernelsReach = cardsReadHostMemory();
@@ -152,7 +150,8 @@ void wrapCudaDriver(void *(*open)(const char *, int)) {
 }
 
 bool programMayCallCudaUnseen() {
-  return sawProgram || linksCudaLibrary() || (!(driver && mayGuard()) && device::driverIsLoaded());
+  return device::isUsedByProgram || linksCudaLibrary() ||
+         (!(driver && mayGuard()) && device::driverIsLoaded());
 }
 
 bool cudaIsCovered() { return !driver || sawCopy; }

@@ -3,6 +3,7 @@
 #include "device/cuda/CudaCheck.h"
 #include "device/cuda/CudaContext.h"
 #include "device/cuda/CudaLaunches.h"
+#include "device/cuda/CudaSmallCopies.h"
 #include "device/cuda/CudaStaging.h"
 #include "device/cuda/CudaStream.h"
 #include "support/LoadedObjects.h"
@@ -13,6 +14,8 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <cstring>
 
 namespace looplift::device {
@@ -28,7 +31,11 @@ Staging *staging = nullptr;
 // CUDA never sees the program's arrays, which may be pinned: it would then copy after the call has
 // returned, or fail if only a part is. Small copies pass through these two.
 /// Pinned, which saves the driver a copy of its own.
-void *inbox = nullptr;
+struct Inbox {
+  std::array<char, smallestStagedCopy> bytes;
+  /// The number of the last copy that a kernel has finished.
+  unsigned ticket;
+} *inbox = nullptr;
 /// Not pinned, so that it is free again at once, even while kernels are queued.
 std::array<char, smallestStagedCopy> outbox;
 
@@ -53,6 +60,15 @@ void downloadLate(void *host, const void *device, std::size_t bytes) {
   checkCuda(static_cast<cudaError_t>(error), "a copy during the program's exit");
 }
 
+/// To poll is quicker than to ask CUDA, but shows no failure. So it does not go on for long.
+void awaitTicket(unsigned ticket) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds patience{2};
+  for (const Clock::time_point start = Clock::now();
+       std::atomic_ref(inbox->ticket).load(std::memory_order_acquire) != ticket;)
+    if (Clock::now() - start > patience) return wait();
+}
+
 /// Beside its private arrays, a thread's stack holds the registers that are spilled.
 std::size_t stackBytes(std::size_t privateBytes) {
   return privateBytes + std::clamp<std::size_t>(privateBytes / 4, 512, 2048);
@@ -69,7 +85,9 @@ cudaError_t startOnCard(int cards) {
       return error;
   if (const cudaError_t error = cudaStreamCreateWithFlags(&theStream, cudaStreamNonBlocking))
     return error;
-  if (const cudaError_t error = cudaMallocHost(&inbox, smallestStagedCopy)) return error;
+  if (const cudaError_t error = cudaMallocHost(reinterpret_cast<void **>(&inbox), sizeof *inbox))
+    return error;
+  inbox->ticket = 0;
   if (!staging) staging = new Staging;
   return staging->open(theStream);
 }
@@ -162,6 +180,8 @@ void release(void *memory) {
 void recycle(void * /*memory*/, std::size_t /*bytes*/) {}
 
 void upload(void *device, const void *host, std::size_t bytes) {
+  enter();
+  if (smallcopies::upload(device, host, bytes)) return;
   flush();
   if (bytes >= smallestStagedCopy) {
     staging->upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
@@ -173,14 +193,23 @@ void upload(void *device, const void *host, std::size_t bytes) {
 
 void download(void *host, const void *device, std::size_t bytes) {
   if (late.copy) return downloadLate(host, device, bytes);
+  enter();
+  const unsigned ticket = inbox->ticket + 1;
+  const bool isPosted =
+      smallcopies::post(inbox->bytes.data(), device, bytes, &inbox->ticket, ticket);
   flush();
   if (bytes >= smallestStagedCopy) {
     staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
     return;
   }
-  LOOPLIFT_CUDA(cudaMemcpyAsync(inbox, device, bytes, cudaMemcpyDeviceToHost, theStream));
-  wait();
-  std::memcpy(host, inbox, bytes);
+  if (isPosted) {
+    awaitTicket(ticket);
+  } else {
+    LOOPLIFT_CUDA(
+        cudaMemcpyAsync(inbox->bytes.data(), device, bytes, cudaMemcpyDeviceToHost, theStream));
+    wait();
+  }
+  std::memcpy(host, inbox->bytes.data(), bytes);
 }
 
 void upload(void *device, const void *host, Rows rows) {
@@ -199,11 +228,15 @@ void download(void *host, const void *device, Rows rows) {
 }
 
 void fill(void *device, char byte, std::size_t bytes) {
+  enter();
+  if (smallcopies::fill(device, byte, bytes)) return;
   flush();
   LOOPLIFT_CUDA(cudaMemsetAsync(device, static_cast<unsigned char>(byte), bytes, theStream));
 }
 
 void copy(void *to, const void *from, std::size_t bytes) {
+  enter();
+  if (smallcopies::copy(to, from, bytes)) return;
   flush();
   LOOPLIFT_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, theStream));
 }

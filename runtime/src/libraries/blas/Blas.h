@@ -17,11 +17,13 @@ struct Matrix {
   bool transposed = false;
   /// Only if it is transposed too.
   bool conjugated = false;
+  bool operator==(const Matrix &) const = default;
 };
 
 struct Vector {
   char *data;
   long step;
+  bool operator==(const Vector &) const = default;
 };
 
 /// `c (+)= alpha * a * b` for `batch` products of an m by k and a k by n matrix.
@@ -44,6 +46,7 @@ struct Gemm {
   bool complex = false;
   /// Of a group: all of its members are aligned as tensor cores need.
   bool aligned = true;
+  bool operator==(const Gemm &) const = default;
 };
 
 /// `y (+)= alpha * a * x`. The sizes are those of `a` as stored.
@@ -53,6 +56,7 @@ struct Gemv {
   Matrix a;
   Vector x;
   Vector y;
+  bool operator==(const Gemv &) const = default;
 };
 
 /// Device arrays with one pointer for each product.

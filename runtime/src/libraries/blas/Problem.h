@@ -4,6 +4,7 @@
 #include "looplift/contract.hpp"
 #include "support/IntervalSet.h"
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -30,6 +31,13 @@ struct Factor {
   unsigned long integer = 0;
   /// Only for the complex variants.
   double imaginary = 0;
+
+  /// As bits, since the sign of a zero may show in a product.
+  bool operator==(const Factor &other) const {
+    const auto bits = [](double part) { return std::bit_cast<std::uint64_t>(part); };
+    return bits(real) == bits(other.real) && integer == other.integer &&
+           bits(imaginary) == bits(other.imaginary);
+  }
 };
 
 struct Axis {

@@ -150,6 +150,7 @@ void List::run() {
   const auto loads = std::exchange(region_.state().listLoads, {});
   std::optional<Origin> origin = std::exchange(origin_, {});
   if (heads_.empty() && !recalled_) return;
+  region_.state().keepsBuffers = true;
   Mirrors &mirrors = region_.state().mirrors();
   Kept &kept =
       std::exchange(recalled_, false) ? keptLists().front() : keptFor(heads_, indices_, mirrors);

@@ -46,6 +46,7 @@ public:
 
   /// Evicts mirrors that the running region does not use, as far as needed.
   Pool::Buffer take(std::size_t bytes);
+  unsigned long buffersTaken() const { return pool_.takes(); }
   void give(Pool::Buffer buffer) { pool_.give(buffer); }
   /// Evicts them likewise until the device has this much free. False if that is not enough.
   bool makeRoom(std::size_t bytes);

@@ -8,6 +8,7 @@
 namespace looplift {
 
 Pool::Buffer Pool::take(std::size_t bytes) {
+  ++takes_;
   const auto fit = idle_.lower_bound(bytes);
   if (fit != idle_.end() && fit->first <= bytes + bytes / 4) {
     const Buffer buffer{fit->second, fit->first};

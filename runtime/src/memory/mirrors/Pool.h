@@ -22,7 +22,11 @@ public:
   bool shrink();
   std::size_t held() const { return held_; }
 
+  /// Counts the calls of `take`.
+  unsigned long takes() const { return takes_; }
+
 private:
+  unsigned long takes_ = 0;
   using Idle = std::multimap<std::size_t, char *, std::less<>,
                              PrivateAllocator<std::pair<const std::size_t, char *>>>;
   bool leavesHeadroom(std::size_t bytes);

@@ -1,5 +1,6 @@
 #include "device/Device.h"
 #include "device/Startup.h"
+#include "device/cuda/CudaLaunches.h"
 #include "libraries/blas/Blas.h"
 #include "libraries/blas/SharedLibrary.h"
 #include "memory/mirrors/Lock.h"
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 
 /// Looks a function up once for each place that calls it, and checks the status.
 #define LOOPLIFT_CUBLAS(function, ...)                                                             \
@@ -60,6 +62,10 @@ cublasHandle_t createHandle() {
     return nullptr;
   }
   LOOPLIFT_CUBLAS(cublasSetStream_v2, created, static_cast<cudaStream_t>(device::stream()));
+  // With none of its own, a call that is captured would allocate one in its graph.
+  constexpr std::size_t workspaceBytes = 32 << 20;
+  if (void *workspace = device::allocate(workspaceBytes))
+    LOOPLIFT_CUBLAS(cublasSetWorkspace_v2, created, workspace, workspaceBytes);
   if (settings().tf32) LOOPLIFT_CUBLAS(cublasSetMathMode, created, CUBLAS_TF32_TENSOR_OP_MATH);
   return created;
 }
@@ -90,12 +96,18 @@ void preload() {
 [[gnu::constructor(101)]] void offerToPreload() { startup::preloadLibrary = preload; }
 
 /// One handle serves all threads, as the runtime's lock is held.
-cublasHandle_t handle() {
+cublasHandle_t heldHandle() {
   static cublasHandle_t instance = nullptr;
   static int madeIn = 0;
   if (std::exchange(madeIn, device::generation()) != device::generation())
     instance = createHandle();
   return instance;
+}
+
+/// For a call that is issued at once.
+cublasHandle_t handle() {
+  device::flush();
+  return heldHandle();
 }
 
 /// Scalars of the type in which the library sums, packed as an array.
@@ -201,26 +213,58 @@ void callForGroups(std::span<const Gemm> groups, PointerLists lists, const Types
 #undef EACH
 }
 
-} // namespace
-
-const bool sumsStartFromZero = true;
-
-bool accepts(const Gemm & /*product*/) { return library().loaded() && handle(); }
-
-void gemm(const Gemm &p) {
+void issueGemm(const Gemm &p) {
   const Types types(p);
   if (p.batch == 1)
-    LOOPLIFT_CUBLAS(cublasGemmEx_64, handle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
+    LOOPLIFT_CUBLAS(cublasGemmEx_64, heldHandle(), operation(p.a), operation(p.b), p.m, p.n, p.k,
                     alpha(p).data(), p.a.data, types.in, p.a.leading, p.b.data, types.in,
                     p.b.leading, beta(p).data(), p.c.data, types.out, p.c.leading, types.compute,
                     CUBLAS_GEMM_DEFAULT);
   else
-    LOOPLIFT_CUBLAS(cublasGemmStridedBatchedEx_64, handle(), operation(p.a), operation(p.b), p.m,
-                    p.n, p.k, alpha(p).data(), p.a.data, types.in, p.a.leading, p.a.batchStride,
-                    p.b.data, types.in, p.b.leading, p.b.batchStride, beta(p).data(), p.c.data,
-                    types.out, p.c.leading, p.c.batchStride, p.batch, types.compute,
-                    CUBLAS_GEMM_DEFAULT);
+    LOOPLIFT_CUBLAS(cublasGemmStridedBatchedEx_64, heldHandle(), operation(p.a), operation(p.b),
+                    p.m, p.n, p.k, alpha(p).data(), p.a.data, types.in, p.a.leading,
+                    p.a.batchStride, p.b.data, types.in, p.b.leading, p.b.batchStride,
+                    beta(p).data(), p.c.data, types.out, p.c.leading, p.c.batchStride, p.batch,
+                    types.compute, CUBLAS_GEMM_DEFAULT);
 }
+
+void issueGemv(const Gemm &p, const Gemv &shape) {
+  LOOPLIFT_CUBLAS_TYPED(p.element, gemv_v2_64, heldHandle(), operation(shape.a), shape.rows,
+                        shape.columns, alpha(p).data<T>(), as<T>(shape.a), shape.a.leading,
+                        as<T>(shape.x), shape.x.step, beta(p).data<T>(), as<T>(shape.y),
+                        shape.y.step);
+}
+
+template <auto Routine, class... Arguments> class HeldCall : public launches::LibraryCall {
+public:
+  explicit HeldCall(const Arguments &...arguments) : arguments_(arguments...) {}
+  void issue() const override { std::apply(Routine, arguments_); }
+  bool equals(const LibraryCall &other) const override {
+    const auto *same = dynamic_cast<const HeldCall *>(&other);
+    return same && same->arguments_ == arguments_;
+  }
+
+private:
+  std::tuple<Arguments...> arguments_;
+};
+
+template <auto Routine, class... More> void enqueue(const Gemm &p, const More &...more) {
+  // A product's operations take about this share of the time of a kernel's.
+  constexpr double speed = 1.0 / 16;
+  const auto [m, n, k] = std::array<double, 3>{static_cast<double>(p.m), static_cast<double>(p.n),
+                                               static_cast<double>(p.k)};
+  device::enter();
+  launches::add(std::make_unique<HeldCall<Routine, Gemm, More...>>(p, more...),
+                static_cast<double>(p.batch) * (2 * speed * m * n * k + m * k + k * n + m * n));
+}
+
+} // namespace
+
+const bool sumsStartFromZero = true;
+
+bool accepts(const Gemm & /*product*/) { return library().loaded() && heldHandle(); }
+
+void gemm(const Gemm &p) { enqueue<issueGemm>(p); }
 
 void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
   const bool aligned = std::ranges::all_of(groups, &Gemm::aligned);
@@ -231,12 +275,7 @@ void groupedGemm(std::span<const Gemm> groups, PointerLists lists) {
   if (suspends) LOOPLIFT_CUBLAS(cublasSetMathMode, handle(), CUBLAS_TF32_TENSOR_OP_MATH);
 }
 
-void gemv(const Gemm &p, const Gemv &shape) {
-  LOOPLIFT_CUBLAS_TYPED(p.element, gemv_v2_64, handle(), operation(shape.a), shape.rows,
-                        shape.columns, alpha(p).data<T>(), as<T>(shape.a), shape.a.leading,
-                        as<T>(shape.x), shape.x.step, beta(p).data<T>(), as<T>(shape.y),
-                        shape.y.step);
-}
+void gemv(const Gemm &p, const Gemv &shape) { enqueue<issueGemv>(p, shape); }
 
 void ger(const Gemm &p, Vector x, Vector y) {
   LOOPLIFT_CUBLAS_TYPED(p.element, ger_v2_64, handle(), p.m, p.n, alpha(p).data<T>(), as<T>(x),

@@ -1,0 +1,202 @@
+#include "Regions/Sequences.h"
+
+#include "Regions/Functions.h"
+
+#include <clang/Lex/Lexer.h>
+
+namespace looplift::regions {
+
+using namespace clang;
+using namespace frontend;
+
+namespace {
+
+constexpr int mostLaunches = 32;
+/// A scalar may pass by this many launches on its way to the one that needs it.
+constexpr int mostIdleSteps = 2;
+
+/// Of a statement that may be part of a sequence.
+struct Contents {
+  int launches = 0;
+  int meetings = 0;
+};
+
+class Finder {
+public:
+  Finder(const Source &source, LaunchBuilder &builder) : source_(source), builder_(builder) {}
+
+  void search(const Stmt *statement, const FunctionDecl &function) {
+    if (!statement || isa<Expr>(statement) || builder_.partAt(*statement)) return;
+    const Annotation marks = source_.annotations.of(*statement, function);
+    // What any other directive governs is for the host's threads or tasks to run.
+    if (marks.off || llvm::any_of(marks.constructs, [](const Construct *each) {
+          return each->binding && !each->standsAlone && each->treatment != Treatment::Kind::Hint;
+        }))
+      return;
+    const auto *block = dyn_cast<CompoundStmt>(statement);
+    if (!block) {
+      for (const Stmt *child : statement->children())
+        if (!child || liftLongest({&child, 1}, function) == 0) search(child, function);
+      return;
+    }
+    for (Statements rest(block->body_begin(), block->size()); !rest.empty();) {
+      const std::size_t lifted = liftLongest(rest, function);
+      if (lifted == 0) search(rest.front(), function);
+      rest = rest.subspan(std::max(lifted, lengthAt(*rest.front())));
+    }
+  }
+
+private:
+  /// Some launches stand for several statements.
+  std::size_t lengthAt(const Stmt &statement) const {
+    const Part *part = builder_.partAt(statement);
+    return part ? std::max<std::size_t>(part->statements, 1) : 1;
+  }
+
+  /// Nothing if it holds what no sequence may. Only a team's block may repeat launches.
+  std::optional<Contents> contentsOf(const Stmt &statement, const FunctionDecl &function,
+                                     bool inTeam) {
+    if (const Part *part = builder_.partAt(statement))
+      return part->mayJoin ? std::optional(Contents{part->statements > 0, part->inTeam})
+                           : std::nullopt;
+    if (!isa<Expr>(statement))
+      inTeam |= source_.annotations.of(statement, function).any(&Construct::startsThreads);
+    std::optional<Contents> all = Contents{};
+    if (const auto *call = dyn_cast<CallExpr>(&statement)) all = contentsOf(*call, inTeam);
+    for (const Stmt *child : statement.children()) {
+      const auto inner = child && all ? contentsOf(*child, function, inTeam) : Contents{};
+      if (!all || !inner || all->launches > mostLaunches) return std::nullopt;
+      all = {all->launches + inner->launches, all->meetings + inner->meetings};
+    }
+    return isLoop(&statement) && !(inTeam && all && all->launches > 0) ? std::nullopt : all;
+  }
+
+  std::optional<Contents> contentsOf(const CallExpr &call, bool inTeam) {
+    const FunctionDecl *callee = call.getDirectCallee();
+    if (callee && callee->getBuiltinID() != 0) return Contents{};
+    if (!callee || !callee->hasBody(callee)) return std::nullopt;
+    if (isInSystemHeader(*callee)) return Contents{};
+    // A recursive call finds the entry empty.
+    const auto [entry, isNew] = callees_.try_emplace({callee, inTeam});
+    if (isNew) entry->second = contentsOf(*callee->getBody(), *callee, inTeam);
+    return entry->second;
+  }
+
+  /// The launch puts braces around the statements. A clause may name a variable too, so this
+  /// searches the text as well.
+  bool declaresForLater(Statements sequence, Statements later, const FunctionDecl &function) const {
+    const SourceManager &sources = source_.context.getSourceManager();
+    for (const Stmt *statement : sequence) {
+      const auto *declarations = dyn_cast<DeclStmt>(statement);
+      if (!declarations) continue;
+      for (const Decl *declared : declarations->decls()) {
+        const auto *variable = dyn_cast<VarDecl>(declared);
+        if (!variable || !variable->hasLocalStorage() || variable->hasAttrs() ||
+            !variable->getType()->isScalarType() || mayBeAliased(*variable, function))
+          return true;
+        if (later.empty()) continue;
+        const StringRef text = Lexer::getSourceText(
+            sources.getExpansionRange({sequence.back()->getEndLoc(), later.back()->getEndLoc()}),
+            sources, source_.context.getLangOpts());
+        bool isUsed = text.empty() || holdsWord(text.drop_front(), variable->getName());
+        for (const Stmt *next : later)
+          walk(next, [&](const Stmt &part) {
+            isUsed |= isa<DeclRefExpr>(part) && cast<DeclRefExpr>(part).getDecl() == variable;
+          });
+        if (isUsed) return true;
+      }
+    }
+    return false;
+  }
+
+  static bool holdsWord(StringRef text, StringRef word) {
+    for (std::size_t at = text.find(word); at != StringRef::npos; at = text.find(word, at + 1))
+      if ((at == 0 || !isAsciiIdentifierContinue(text[at - 1])) &&
+          (at + word.size() == text.size() || !isAsciiIdentifierContinue(text[at + word.size()])))
+        return true;
+    return false;
+  }
+
+  Request requestFor(Statements sequence, const FunctionDecl &function) const {
+    const std::size_t outer = source_.annotations.standalonePragmas(*sequence.front(), function);
+    return {
+        .function = &function,
+        .statements = sequence,
+        .outerPragmas = outer,
+        .promised =
+            source_.annotations.of(*sequence.front(), function, outer).promise.isUnconditional(),
+        .hasParts = true};
+  }
+
+  std::optional<int> overheadOf(Statements unit, const FunctionDecl &function) {
+    if (const Part *part = builder_.partAt(*unit.front())) return part->overhead;
+    const auto [entry, isNew] = alone_.try_emplace(unit.front());
+    if (isNew) entry->second = builder_.overheadOf(requestFor(unit, function));
+    return entry->second;
+  }
+
+  /// Lifts the longest sequence at the start whose last launches still gain by joining. Returns its
+  /// length.
+  std::size_t liftLongest(Statements statements, const FunctionDecl &function) {
+    std::size_t best = 0;
+    int launches = 0;
+    int overhead = 0;
+    int idleSteps = 0;
+    bool hasGained = false;
+    bool awaitsScalar = false;
+    for (std::size_t end = 0; end < statements.size();) {
+      const Statements unit = statements.subspan(end, lengthAt(*statements[end]));
+      const auto contents = contentsOf(*unit.front(), function, false);
+      const bool isFirst = end == 0;
+      end += unit.size();
+      if (!contents || (launches += contents->launches) == 0 || launches > mostLaunches) break;
+      if (contents->launches == 0) continue;
+      if (contents->meetings > 0 && builder_.partAt(*unit.front())) break;
+      // A callee's team has a sequence of its own.
+      const bool isTeam = contents->meetings > 0 && !isa<Expr, DeclStmt>(unit.front());
+      if (isFirst && !isTeam && !launchesLater(statements.subspan(end), function)) break;
+      const Request request = requestFor(statements.first(end), function);
+      const auto alone = overheadOf(unit, function);
+      const auto joined = isFirst || !alone ? alone : builder_.overheadOf(request);
+      if (!joined) break;
+      const bool gains = isTeam || *joined < overhead + *alone;
+      overhead = *joined;
+      hasGained |= gains;
+      if (hasGained && !declaresForLater(request.statements, statements.subspan(end), function)) {
+        best = end;
+        hasGained = false;
+      }
+      idleSteps = gains || isFirst ? 0 : idleSteps + 1;
+      awaitsScalar |= *alone > contents->launches;
+      if (idleSteps > (awaitsScalar || hasGained ? mostIdleSteps : 0)) break;
+    }
+    const bool isLifted =
+        best > 0 && builder_.liftSequence(requestFor(statements.first(best), function));
+    return isLifted ? best : 0;
+  }
+
+  bool launchesLater(Statements statements, const FunctionDecl &function) {
+    for (const Stmt *statement : statements)
+      if (const auto contents = contentsOf(*statement, function, false);
+          !contents || contents->launches > 0)
+        return contents.has_value();
+    return false;
+  }
+
+  const Source &source_;
+  LaunchBuilder &builder_;
+  std::map<std::pair<const FunctionDecl *, bool>, std::optional<Contents>> callees_;
+  std::map<const Stmt *, std::optional<int>> alone_;
+};
+
+} // namespace
+
+void liftSequences(const Source &source, llvm::ArrayRef<const FunctionDecl *> functions,
+                   LaunchBuilder &builder) {
+  Finder finder(source, builder);
+  for (const FunctionDecl *function : functions)
+    if (isUsed(*function) && !isInSystemHeader(*function))
+      finder.search(function->getBody(), *function);
+}
+
+} // namespace looplift::regions
