@@ -178,6 +178,11 @@ void LauncherWriter::writeCost() {
   std::vector<std::string> traits;
   if (region_.implicit && !region_.hasAnnotatedParts)
     traits.emplace_back("looplift::Cost::Unannotated");
+  const auto needsMatrices = [](const LibraryCall &call) {
+    return call.grid.size() > 2 || call.is<TriangularSolve>();
+  };
+  if (callsLibrary() && !contains<LibraryCall>(region_.body, needsMatrices))
+    traits.emplace_back("looplift::Cost::OnlyVectors");
   if (region_.hasParts) traits.emplace_back("looplift::Cost::Sequence");
   code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
              !traits.empty()  ? fmt::format(", {}, {}", callsLibrary(), fmt::join(traits, " | "))

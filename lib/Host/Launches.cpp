@@ -293,16 +293,15 @@ struct Chain {
   /// The runtime may want to time the host's loop, or to compare its results. The braces keep
   /// compilers from warning of a dangling `else` or of misleading indentation.
   std::string opening() const {
-    const std::string comparison =
-        mixing.empty() ? "LOOPLIFT_AGREE_ANYWAY" : "LOOPLIFT_AGREE_ON(" + mixing + ")";
     std::string attempt = inTeam ? "LOOPLIFT_FOR_TEAM(" + launches + ")" : launches;
     if (!deposits.empty())
-      attempt = fmt::format("LOOPLIFT_GATHER({}, {}) {} LOOPLIFT_SCATTER({})", threadArrays,
-                            deposits, attempt, withdrawals);
+      attempt = fmt::format("looplift_team = looplift_open_team(looplift_meeting, {}); {}{} "
+                            "{}looplift_leave_team(looplift_team);",
+                            threadArrays, deposits, attempt, withdrawals);
     if (inTeam)
-      attempt = fmt::format("LOOPLIFT_TEAM_DECIDES; {}{} {} {}if (!looplift_launched) ",
-                            mayNotMeet ? "LOOPLIFT_MEET " : "", comparison, attempt,
-                            mayNotMeet ? "LOOPLIFT_PART " : "");
+      attempt = fmt::format(
+          "LOOPLIFT_MEET({:d}) if (looplift_meeting) {{ {}{} }} if (!looplift_launched) ",
+          mayNotMeet, mixing, attempt);
     // An unannotated loop may be tiny and hot, so it just tests a flag.
     const char *begin = implicit ? "LOOPLIFT_BEGIN_IF_ENABLED" : "LOOPLIFT_BEGIN";
     return fmt::format("{{ {}{}; {{ ",
@@ -362,7 +361,7 @@ void prepare(Chain &chain, const Launch &launch, const Source &source) {
     chain.preparation += fmt::format("LOOPLIFT_WAIT_FOR({}) ", launch.dependences.substr(1));
   chain.clashingMacros.clear();
   if (!launch.inTeam && launch.dependences.empty()) return;
-  for (const char *word : {"omp", "barrier", "single", "copyprivate", "taskwait"})
+  for (const char *word : {"omp", "single", "copyprivate", "taskwait"})
     if (launch.function->getASTContext().Idents.get(word).hadMacroDefinition())
       chain.clashingMacros.emplace_back(word);
 }

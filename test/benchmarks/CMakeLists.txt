@@ -6,3 +6,7 @@ foreach(group Emulated Faults Report)
   set_tests_properties(benchmarks/${name} PROPERTIES
                        ENVIRONMENT LOOPLIFT_BIN=${PROJECT_BINARY_DIR}/bin)
 endforeach()
+
+add_test(NAME benchmarks/applications
+         COMMAND Python3::Interpreter -m unittest benchmarks.test_applications
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)

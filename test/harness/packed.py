@@ -11,7 +11,7 @@ from .program import Command, Failure, Program, run
 from .translation import translated_files
 
 # As looplift-cc passes them.
-NVCC_FLAGS = ["-std=c++17", "-O3", "-diag-error=20011,20208"]
+NVCC_FLAGS = ["-std=c++17", "-O3", "-diag-error=20011,20208", "-diag-suppress=177,550"]
 JOBS = len(os.sched_getaffinity(0))
 
 

@@ -15,6 +15,7 @@ add_library(runtime-test-cases OBJECT
   MirrorTest.cpp
   PlacerTest.cpp
   ProcessTest.cpp
+  RecentWritesTest.cpp
   RegionTest.cpp
   ThreadTest.cpp)
 target_link_libraries(runtime-test-cases PRIVATE looplift-runtime-core)
@@ -41,7 +42,7 @@ endfunction()
 
 add_runtime_tests(emulated ${kernelSources} CardTest.cpp FaultTest.cpp LongRunTest.cpp
                   PlantedTest.cpp)
-foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Placer Planted)
+foreach(suite Boundary Card Fault Footprint HeapBlocks IntervalSet LongRun Placer Planted RecentWrites)
   add_runtime_test(emulated ${suite} ${suite})
 endforeach()
 

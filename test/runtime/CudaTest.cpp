@@ -5,6 +5,7 @@
 #include "looplift/kernels.hpp"
 #include "looplift/runtime.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 namespace looplift::test {
@@ -48,6 +49,35 @@ cudaStream_t newStream() {
 }
 
 } // namespace
+
+TEST(Child, copiesBesideKernels) {
+  constexpr long length = 1 << 19;
+  std::vector<long> edge(length);
+  std::vector<long> fresh(length);
+  std::vector<long> other(100);
+  std::vector<long> copied(length);
+  for (long step = 1; step <= 8; ++step) {
+    // The download must wait for the first of these, and need not for the second.
+    addLate(edge.data());
+    addLate(other.data());
+    const bool isLarge = step % 2 == 0;
+    if (isLarge) looplift_host_reads(edge.data(), sizeof(long), 0, length);
+    CHECK(edge[99] == step);
+
+    // The next upload must wait for this kernel, which starts late.
+    addLate(edge.data() + 1000);
+    CHECK(tryAdd(copied.data(), fresh.data(), 0, 0, length));
+    CHECK(tryAdd(edge.data(), edge.data(), 0, 0, length));
+    std::ranges::fill(fresh, step);
+    CHECK(tryAdd(fresh.data(), fresh.data(), 0, 0, length));
+    CHECK(copied.back() == step - 1 && copied.front() == step - 1 && fresh.back() == step);
+  }
+}
+
+// In a process of its own, since a stream of the program's makes all copies keep one order.
+TEST(Cuda, copiesWaitForTheKernelsThatTouchTheirBytes) {
+  CHECK(runProcess("Child.copiesBesideKernels", {}).status == 0);
+}
 
 // Both run twice, since loading a kernel at its first launch waits for the device.
 TEST(Child, copiesAdoptedMemory) {

@@ -4,6 +4,7 @@
 #include "looplift/contract.hpp"
 #include "looplift/host.h"
 
+#include <algorithm>
 #include <array>
 
 using namespace looplift;
@@ -22,7 +23,10 @@ public:
     for (long i = first; i < end; ++i) model[to][i] = model[from][i] + amount;
   }
 
-  void check() { CHECK(real == model && takeCounts().graphLaunches > 10); }
+  void check() {
+    CHECK(real == model);
+    CHECK(takeCounts().graphLaunches > 10);
+  }
 
   std::array<std::vector<long>, 3> real{std::vector<long>(size), std::vector<long>(size),
                                         std::vector<long>(size)};

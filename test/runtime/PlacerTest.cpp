@@ -1,6 +1,7 @@
 // Time loops in a model of a machine, so that no clock decides.
 #include "placement/Placer.h"
 #include "Harness.h"
+#include "placement/HostUsers.h"
 
 #include <algorithm>
 #include <deque>
@@ -37,7 +38,7 @@ public:
     const Residence::Array resident{&array.loss, secondsToFetch(array.bytes) + upload};
     const Residence data{{&resident, array.isOnDevice ? 1U : 0U}, array.isOnDevice ? 0 : upload};
     plainSeconds += loop.times.host;
-    if (placer_.weigh(loop.history, loop.times, data, missing_) == Placer::Side::Host) {
+    if (placer_.weigh(loop.history, loop.times, data, missing_, seconds) == Placer::Side::Host) {
       touch(array);
       seconds += loop.times.host;
       return;
@@ -163,4 +164,20 @@ TEST(Placer, noTimeLoopIsMuchSlowerThanOnTheHost) {
       }
     CHECK(machine.seconds < 1.05 * machine.plainSeconds + 0.2);
   }
+}
+
+TEST(Placer, knowsWhichLoopsWillTakeAnArrayHome) {
+  const Interval field{megabyte, 101 * megabyte};
+  const double roundTrip = secondsToFetch(field.size()) + secondsToUpload(field.size());
+  HostUsers users;
+  users.add(field, true, 1);
+  CHECK(users.costOfSharing(field, true, 0) == roundTrip);
+  CHECK(users.costOfSharing(field, false, 0) == secondsToUpload(field.size()));
+  CHECK(users.costOfSharing({field.end, field.end + megabyte}, true, 0) == 0);
+  const unsigned long since = users.now();
+  CHECK(users.costOfSharing(field, true, since) == 0);
+  // Two readers share freely, and a loop that loses little follows the array.
+  users.add(field, false, 1e-5);
+  CHECK(users.costOfSharing(field, false, since) == 0);
+  CHECK(users.costOfSharing(field, true, since) == 1e-5);
 }

@@ -92,8 +92,8 @@ void Lowering::collectResults() {
         !effects.written.contains(input.variable))
       continue;
     const VarDecl &declaration = *hostNames_.at(input.variable).variable;
-    // What the region reads first, it may itself have left there the last time that it ran.
-    if (exposed.contains(input.variable) || isLive(declaration))
+    if (isLive(declaration) ||
+        (exposed.contains(input.variable) && reachesNextRun(declaration, function_, statements_)))
       region_->results.push_back(input.variable);
   }
 }

@@ -59,7 +59,26 @@ bool onlyReads(const Stmt *statement, const ValueDecl &variable) {
 }
 
 /// Some path of the function leads from the region to a read of the variable, past no assignment.
-bool readsRegionValue(const VarDecl &variable, const FunctionDecl &function, Statements region) {
+/// Those by which the function can enter the region.
+llvm::DenseSet<const Stmt *> firstSteps(const CFG &graph,
+                                        const llvm::DenseSet<const Stmt *> &inRegion) {
+  llvm::DenseSet<const Stmt *> first;
+  llvm::DenseSet<const CFGBlock *> reached;
+  for (std::vector pending = {&graph.getEntry()}; !pending.empty();) {
+    const CFGBlock *block = pending.back();
+    pending.pop_back();
+    const bool enters = llvm::any_of(*block, [&](const CFGElement &element) {
+      const auto step = element.getAs<CFGStmt>();
+      return step && inRegion.contains(step->getStmt()) && (first.insert(step->getStmt()), true);
+    });
+    for (const CFGBlock *next : block->succs())
+      if (!enters && next && reached.insert(next).second) pending.push_back(next);
+  }
+  return first;
+}
+
+bool readsRegionValue(const VarDecl &variable, const FunctionDecl &function, Statements region,
+                      bool readsAtStart) {
   CFG::BuildOptions options;
   options.setAllAlwaysAdd();
   options.AddEHEdges = true;
@@ -78,6 +97,7 @@ bool readsRegionValue(const VarDecl &variable, const FunctionDecl &function, Sta
     assignments.insert(store);
     targets.insert(store->getLHS()->IgnoreParens());
   });
+  const auto starts = readsAtStart ? firstSteps(*graph, inRegion) : llvm::DenseSet<const Stmt *>();
   // Each block is followed once without the region's value, and at most once with it.
   std::vector<std::pair<const CFGBlock *, bool>> pending;
   for (const CFGBlock *block : *graph) pending.emplace_back(block, false);
@@ -87,9 +107,12 @@ bool readsRegionValue(const VarDecl &variable, const FunctionDecl &function, Sta
     pending.pop_back();
     for (const CFGElement &element : *block) {
       const Stmt *step = element.getAs<CFGStmt>() ? element.castAs<CFGStmt>().getStmt() : nullptr;
+      const auto *declaration = dyn_cast_or_null<DeclStmt>(step);
+      if (holds && starts.contains(step)) return true;
       if (inRegion.contains(step))
         holds = true;
-      else if (assignments.contains(step))
+      else if (assignments.contains(step) ||
+               (declaration && llvm::is_contained(declaration->decls(), &variable)))
         holds = false;
       else if (holds && names(step, variable) && !targets.contains(step))
         return true;
@@ -158,7 +181,11 @@ bool mayBeAliased(const VarDecl &variable, const FunctionDecl &function, bool fo
 }
 
 bool isLiveAfter(const VarDecl &variable, const FunctionDecl &function, Statements region) {
-  return mayBeAliased(variable, function) || readsRegionValue(variable, function, region);
+  return mayBeAliased(variable, function) || readsRegionValue(variable, function, region, false);
+}
+
+bool reachesNextRun(const VarDecl &variable, const FunctionDecl &function, Statements region) {
+  return mayBeAliased(variable, function) || readsRegionValue(variable, function, region, true);
 }
 
 } // namespace looplift::frontend

@@ -32,5 +32,8 @@ bool mayBeAliased(const clang::VarDecl &variable, const clang::FunctionDecl &fun
 /// Code outside the region may read the value that the region leaves in the variable.
 bool isLiveAfter(const clang::VarDecl &variable, const clang::FunctionDecl &function,
                  Statements region);
+/// The region itself may start with that value, the next time that it runs.
+bool reachesNextRun(const clang::VarDecl &variable, const clang::FunctionDecl &function,
+                    Statements region);
 
 } // namespace looplift::frontend

@@ -1,6 +1,7 @@
 // A statement between kernels that needs their data runs as a kernel of one thread, so that the
 // host need not wait.
 #include "Analysis/Polynomial.h"
+#include "Analysis/Work.h"
 #include "Transforms/Utils/Passes.h"
 #include "Transforms/Utils/Rewrites.h"
 
@@ -38,7 +39,7 @@ void movePrivateArrays(Block &block, Region &region) {
 
 class Placer {
 public:
-  explicit Placer(const Block &body) : whole_(body) {
+  Placer(const Block &body, Region &region) : region_(region), whole_(body) {
     const auto note = [&](const auto &node) {
       for (const Reduction &reduction : node.reductions) onDevice_.insert(reduction.variable);
     };
@@ -69,7 +70,8 @@ public:
       // The host is about to wait for these scalars anyway.
       const bool isAwaited =
           !usesArrays && (rest.empty() ? endsRegion : Effects(rest.front()).escapes());
-      append(result, isAwaited ? std::move(run) : serial(std::move(run), rest));
+      if (!endsRegion || usesArrays || rest.empty() || !repeatInThreads(run, *end, rest))
+        append(result, isAwaited ? std::move(run) : serial(std::move(run), rest));
       first = end;
     }
     block = std::move(result);
@@ -127,6 +129,39 @@ private:
     }
   }
 
+  /// If only the next map needs what a few scalar statements work out, each of its threads does
+  /// that for itself, which saves a launch.
+  bool repeatInThreads(Block run, Stmt &next, const Block &rest) {
+    constexpr long mostCode = 100;
+    auto *map = next.as<Map>();
+    const Effects effects(run);
+    Variables set = effects.outputs();
+    set.insert(effects.declared.begin(), effects.declared.end());
+    const auto isOnlyForMap = [&](Variable *each) {
+      const auto isStoredBack = [&](const Input &input) {
+        return input.variable == each && input.kind == Input::Kind::Load;
+      };
+      return std::ranges::count(region_.results, each) == 0 &&
+             std::ranges::none_of(region_.inputs, isStoredBack) && !names(next, each) &&
+             std::none_of(rest.begin() + 1, rest.end(),
+                          [&](const Stmt &later) { return mentions(later, each); });
+    };
+    if (!map || !map->reductions.empty() || contains<Repetition>(run) ||
+        codeSizeOf(run) > mostCode || !std::ranges::all_of(set, isOnlyForMap))
+      return false;
+    Block body;
+    std::map<Variable *, Variable *> copies;
+    for (Variable *output : effects.outputs()) {
+      copies[output] = region_.addScalar(output->name, output->type);
+      body.push_back(declare(copies[output], use(output), run.front()->location));
+    }
+    append(run, std::move(map->body));
+    rename(run, copies);
+    append(body, std::move(run));
+    map->body = std::move(body);
+    return true;
+  }
+
   static Block serial(Block run, const Block &rest) {
     refuseLongLoops(run);
     Block result;
@@ -141,13 +176,14 @@ private:
     return result;
   }
 
+  Region &region_;
   const Effects whole_;
   Variables onDevice_;
 };
 
 void place(Block &body, Region &region) {
   movePrivateArrays(body, region);
-  Placer(body).place(body, true);
+  Placer(body, region).place(body, true);
 }
 
 } // namespace

@@ -61,11 +61,18 @@ int looplift_has_fixed_team(void);
 /* Of the calling thread's team; of one that it would start. Zero stands for no clause. */
 int looplift_team_size(void);
 int looplift_threads_for(long count, long limit);
-/* Null in all threads of the team, or in none: they are then all here, and must part afterwards. */
-void *looplift_meet(void);
-void looplift_part(void *meeting, int launched);
+/* Gives all threads of the team one meeting, or leaves it null in all. If it returns zero, they
+   must share a new one instead. */
+int looplift_join(void **meeting, int may_not_meet);
+void *looplift_new_meeting(void);
+/* Nonzero in the one thread that is to launch and then adjourn; the others wait for that. It finds
+   a flag after its three hashes for each on which all threads agree. */
+int looplift_arrive(void *meeting, unsigned long *hashes);
+void looplift_adjourn(void *meeting, int launched);
+/* Returns `launched`. */
+int looplift_leave(void *meeting);
 /* Arrays with a value for each thread of a team, by their numbers. Every thread must leave. */
-void *looplift_open_team(int arrays);
+void *looplift_open_team(void *meeting, int arrays);
 void looplift_deposit(void *team, int array, const void *value, unsigned long bytes);
 looplift_address looplift_deposits(void *team, int array);
 /* Makes the calling thread's value its result number zero. */
@@ -80,8 +87,6 @@ void looplift_mix(unsigned long *hashes, int varies, unsigned long word);
 void looplift_mix_real(unsigned long *hashes, int varies, double value);
 void looplift_mix_bytes(unsigned long *hashes, int varies, looplift_address first, long bytes);
 void looplift_mix_pointee(unsigned long *hashes, int varies, looplift_address first, long bytes);
-/* Clears the first thread's flag, after its hashes, for each that differs. */
-void looplift_compare_hashes(unsigned long *first, const unsigned long *own);
 /* The launcher before has failed, and not for its cost. */
 int looplift_wants_alternative(void);
 
@@ -194,49 +199,33 @@ LOOPLIFT_INLINE void looplift_leave_scope(const long *looplift_depth) {
 
 /* Launches. */
 
-/* One thread tries the launches for its whole team, which all learn whether one has run.
-   Each thread's own variables would differ on the two sides, so LOOPLIFT_VERIFY cannot compare. */
+/* The threads of a team meet, and one tries the launches for all. Each thread's own variables would
+   differ on the two sides, so LOOPLIFT_VERIFY cannot compare. */
+#define LOOPLIFT_MEET(may_not_meet)                                                                \
+  int looplift_launched = 0;                                                                       \
+  unsigned long looplift_own[6] = {0, 0, 0, 0, 0, 0};                                              \
+  void *looplift_meeting = 0;                                                                      \
+  LOOPLIFT_UNUSED void *looplift_team = 0;                                                         \
+  if (looplift_is_enabled() && !looplift_is_verifying() &&                                         \
+      !looplift_join(&looplift_meeting, may_not_meet)) {                                           \
+    _Pragma("omp single copyprivate(looplift_meeting)") looplift_meeting = looplift_new_meeting(); \
+  }
 #define LOOPLIFT_FOR_TEAM(...)                                                                     \
-  if (looplift_launched) {                                                                         \
-    _Pragma("omp barrier") _Pragma("omp single copyprivate(looplift_launched)") {                  \
-      __VA_ARGS__ looplift_launched = 0;                                                           \
-    }                                                                                              \
-  }
+  if (looplift_arrive(looplift_meeting, looplift_own)) {                                           \
+    looplift_launched = 1;                                                                         \
+    __VA_ARGS__ looplift_launched = 0;                                                             \
+    looplift_adjourn(looplift_meeting, looplift_launched);                                         \
+  }                                                                                                \
+  looplift_launched = looplift_leave(looplift_meeting);
 
-/* These come before it. The threads compare a hash of the variables that each has its own of. */
-#define LOOPLIFT_TEAM_DECIDES                                                                      \
-  int looplift_launched = looplift_is_enabled() && !looplift_is_verifying();                       \
-  unsigned long looplift_own[6] = {0, 0, 0, 1, 1, 1}, *looplift_first = looplift_own
-#define looplift_agrees (looplift_first[3] != 0 || looplift_first[4] != 0)
+/* The threads compare a hash of the variables that each has its own of. */
+#define looplift_agrees (looplift_own[3] != 0 || looplift_own[4] != 0)
 /* A launch that tells the threads apart needs less. */
-#define looplift_agrees_by_thread (looplift_first[5] != 0)
-#define LOOPLIFT_AGREE_ANYWAY (void)looplift_first;
-#define LOOPLIFT_AGREE_ON(...)                                                                     \
-  if (looplift_launched) {                                                                         \
-    __VA_ARGS__ _Pragma("omp single copyprivate(looplift_first)") looplift_first = looplift_own;   \
-    looplift_compare_hashes(looplift_first, looplift_own);                                         \
-  }
-/* These stand around it if a barrier might never end. */
-#define LOOPLIFT_MEET                                                                              \
-  void *looplift_meeting = looplift_launched ? looplift_meet() : 0;                                \
-  looplift_launched = looplift_meeting != 0;
-#define LOOPLIFT_PART                                                                              \
-  if (looplift_meeting) looplift_part(looplift_meeting, looplift_launched);
-/* These stand around it if a launch needs the variables of all threads. */
-#define LOOPLIFT_GATHER(arrays, ...)                                                               \
-  void *looplift_team = 0;                                                                         \
-  if (looplift_launched) {                                                                         \
-    _Pragma("omp single copyprivate(looplift_team)") looplift_team = looplift_open_team(arrays);   \
-    __VA_ARGS__                                                                                    \
-  }
+#define looplift_agrees_by_thread (looplift_own[5] != 0)
 #define LOOPLIFT_DEPOSIT(array, type, ...)                                                         \
   {                                                                                                \
     type looplift_value = __VA_ARGS__;                                                             \
     looplift_deposit(looplift_team, array, &looplift_value, sizeof looplift_value);                \
-  }
-#define LOOPLIFT_SCATTER(...)                                                                      \
-  if (looplift_team) {                                                                             \
-    __VA_ARGS__ looplift_leave_team(looplift_team);                                                \
   }
 #define LOOPLIFT_MIX(varies, ...) looplift_mix(looplift_own, varies, (unsigned long)(__VA_ARGS__))
 #define LOOPLIFT_MIX_REAL(varies, ...)                                                             \

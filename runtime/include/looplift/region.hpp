@@ -100,18 +100,19 @@ struct Cost {
   double work;
   double launches = 1;
   bool callsLibrary = false;
-  /// Of these, or zero.
-  enum Trait : unsigned { Unannotated = 1, Sequence = 2 };
+  /// With the last, its library calls all multiply a matrix and a vector.
+  enum Trait : unsigned { Unannotated = 1, Sequence = 2, OnlyVectors = 4 };
   unsigned traits = 0;
   /// On the device, if more is known of that than the work shows. The work is then a rough guess.
   double seconds = 0;
 
-  bool isAnnotated() const { return (traits & Unannotated) == 0; }
+  bool has(Trait trait) const { return (traits & trait) != 0; }
+  bool isAnnotated() const { return !has(Unannotated); }
   /// It stands for several loops that have launchers of their own.
-  bool hasParts() const { return (traits & Sequence) != 0; }
+  bool hasParts() const { return has(Sequence); }
   /// It starts only if part of its data is stale on the host, and its refusal counts as no host
   /// fallback.
-  bool onlyIfResident() const { return traits != 0; }
+  bool onlyIfResident() const { return has(Unannotated) || has(Sequence); }
 };
 
 /// Elements `first` to `end - 1` of an index array, plus some amount, give the subscripts of an

@@ -1,15 +1,17 @@
-// A barrier that the source lacks could hold a thread that another is waiting for. So the threads
-// first try to meet, and run the loop on the host if one does not come.
+// The threads of a team meet once before a loop that they share, and the primary one launches it.
+// A barrier that the source lacks could hold a thread that another is waiting for. Where that may
+// be so, they run the loop on the host if one does not come in time.
+#include "api/Meeting.h"
 #include "looplift/host.h"
-#include "support/Interval.h"
+#include "memory/host/Pages.h"
+#include "region/Placement.h"
+#include "support/Clock.h"
 #include "trace/Counters.h"
 #include "trace/Report.h"
 #include "trace/Settings.h"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <chrono>
+#include <cmath>
 #include <thread>
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)
@@ -18,67 +20,168 @@ extern "C" [[gnu::weak]] bool GOMP_loop_start(long first, long end, long step, l
                                               void *reductions, void **memory);
 extern "C" [[gnu::weak]] void GOMP_loop_end_nowait();
 extern "C" [[gnu::weak]] void __kmpc_barrier();
+extern "C" [[gnu::weak]] int omp_get_cancellation();
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
 
+namespace looplift {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// A meeting costs the threads their lead, so a loop that it does not lift tries ever less often.
-struct Attempts {
-  std::atomic<int> failures;
-  std::atomic<int> toSkip;
-
-  void fail() {
-    constexpr int mostDoublings = 12;
-    toSkip = (1 << std::min(failures++, mostDoublings)) - 1;
+/// A meeting costs the threads time and their lead, so they skip those that are likely to fail.
+class Attempts {
+public:
+  bool skipsNext() {
+    const bool waitsForThreads = toSkip_ > 0 && toSkip_-- > 0;
+    const bool staysOnHost = guardsLifted_ == pages::generation() && secondsNow() < hostUntil_;
+    skipped_ += staysOnHost ? 1 : 0;
+    return waitsForThreads || staysOnHost;
   }
+  long takeSkipped() { return skipped_ == 0 ? 0 : skipped_.exchange(0); }
+
+  void calledOff() {
+    constexpr int mostDoublings = 12;
+    toSkip_ = (1 << std::min(failures_++, mostDoublings)) - 1;
+  }
+
+  void ended(bool launched) {
+    constexpr double pause = 0.02;
+    if (launched && failures_ != 0) failures_ = 0;
+    if (launched || settings().offload == Offload::Always) return;
+    guardsLifted_ = pages::generation();
+    hostUntil_ = secondsNow() + pause;
+  }
+
+private:
+  std::atomic<int> failures_;
+  std::atomic<int> toSkip_;
+  /// The loop has run on the host, and does so until then, or until it may have met a guard.
+  std::atomic<double> hostUntil_;
+  std::atomic<unsigned long> guardsLifted_;
+  std::atomic<long> skipped_;
 };
 
 /// Loops may share an entry.
 std::array<Attempts, 509> attempts;
 
-/// `arrivals` counts the threads, until one calls the meeting off.
-bool meet(std::atomic_ref<unsigned> arrivals, unsigned threads, Attempts &loop) {
-  constexpr unsigned calledOff = 1U << 31;
-  unsigned seen = ++arrivals;
-  const bool skips = seen == 1 && loop.toSkip > 0;
-  if (skips) --loop.toSkip;
-  const auto deadline = std::chrono::steady_clock::now() +
-                        (looplift::settings().offload == looplift::Offload::Always ? 1000ms : 20ms);
-  for (; seen < threads; seen = arrivals) {
-    if (!skips && std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::yield();
-    } else if (arrivals.compare_exchange_strong(seen, seen | calledOff)) {
-      looplift::trace("a loop runs on the host: its threads did not meet");
-      ++looplift::counters.hostFallbacks;
-      if (!skips) loop.fail();
+/// A thread's part in its current meeting.
+thread_local struct Visit {
+  Attempts *loop;
+  unsigned threads;
+  bool mayNotMeet;
+  /// The meeting's memory is libgomp's.
+  bool isLent;
+} visit;
+
+/// Returns false if `limit` seconds pass first. A sleeping thread is slow to wake, so it spins for
+/// as long as a launch and the wait for its result usually take.
+template <class Condition> bool await(Condition holds, double limit) {
+  constexpr int spins = 64;
+  constexpr double spinning = 2e-5;
+  constexpr double yielding = 4e-3;
+  constexpr double longestSleep = 1e-3;
+  static const unsigned cores = std::thread::hardware_concurrency();
+  for (double start = 0;;) {
+    for (int spin = 0; spin < spins; ++spin) {
+      if (holds()) return true;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
     }
+    const double now = secondsNow();
+    if (start == 0) start = now;
+    if (now - start > limit) return false;
+    if (now - start > yielding)
+      std::this_thread::sleep_for(
+          std::chrono::duration<double>(std::min((now - start) / 64, longestSleep)));
+    else if (now - start > spinning || visit.threads > cores)
+      std::this_thread::yield();
   }
-  return seen == threads;
+}
+
+/// Threads that agree write nothing after the first.
+void addBits(std::atomic<unsigned long> &bits, unsigned long more) {
+  if ((bits.load(std::memory_order_relaxed) & more) != more)
+    bits.fetch_or(more, std::memory_order_relaxed);
+}
+
+/// True if all have come. Otherwise the meeting is over.
+bool awaitAll(Meeting &meeting) {
+  const double limit = !visit.mayNotMeet                       ? INFINITY
+                       : settings().offload == Offload::Always ? 1
+                                                               : 0.02;
+  await([&] { return meeting.arrivals >= visit.threads; }, limit);
+  unsigned seen = meeting.arrivals;
+  while (seen < visit.threads &&
+         !meeting.arrivals.compare_exchange_weak(seen, seen | Meeting::calledOff)) {
+  }
+  if (seen >= visit.threads) return seen == visit.threads;
+  trace("a loop runs on the host: its threads did not meet");
+  ++counters.hostFallbacks;
+  visit.loop->calledOff();
+  meeting.outcome = 1;
+  return false;
 }
 
 } // namespace
+} // namespace looplift
 
-void *looplift_meet() {
-  Attempts &loop = attempts[looplift::addressOf(__builtin_return_address(0)) % attempts.size()];
-  const int threads = looplift_team_size();
-  if (threads == 1) return &loop;
+using namespace looplift;
+
+int looplift_join(void **meeting, int mayNotMeet) {
+  visit = {&attempts[addressOf(__builtin_return_address(0)) % attempts.size()],
+           static_cast<unsigned>(looplift_team_size()),
+           mayNotMeet != 0 || (omp_get_cancellation && omp_get_cancellation() != 0), false};
+  if (visit.threads == 1) return *meeting = looplift_new_meeting(), 1;
   // Only GCC's runtime lends a team zeroed memory with no barrier: for the length of a shared loop.
-  if (!GOMP_loop_start || __kmpc_barrier) return nullptr;
+  if (!GOMP_loop_start || __kmpc_barrier) return visit.mayNotMeet ? 1 : 0;
   constexpr long staticSchedule = 1;
-  void *memory = looplift::pointerTo(sizeof(long));
+  void *memory = pointerTo(sizeof(Meeting));
   GOMP_loop_start(0, 1, 1, staticSchedule, 0, nullptr, nullptr, nullptr, &memory);
-  const bool hasMet = meet(std::atomic_ref(*static_cast<unsigned *>(memory)), threads, loop);
-  GOMP_loop_end_nowait();
-  return hasMet ? &loop : nullptr;
+  visit.isLent = true;
+  std::atomic<Meeting::Plan> &plan = static_cast<Meeting *>(memory)->plan;
+  if (Meeting::Plan open = Meeting::Open; plan == open) {
+    const bool skips = visit.loop->skipsNext();
+    if (plan.compare_exchange_strong(open, skips ? Meeting::Skip : Meeting::Meet) && skips)
+      ++counters.hostFallbacks;
+  }
+  if (plan == Meeting::Meet)
+    *meeting = memory;
+  else
+    GOMP_loop_end_nowait();
+  return 1;
 }
 
-void looplift_part(void *meeting, int launched) {
-  if (looplift_is_primary_thread() == 0) return;
-  auto &loop = *static_cast<Attempts *>(meeting);
-  if (launched != 0)
-    loop.failures = 0;
-  else if (looplift::settings().offload != looplift::Offload::Always)
-    loop.fail();
+void *looplift_new_meeting() { return new Meeting{}; }
+
+int looplift_arrive(void *place, unsigned long *hashes) {
+  auto &meeting = *static_cast<Meeting *>(place);
+  for (std::size_t hash = 0; hash < Meeting::hashes; ++hash) {
+    addBits(meeting.ones[hash], hashes[hash]);
+    addBits(meeting.zeros[hash], ~hashes[hash]);
+  }
+  ++meeting.arrivals;
+  const bool launches = looplift_is_primary_thread() != 0;
+  if ((launches || visit.mayNotMeet) && awaitAll(meeting) && launches) {
+    for (std::size_t hash = 0; hash < Meeting::hashes; ++hash)
+      hashes[Meeting::hashes + hash] = (meeting.ones[hash] & meeting.zeros[hash]) == 0 ? 1 : 0;
+    runsSkippedByTeam = visit.loop->takeSkipped();
+    return 1;
+  }
+  await([&] { return meeting.outcome != 0; }, INFINITY);
+  return 0;
+}
+
+void looplift_adjourn(void *meeting, int launched) {
+  runsSkippedByTeam = 0;
+  visit.loop->ended(launched != 0);
+  static_cast<Meeting *>(meeting)->outcome = 1 + launched;
+}
+
+int looplift_leave(void *place) {
+  auto *meeting = static_cast<Meeting *>(place);
+  const int launched = meeting->outcome - 1;
+  if (visit.isLent)
+    GOMP_loop_end_nowait();
+  else if (++meeting->departures == visit.threads)
+    delete meeting;
+  return launched;
 }

@@ -7,7 +7,6 @@
 #include "trace/Report.h"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <climits>
 #include <string_view>
@@ -34,7 +33,7 @@ int orHost(bool holds, const char *reason) {
   return 0;
 }
 
-enum Hash { ByPointer, ByPointee, ByThread, Hashes };
+enum Hash { ByPointer, ByPointee, ByThread };
 
 void mix(unsigned long &hash, unsigned long word) {
   // The finaliser of SplitMix64.
@@ -108,10 +107,4 @@ void looplift_mix_pointee(unsigned long *hashes, int varies, looplift_address fi
     return looplift_mix(hashes, varies, address);
   mix(hashes[ByPointer], address);
   mix(hashes[ByPointee], hashOf(first, bytes));
-}
-
-void looplift_compare_hashes(unsigned long *first, const unsigned long *own) {
-  for (int hash = 0; hash < Hashes; ++hash)
-    if (first[hash] != own[hash])
-      std::atomic_ref(first[Hashes + hash]).store(0, std::memory_order_relaxed);
 }

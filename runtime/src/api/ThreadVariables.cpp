@@ -1,4 +1,5 @@
 // Arrays of what each thread of a team has, for launches that tell the threads apart.
+#include "api/Meeting.h"
 #include "looplift/host.h"
 #include "memory/host/ThreadState.h"
 
@@ -29,7 +30,13 @@ struct Team {
 
 } // namespace
 
-void *looplift_open_team(int arrays) { return new Team(arrays); }
+void *looplift_open_team(void *meeting, int arrays) {
+  std::atomic<void *> &shared = static_cast<looplift::Meeting *>(meeting)->variables;
+  if (void *found = shared) return found;
+  auto *made = new Team(arrays);
+  if (void *none = nullptr; !shared.compare_exchange_strong(none, made)) delete made;
+  return shared;
+}
 
 void looplift_deposit(void *team, int array, const void *value, unsigned long bytes) {
   auto &all = *static_cast<Team *>(team);

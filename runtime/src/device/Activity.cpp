@@ -65,14 +65,16 @@ Activity::~Activity() {
   device::endRange();
 }
 
-void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name) {
+void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name,
+                  device::Step after) {
   const Activity activity(Activity::ToDevice, name, bytes);
-  device::upload(device, host, bytes);
+  device::upload(device, host, bytes, after);
 }
 
-void copyToHost(void *host, const void *device, std::size_t bytes, const char *name) {
+void copyToHost(void *host, const void *device, std::size_t bytes, const char *name,
+                device::Step after) {
   const Activity activity(Activity::ToHost, name, bytes);
-  device::download(host, device, bytes);
+  device::download(host, device, bytes, after);
 }
 
 void copyRowsToDevice(void *device, const void *host, device::Rows rows, const char *name) {
@@ -80,9 +82,10 @@ void copyRowsToDevice(void *device, const void *host, device::Rows rows, const c
   device::upload(device, host, rows);
 }
 
-void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name) {
+void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name,
+                    device::Step after) {
   const Activity activity(Activity::ToHost, name, rows.count * rows.bytes);
-  device::download(host, device, rows);
+  device::download(host, device, rows, after);
 }
 
 void failOnDevice(const char *call, const char *reason) {

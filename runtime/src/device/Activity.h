@@ -24,10 +24,13 @@ private:
   std::chrono::steady_clock::time_point start_;
 };
 
-void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name);
-void copyToHost(void *host, const void *device, std::size_t bytes, const char *name);
+void copyToDevice(void *device, const void *host, std::size_t bytes, const char *name,
+                  device::Step after = device::anyStep);
+void copyToHost(void *host, const void *device, std::size_t bytes, const char *name,
+                device::Step after = device::anyStep);
 void copyRowsToDevice(void *device, const void *host, device::Rows rows, const char *name);
-void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name);
+void copyRowsToHost(void *host, const void *device, device::Rows rows, const char *name,
+                    device::Step after);
 
 /// Ends the program because a call to the device failed. Kernels run later than they are issued,
 /// so the message also names the last one.

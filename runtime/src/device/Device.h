@@ -40,9 +40,18 @@ void release(void *memory);
 /// Called on pooled memory before it is used again.
 void recycle(void *memory, std::size_t bytes);
 
-/// Both copies have finished with the host's memory when they return.
-void upload(void *device, const void *host, std::size_t bytes);
-void download(void *host, const void *device, std::size_t bytes);
+/// Work is numbered in steps, such as the launches of one region.
+using Step = unsigned long;
+constexpr Step anyStep = ~Step{0};
+/// What is issued now belongs to it.
+inline Step currentStep = 1;
+/// Lets a copy wait for the current step, which has all been issued, and not for later ones.
+void markStep();
+
+/// Both copies have finished with the host's memory when they return. They may run beside the steps
+/// that come `after` the given one, but not beside work that is issued later.
+void upload(void *device, const void *host, std::size_t bytes, Step after = anyStep);
+void download(void *host, const void *device, std::size_t bytes, Step after = anyStep);
 /// Rows that lie `pitch` bytes apart on the device, and end to end in a buffer of the runtime's.
 struct Rows {
   std::size_t count;
@@ -50,7 +59,7 @@ struct Rows {
   std::size_t pitch;
 };
 void upload(void *device, const void *host, Rows rows);
-void download(void *host, const void *device, Rows rows);
+void download(void *host, const void *device, Rows rows, Step after = anyStep);
 /// Within the device's memory. The two sides of a copy do not overlap.
 void fill(void *device, char byte, std::size_t bytes);
 void copy(void *to, const void *from, std::size_t bytes);

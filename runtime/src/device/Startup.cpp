@@ -74,20 +74,24 @@ bool ownsDevice() {
   return owns;
 }
 
+bool awaitDevice() {
+  starting.await();
+  return !obstacle && !calledOff;
+}
+
 bool poll(bool wantsLibrary) {
-  if (!ownsDevice()) return true;
-  if (!starting.hasBegun() && device::generation() == 0) {
+  if (!ownsDevice() || starting.isOrphaned()) return true;
+  const bool begins = !starting.hasBegun() && device::generation() == 0;
+  if (begins) {
     trace("start the device in the background");
     begin(starting, [] { obstacle = device::start(); });
-    return false;
   }
-  if (starting.hasBegun() && !starting.isOver()) return false;
-  if (!wantsLibrary || hasLibrary() || obstacle || starting.isOrphaned()) return true;
-  if (!loading.hasBegun()) {
+  const bool lacksLibrary = wantsLibrary && !hasLibrary();
+  if (lacksLibrary && !loading.hasBegun()) {
     trace("load the matrix library in the background");
     begin(loading, preloadLibrary);
   }
-  return false;
+  return !begins && !lacksLibrary && (!starting.hasBegun() || starting.isOver());
 }
 
 const char *finish() {

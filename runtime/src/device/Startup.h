@@ -8,6 +8,8 @@ namespace looplift::startup {
 inline void (*preloadLibrary)() = nullptr;
 /// The program is ending, so the start need not go on to its next step.
 bool isCalledOff();
+/// For preloadLibrary. False if the device is not to be used.
+bool awaitDevice();
 
 // Callers of these hold the runtime's lock.
 

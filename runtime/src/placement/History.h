@@ -16,6 +16,12 @@ struct History {
   /// Runs that its estimate alone has kept on the host.
   std::atomic<unsigned long> smallRuns = 0;
 
+  /// Until then it stays on the host without being weighed, which counts those runs.
+  std::atomic<double> hostUntil = 0;
+  std::atomic<long> unweighedRuns = 0;
+  /// See HostUsers.
+  unsigned long lastSeen = 0;
+
   /// Runs that have been weighed, and those of them on the device.
   long runs = 0;
   long deviceRuns = 0;

@@ -9,6 +9,9 @@ namespace {
 
 /// A loop that has run twice is taken to run this many times more.
 constexpr double runsToCome = 32;
+/// A start that comes to nothing costs about half its time, and so 5% of a program this much
+/// longer.
+constexpr double shareToRisk = 0.1;
 /// Loops share arrays, so one need only have saved this share of its upload by itself.
 constexpr double ownShareOfUpload = 1.0 / 8;
 
@@ -53,12 +56,12 @@ void updateLosses(const Residence &data, double gain) {
 }
 
 /// The rest of the program may have changed, so a loop that has lost tries again, ever less often.
-void forgetLossInTime(History &history, Times times, const Residence &data) {
+void forgetLossInTime(History &history, Times times, const Residence &data, double hostSeconds) {
   constexpr double firstPatience = 8;
   constexpr int mostRetries = 3;
   if (history.recentRuns == 0) return;
   const double trial = times.host - gainOf(history, times, data) + data.upload;
-  history.sinceLoss += times.host;
+  history.sinceLoss += hostSeconds;
   if (history.sinceLoss < std::ldexp(firstPatience * trial, 2 * history.retries)) return;
   history.retries = std::min(history.retries + 1, mostRetries);
   history.copies.seconds = history.recentRuns = history.sinceLoss = 0;
@@ -69,7 +72,7 @@ void forgetLossInTime(History &history, Times times, const Residence &data) {
 } // namespace
 
 /// Each loop may be right to follow its data, while the program as a whole loses.
-bool Placer::isPaused(Times times, const Residence &data) {
+bool Placer::isPaused(Times times, const Residence &data, double hostSeconds) {
   constexpr double toleratedLoss = 0.15;
   if (pauseLeft_ <= 0 && balance_ - chargedInAll < -toleratedLoss)
     pauseLeft_ = std::exchange(pause_, 2 * pause_);
@@ -78,35 +81,40 @@ bool Placer::isPaused(Times times, const Residence &data) {
   double moves = 3 * data.upload + data.eachRun;
   for (const Residence::Array &array : data.onDevice) moves += array.roundTrip;
   if (times.host - times.device > moves) return false;
-  pauseLeft_ -= times.host;
+  pauseLeft_ -= hostSeconds;
   return true;
 }
 
-Placer::Side Placer::weigh(History &history, Times times, const Residence &data, Missing missing) {
+Placer::Side Placer::weigh(History &history, Times times, const Residence &data, Missing missing,
+                           double elapsed) {
   const bool repeats = history.runs++ > 0;
-  if (isPaused(times, data)) return Side::Host;
+  const auto runs = static_cast<double>(1 + history.unweighedRuns.exchange(0));
+  const double hostSeconds = runs * times.host;
+  if (isPaused(times, data, hostSeconds)) return Side::Host;
   const double pull = pullOf(data);
   const double gain = gainOf(history, times, data);
-  if (gain + pull <= 0) return forgetLossInTime(history, times, data), Side::Host;
-  history.forgone += gain + pull;
-  savings_ += std::max(gain, 0.0);
+  if (gain + pull <= 0) return forgetLossInTime(history, times, data, hostSeconds), Side::Host;
+  history.forgone += gain + pull + (runs - 1) * std::max(gain, 0.0);
+  savings_ += runs * std::max(gain, 0.0);
 
   const double load = secondsToLoad(missing);
   if (gain + pull >= data.upload + load) return Side::Device;
   if (!repeats && pull == 0 && gain < data.upload) return Side::Host;
   const double budget = savings_ + pull;
-  if (load > 0 &&
-      std::max(budget, history.forgone) + (repeats ? runsToCome * gain : 0) < data.upload + load)
-    return Side::Host;
-  if (load == 0 && (history.forgone < ownShareOfUpload * data.upload || budget < data.upload))
-    return Side::Host;
-  return load > 0 ? Side::DeviceOnceLoaded : Side::Device;
+  if (load == 0)
+    return history.forgone >= ownShareOfUpload * data.upload && budget >= data.upload ? Side::Device
+                                                                                      : Side::Host;
+  const bool isWorthwhile = repeats && gain > times.host / 2;
+  const double expected = std::max(budget, history.forgone) + (repeats ? runsToCome * gain : 0) +
+                          (isWorthwhile ? shareToRisk * elapsed : 0);
+  return expected >= data.upload + load || (isWorthwhile && data.isVast) ? Side::DeviceOnceLoaded
+                                                                         : Side::Host;
 }
 
 bool Placer::mayFollow(History &history, Times times, const Residence &data) {
   constexpr double shortRun = 1e-3;
   if (gainOf(history, times, data) + pullOf(data) > 0) return true;
-  forgetLossInTime(history, times, data);
+  forgetLossInTime(history, times, data, times.host);
   return times.device < shortRun &&
          std::ranges::all_of(data.onDevice, [](const auto &array) { return *array.loss == 0; });
 }

@@ -21,9 +21,11 @@ struct Residence {
 
   std::span<const Array> onDevice;
   double upload = 0;
-  /// Of the bytes that no guard can cover.
+  /// Of the bytes that no guard can cover, and of those that loops on the host are known to want.
   double eachRun = 0;
   bool isStaleOnHost = false;
+  /// A program with so much data seldom ends soon.
+  bool isVast = false;
 };
 
 /// What has yet to be loaded.
@@ -33,7 +35,8 @@ class Placer {
 public:
   enum class Side { Host, Device, DeviceOnceLoaded };
 
-  Side weigh(History &history, Times times, const Residence &data, Missing missing);
+  /// The program has run for `elapsed` seconds.
+  Side weigh(History &history, Times times, const Residence &data, Missing missing, double elapsed);
   /// False once small loops have lost more by following the data than it takes to fetch it.
   static bool mayFollow(History &history, Times times, const Residence &data);
   void runsOnDevice(History &history, Times times, const Residence &data);
@@ -41,7 +44,7 @@ public:
   void correct(History &history, Times before, Times after);
 
 private:
-  bool isPaused(Times times, const Residence &data);
+  bool isPaused(Times times, const Residence &data, double hostSeconds);
 
   /// Seconds that the device has saved or could have, less those spent on uploads.
   double savings_ = 0;

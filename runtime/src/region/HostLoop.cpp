@@ -3,23 +3,21 @@
 #include "looplift/host.h"
 #include "memory/mirrors/Lock.h"
 #include "placement/Placer.h"
+#include "support/Clock.h"
 #include "trace/Counters.h"
 #include "trace/Report.h"
 
-#include <chrono>
 #include <memory>
 #include <utility>
 
 namespace looplift::hostloop {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 struct Watch {
   Site *site = nullptr;
   History *history = nullptr;
   Cost cost{};
-  Clock::time_point start;
+  double start = 0;
   unsigned long bytesToHost = 0;
   /// Owned, and null unless the loop is to be compared. A thread's destructors run too early.
   std::vector<DeviceResult> *results = nullptr;
@@ -34,7 +32,7 @@ bool insideWatchedLoop() { return watched > 1; }
 
 void time(History &history, const Cost &cost) {
   if (insideWatchedLoop()) return;
-  watch = {nullptr, &history, cost, Clock::now(), counters.bytesToHost};
+  watch = {nullptr, &history, cost, secondsNow(), counters.bytesToHost};
   watched = 1;
 }
 
@@ -66,7 +64,7 @@ void looplift_compare(int index, const char *name, const void *value, int bytes,
 }
 
 void looplift_end_loop() {
-  const std::chrono::duration<double> taken = hostloop::Clock::now() - watch.start;
+  const double taken = secondsNow() - watch.start;
   hostloop::watched = 0;
   const LockedMirrors lock;
   if (const std::unique_ptr<std::vector<DeviceResult>> results{std::exchange(watch.results, {})}) {
@@ -74,7 +72,7 @@ void looplift_end_loop() {
   } else if (counters.bytesToHost == watch.bytesToHost) {
     History &history = *watch.history;
     const Times before = timesOf(history, watch.cost);
-    timedOnHost(history, watch.cost, taken.count());
+    timedOnHost(history, watch.cost, taken);
     placer.correct(history, before, timesOf(history, watch.cost));
   }
 }

@@ -3,9 +3,11 @@
 #include "boundary/patching/Guarding.h"
 #include "device/Startup.h"
 #include "memory/mirrors/Temporaries.h"
+#include "placement/HostUsers.h"
 #include "placement/Placer.h"
 #include "region/Footprints.h"
 #include "region/HostLoop.h"
+#include "support/Clock.h"
 #include "trace/Settings.h"
 
 #include <bit>
@@ -14,7 +16,15 @@ namespace looplift {
 namespace {
 
 using State = Region::State;
-using Clock = std::chrono::steady_clock;
+
+/// To weigh a loop takes microseconds, which a run that is this long hides.
+constexpr double longRun = 2e-3;
+
+/// The runtime's lock guards it.
+constinit HostUsers hostUsers;
+double programStart = 0;
+
+[[gnu::constructor(101)]] void noteProgramStart() { programStart = secondsNow(); }
 
 template <class T> T loadRelaxed(T &value) {
   return std::atomic_ref(value).load(std::memory_order_relaxed);
@@ -79,6 +89,12 @@ private:
     const Interval guarded = range & guardable;
     if (const std::size_t rest = range.size() - guarded.size(); writes || rest > largestShadow)
       data_.eachRun += secondsToCopy(rest) * (writes ? 2 : 1);
+    constexpr std::size_t vastRange = 256 << 20;
+    constexpr std::size_t vastAllocation = 1 << 30;
+    data_.isVast |=
+        (bytes_ += range.size()) >= vastRange || allocation.extent.size() >= vastAllocation;
+    if (const History &history = historyOf(state_); history.runs > 0 && history.recentRuns == 0)
+      data_.eachRun += hostUsers.costOfSharing(range, writes, history.lastSeen);
     if (!mirror) {
       if (writes && allocation.kind == Allocation::Heap && settings().offload == Offload::Auto)
         temporaries::expectIfNew(allocation.extent.size());
@@ -100,17 +116,36 @@ private:
   State &state_;
   std::pmr::vector<Residence::Array> arrays_{&state_.arena};
   IntervalSet missing_;
+  std::size_t bytes_ = 0;
   Residence data_;
 };
 
+void noteHostUser(const State &state, Times times) {
+  if (times.host < longRun || times.device <= times.host) return;
+  for (const ArrayUse &use : state.uses)
+    hostUsers.add(use.range, use.writes(), times.device - times.host);
+}
+
 bool weighs(State &state, Times times, const Residence &data) {
-  const bool needsLibrary = state.cost.callsLibrary && !startup::hasLibrary();
+  // The runtime's own kernels multiply by vectors until the library is there.
+  const bool wantsLibrary = state.cost.callsLibrary && !state.cost.has(Cost::OnlyVectors);
+  const bool needsLibrary = wantsLibrary && !startup::hasLibrary();
   const Missing missing = state.mirrors().deviceStarted()
                               ? (needsLibrary ? Missing::Library : Missing::Nothing)
                               : (needsLibrary ? Missing::Both : Missing::Device);
-  const Placer::Side side = placer.weigh(historyOf(state), times, data, missing);
-  return side == Placer::Side::Device ||
-         (side == Placer::Side::DeviceOnceLoaded && startup::poll(state.cost.callsLibrary));
+  History &history = historyOf(state);
+  history.unweighedRuns += std::exchange(runsSkippedByTeam, 0);
+  const Placer::Side side =
+      placer.weigh(history, times, data, missing, secondsNow() - programStart);
+  const bool moves = side == Placer::Side::Device ||
+                     (side == Placer::Side::DeviceOnceLoaded && startup::poll(wantsLibrary));
+  if (moves && wantsLibrary) startup::needsLibrary();
+  if (!moves && !state.cost.hasParts()) {
+    history.hostUntil = secondsNow() + longRun;
+    noteHostUser(state, times);
+  }
+  history.lastSeen = hostUsers.now();
+  return moves;
 }
 
 } // namespace
@@ -129,11 +164,16 @@ bool isSkipped(Site &site, double work) {
 
 bool mayBeWorthMoving(State &state) {
   if (state.cost.onlyIfResident()) return mayMeetGuard(state) || isWholeTimeLoop(state);
-  if (settings().offload == Offload::Always || mayBeFasterOnDevice(historyOf(state), state.cost) ||
-      mayMeetGuard(state))
-    return true;
+  if (settings().offload == Offload::Always || mayMeetGuard(state)) return true;
+  History &history = historyOf(state);
+  if (hostSecondsOf(history, state.cost) >= longRun) return true;
+  if (mayBeFasterOnDevice(history, state.cost)) {
+    if (secondsNow() >= history.hostUntil) return true;
+    ++history.unweighedRuns;
+    return false;
+  }
   // The estimate may be far too low, as for an inner loop whose length the data decide.
-  state.timesHost = std::has_single_bit(++historyOf(state).smallRuns);
+  state.timesHost = std::has_single_bit(++history.smallRuns);
   return false;
 }
 
@@ -159,7 +199,6 @@ bool isWorthMoving(State &state) {
     return false;
   }
   placer.runsOnDevice(historyOf(state), times, data);
-  if (state.cost.callsLibrary) startup::needsLibrary();
   return true;
 }
 
@@ -169,14 +208,13 @@ void beginTiming(State &state) {
       !isDueForTiming(*state.history, state.cost))
     return;
   device::wait();
-  state.launchedAt = Clock::now();
+  state.launchedAt = secondsNow();
 }
 
 void endTiming(State &state) {
   if (!state.launchedAt) return;
   device::wait();
-  timedOnDevice(*state.history, state.cost,
-                std::chrono::duration<double>(Clock::now() - *state.launchedAt).count());
+  timedOnDevice(*state.history, state.cost, secondsNow() - *state.launchedAt);
 }
 
 void learnFromRun(State &state) {

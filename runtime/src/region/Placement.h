@@ -5,6 +5,9 @@
 
 namespace looplift {
 
+/// Runs of the next loop that its team has not offered, since the last one that it did.
+inline thread_local long runsSkippedByTeam = 0;
+
 /// The quickest test: the last runs of this loop, no smaller than this one, were all too small.
 bool isSkipped(Site &site, double work);
 /// False if it is too small, and no guard stands in the host's way. It takes no lock.

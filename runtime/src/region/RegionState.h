@@ -9,7 +9,6 @@
 #include "region/Verify.h"
 
 #include <array>
-#include <chrono>
 #include <functional>
 #include <memory_resource>
 #include <span>
@@ -60,7 +59,7 @@ struct Region::State {
   /// Null until it is needed.
   History *history = nullptr;
   /// Set if the run on the device is timed.
-  std::optional<std::chrono::steady_clock::time_point> launchedAt;
+  std::optional<double> launchedAt;
   std::optional<LockedMirrors> lock;
   std::array<std::byte, 4096> storage;
   std::pmr::monotonic_buffer_resource arena{storage.data(), storage.size(),

@@ -9,6 +9,7 @@ from . import (
     integers,
     kernels,
     names,
+    sequences,
     storage,
     threads,
 )
@@ -19,8 +20,8 @@ def varied_loop(scope: Scope) -> Lines:
     """Its arrays may all be too short for one."""
     family = scope.random.choices(
         [directives.STEPS, clauses.STEPS, integers.STEPS, names.STEPS, dialects.STEPS,
-         bodies.STEPS, threads.STEPS],
-        [27, 30, 21, 11, 11, 20, 20])[0]
+         bodies.STEPS, threads.STEPS, sequences.STEPS],
+        [27, 30, 21, 11, 11, 20, 20, 20])[0]
     chosen = scope.weighted(family)
     return chosen(scope) or chosen(scope) or chosen(scope)
 

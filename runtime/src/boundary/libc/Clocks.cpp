@@ -1,13 +1,14 @@
 #include "boundary/libc/Clocks.h"
 
 #include "memory/mirrors/Lock.h"
+#include "support/Clock.h"
 #include "trace/Report.h"
 
 namespace looplift::boundary {
 namespace {
 
 template <class Result, int Variant> Result readClock(long first, long second) {
-  if (deviceMayBeBusy.load(std::memory_order_relaxed) && !InRuntime::inside()) {
+  if (deviceMayBeBusy.load(std::memory_order_relaxed) && !InRuntime::inside() && !readsOwnClock) {
     const NoThrow noThrow;
     LockedMirrors()->wait();
   }

@@ -5,6 +5,7 @@
 #include "boundary/patching/Guarding.h"
 #include "memory/faults/HostAccess.h"
 #include "memory/mirrors/Lock.h"
+#include "trace/Report.h"
 
 #include <numeric>
 
@@ -33,6 +34,12 @@ using AllWrapped = std::vector<Wrapped>;
   if (InCoveredLibrary::inside()) return call.run();
   const InCoveredLibrary inside;
   inflight::reapFreed();
+  // Kernels that are held back could run while this call waits.
+  if (deviceMayBeBusy.load(std::memory_order_relaxed)) {
+    const NoThrow noThrow;
+    if (const LockedMirrors mirrors(std::try_to_lock); mirrors && mirrors->deviceRunning())
+      device::flush();
+  }
   const int error = callee.body(call);
   call.transfer.reset();
   inflight::reapFreed();

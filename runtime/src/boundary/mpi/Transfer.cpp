@@ -55,7 +55,8 @@ bool copyOnDevice(const Layout &layout, char *packed, HostAccess access) {
   DeviceAccess::bracket({{mirror, layout.hull, kind, name}}, [&] {
     forEachStrip(layout, packed, [&](const Strip &strip, char *rows) {
       if (access == HostAccess::Read)
-        copyRowsToHost(rows, mirror->deviceAddress(strip.first), rowsOf(strip), name);
+        copyRowsToHost(rows, mirror->deviceAddress(strip.first), rowsOf(strip), name,
+                       mirror->stepBeforeDownload(strip.hull()));
       else
         copyRowsToDevice(mirror->deviceAddress(strip.first), rows, rowsOf(strip), name);
     });

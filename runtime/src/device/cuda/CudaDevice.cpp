@@ -2,6 +2,7 @@
 #include "device/Startup.h"
 #include "device/cuda/CudaCheck.h"
 #include "device/cuda/CudaContext.h"
+#include "device/cuda/CudaCopyStream.h"
 #include "device/cuda/CudaLaunches.h"
 #include "device/cuda/CudaSmallCopies.h"
 #include "device/cuda/CudaStaging.h"
@@ -67,6 +68,15 @@ void awaitTicket(unsigned ticket) {
   for (const Clock::time_point start = Clock::now();
        std::atomic_ref(inbox->ticket).load(std::memory_order_acquire) != ticket;)
     if (Clock::now() - start > patience) return wait();
+  copystream::noteIdle();
+}
+
+template <class Copy> void downloadAfter(Step after, Copy copy) {
+  flush();
+  if (!copystream::canOvertake(after)) return copy(theStream), wait();
+  copystream::follow(after);
+  copy(copystream::get());
+  LOOPLIFT_CUDA(cudaStreamSynchronize(copystream::get()));
 }
 
 /// Beside its private arrays, a thread's stack holds the registers that are spilled.
@@ -89,7 +99,8 @@ cudaError_t startOnCard(int cards) {
     return error;
   inbox->ticket = 0;
   if (!staging) staging = new Staging;
-  return staging->open(theStream);
+  if (const cudaError_t error = copystream::open()) return error;
+  return staging->open(copystream::get());
 }
 
 } // namespace
@@ -179,35 +190,37 @@ void release(void *memory) {
 // One stream orders a buffer's old use before its new one.
 void recycle(void * /*memory*/, std::size_t /*bytes*/) {}
 
-void upload(void *device, const void *host, std::size_t bytes) {
+void upload(void *device, const void *host, std::size_t bytes, Step after) {
   enter();
   if (smallcopies::upload(device, host, bytes)) return;
   flush();
   if (bytes >= smallestStagedCopy) {
+    copystream::follow(after);
     staging->upload(static_cast<char *>(device), static_cast<const char *>(host), bytes);
-    return;
+    return copystream::precedeKernels();
   }
   std::memcpy(outbox.data(), host, bytes);
   LOOPLIFT_CUDA(cudaMemcpyAsync(device, outbox.data(), bytes, cudaMemcpyHostToDevice, theStream));
 }
 
-void download(void *host, const void *device, std::size_t bytes) {
+void download(void *host, const void *device, std::size_t bytes, Step after) {
   if (late.copy) return downloadLate(host, device, bytes);
   enter();
-  const unsigned ticket = inbox->ticket + 1;
-  const bool isPosted =
-      smallcopies::post(inbox->bytes.data(), device, bytes, &inbox->ticket, ticket);
-  flush();
   if (bytes >= smallestStagedCopy) {
-    staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
-    return;
+    flush();
+    copystream::follow(after);
+    return staging->download(static_cast<char *>(host), static_cast<const char *>(device), bytes);
   }
-  if (isPosted) {
+  if (const unsigned ticket = inbox->ticket + 1;
+      !copystream::canOvertake(after) &&
+      smallcopies::post(inbox->bytes.data(), device, bytes, &inbox->ticket, ticket)) {
+    flush();
     awaitTicket(ticket);
   } else {
-    LOOPLIFT_CUDA(
-        cudaMemcpyAsync(inbox->bytes.data(), device, bytes, cudaMemcpyDeviceToHost, theStream));
-    wait();
+    downloadAfter(after, [&](cudaStream_t stream) {
+      LOOPLIFT_CUDA(
+          cudaMemcpyAsync(inbox->bytes.data(), device, bytes, cudaMemcpyDeviceToHost, stream));
+    });
   }
   std::memcpy(host, inbox->bytes.data(), bytes);
 }
@@ -219,12 +232,12 @@ void upload(void *device, const void *host, Rows rows) {
                                   cudaMemcpyHostToDevice, theStream));
 }
 
-void download(void *host, const void *device, Rows rows) {
-  if (rows.count == 1) return download(host, device, rows.bytes);
-  flush();
-  LOOPLIFT_CUDA(cudaMemcpy2DAsync(host, rows.bytes, device, rows.pitch, rows.bytes, rows.count,
-                                  cudaMemcpyDeviceToHost, theStream));
-  wait();
+void download(void *host, const void *device, Rows rows, Step after) {
+  if (rows.count == 1) return download(host, device, rows.bytes, after);
+  downloadAfter(after, [&](cudaStream_t stream) {
+    LOOPLIFT_CUDA(cudaMemcpy2DAsync(host, rows.bytes, device, rows.pitch, rows.bytes, rows.count,
+                                    cudaMemcpyDeviceToHost, stream));
+  });
 }
 
 void fill(void *device, char byte, std::size_t bytes) {
@@ -250,6 +263,7 @@ void wait() {
   if (late.copy) return;
   flush();
   LOOPLIFT_CUDA(cudaStreamSynchronize(theStream));
+  copystream::noteIdle();
 }
 
 void checkLaunch(int status) { checkCuda(static_cast<cudaError_t>(status), "a launch"); }

@@ -22,7 +22,10 @@ constexpr std::size_t mostSequences = 256;
 class Sequence {
 public:
   void run(Batch &batch) {
-    if (graph_ && graph_->rerun(batch)) return;
+    if (graph_ && graph_->rerun(batch)) {
+      patience_ = std::max(patience_ - 1, leastPatience);
+      return;
+    }
     if (!graph_ && plainRuns_-- <= 0 && graph_.emplace().buildAndRun(batch)) return;
     if (graph_) plainRuns_ = patience_ *= 2;
     graph_.reset();
@@ -31,7 +34,8 @@ public:
 
 private:
   /// Making a graph costs as much as two plain runs. One that did not last is made ever later.
-  long patience_ = 2;
+  static constexpr long leastPatience = 2;
+  long patience_ = leastPatience;
   long plainRuns_ = patience_;
   std::optional<Graph> graph_;
 };

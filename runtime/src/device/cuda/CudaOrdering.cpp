@@ -1,13 +1,17 @@
 // The part of Device.h that orders the runtime's work with the program's own.
 #include "device/Device.h"
 #include "device/cuda/CudaCheck.h"
+#include "device/cuda/CudaCopyStream.h"
 
 #include <utility>
 
 namespace looplift::device {
 namespace {
 
-cudaStream_t flushedStream() { return static_cast<cudaStream_t>(stream()); }
+cudaStream_t flushedStream() {
+  copystream::keepOneOrder();
+  return static_cast<cudaStream_t>(stream());
+}
 
 cudaEvent_t newEvent() {
   cudaEvent_t event = nullptr;
@@ -33,6 +37,7 @@ void follow(void *other) {
 }
 
 void precede(void *other) {
+  copystream::keepOneOrder();
   if (!other) return wait();
   order(flushedStream(), static_cast<cudaStream_t>(other));
 }

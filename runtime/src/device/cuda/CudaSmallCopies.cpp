@@ -11,7 +11,7 @@ namespace {
 
 constexpr int threads = 256;
 constexpr std::size_t mostOnDevice = 1 << 20;
-constexpr std::size_t mostUploaded = 8 << 10;
+constexpr std::size_t mostUploaded = 4 << 10;
 constexpr std::size_t mostPosted = 4 << 10;
 
 /// The arguments of a kernel carry it.
@@ -87,20 +87,19 @@ bool postWords(void *pinned, const void *device, std::size_t bytes, unsigned *fl
 } // namespace
 
 bool fill(void *device, char byte, std::size_t bytes) {
-  return launches::isHolding() && bytes <= mostOnDevice &&
+  return bytes <= mostOnDevice &&
          add<fillKernel>(shapeFor(bytes, 4), static_cast<char *>(device), bytes, int{byte});
 }
 
 bool copy(void *to, const void *from, std::size_t bytes) {
-  return launches::isHolding() && bytes <= mostOnDevice &&
-         add<copyKernel>(shapeFor(bytes, 4), static_cast<char *>(to),
-                         static_cast<const char *>(from), bytes);
+  return bytes <= mostOnDevice && add<copyKernel>(shapeFor(bytes, 4), static_cast<char *>(to),
+                                                  static_cast<const char *>(from), bytes);
 }
 
 bool upload(void *device, const void *host, std::size_t bytes) {
   constexpr std::size_t small = 128;
   constexpr std::size_t large = 2048;
-  if (!launches::isHolding() || bytes > mostUploaded) return false;
+  if (bytes > mostUploaded) return false;
   auto *to = static_cast<char *>(device);
   const auto *from = static_cast<const char *>(host);
   if (bytes <= small) return uploadParcel<small>(to, from, bytes);

@@ -94,12 +94,12 @@ void release(void *memory) {
 // All ones is a NaN in every floating-point format.
 void recycle(void *memory, std::size_t bytes) { std::memset(memory, 0xff, bytes); }
 
-void upload(void *device, const void *host, std::size_t bytes) {
+void upload(void *device, const void *host, std::size_t bytes, Step /*after*/) {
   check("a copy to the device");
   std::memcpy(device, host, bytes);
 }
 
-void download(void *host, const void *device, std::size_t bytes) {
+void download(void *host, const void *device, std::size_t bytes, Step /*after*/) {
   check("a copy to the host");
   std::memcpy(host, device, bytes);
 }
@@ -110,7 +110,7 @@ void upload(void *device, const void *host, Rows rows) {
            static_cast<const char *>(host) + row * rows.bytes, rows.bytes);
 }
 
-void download(void *host, const void *device, Rows rows) {
+void download(void *host, const void *device, Rows rows, Step /*after*/) {
   for (std::size_t row = 0; row < rows.count; ++row)
     download(static_cast<char *>(host) + row * rows.bytes,
              static_cast<const char *>(device) + row * rows.pitch, rows.bytes);
@@ -142,6 +142,7 @@ void waitForProgram() {}
 
 // Kernels have finished by the time that they are counted.
 void flush() {}
+void markStep() {}
 void follow(void * /*other*/) {}
 void precede(void * /*other*/) {}
 void *recordEvent() { return nullptr; }

@@ -52,14 +52,31 @@ private:
   Axis axes_[mostAxes] = {};
 };
 
-template <class In, class Out> struct Terms {
-  explicit Terms(const Problem &problem)
-      : c(reinterpret_cast<Out *>(problem.c)), a(reinterpret_cast<const In *>(problem.a)),
-        b(reinterpret_cast<const In *>(problem.b)),
-        alpha(std::is_integral_v<Out> ? static_cast<Out>(problem.alpha.integer)
+/// What becomes of an output, given the sum of its terms.
+template <class Out> struct Update {
+  explicit Update(const Problem &problem)
+      : alpha(std::is_integral_v<Out> ? static_cast<Out>(problem.alpha.integer)
                                       : static_cast<Out>(problem.alpha.real)),
-        beta(static_cast<Out>(problem.beta)), slack(problem.slack), replace(problem.replace),
-        addsSum(problem.addsSum), masksOutputs(triangleAxes(problem.summed) == 0),
+        beta(static_cast<Out>(problem.beta)), replace(problem.replace), addsSum(problem.addsSum) {}
+
+  __device__ void store(Out &output, Out total) const {
+    output = (replace ? Out{} : beta * output) + added(total);
+  }
+  __device__ Out added(Out total) const { return addsSum && total == 0 ? alpha * 0 : total; }
+
+  Out alpha;
+  Out beta;
+  bool replace;
+  bool addsSum;
+};
+
+template <class In, class Out> struct Terms : Update<Out> {
+  using Update<Out>::alpha;
+
+  explicit Terms(const Problem &problem)
+      : Update<Out>(problem), c(reinterpret_cast<Out *>(problem.c)),
+        a(reinterpret_cast<const In *>(problem.a)), b(reinterpret_cast<const In *>(problem.b)),
+        slack(problem.slack), masksOutputs(triangleAxes(problem.summed) == 0),
         outputs(problem.outputs), summed(problem.summed) {}
 
   __device__ Position output(long flat) const { return outputs.at(flat, {0, 0, 0, slack}); }
@@ -73,18 +90,13 @@ template <class In, class Out> struct Terms {
     total += alpha * a[output.a + term * summed.line().a] * b[output.b + term * summed.line().b];
   }
   __device__ void store(Position output, Out total) const {
-    c[output.c] = (replace ? Out{} : beta * c[output.c]) + added(total);
+    Update<Out>::store(c[output.c], total);
   }
-  __device__ Out added(Out total) const { return addsSum && total == 0 ? alpha * 0 : total; }
 
   Out *c;
   const In *a;
   const In *b;
-  Out alpha;
-  Out beta;
   long slack;
-  bool replace;
-  bool addsSum;
   bool masksOutputs;
   Nest outputs;
   Nest summed;
@@ -121,6 +133,68 @@ template <class In, class Out> struct SumTerms {
     });
   }
 };
+
+/// Each output is a row of a matrix times one vector. Rows are read 16 aligned bytes at a time.
+template <class T> struct SumRows {
+  static constexpr const char *name = "sum of products";
+  static constexpr bool light = true;
+  static constexpr long each = 16 / sizeof(T);
+  struct alignas(16) Chunk {
+    T values[each];
+  };
+  T *c;
+  const T *matrix;
+  const T *vector;
+  long pitch;
+  long step;
+  long terms;
+  /// The terms before a row's first whole chunk.
+  long head;
+  Update<T> update;
+
+  __device__ void operator()(Team team, long row) const {
+    const T *line = matrix + row * pitch;
+    const long chunks = (terms - head) / each;
+    T total = Sum<T>::identity();
+    team.reduce<Sum<T>>(
+        0, chunks,
+        [&](long at, T &partial) {
+          const Chunk chunk = reinterpret_cast<const Chunk *>(line + head)[at];
+          for (int part = 0; part < each; ++part)
+            partial += chunk.values[part] * vector[head + at * each + part];
+        },
+        total);
+    team.once([&] {
+      for (long term = 0; term < head; ++term) total += line[term] * vector[term];
+      for (long term = head + chunks * each; term < terms; ++term)
+        total += line[term] * vector[term];
+      update.store(c[row * step], total);
+    });
+  }
+};
+
+template <class T> bool trySumRows(Region &region, const Problem &problem) {
+  constexpr long each = SumRows<T>::each;
+  constexpr long fewestTerms = 256;
+  if (problem.outputs.size() != 1 || problem.summed.size() != 1 || problem.hasTriangle() ||
+      problem.slack < 0 || problem.alpha.real != 1)
+    return false;
+  const Axis &rows = problem.outputs[0];
+  const Axis &terms = problem.summed[0];
+  const long pitch = rows.a + rows.b;
+  if (terms.a != 1 || terms.b != 1 || terms.count < fewestTerms || (rows.a != 0 && rows.b != 0) ||
+      pitch % each != 0)
+    return false;
+  const auto *matrix = reinterpret_cast<const T *>(rows.a != 0 ? problem.a : problem.b);
+  const auto *vector = reinterpret_cast<const T *>(rows.a != 0 ? problem.b : problem.a);
+  const auto head =
+      static_cast<long>((0 - reinterpret_cast<unsigned long>(matrix)) % 16 / sizeof(T));
+  teams(region,
+        SumRows<T>{reinterpret_cast<T *>(problem.c), matrix, vector, pitch, rows.c, terms.count,
+                   head, Update<T>(problem)},
+        grid({{0, rows.count}}), {Layout::Rows, static_cast<double>(terms.count)});
+  return true;
+}
 
 template <class In, class Out> struct Dot {
   static constexpr const char *name = "dot product";
@@ -270,6 +344,9 @@ TeamShape shapeFor(const Problem &problem) {
 } // namespace
 
 void sum(Region &region, const Problem &problem) {
+  if ((problem.element == Element::Float && trySumRows<float>(region, problem)) ||
+      (problem.element == Element::Double && trySumRows<double>(region, problem)))
+    return;
   if (!problem.outputs.empty() || problem.summed.size() != 1 || problem.hasTriangle() ||
       problem.slack < 0) {
     sumInto(region, problem, {nullptr, 0, points(problem.outputs)});

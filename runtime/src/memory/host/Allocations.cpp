@@ -120,6 +120,9 @@ std::optional<Allocation> bound(Address inside, const void *frame) {
 bool tryRead(void *value, Address from, std::size_t bytes) {
   const Interval wanted = Interval::at(from, bytes);
   const auto isOwned = [&] {
+    // This takes no lock.
+    if (const std::optional<heap::Block> block = heap::find(from))
+      return block->extent.contains(wanted);
     const std::optional<Allocation> object = find(from);
     return object && object->extent.contains(wanted);
   };

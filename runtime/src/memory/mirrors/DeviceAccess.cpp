@@ -82,6 +82,10 @@ void DeviceAccess::begin(std::span<const DeviceUse> uses, Account *account) {
     if (use.kind == DeviceUse::Reads) continue;
     eraseShadows(use.mirror->loaded, use.range);
     use.mirror->writer = account;
+    use.mirror->writes.add(use.range, device::currentStep);
+    if (use.mirror->writesToMark == 0) continue;
+    --use.mirror->writesToMark;
+    marks_ = true;
   }
   if (allReady) return;
 
@@ -143,15 +147,20 @@ void DeviceAccess::uploadUnguarded(Mirror &mirror, std::span<const DeviceUse> us
     }
     upload(mirror, from, range);
   }
-  if (!bytes[DeviceUse::Reads].empty()) writeBacks_.push_back({&mirror, {}});
+  if (bytes[DeviceUse::Reads].empty()) return;
+  writeBacks_.push_back({&mirror, {}});
+  mirror.vacated = device::currentStep;
 }
 
 void DeviceAccess::upload(Mirror &mirror, const char *from, Interval range) {
   copyToDevice(mirror.deviceAddress(range.first), from, range.size(), mirror.name.data());
+  mirror.writes.add(range, device::currentStep);
   charge(account_, secondsToCopy(range.size()));
 }
 
 void DeviceAccess::end() {
+  if (std::exchange(marks_, false)) device::markStep();
+  ++device::currentStep;
   for (const auto &[mirror, range] : std::exchange(writeBacks_, {})) {
     charge(account_, secondsToCopy(range.size()));
     if (range.empty()) {

@@ -51,6 +51,7 @@ private:
 
   PrivateVector<WriteBack> writeBacks_;
   Account *account_ = nullptr;
+  bool marks_ = false;
 };
 
 /// Reads current values that may lie on stale pages, for a launcher. A few scalars are read from

@@ -51,6 +51,7 @@ void Mirror::record(Interval pages, pages::State state) {
   isUntouched &= state == pages::NoAccess;
   pages::mark(pages, state);
   if (state != pages::Open) return;
+  vacated = device::currentStep;
   eraseShadows(loaded, pages);
   chargeForUpload(pages);
 }
@@ -95,8 +96,10 @@ void Mirror::guardFree(Interval pages, pages::State state, Interval overwritten)
   for (const Interval part : uploads.within(pages))
     isGuarded = isGuarded && (isConstant || pages::protect(pagesAround(part), pages::ReadOnly));
   for (const Interval part : isGuarded ? uploads.within(pages) : Intervals()) {
-    copyToDevice(deviceAddress(part.first), pointerTo(part.first), part.size(), name.data());
+    copyToDevice(deviceAddress(part.first), pointerTo(part.first), part.size(), name.data(),
+                 vacated);
     uploadedBytes += part.size();
+    writes.add(part, device::currentStep);
   }
   isGuarded = isGuarded && (state == pages::ReadOnly || pages::protect(pages, state));
   // With no mappings left in the process, the pages go home after each loop.
@@ -118,7 +121,8 @@ void Mirror::download(Interval pages, pages::State state) {
     const Interval done =
         aside.pages().empty() ? Interval::at(pages.first, pageBytes) : aside.pages();
     if (const Interval part = aside.pages() & host; !part.empty())
-      copyToHost(aside.at(part.first), deviceAddress(part.first), part.size(), name.data());
+      copyToHost(aside.at(part.first), deviceAddress(part.first), part.size(), name.data(),
+                 stepBeforeDownload(part));
     aside.finish(state);
     record(done, state);
     pages.first = done.end;
@@ -145,6 +149,13 @@ Interval Mirror::windowAround(Interval range, HostAccess access) {
   // The access names enough by itself.
   if (range.size() > bytes) return range;
   return Interval{roundDown(range.first, bytes), roundUp(range.end, bytes)} & guardable;
+}
+
+device::Step Mirror::stepBeforeDownload(Interval range) {
+  constexpr int writesInStep = 4;
+  const device::Step last = writes.lastIn(range);
+  if (last + 1 < device::currentStep) writesToMark = writesInStep;
+  return last;
 }
 
 bool Mirror::hasVanished() const {

@@ -6,6 +6,7 @@
 #include "memory/host/Pages.h"
 #include "memory/mirrors/Account.h"
 #include "memory/mirrors/Pool.h"
+#include "memory/mirrors/RecentWrites.h"
 #include "support/IntervalSet.h"
 
 #include <array>
@@ -71,6 +72,12 @@ struct Mirror {
   /// Seconds that small loops have lost by following it, less what large ones have gained since.
   double loss = 0;
 
+  RecentWrites writes;
+  /// No later step uses the buffer for pages that are not on the device.
+  device::Step vacated = 0;
+  /// So many more writes end in a mark, since a download has come after other steps.
+  int writesToMark = 0;
+
   /// No two mirrors overlap in this.
   Interval span() const { return host | guardable; }
   /// Keeps the host's alignment. `address` need not lie inside the mirror.
@@ -91,6 +98,8 @@ struct Mirror {
   void discard(Interval range);
   /// The pages to open for an access. They grow with each miss, so that a walk takes few faults.
   Interval windowAround(Interval range, HostAccess access);
+  /// What a download of the range must wait for.
+  device::Step stepBeforeDownload(Interval range);
   /// Code that the runtime cannot see has replaced its memory.
   bool hasVanished() const;
 

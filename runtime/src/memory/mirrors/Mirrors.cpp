@@ -124,12 +124,18 @@ void Mirrors::shed() {
 }
 
 Mirror *Mirrors::find(Address inside) {
+  Mirror *&recent = recent_[inside / pageBytes % recent_.size()];
+  if (recent && recent->span().contains(inside)) return recent;
   const auto found = mirrors_.upper_bound(inside);
-  return found != mirrors_.end() && found->second.span().contains(inside) ? &found->second
-                                                                          : nullptr;
+  if (found == mirrors_.end() || !found->second.span().contains(inside)) return nullptr;
+  return recent = &found->second;
 }
 
 std::optional<Allocation> Mirrors::allocationAt(Address inside) {
+  if (const Mirror *mirror = find(inside); mirror && mirror->allocation.kind == Allocation::Heap &&
+                                           !mirror->guardable.empty() &&
+                                           mirror->allocation.extent.contains(inside))
+    return mirror->allocation;
   std::optional<Allocation> known;
   forEach(Interval::at(inside, 1), [&](const Mirror &mirror) {
     const bool isWatched = !mirror.guardable.empty() && mirror.allocation.kind != Allocation::Lent;
@@ -204,9 +210,15 @@ bool Mirrors::reserve(Mirror &mirror) {
   mirror.redzoneBytes = redzones::bytes();
   // An atomic update of a byte reads the whole word around it.
   const std::size_t wholeWords = roundUp(mirror.host.size() + mirror.host.first % 16, 4);
+  const std::size_t held = pool_.held();
   mirror.buffer = take(wholeWords + 2 * mirror.redzoneBytes);
   if (!mirror.buffer.memory) return false;
   redzones::lay(mirror);
+  // Kernels may still be using a buffer that has served before.
+  if (pool_.held() <= held || !mirror.onDevice.empty() || mirror.redzoneBytes > 0) {
+    mirror.vacated = device::currentStep;
+    mirror.writes.add(mirror.span(), device::currentStep);
+  }
   // Large blocks come from the system as zeros, and some programs count on that.
   if (!mirror.onDevice.empty())
     device::fill(mirror.deviceAddress(mirror.host.first), 0, mirror.host.size());
@@ -354,6 +366,7 @@ void Mirrors::drop(Mirror &mirror) {
   else
     pages::mark(mirror.guardable, pages::Unmirrored);
   if (!mirror.adopted) pool_.give(mirror.buffer);
+  std::ranges::replace(recent_, &mirror, nullptr);
   mirrors_.erase(mirror.span().end);
 }
 

@@ -89,6 +89,8 @@ private:
 
   /// Keyed by the end of the span, so that upper_bound finds the mirror around an address.
   PrivateMap<Address, Mirror> mirrors_;
+  /// What `find` has given for pages that hash to each place.
+  std::array<Mirror *, 251> recent_{};
   std::size_t unguardedMirrors_ = 0;
   Pool pool_;
   char *workspace_ = nullptr;

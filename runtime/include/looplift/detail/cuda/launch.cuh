@@ -16,6 +16,7 @@ inline LaunchShape inOneRow(long blocks, int threads, int sharedBytes = 0) {
 __device__ inline void awaitEarlierKernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

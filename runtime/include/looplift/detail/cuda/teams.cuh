@@ -94,7 +94,9 @@ void teams(Region &region, Body body, Grid<Rank> grid, TeamShape shape, Into<Ope
   LaunchShape blocks =
       inOneRow(groups * geometry.blocks, geometry.threads, sharedBytesOf(geometry));
   blocks.allResident = geometry.blocks > 1;
-  const Workspace workspace{static_cast<char *>(region.workspace())};
+  // A launch that takes it cannot run beside another that does.
+  const Workspace workspace{
+      reductions > 0 || geometry.blocks > 1 ? static_cast<char *>(region.workspace()) : nullptr};
   if (geometry.isWithinWarp())
     launch<small>(region, Body::name, blocks, body, numbering, geometry, workspace, into...);
   else

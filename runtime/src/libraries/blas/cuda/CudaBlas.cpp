@@ -74,7 +74,7 @@ cublasHandle_t createHandle() {
 void preload() {
   constexpr long size = 64;
   constexpr std::size_t matrixBytes = size * size * sizeof(float);
-  if (!library().loaded() || startup::isCalledOff()) return;
+  if (!library().loaded() || !startup::awaitDevice()) return;
   device::enter();
   cublasHandle_t trial = nullptr;
   if (device::freeBytes() < 4 * Pool::headroom ||
@@ -262,7 +262,12 @@ template <auto Routine, class... More> void enqueue(const Gemm &p, const More &.
 
 const bool sumsStartFromZero = true;
 
-bool accepts(const Gemm & /*product*/) { return library().loaded() && heldHandle(); }
+bool accepts(const Gemm &product) {
+  const bool isVector = std::min(product.m, product.n) == 1 && product.k > 1;
+  if (isVector && settings().offload == Offload::Auto && !startup::poll(true)) return false;
+  startup::needsLibrary();
+  return library().loaded() && heldHandle();
+}
 
 void gemm(const Gemm &p) { enqueue<issueGemm>(p); }
 
