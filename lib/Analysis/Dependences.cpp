@@ -54,8 +54,11 @@ void tieByVariables(const For &loop, const Effects &whole, Graph &precedes) {
 
 void orderByArrays(const Dependences &dependences, bool independent, Graph &precedes) {
   std::map<const Variable *, std::vector<std::pair<const Access *, std::size_t>>> byArray;
+  std::set<std::tuple<const Access *, std::size_t, bool>> seen;
   for (const Access &access : dependences.accesses())
-    byArray[access.array()].emplace_back(&access, dependences.childOf(access));
+    if (const std::size_t child = dependences.childOf(access);
+        seen.emplace(&dependences.firstAlike(access), child, access.writes).second)
+      byArray[access.array()].emplace_back(&access, child);
   for (const auto &[array, accesses] : byArray)
     for (const auto &[a, from] : accesses)
       for (const auto &[b, to] : accesses)
@@ -152,10 +155,12 @@ std::optional<int> Dependences::distance(const Access &a, const Access &b, int f
 }
 
 std::optional<std::pair<Access, Access>> Dependences::carriedBy(const Variable *array) const {
+  std::set<const Access *> seen;
   for (const Access &write : accesses_) {
-    if (write.array() != array || !write.writes) continue;
+    if (write.array() != array || !write.writes || !seen.insert(&firstAlike(write)).second)
+      continue;
     for (const Access &other : accesses_) {
-      if (other.array() != array) continue;
+      if (other.array() != array || &firstAlike(other) != &other) continue;
       if (mayOverlap(write, other, Order::Earlier) || mayOverlap(other, write, Order::Earlier))
         return std::pair(write, other);
     }

@@ -21,6 +21,9 @@ public:
   /// The index in the loop's body of the statement that holds an access.
   std::size_t childOf(const Access &access) const;
 
+  /// The first access to the same element in the same nest. Long bodies repeat many.
+  const Access &firstAlike(const Access &access) const { return *firstAlike_.at(&access); }
+
   bool mayOverlap(const Access &a, const Access &b, Order order) const;
   /// The fewest iterations after `a` in which `b` does touch its element, whenever the loop is long
   /// enough. Null unless that is sure, and at most `farthest`.
@@ -39,7 +42,6 @@ private:
   ir::Effects effects_;
   std::vector<Access> accesses_;
   mutable std::map<const ir::Stmt *, std::size_t> children_;
-  /// For each access, the first to the same element in the same nest. Long bodies repeat many.
   std::map<const Access *, const Access *> firstAlike_;
   mutable std::map<std::tuple<const Access *, const Access *, Order>, bool> overlaps_;
 };

@@ -1,5 +1,6 @@
 #include "Analysis/Strides.h"
 
+#include "Analysis/Bounds.h"
 #include "Analysis/Polynomial.h"
 
 #include <algorithm>
@@ -41,8 +42,14 @@ double scatterOf(const Block &block, Variable *counter) {
   return scatter;
 }
 
+constexpr long longestShort = 16;
+
+bool isShort(const For &loop, const Nest &around) {
+  const Expr most = upperBound(simplify(loop.trips()), around);
+  return isShort(loop) || (most && most.constant().value_or(longestShort + 1) <= longestShort);
+}
+
 bool isShort(const Stmt &statement) {
-  constexpr long longestShort = 16;
   const auto *loop = statement.as<CountedLoop>();
   return loop &&
          constantDifference(loop->end, loop->first).value_or(longestShort + 1) <= longestShort;

@@ -14,6 +14,8 @@ double scatterOf(const ir::Block &block, ir::Variable *counter);
 
 /// A loop that is known to be too short for threads to share.
 bool isShort(const ir::Stmt &statement);
+/// The same, in all iterations of the loops around it.
+bool isShort(const ir::For &loop, const Nest &around);
 /// The deepest nest of loops that may be long, leaving out those in launches.
 int loopDepth(const ir::Block &block);
 

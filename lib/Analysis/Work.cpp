@@ -160,6 +160,17 @@ bool isCostlyCall(const Expr &expr) {
   return expr.is(Op::Call) && !cheap.contains(expr->function);
 }
 
+const Declare *largePrivateArrayIn(const Block &block) {
+  const Declare *found = nullptr;
+  contains<Declare>(block, [&](const Declare &local) {
+    const Variable *array = local.variable;
+    if (array->isArray() && array->count.constant() > mostBytesInPrivateArray / array->type.bytes)
+      found = &local;
+    return found;
+  });
+  return found;
+}
+
 long privateBytesOf(const Region &region) {
   const auto bytesIn = [](const Block &block) {
     long bytes = 0;

@@ -20,6 +20,10 @@ ir::Expr launchesOf(const ir::Block &block);
 /// three.
 int overheadOf(const ir::Region &region);
 
+/// A larger one must become scratch, or leaves its loop to run as written.
+inline constexpr long mostBytesInPrivateArray = 64 << 10;
+/// The first such, or null.
+const ir::Declare *largePrivateArrayIn(const ir::Block &block);
 /// The most bytes of private arrays that a thread of one of a region's kernels has.
 long privateBytesOf(const ir::Region &region);
 

@@ -225,9 +225,11 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
   region.keepsOrder = options_.keepsOrder;
   transforms::PassState state{region, analysis::Solver(region.implicit ? implicitEffort : effort_),
                               codegen::describe};
+  const bool needsScratch = analysis::largePrivateArrayIn(region.body) != nullptr;
   transforms::runPasses(state, options_.printAfter);
   checkLaunches(lowered, wantsFewLaunches_);
-  const bool mayTurnBack = lowered.mayPrint || request.raggedRows || region.hasRowTables();
+  const bool mayTurnBack =
+      lowered.mayPrint || needsScratch || request.raggedRows || region.hasRowTables();
   region.hasAlternative = mayTurnBack && alternative_ && alternative_();
   launch.function = request.function;
   launch.statements = {request.statements.begin(), request.statements.end()};

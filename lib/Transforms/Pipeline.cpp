@@ -58,6 +58,7 @@ constexpr std::array passes = {
     Pass{"structure", Flat, onRegion<structure>, true},
     // Simplifying would drop the value that a variable has before a loop which only assigns it.
     Pass{"copy-reductions", Flat, onRegion<copyReductions>, true},
+    Pass{"load-bounds", Flat, onRegion<loadBounds>},
     Pass{"simplify", Flat, onRegion<simplifyAll>, true},
     Pass{"guards", Flat, onRegion<checkGuardsFirst>},
     Pass{"search", Flat, onRegion<widenSearches>},
@@ -69,6 +70,8 @@ constexpr std::array passes = {
     // This keeps a copy of the body, before any pass assumes that arrays do not overlap.
     Pass{"trust", Loops, checkTrust, true},
     Pass{"expand", Loops, expandWorkspaces},
+    Pass{"sink", Loops, sinkPrivateArrays},
+    Pass{"expand-private", Loops, expandPrivateArrays},
     Pass{"split", Loops, splitAtPivots},
 
     Pass{"schedule", Loops, schedule, true},

@@ -88,6 +88,48 @@ TEST(Child, timesTheHost) {
   }
 }
 
+namespace {
+
+constexpr long longInput = 1 << 20;
+
+/// Starts the device in the background, and returns before a loop has run on it.
+void wantOnDevice(long *to, const long *from) {
+  for (int repeat = 0; repeat < 2; ++repeat) CHECK(!tryAdd(to, from, 1, 0, longInput, {8e8}));
+}
+
+} // namespace
+
+TEST(Child, uploadsWhileTheHostWorks) {
+  std::vector<long> input(longInput, 5);
+  std::vector<long> output(longInput);
+  wantOnDevice(output.data(), input.data());
+  int waits = 0;
+  for (std::size_t bytes = 0; bytes < longInput * sizeof(long); usleep(1000)) {
+    CHECK(++waits < 30000);
+    bytes += takeCounts().bytesToDevice;
+  }
+  input[7] = 9;
+  CHECK(tryAdd(output.data(), input.data(), 1, 0, longInput));
+  CHECK(takeCounts().bytesToDevice < longInput * sizeof(long) / 2);
+  CHECK(output[6] == 6 && output[7] == 10 && output.back() == 6);
+}
+
+TEST(Child, freesWhatIsToBeUploaded) {
+  std::vector<long> output(longInput);
+  wantOnDevice(output.data(), std::vector<long>(longInput, 5).data());
+  for (long round = 0; round < 20; ++round) {
+    const std::vector<long> input(longInput, round);
+    CHECK(tryAdd(output.data(), input.data(), 1, 0, longInput));
+    CHECK(output.front() == round + 1 && output.back() == round + 1);
+  }
+}
+
+TEST(Child, exitsDuringAnUpload) {
+  static std::vector<long> input(longInput);
+  static std::vector<long> output(longInput);
+  wantOnDevice(output.data(), input.data());
+}
+
 TEST(Child, exitsWhileTheDeviceStarts) {
   std::vector<long> array(1000);
   for (int repeat = 0; repeat < 2; ++repeat)
@@ -156,6 +198,15 @@ TEST(Process, waitsAtExitForTheDeviceToStart) {
   const Outcome outcome =
       runProcess("Child.exitsWhileTheDeviceStarts", {"LOOPLIFT_OFFLOAD=auto", "LOOPLIFT_DEBUG=1"});
   CHECK(outcome.status == 0 && outcome.says("start the device in the background"));
+}
+
+TEST(Process, uploadsInTheBackground) {
+  for (const char *name : {"Child.uploadsWhileTheHostWorks", "Child.freesWhatIsToBeUploaded",
+                           "Child.exitsDuringAnUpload"}) {
+    const Outcome outcome = runProcess(name, {"LOOPLIFT_OFFLOAD=auto", "LOOPLIFT_DEBUG=1"});
+    setContext(name + outcome.errors);
+    CHECK(outcome.status == 0 && outcome.says("upload in the background"));
+  }
 }
 
 TEST(Process, namesAnArrayThatIsTooShort) {

@@ -1,6 +1,7 @@
 #include "Frontend/Memory/Memory.h"
 
 #include "Analysis/Polynomial.h"
+#include "Analysis/Work.h"
 #include "IR/Text/Print.h"
 
 #include <clang/AST/Decl.h>
@@ -53,13 +54,12 @@ bool Memory::isUnresolved(const Place &place) const {
 
 Place Memory::addLocal(const std::string &name, std::string key, const Layout &element, long count,
                        bool temporary) {
-  constexpr long mostPrivateBytes = 64 << 10;
   const bool hasParts = element.complete && (count == 1 || element.pointers.empty());
   if (isGeneral() && (!hasParts || learnt("addressed " + key)))
     return addAddressed(name, count * element.bytes);
   if (!hasParts)
     refuse("unsupported-type", fmt::format("the type of '{}' is not supported in kernels", name));
-  if (count * element.bytes > mostPrivateBytes)
+  if (isGeneral() && count * element.bytes > analysis::mostBytesInPrivateArray)
     refuse("large-private-array", fmt::format("every thread would need its own '{}', of {} bytes",
                                               name, count * element.bytes));
   Object &object = objects_.emplace_back(
@@ -171,9 +171,45 @@ Expr Memory::hoist(const Place &place, Type type, const Expr &offset, const std:
   return use(variable);
 }
 
+/// It lasts as long as the objects do.
+const Layout &Memory::layoutOf(Type type) {
+  return numberLayouts_
+      .try_emplace(print(type), Layout{.type = type, .bytes = type.bytes, .numbers = {{"", type}}})
+      .first->second;
+}
+
+Place Memory::inBytes(const Place &place) {
+  static const Layout byte{.complete = false};
+  Object &whole = *place.object;
+  Object *&bytes = memories_[{"bytes", whole.array}];
+  if (!bytes)
+    bytes = &objects_.emplace_back(Object{.name = whole.name,
+                                          .key = "bytes of " + whole.key,
+                                          .element = &byte,
+                                          .array = whole.array,
+                                          .bytesOf = &whole});
+  return {bytes, place.index * integer(whole.element->bytes) + integer(place.offset)};
+}
+
+Expr Memory::numberInBytes(const Place &place, Type type) {
+  Object &whole = *place.object->bytesOf;
+  const auto isAligned = [&](const Field &field) {
+    return field.offset % field.type.bytes == 0 && whole.element->bytes % field.type.bytes == 0;
+  };
+  if (!whole.element->complete || !std::ranges::all_of(whole.element->numbers, isAligned) ||
+      std::ranges::count(whole.element->numbers, type, &Field::type) == 0)
+    refuse("unsupported-type", "it walks through '" + whole.name + "' as another type");
+  const Place numbers = reroot({&whole}, layoutOf(type), whole.name, 0);
+  numbers.object->indexed = true;
+  return element(
+      numbers.object->array,
+      {binary(Op::Divide, place.index + integer(place.offset), integer(type.bytes)) + place.inner});
+}
+
 Expr Memory::number(const Place &place, const Layout &layout) {
   if (isUnresolved(place)) return byAddress(place, layout.type);
   Object &object = objectOf(place);
+  if (object.bytesOf) return numberInBytes(place, layout.type);
   const Field *field = object.element->numberAt(place.offset);
   if (field && field->type.isComplex() && field->type.part() == layout.type) {
     Place whole = place;
@@ -211,13 +247,7 @@ Expr Memory::number(const Place &place, const Layout &layout) {
                              : joined(object.name, field ? field->name : ""));
     }
   if (!matches) {
-    // The caller's layout may not last.
-    const Layout &own = numberLayouts_
-                            .try_emplace(print(layout.type), Layout{.type = layout.type,
-                                                                    .bytes = layout.type.bytes,
-                                                                    .numbers = {{"", layout.type}}})
-                            .first->second;
-    const Place root = reroot(place, own, object.name, 0);
+    const Place root = reroot(place, layoutOf(layout.type), object.name, 0);
     if (root.unknown && isGeneral()) return byAddress(place, layout.type);
     if (root.unknown)
       refuse("unsupported-type", "it reaches into '" + object.name + "' through a union or a cast");
@@ -230,6 +260,8 @@ Expr Memory::number(const Place &place, const Layout &layout) {
 
 Expr Memory::target(const Place &place, const Layout &layout) {
   const Expr found = number(place, layout);
+  if (place.object && place.object->bytesOf)
+    refuse("unsupported-type", "it walks through '" + place.object->name + "' as another type");
   // The launcher must not read it ahead.
   if (isGeneral() && found->variable == region_.addressSpace && place.object &&
       place.object->array && !isByAddress(place))
@@ -289,6 +321,7 @@ Place Memory::loadPointer(const Place &place, const Layout &pointee, const std::
   if (isUnresolved(place)) return at(byAddress(place, longType));
   const Object &object = objectOf(place);
   if (!object.array) return loadLocalPointer(place);
+  if (object.bytesOf) return {.unknown = true};
   const Expr offset = byteOffset(place, sizeof(void *));
   if (isGeneral() && (!offset || learnt("takes pointers " + object.key)))
     return at(byAddress(place, longType));
@@ -348,7 +381,9 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
   const Field *field = object.element->numberAt(place.offset);
   const bool sameElement =
       object.element == &element || (element.isNumber() && object.element->type == element.type);
-  if (!place.inMember && place.offset == 0 && sameElement) {
+  if (object.bytesOf) {
+    place.index = place.index + count * integer(element.bytes);
+  } else if (!place.inMember && place.offset == 0 && sameElement) {
     place.index = place.index + count;
   } else if (const Place root = reroot(place, element, object.name, 0); !root.unknown) {
     return advance(root, count, element);
@@ -358,6 +393,9 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
     place.offset += count->integer * element.bytes;
   } else if (isGeneral()) {
     return byBytes();
+  } else if (object.array && !object.isRows && place.inMember && place.inner.constant() == 0 &&
+             !element.isNumber()) {
+    return advance(inBytes(place), count, element);
   } else {
     refuse("unsupported-type", "it walks through '" + object.name + "' as another type");
   }
@@ -403,6 +441,8 @@ Expr Memory::difference(const Place &left, const Place &right, const Layout &ele
   if (isUnresolved(left) || isUnresolved(right)) return byBytes();
   const Object &to = objectOf(left);
   const Object &from = objectOf(right);
+  if (to.bytesOf || from.bytesOf)
+    refuse("unsupported-code", "it compares pointers into different objects");
   if (&to == &from && left.inMember && left.offset == right.offset && left.index == right.index)
     return left.inner - right.inner;
   if (left.inMember || right.inMember || to.element->bytes != element.bytes ||

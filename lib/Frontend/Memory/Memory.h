@@ -36,6 +36,8 @@ struct Object {
   bool hoisted = false;
   /// It stands for all that the pointers in a table lead to.
   bool isRows = false;
+  /// Set if it is the bytes of this array of structs, which are only read.
+  Object *bytesOf = nullptr;
 
   /// The fields of an object of the region, by offset.
   std::map<long, ir::Variable *> numbers;
@@ -148,6 +150,10 @@ private:
   /// In a general region, it can only be reached by its address.
   bool isUnresolved(const Place &place) const;
   Place loadLocalPointer(const Place &place);
+  const Layout &layoutOf(ir::Type type);
+  /// For a subscript that varies in a member that is an array of structs.
+  Place inBytes(const Place &place);
+  ir::Expr numberInBytes(const Place &place, ir::Type type);
   ir::Expr byteOffset(const Place &place, long innerBytes);
   Place reroot(const Place &place, const Layout &element, const std::string &name, long bytes);
   ir::Expr hoist(const Place &place, ir::Type type, const ir::Expr &offset,

@@ -2,6 +2,8 @@
 #include "Analysis/Work.h"
 #include "Transforms/Utils/Passes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -55,6 +57,21 @@ bool checkRows(const Region &region) {
   return found;
 }
 
+void checkPrivateArrays(Region &region) {
+  if (const Declare *local = largePrivateArrayIn(region.body))
+    throw Refusal{"large-private-array",
+                  fmt::format("every thread would need its own '{}', of {} bytes",
+                              local->variable->name,
+                              local->variable->count->integer * local->variable->type.bytes),
+                  local->location};
+  if (largePrivateArrayIn(region.trustedBody)) region.trustedBody.clear();
+  // CUDA allows a thread no more.
+  constexpr long mostPrivateBytes = 512 << 10;
+  if (const long bytes = privateBytesOf(region); bytes > mostPrivateBytes)
+    throw Refusal{"large-private-array",
+                  fmt::format("every thread would need {} bytes of arrays of its own", bytes)};
+}
+
 void dropUnusedInputs(Region &region) {
   Variables used(region.results.begin(), region.results.end());
   const std::function<void(const Expr &)> keep = [&](const Expr &expr) {
@@ -101,14 +118,7 @@ void prepareLaunch(Region &region) {
   if (region.results.size() > mostResults)
     throw Refusal::tooComplex("it assigns more than 64 variables that are used later",
                               "annotate its loops one by one");
-  // CUDA allows a thread no more.
-  constexpr long mostPrivateBytes = 512 << 10;
-  if (const long bytes = privateBytesOf(region); bytes > mostPrivateBytes)
-    throw Refusal{"large-private-array",
-                  "every thread would need " + std::to_string(bytes) +
-                      " bytes of arrays of its own",
-                  {},
-                  {}};
+  checkPrivateArrays(region);
   constexpr double leastImplicitWork = 256;
   if (region.implicit && (region.footprints.empty() ||
                           (region.work.is(Op::Real) && region.work->real < leastImplicitWork)))

@@ -30,7 +30,7 @@ public:
       const auto choice = node.as<isl::ast_node_if>();
       Block body = convert(choice.then_node());
       const Location location = body.front()->location;
-      block = {branch(cast(convert(choice.cond()), boolType), std::move(body),
+      block = {branch(condition(choice.cond()), std::move(body),
                       choice.has_else_node() ? convert(choice.else_node()) : Block(), location)};
     } else if (node.isa<isl::ast_node_for>()) {
       block = {convertLoop(node.as<isl::ast_node_for>())};
@@ -39,6 +39,8 @@ public:
     }
     return block;
   }
+
+  Expr condition(const isl::ast_expr &expr) { return cast(convert(expr), boolType); }
 
 private:
   static std::string nameOf(const isl::ast_expr &expr) {
@@ -130,6 +132,12 @@ Block loopsOf(const isl::schedule &schedule, const std::vector<IslStatement> &st
   isl_options_set_ast_build_atomic_upper_bound(schedule.ctx().get(), 1);
   return Converter(statements, parameters, region)
       .convert(isl::ast_build(schedule.ctx()).node_from(schedule));
+}
+
+Expr conditionOf(const isl::set &set, const std::vector<Expr> &parameters, Region &region) {
+  const isl::ast_build build = isl::ast_build::from_context(isl::set::universe(set.space()));
+  return Converter({}, parameters, region)
+      .condition(isl::manage(isl_ast_build_expr_from_set(build.get(), set.copy())));
 }
 
 } // namespace looplift::transforms

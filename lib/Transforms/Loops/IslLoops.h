@@ -18,4 +18,8 @@ struct IslStatement {
 ir::Block loopsOf(const isl::schedule &schedule, const std::vector<IslStatement> &statements,
                   const std::vector<ir::Expr> &parameters, ir::Region &region);
 
+/// The condition that the parameters lie in a set that has no other dimensions.
+ir::Expr conditionOf(const isl::set &set, const std::vector<ir::Expr> &parameters,
+                     ir::Region &region);
+
 } // namespace looplift::transforms

@@ -145,7 +145,7 @@ private:
     const bool fillsPrivate = std::ranges::any_of(effects.written, [&](Variable *variable) {
       return variable->isArray() && isReplicated(variable) && !effects.declared.contains(variable);
     });
-    if (isShort(loop) || fillsPrivate) return std::nullopt;
+    if (isShort(loop, nest) || fillsPrivate) return std::nullopt;
     auto block = withSharedLoop(loop, nest);
     if (!block) return std::nullopt;
     const auto &shared = std::ranges::find_if(*block, isSharedLoop)->to<CountedLoop>();
@@ -191,9 +191,15 @@ bool isLight(Block block) {
 /// Null if threads cannot share the deepest loops.
 std::optional<Shared> sharedBody(const Kernel &kernel, const Nest &context,
                                  Parallelism &parallelism) {
-  if (loopDepth(kernel.body) == 0 || mayRace(kernel)) return std::nullopt;
+  if (loopDepth(kernel.body) == 0) return std::nullopt;
   Shared shared = TeamBuilder(kernel, parallelism).share(kernel.body, context);
   if (!shared.width || shared.serialDepth >= shared.sharedDepth) return std::nullopt;
+  // Only what all threads read can part them.
+  Block replicated = shared.block;
+  edit(replicated, [](Stmt &statement) {
+    if (isSharedLoop(statement) || statement.is<Single>()) statement.blocks().front().get().clear();
+  });
+  if (mayRace(kernel, Effects(replicated).read)) return std::nullopt;
   return shared;
 }
 
@@ -212,11 +218,11 @@ Teams teamsFor(const Map &map, const Shared &shared) {
 
 } // namespace
 
-bool mayRace(const Kernel &kernel) {
+bool mayRace(const Kernel &kernel, const Variables &read) {
   const Effects effects(kernel);
   return std::ranges::any_of(accessesOf(kernel.body), [&](const Access &access) {
     if (isAtomic(*access.statement) && access.statement->is<Declare>()) return true;
-    return access.writes && !isAtomic(*access.statement) && effects.read.contains(access.array()) &&
+    return access.writes && !isAtomic(*access.statement) && read.contains(access.array()) &&
            !effects.declared.contains(access.array()) &&
            !std::ranges::all_of(access.element->operands, isInvariant);
   });

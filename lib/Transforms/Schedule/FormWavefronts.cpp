@@ -1,5 +1,4 @@
 #include "Analysis/Strides.h"
-#include "Transforms/Loops/SinkArrays.h"
 #include "Transforms/Loops/Wavefronts.h"
 #include "Transforms/Schedule/Plans.h"
 #include "Transforms/Utils/Rewrites.h"
@@ -30,7 +29,6 @@ std::optional<Block> reordered(For loop, const Nest &context, Parallelism &paral
   if (depth < 2 || contains<LibraryCall>(loop)) return Block{loop};
   edit<For>(original,
             [](For &each) { each.schedule = Schedule::Undecided, each.contended.clear(); });
-  sinkPrivateArrays(original);
   Block waves =
       inWavefronts(original.front().to<For>(), context, parallelism.state).value_or(Block());
   while (decide(waves, context, parallelism))

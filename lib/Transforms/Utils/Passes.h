@@ -26,6 +26,8 @@ void splitAtBarriers(ir::Region &region);
 void structure(ir::Region &region);
 /// Gives a reduction's variable a copy of its own, where the loop could tell.
 void copyReductions(ir::Region &region);
+/// Has the launcher read the sizes that the region takes from fixed elements of its arrays.
+void loadBounds(ir::Region &region);
 /// Replaces locals by their values where that reveals subscripts, bounds and updates.
 void propagate(ir::Region &region);
 /// Gives each loop its own copy of the scalars that it sets before use, and drops dead stores.
@@ -48,6 +50,10 @@ void spreadThreads(ir::Region &region);
 void checkTrust(PassState &state);
 /// Gives each iteration its own part of an array that all of them use as workspace.
 void expandWorkspaces(PassState &state);
+/// Declares private arrays inside the loops whose iterations each set what they read of them.
+void sinkPrivateArrays(PassState &state);
+/// Turns the private arrays of a parallel loop into scratch, if inner loops can then run at once.
+void expandPrivateArrays(PassState &state);
 /// Splits loops at the one iteration on which the others depend.
 void splitAtPivots(PassState &state);
 /// Decides what is to become of each loop that the host reaches, and changes nothing else.

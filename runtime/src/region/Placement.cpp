@@ -7,6 +7,7 @@
 #include "placement/Placer.h"
 #include "region/Footprints.h"
 #include "region/HostLoop.h"
+#include "region/UploadAhead.h"
 #include "support/Clock.h"
 #include "trace/Settings.h"
 
@@ -126,6 +127,15 @@ void noteHostUser(const State &state, Times times) {
     hostUsers.add(use.range, use.writes(), times.device - times.host);
 }
 
+/// The run on the host would spoil the copies of what it writes.
+void uploadInputsAhead(const State &state) {
+  for (const ArrayUse &use : state.uses)
+    if (std::ranges::none_of(state.uses, [&](const ArrayUse &other) {
+          return other.writes() && other.range.overlaps(use.range);
+        }))
+      uploadAhead(use.range, use.allocation, use.name);
+}
+
 bool weighs(State &state, Times times, const Residence &data) {
   // The runtime's own kernels multiply by vectors until the library is there.
   const bool wantsLibrary = state.cost.callsLibrary && !state.cost.has(Cost::OnlyVectors);
@@ -140,6 +150,7 @@ bool weighs(State &state, Times times, const Residence &data) {
   const bool moves = side == Placer::Side::Device ||
                      (side == Placer::Side::DeviceOnceLoaded && startup::poll(wantsLibrary));
   if (moves && wantsLibrary) startup::needsLibrary();
+  if (!moves && side == Placer::Side::DeviceOnceLoaded) uploadInputsAhead(state);
   if (!moves && !state.cost.hasParts()) {
     history.hostUntil = secondsNow() + longRun;
     noteHostUser(state, times);

@@ -12,6 +12,7 @@ from . import (
     sequences,
     storage,
     threads,
+    workspaces,
 )
 from .model import SHORTEST, Lines, Scope, Span, Step, braced, draw
 
@@ -20,8 +21,8 @@ def varied_loop(scope: Scope) -> Lines:
     """Its arrays may all be too short for one."""
     family = scope.random.choices(
         [directives.STEPS, clauses.STEPS, integers.STEPS, names.STEPS, dialects.STEPS,
-         bodies.STEPS, threads.STEPS, sequences.STEPS],
-        [27, 30, 21, 11, 11, 20, 20, 20])[0]
+         bodies.STEPS, threads.STEPS, sequences.STEPS, workspaces.STEPS],
+        [27, 30, 21, 11, 11, 20, 20, 20, 12])[0]
     chosen = scope.weighted(family)
     return chosen(scope) or chosen(scope) or chosen(scope)
 

@@ -95,7 +95,7 @@ void watchProcess() {
   // Ahead of the device's own handlers, whether or not those are postponed.
   (original<addExitHandler> ? original<addExitHandler> : abi::__cxa_atexit)(stopLaunching, nullptr,
                                                                             &__dso_handle);
-  pthread_atfork(lockForFork, [] { delete forkLock; }, unlockInChild);
+  watchForks();
 }
 
 void checkSystem(const Mirrors &mirrors) {
@@ -107,6 +107,12 @@ void checkSystem(const Mirrors &mirrors) {
 }
 
 } // namespace
+
+void watchForks() {
+  static bool watches = false;
+  if (!std::exchange(watches, true))
+    pthread_atfork(lockForFork, [] { delete forkLock; }, unlockInChild);
+}
 
 const char *readyDevice(Mirrors &mirrors) {
   const bool wasStarted = mirrors.deviceStarted();

@@ -203,6 +203,7 @@ Mirror &Mirrors::insert(Interval host, const Allocation &allocation) {
   mirror.allocation = allocation;
   mirror.guardable = allocation.pages();
   unguardedMirrors_ += mirror.guardable.empty();
+  wantedUploads.handOver(mirror.guardable);
   return mirror;
 }
 
@@ -326,6 +327,7 @@ void Mirrors::overwriteOnHost(Interval range) {
 }
 
 void Mirrors::evict(Interval range) {
+  wantedUploads.cancel(range);
   forEach(range, [&](Mirror &mirror) { evict(mirror); });
 }
 
@@ -337,6 +339,7 @@ void Mirrors::evictStackArrays() {
 }
 
 void Mirrors::forget(Interval range) {
+  wantedUploads.cancel(range);
   forEach(range, [&](Mirror &mirror) {
     const Allocation &allocation = mirror.allocation;
     if (allocation.kind == Allocation::Heap && mirror.buffer.memory && !mirror.staleOnHost.empty())
@@ -360,6 +363,7 @@ void Mirrors::evict(Mirror &mirror) {
 }
 
 void Mirrors::drop(Mirror &mirror) {
+  wantedUploads.cancel(mirror.guardable);
   mirror.discard(mirror.guardable);
   if (mirror.guardable.empty())
     --unguardedMirrors_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "memory/mirrors/Mirror.h"
+#include "memory/mirrors/WantedUploads.h"
 
 #include <atomic>
 
@@ -67,6 +68,8 @@ public:
   /// The same for freed memory, whose own values are not fetched.
   void forget(Interval range);
   void evictStackArrays();
+
+  WantedUploads wantedUploads;
 
 private:
   /// Null, or why the device cannot be used.
