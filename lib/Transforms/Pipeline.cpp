@@ -95,6 +95,7 @@ constexpr std::array passes = {
     Pass{"teams", Kernels, formTeams},
     Pass{"carries", Kernels, promoteCarries},
     Pass{"read-ahead", Kernels, readAhead},
+    Pass{"hold-steps", Kernels, onRegion<holdSteps>},
     Pass{"place", Kernels, onRegion<placeScalars>},
     Pass{"prepare", Kernels, onRegion<prepareLaunch>, true},
     Pass{"bins", Kernels, onRegion<findHistograms>},

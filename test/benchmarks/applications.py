@@ -53,7 +53,8 @@ def read_build(program: dict[str, Any], peer: str, folder: Path) -> Build:
     settings |= program[peer] if isinstance(program[peer], dict) else {"command": program[peer]}
     if not isinstance(settings["command"], list):
         raise TypeError("a command is a list of words")
-    settings["command"] = [str(word) for word in settings["command"] + settings.pop("arguments", [])]
+    words = settings["command"] + settings.pop("arguments", [])
+    settings["command"] = [str(word) for word in words]
     settings["directory"] = folder / settings.get("directory", "")
     build = Build(**settings)
     if re.compile(build.time).groups != bool(build.time):

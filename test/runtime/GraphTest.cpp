@@ -128,7 +128,8 @@ TEST(Graph, holdsLibraryCalls) {
   Twins twins;
   for (long step = 0; step < steps; ++step) {
     // The factor changes now and then, and for a while at every step.
-    const auto factor = static_cast<double>(step / 1000 + (step / 500 == 5 ? step % 7 : 1));
+    const long wholeFactor = step / 1000 + (step / 500 == 5 ? step % 7 : 1);
+    const auto factor = static_cast<double>(wholeFactor);
     twins.add(0, 0, 1);
     Region region(site);
     const OnDevice operand(region, ones);

@@ -3,7 +3,6 @@
 // others.
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
-#include "Analysis/Work.h"
 #include "Transforms/Utils/Passes.h"
 #include "Transforms/Utils/Promotion.h"
 #include "Transforms/Utils/Rewrites.h"
@@ -18,23 +17,8 @@ using namespace analysis;
 
 namespace {
 
-/// Writes out loops of a few steps, as in a filter. False if a loop remains, or the code is so
-/// large that it would gain nothing from being compiled several times over.
-bool flatten(Block &body, Region &region) {
-  constexpr long mostCode = 1000;
-  bool isFlat = true;
-  rebuild(body, [&](AnyStmt &statement, Block &result) {
-    const For *loop = isShort(statement) ? statement.as<For>() : nullptr;
-    const long steps = loop ? *constantDifference(loop->end, loop->first) : 0;
-    isFlat = isFlat &&
-             (!statement.is<Repetition>() ||
-              (steps > 0 && steps * codeSizeOf(loop->body) <= mostCode && !contains<Scope>(*loop)));
-    if (!isFlat || steps <= 0) return result.push_back(std::move(statement));
-    for (long step = 0; step < steps; ++step)
-      append(result, iterationAt(*loop, simplify(loop->first + integer(step)), region));
-  });
-  return isFlat && codeSizeOf(body) <= mostCode;
-}
+/// Larger code would gain nothing from being compiled several times over.
+constexpr long mostCode = 1000;
 
 class Gatherer {
 public:
@@ -238,7 +222,7 @@ Block withEarlyLoads(Block body, Region &region, bool independent) {
     Map *map = statement.as<Map>();
     if (!map && !statement.is<Scan>()) return;
     auto &kernel = statement.to<Kernel>();
-    if (!flatten(kernel.body, region)) return;
+    if (!unrollShortLoops(kernel.body, mostCode, region)) return;
     if (!map || !transpose(*map, region, independent))
       kernel.body = Gatherer(region, independent).gather(std::move(kernel.body));
     if (earlyBytes(kernel.body) == 0 || !fitsInRegisters(kernel)) return;

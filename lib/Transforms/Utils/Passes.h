@@ -92,6 +92,9 @@ void formTeams(PassState &state);
 void promoteCarries(PassState &state);
 /// Makes threads that walk a recurrence load several steps at once.
 void readAhead(PassState &state);
+/// Holds in registers the elements of each step of a map's inner loop, so that it loads them at
+/// once.
+void holdSteps(ir::Region &region);
 /// Moves the statements between kernels to the device, where their data is.
 void placeScalars(ir::Region &region);
 /// Works out the launcher's checks and estimates, and drops inputs that it has no use for.

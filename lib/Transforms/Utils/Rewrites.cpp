@@ -3,6 +3,7 @@
 #include "Analysis/Bounds.h"
 #include "Analysis/Dependences.h"
 #include "Analysis/Polynomial.h"
+#include "Analysis/Strides.h"
 #include "Analysis/Work.h"
 
 #include <algorithm>
@@ -89,6 +90,21 @@ Block iterationAt(const For &loop, const Expr &value, Region &region) {
   Block body = refreshed(loop.body, region);
   substitute(body, loop.counter, value);
   return body;
+}
+
+bool unrollShortLoops(Block &body, long mostCode, Region &region) {
+  bool isFlat = true;
+  rebuild(body, [&](AnyStmt &statement, Block &result) {
+    const For *loop = isShort(statement) ? statement.as<For>() : nullptr;
+    const long steps = loop ? *constantDifference(loop->end, loop->first) : 0;
+    isFlat = isFlat &&
+             (!statement.is<Repetition>() ||
+              (steps > 0 && steps * codeSizeOf(loop->body) <= mostCode && !contains<Scope>(*loop)));
+    if (!isFlat || steps <= 0) return result.push_back(std::move(statement));
+    for (long step = 0; step < steps; ++step)
+      append(result, iterationAt(*loop, simplify(loop->first + integer(step)), region));
+  });
+  return isFlat && codeSizeOf(body) <= mostCode;
 }
 
 Block onlyIf(const Expr &condition, Block block) {

@@ -18,6 +18,9 @@ ir::Expr substituted(const ir::Expr &expr, ir::Variable *counter, const ir::Expr
 ir::Block refreshed(ir::Block block, ir::Region &region);
 /// One iteration of a loop.
 ir::Block iterationAt(const ir::For &loop, const ir::Expr &value, ir::Region &region);
+/// Writes out loops of a few steps, as in a filter. False if a loop remains, or the code grows past
+/// a size, as codeSizeOf counts it.
+bool unrollShortLoops(ir::Block &body, long mostCode, ir::Region &region);
 /// The block under a condition, unless that is known.
 ir::Block onlyIf(const ir::Expr &condition, ir::Block block);
 /// An If for unusual values.

@@ -30,7 +30,8 @@ namespace {
 class Attempts {
 public:
   bool skipsNext() {
-    const bool waitsForThreads = toSkip_ > 0 && toSkip_-- > 0;
+    const bool waitsForThreads = toSkip_ > 0;
+    if (waitsForThreads) --toSkip_;
     const bool staysOnHost = guardsLifted_ == pages::generation() && secondsNow() < hostUntil_;
     skipped_ += staysOnHost ? 1 : 0;
     return waitsForThreads || staysOnHost;

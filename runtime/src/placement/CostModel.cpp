@@ -22,11 +22,6 @@ double estimateOnHost(const Cost &cost) {
   return cost.work * perHostOperation / threads + (threads > 1 ? perFork : 0);
 }
 
-double estimateOnDevice(const Cost &cost) {
-  if (cost.seconds > 0) return cost.seconds;
-  return cost.work * perDeviceOperation + cost.launches * perLaunch;
-}
-
 double workOf(const Cost &cost) { return std::max(cost.work, 1.0); }
 
 /// Faults, or the thread that starts CUDA, may slow a run many times. So the time follows a faster
@@ -37,6 +32,11 @@ double updated(double known, double latest) {
 }
 
 } // namespace
+
+double estimateOnDevice(const Cost &cost) {
+  if (cost.seconds > 0) return cost.seconds;
+  return cost.work * perDeviceOperation + cost.launches * perLaunch;
+}
 
 double hostSecondsOf(const History &history, const Cost &cost) {
   const double timed = history.hostSecondsPerWork.load(std::memory_order_relaxed);

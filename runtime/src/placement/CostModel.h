@@ -14,6 +14,7 @@ struct Times {
 Times timesOf(const History &history, const Cost &cost);
 /// This needs no lock.
 double hostSecondsOf(const History &history, const Cost &cost);
+double estimateOnDevice(const Cost &cost);
 /// By the estimates alone.
 bool fasterOnDevice(const Cost &cost);
 /// It is worth weighing even if all its data is on the host. This needs no lock.

@@ -1,4 +1,4 @@
-// The memory of the latest long loops that would lose on the device. A loop that shares it with one
+// The memory of the latest loops that would lose on the device. A loop that shares it with one
 // of those knows that before it moves.
 #pragma once
 

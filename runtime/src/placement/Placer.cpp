@@ -105,8 +105,10 @@ Placer::Side Placer::weigh(History &history, Times times, const Residence &data,
     return history.forgone >= ownShareOfUpload * data.upload && budget >= data.upload ? Side::Device
                                                                                       : Side::Host;
   const bool isWorthwhile = repeats && gain > times.host / 2;
-  const double expected = std::max(budget, history.forgone) + (repeats ? runsToCome * gain : 0) +
-                          (isWorthwhile ? shareToRisk * elapsed : 0);
+  // Estimates may run high, but no more can have been saved than has passed.
+  const double saved = std::min(std::max(budget, history.forgone), elapsed + gain + pull);
+  const double expected =
+      saved + (repeats ? runsToCome * gain : 0) + (isWorthwhile ? shareToRisk * elapsed : 0);
   return expected >= data.upload + load || (isWorthwhile && data.isVast) ? Side::DeviceOnceLoaded
                                                                          : Side::Host;
 }

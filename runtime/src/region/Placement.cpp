@@ -127,6 +127,32 @@ void noteHostUser(const State &state, Times times) {
     hostUsers.add(use.range, use.writes(), times.device - times.host);
 }
 
+/// A loop that is never weighed may still take arrays home, as one does that sweeps plane by plane.
+void noteShortHostUser(State &state) {
+  constexpr double leastLoss = 5e-5;
+  History &history = historyOf(state);
+  history.skippedRuns += std::exchange(runsSkippedByTeam, 0);
+  const double loss = estimateOnDevice(state.cost) - hostSecondsOf(history, state.cost);
+  if (loss < leastLoss || state.uses.empty() || secondsNow() < history.nextNote) return;
+  state.mirrors();
+  history.nextNote = secondsNow() + longRun;
+  const unsigned long all = history.smallRuns + history.skippedRuns;
+  const auto runs = static_cast<double>(all - std::exchange(history.notedRuns, all));
+  Address firsts = 0;
+  for (const ArrayUse &use : state.uses) firsts += hull(use).value_or(Interval{}).first;
+  const Address before = std::exchange(history.notedAddress, firsts);
+  const bool sweeps = before != 0 && before != firsts;
+  for (const ArrayUse &use : state.uses) {
+    const std::optional<Interval> range = hull(use);
+    if (!range || range->empty()) continue;
+    const std::optional<Allocation> whole = sweeps ? allocations::find(range->first) : std::nullopt;
+    const Interval swept = whole ? whole->extent : *range;
+    hostUsers.add(swept, use.writes(),
+                  loss * std::min(runs, static_cast<double>(swept.size()) /
+                                            static_cast<double>(range->size())));
+  }
+}
+
 /// The run on the host would spoil the copies of what it writes.
 void uploadInputsAhead(const State &state) {
   for (const ArrayUse &use : state.uses)
@@ -185,6 +211,7 @@ bool mayBeWorthMoving(State &state) {
   }
   // The estimate may be far too low, as for an inner loop whose length the data decide.
   state.timesHost = std::has_single_bit(++history.smallRuns);
+  if (!state.cost.hasParts()) noteShortHostUser(state);
   return false;
 }
 

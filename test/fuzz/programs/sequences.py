@@ -57,7 +57,8 @@ def team(scope: Scope) -> Lines:
     body = [f"const u32 own = t + {scope.constant()};"]
     for _ in range(scope.pick(1, 2, 3)):
         shared = scope.pick(
-            lambda: loop(scope, "omp for", element(scope).replace("^ t", "^ own"), head=head(scope)),
+            lambda: loop(scope, "omp for", element(scope).replace("^ t", "^ own"),
+                         head=head(scope)),
             lambda: loop(scope, "omp for", "s += b[i] & 7;", "reduction(+ : s)", INNER),
             lambda: ["#pragma omp single", "s += a[3];"],
             lambda: ["#pragma omp master", "a[1] += own;", "#pragma omp barrier"],
@@ -116,7 +117,8 @@ def teams_with_barriers(scope: Scope) -> Lines:
              "a[at] += own + mine[0];")
     return ["#if defined(_OPENMP)", "#pragma omp target teams num_teams(20) map(a[:n], b[:n])",
             "{ u32 slots[4]; const int team = omp_get_team_num(); "
-            f'_Pragma("omp parallel num_threads({scope.pick(2, 3, 4)})") {{ {block} }} }} {MAY_LIFT}',
+            f'_Pragma("omp parallel num_threads({scope.pick(2, 3, 4)})") {{ {block} }} }} '
+            + MAY_LIFT,
             "#endif"]
 
 

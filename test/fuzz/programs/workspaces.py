@@ -56,16 +56,30 @@ def plane_workspace(scope: Scope) -> str:
     if scope.chance(0.15):
         declaration, cell = "u32 t[150];", "t[j * 12 + {}]"
     fill = each_row(each_cell(f"{cell.format('i')} = b[{AT}] * 7 + j;"))
-    return declaration + fill + "".join(each_row(uses(scope, cell)) for _ in range(scope.pick(1, 2)))
+    passes = [each_row(uses(scope, cell)) for _ in range(scope.pick(1, 2))]
+    return declaration + fill + "".join(passes)
+
+
+def sweep(scope: Scope) -> str:
+    """Each step updates a few neighbours, one of which a near miss picks at run time."""
+    def cell() -> str:
+        return scope.pick(f"a[(k * h + j + {scope.pick(0, 1)}) * w + {scope.cut(0, 3)}]",
+                          f"a[(k * h + j + {scope.pick(0, 1)}) * w + {scope.cut(0, 3)}]",
+                          f"b[(k * h + j) * w + {scope.cut(0, 3)}]")
+    steps = [f"a[(k * h + j + {scope.pick(0, 1)}) * w + {scope.cut(0, 3)}] "
+             f"{scope.pick('=', '+=', '^=')} {cell()} * 3 + {cell()};" for _ in range(6)]
+    steps.insert(3, scope.pick("", "", "a[(k * h + j) * w + n % 4] += 9;",
+                               f"if ({cell()} & 1) a[(k * h + j) * w + 1] = j;"))
+    return f"for (long j = 0; j < h - 1; j++) {{ {' '.join(steps)} }}"
 
 
 @routine
 def private_arrays(scope: Scope) -> Lines:
     sizes = scope.pick("const long h = 2 + n % 3, w = 5 + n % 24;",
-                       "const long sizes[] = {2 + n % 3, 5 + n % 24}, &h = sizes[0], &w = sizes[1];")
+                       "const long size[] = {2 + n % 3, 5 + n % 24}, &h = size[0], &w = size[1];")
     return [sizes, "const long planes = n / (h * w), inner = w - n % 2;",
             *loop(scope, scope.pick("omp parallel for", "omp parallel for", "looplift"),
-                  scope.pick(row_workspace, row_workspace, plane_workspace)(scope),
+                  scope.pick(row_workspace, row_workspace, plane_workspace, sweep)(scope),
                   head="for (long k = 0; k < planes; k++)")]
 
 
