@@ -5,7 +5,7 @@
 #include <stdio.h>
 enum { N = 1000 };
 static int last[8], key[N], order[N], a[4][N], asked;
-static int worthIt(void) { return ++asked > 0; }
+static int worthIt(void) { return __atomic_add_fetch(&asked, 1, __ATOMIC_RELAXED) > 0; }
 static inline int isLarge(int n) { return n > 100; }
 
 static void show(void) {
