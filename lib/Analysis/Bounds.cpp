@@ -34,12 +34,10 @@ Polynomial withoutRounding(const Polynomial &polynomial, bool upper) {
 
 class Bounder {
 public:
-  Bounder(const Nest &nest, const IsParameter &isParameter) : isParameter_(isParameter) {
-    for (const Level &level : nest) {
+  Bounder(const Nest &nest, const IsParameter &isParameter)
+      : nest_(nest), isParameter_(isParameter) {
+    for (const Level &level : nest)
       if (level.counter) counters_.push_back(level.counter);
-      bool exact = true;
-      for (const Expr &constraint : constraintsOf(level, exact)) addLimit(constraint);
-    }
   }
 
   Expr bound(const Expr &value, bool upper) {
@@ -64,7 +62,8 @@ public:
     // Each limit of the counter gives a bound, and the tightest is kept.
     const bool wantsGreatest = upper == (linear.coefficientOf(counter) > 0);
     Expr tightest;
-    for (const Expr &limit : (wantsGreatest ? greatest_ : least_)[counter]) {
+    const Limits &limits = limitsOf(counter);
+    for (const Expr &limit : wantsGreatest ? limits.greatest : limits.least) {
       const Polynomial shift = (Polynomial(limit) - Polynomial(use(counter))) *
                                Polynomial(*linear.coefficientOf(counter));
       const Expr found = bound((linear + shift).expr(), upper);
@@ -86,14 +85,35 @@ private:
     return found == counters_.rend() ? nullptr : *found;
   }
 
-  void addLimit(const Expr &atLeastZero) {
-    Variable *counter = innermostIn(atLeastZero);
-    const long factor = counter ? Polynomial(atLeastZero).coefficientOf(counter).value_or(0) : 0;
+  struct Limits {
+    std::vector<Expr> least;
+    std::vector<Expr> greatest;
+  };
+
+  /// Most values depend on few of the counters, so these are worked out when they are needed.
+  const Limits &limitsOf(Variable *counter) {
+    const auto [found, isNew] = limits_.try_emplace(counter);
+    const auto mayLimit = [&](const Expr &expr) { return expr && mentions(expr, counter); };
+    bool isInside = false;
+    bool exact = true;
+    for (const Level &level : nest_) {
+      isInside |= level.counter == counter;
+      if (isNew && isInside &&
+          (level.counter == counter || mayLimit(level.end) || mayLimit(level.condition)))
+        for (const Expr &constraint : constraintsOf(level, exact))
+          addLimit(constraint, counter, found->second);
+    }
+    return found->second;
+  }
+
+  void addLimit(const Expr &atLeastZero, Variable *counter, Limits &limits) const {
+    if (innermostIn(atLeastZero) != counter) return;
+    const long factor = Polynomial(atLeastZero).coefficientOf(counter).value_or(0);
     if (factor == 0) return;
     const Expr rest = simplify(atLeastZero - toLong(use(counter)) * integer(factor));
     const Expr quotient = binary(Op::FloorDivide, rest, integer(std::abs(factor)));
-    (factor > 0 ? least_ : greatest_)[counter].push_back(factor > 0 ? unary(Op::Negate, quotient)
-                                                                    : quotient);
+    (factor > 0 ? limits.least : limits.greatest)
+        .push_back(factor > 0 ? unary(Op::Negate, quotient) : quotient);
   }
 
   Expr boundRemainder(const Expr &atom, bool upper) {
@@ -122,10 +142,10 @@ private:
     return op == widest ? Expr() : left ? left : right;
   }
 
+  const Nest &nest_;
   const IsParameter &isParameter_;
   std::vector<Variable *> counters_;
-  std::map<Variable *, std::vector<Expr>> least_;
-  std::map<Variable *, std::vector<Expr>> greatest_;
+  std::map<Variable *, Limits> limits_;
   int steps_ = 0;
 };
 
