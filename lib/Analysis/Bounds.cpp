@@ -93,12 +93,13 @@ private:
   /// Most values depend on few of the counters, so these are worked out when they are needed.
   const Limits &limitsOf(Variable *counter) {
     const auto [found, isNew] = limits_.try_emplace(counter);
+    if (!isNew) return found->second;
     const auto mayLimit = [&](const Expr &expr) { return expr && mentions(expr, counter); };
     bool isInside = false;
     bool exact = true;
     for (const Level &level : nest_) {
       isInside |= level.counter == counter;
-      if (isNew && isInside &&
+      if (isInside &&
           (level.counter == counter || mayLimit(level.end) || mayLimit(level.condition)))
         for (const Expr &constraint : constraintsOf(level, exact))
           addLimit(constraint, counter, found->second);

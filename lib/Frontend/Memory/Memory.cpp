@@ -21,6 +21,10 @@ std::string joined(const std::string &object, const std::string &field) {
   return object == "this" || object.empty() ? field : object + "_" + field;
 }
 
+std::string walksAsAnotherType(const std::string &object) {
+  return "it walks through '" + object + "' as another type";
+}
+
 } // namespace
 
 void Memory::refuse(std::string name, std::string message, std::string fix) const {
@@ -198,7 +202,7 @@ Expr Memory::numberInBytes(const Place &place, Type type) {
   };
   if (!whole.element->complete || !std::ranges::all_of(whole.element->numbers, isAligned) ||
       std::ranges::count(whole.element->numbers, type, &Field::type) == 0)
-    refuse("unsupported-type", "it walks through '" + whole.name + "' as another type");
+    refuse("unsupported-type", walksAsAnotherType(whole.name));
   const Place numbers = reroot({&whole}, layoutOf(type), whole.name, 0);
   numbers.object->indexed = true;
   return element(
@@ -261,7 +265,7 @@ Expr Memory::number(const Place &place, const Layout &layout) {
 Expr Memory::target(const Place &place, const Layout &layout) {
   const Expr found = number(place, layout);
   if (place.object && place.object->bytesOf)
-    refuse("unsupported-type", "it walks through '" + place.object->name + "' as another type");
+    refuse("unsupported-type", walksAsAnotherType(place.object->name));
   // The launcher must not read it ahead.
   if (isGeneral() && found->variable == region_.addressSpace && place.object &&
       place.object->array && !isByAddress(place))
@@ -397,7 +401,7 @@ Place Memory::advance(Place place, const Expr &count, const Layout &element) {
              !element.isNumber()) {
     return advance(inBytes(place), count, element);
   } else {
-    refuse("unsupported-type", "it walks through '" + object.name + "' as another type");
+    refuse("unsupported-type", walksAsAnotherType(object.name));
   }
   return place;
 }

@@ -91,8 +91,8 @@ struct Row {
 std::optional<SparseRows> withSharedEntries(const Map &kernel, std::size_t at,
                                             const std::optional<Teams> &teams, const Nest &context,
                                             Parallelism &parallelism) {
-  if (!kernel.reductions.empty() || mayRace(kernel, Effects(kernel).read) ||
-      Effects(kernel).declaresArray())
+  if (const Effects whole(kernel);
+      !kernel.reductions.empty() || mayRace(kernel, whole.read) || whole.declaresArray())
     return std::nullopt;
   auto parallel = parallelism.of(kernel.body[at].to<For>(), context);
   if (!parallel || parallel->readsPartials ||

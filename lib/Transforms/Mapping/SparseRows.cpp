@@ -49,8 +49,7 @@ std::optional<Block> sharingLoop(const Map &kernel, std::size_t at, const Nest &
                                  Parallelism &parallelism) {
   const Effects whole(kernel);
   auto parallel = parallelism.of(kernel.body[at].to<For>(), context);
-  if (!parallel || parallel->readsPartials || mayRace(kernel, Effects(kernel).read) ||
-      whole.declaresArray())
+  if (!parallel || parallel->readsPartials || mayRace(kernel, whole.read) || whole.declaresArray())
     return std::nullopt;
 
   Block body;

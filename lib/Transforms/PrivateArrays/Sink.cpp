@@ -196,28 +196,28 @@ private:
   int questions_ = 0;
 };
 
-/// Moves the declaration at a place in the block, or returns false.
-bool sink(Block &block, std::size_t at, const Nest &context, PassState &state) {
+/// Moves the declaration at a place in the block into the loops that use it, if it may go there.
+void sink(Block &block, std::size_t at, const Nest &context, PassState &state) {
   const Declare local = block[at].to<Declare>();
   Variable *array = local.variable;
   std::vector<For *> users;
   for (Stmt &statement : std::span(block).subspan(at + 1)) {
     if (!mentions(statement, array)) continue;
     if (!statement.is<For>() || names(statement, array) || hasTooManyAccesses(statement.to<For>()))
-      return false;
+      return;
     users.push_back(statement.as<For>());
   }
   if (std::ranges::all_of(users,
                           [](For *loop) { return isShort(*loop) && loopDepth(loop->body) == 0; }))
-    return false;
+    return;
   Expr condition;
   try {
     for (const For *loop : users) {
       condition = ExposedReads(*loop, context, array, state).areAbsent(users.size() == 1);
-      if (!condition || !isFixed(condition)) return false;
+      if (!condition || !isFixed(condition)) return;
     }
   } catch (const isl::exception &) {
-    return false;
+    return;
   }
   if (!condition.constant()) state.region.assume(condition);
   for (For *loop : users) {
@@ -225,7 +225,6 @@ bool sink(Block &block, std::size_t at, const Nest &context, PassState &state) {
     if (loop != users.front()) loop->body = refreshed(std::move(loop->body), state.region);
   }
   block.erase(block.begin() + static_cast<long>(at));
-  return true;
 }
 
 void sinkIn(Block &block, const Nest &context, PassState &state) {
