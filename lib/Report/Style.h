@@ -25,7 +25,7 @@ th { font-weight: 400 } .right { text-align: right; white-space: nowrap; font-va
 svg { width: 100%; display: block } svg text { font-size: 11px; fill: var(--dim) } rect { fill: var(--colour) } .lane { fill: var(--faint) }
 .k0 { --colour: #2a9d66 } .k1 { --colour: #1b7f8c } .k2 { --colour: #ee8434 } .k3 { --colour: #d1495b }
 .k4 { --colour: #8cc084 } .k5 { --colour: #e3b505 } .k6 { --colour: #9b72cf } .k7 { --colour: #a4604a }
-.k8 { --colour: #e58fb8 } .k9 { --colour: #3d7dd8 } .k10 { --colour: #8d99ae }
+.k8 { --colour: #b8a47e } .k9 { --colour: #e58fb8 } .k10 { --colour: #3d7dd8 } .k11 { --colour: #8d99ae }
 )";
 
 } // namespace looplift::report

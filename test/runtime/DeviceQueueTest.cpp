@@ -43,11 +43,11 @@ TEST(DeviceQueue, chargesBlockedTimeToKernels) {
     for (int step = 0; step < 60; ++step) {
       const int which = static_cast<int>(random.between(0, 1));
       const long work = random.between(1, 9);
-      const long ticks = work * (which + 1);
+      // A short launch takes long for its work.
+      const long ticks = work * (which + 1) * (work == 1 ? 3 : 1);
       running.resize(std::max(tick, std::ssize(running)), -1);
       running.insert(running.end(), ticks, which);
-      ++kernels[which].second.count;
-      Timer *timer = std::has_single_bit(kernels[which].second.count)
+      Timer *timer = DeviceQueue::wantsTimer(kernels[which].second, static_cast<double>(work))
                          ? &timers.emplace_back(Timer{static_cast<double>(ticks),
                                                       static_cast<double>(running.size())})
                          : nullptr;
@@ -70,9 +70,10 @@ TEST(DeviceQueue, chargesBlockedTimeToKernels) {
 }
 
 TEST(DeviceQueue, timesFewShortLaunches) {
-  Totals kernel{.secondsForWork = 1e-9};
+  Totals kernel;
+  for (const double work : {1e4, 1e6}) kernel.paceAt(work).secondsForWork = 1e-9;
   int timed = 0;
-  for (kernel.count = 1; kernel.count <= 100000; ++kernel.count) {
+  for (int launch = 0; launch < 100000; ++launch) {
     timed += DeviceQueue::wantsTimer(kernel, 1e4) ? 1 : 0;
     CHECK(DeviceQueue::wantsTimer(kernel, 1e6));
   }

@@ -9,6 +9,7 @@
 #include "region/Locate.h"
 #include "region/Placement.h"
 #include "region/Transfers.h"
+#include "support/Clock.h"
 #include "support/Unchecked.h"
 #include "trace/Counters.h"
 #include "trace/Report.h"
@@ -170,9 +171,7 @@ bool readValue(State &state, char *value, Interval range) {
 Region::Region(Site &site) : state_(new (storage_) State(site)) {
   static_assert(sizeof(State) <= sizeof storage_);
   currentSite = &site;
-  if (!profile::isOn()) return;
-  const LockedMirrors lock;
-  state_->profiled.emplace(Activity::Launch, "");
+  if (profile::isOn()) state_->enteredAt = secondsNow();
 }
 
 Region::~Region() {
@@ -313,6 +312,11 @@ bool Region::promising(Cost cost) {
 bool Region::start(Cost cost) {
   if (!promising(cost)) return false;
   State &state = *state_;
+  // Not before, since many threads at once may pass through a short loop that stays on the host.
+  if (profile::isOn() && !state.profiled) {
+    const LockedMirrors lock;
+    state.profiled.emplace(Activity::Launch, "", 0, state.enteredAt);
+  }
   state.verifies = settings().verify && !state.usesAdopted;
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);

@@ -85,6 +85,7 @@ struct Region::State {
   DeviceAccess access;
   /// Numbers of pages that loads have found readable, each in the place that it hashes to.
   std::array<Address, 16> readablePages{};
+  double enteredAt = 0;
   std::optional<profile::Scope> profiled;
   std::optional<Activity> launch;
   /// Under LOOPLIFT_VERIFY, what the region would have stored on the host.

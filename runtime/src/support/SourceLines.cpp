@@ -48,14 +48,15 @@ bool isSystems(std::string_view path) {
 }
 
 /// Empty if it is not the user's code.
-std::string describe(const std::string &function, std::string place) {
+std::string describe(const std::string &function, std::string place, bool isProgram) {
   const std::string_view name = std::string_view(function).substr(0, function.find('('));
   if (name == "??" || name.starts_with("_") || name.find("looplift") != std::string::npos ||
       isSystems(place))
     return "";
   place = place.substr(0, place.find(" (discriminator"));
+  // In a stripped library, addr2line takes the nearest exported name.
   if (place.starts_with("??") || place.ends_with("?") || place.ends_with(":0"))
-    return name.find("std::") == std::string::npos ? "in " + std::string(name) : "";
+    return isProgram && name.find("std::") == std::string::npos ? "in " + std::string(name) : "";
   std::error_code ignored;
   const std::string folder = std::filesystem::current_path(ignored) / "";
   return place.starts_with(folder) ? place.substr(folder.size()) : place;
@@ -69,6 +70,8 @@ SourceLines::SourceLines(std::span<const CallStack> stacks) {
     for (const CallStack &stack : stacks)
       for (const Address frame : stack.frames)
         if (object.contains(frame)) addresses.insert(frame);
+    if (!object.isProgram() && !object.fileName().starts_with("liblooplift"))
+      for (const Address frame : addresses) libraries_[frame] = object.fileName();
     if (addresses.empty() || isSystems(object.path)) continue;
     std::ifstream answer = askAddr2line(object, addresses);
     Address frame = 0;
@@ -76,7 +79,7 @@ SourceLines::SourceLines(std::span<const CallStack> stacks) {
       if (line.starts_with("0x"))
         frame = object.base + std::stoul(line, nullptr, 16);
       else if (std::getline(answer, place) && places_[frame].empty())
-        places_[frame] = describe(line, place);
+        places_[frame] = describe(line, place, object.isProgram());
     }
   }
 }
@@ -85,7 +88,8 @@ std::string SourceLines::placeOf(const CallStack &stack) const {
   for (const Address frame : stack.frames)
     if (const auto found = places_.find(frame); found != places_.end() && !found->second.empty())
       return found->second;
-  return "host code";
+  const auto library = libraries_.find(stack.frames.front());
+  return library == libraries_.end() ? "host code" : "in " + library->second;
 }
 
 } // namespace looplift

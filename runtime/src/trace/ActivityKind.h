@@ -20,6 +20,8 @@ struct ActivityKind {
     Launch,
     /// What a host access takes besides its copies.
     Fault,
+    /// Of the device's memory.
+    Allocation,
     /// Of CUDA or one of its libraries.
     Start,
     /// A lifted loop on the host.
@@ -27,9 +29,9 @@ struct ActivityKind {
     HostCode
   };
 
-  static constexpr std::array names{"kernel",    "library call", "to device", "to host",
-                                    "on device", "wait",         "launch",    "fault",
-                                    "start",     "host loop",    "host code"};
+  static constexpr std::array names{"kernel",     "library call", "to device", "to host",
+                                    "on device",  "wait",         "launch",    "fault",
+                                    "allocation", "start",        "host loop", "host code"};
   static_assert(names.size() == HostCode + 1);
 
   static bool computes(Kind kind) { return kind == Kernel || kind == LibraryCall; }

@@ -39,14 +39,15 @@ Reach reachOf(std::string_view name) {
                                                                       : Reach::Nothing;
 }
 
-void *driver = nullptr;
+std::atomic<bool> hasDriver = false;
+void *askAttribute = nullptr;
 std::atomic<bool> sawCopy = false;
 
 bool cardsReadHostMemory() {
   constexpr int pageableMemoryAccess = 88;
   int value = 1;
-  if (void *ask = dlsym(driver, "cuDeviceGetAttribute"))
-    reinterpret_cast<int (*)(int *, int, int)>(ask)(&value, pageableMemoryAccess, 0);
+  if (askAttribute)
+    reinterpret_cast<int (*)(int *, int, int)>(askAttribute)(&value, pageableMemoryAccess, 0);
   return value != 0;
 }
 
@@ -136,24 +137,29 @@ int findFunction(const char *name, void **function, int version, long flags, voi
 } // namespace
 
 void wrapCudaDriver(void *(*open)(const char *, int)) {
+  if (hasDriver) return;
+  const InRuntime inRuntime;
+  // A library's constructor may wait at `once` while it holds the loader's lock, which these take.
+  void *const driver = open("libcuda.so.1", RTLD_NOW);
+  const std::optional<LoadedObject> object =
+      driver ? objectAround(addressOf(dlsym(driver, "cuInit"))) : std::nullopt;
+  if (!object) return;
+  void *const ask = dlsym(driver, "cuDeviceGetAttribute");
   static std::once_flag once;
   std::call_once(once, [&] {
-    const InRuntime inRuntime;
-    driver = open("libcuda.so.1", RTLD_NOW);
-    const std::optional<LoadedObject> object =
-        driver ? objectAround(addressOf(dlsym(driver, "cuInit"))) : std::nullopt;
-    if (!object) return;
+    askAttribute = ask;
     Patch({hook<findFunction<1>>("cuGetProcAddress"), hook<findFunction<2>>("cuGetProcAddress_v2")},
           {&*object, 1})
         .redirectSymbols();
+    hasDriver = true;
   });
 }
 
 bool programMayCallCudaUnseen() {
   return device::isUsedByProgram || linksCudaLibrary() ||
-         (!(driver && mayGuard()) && device::driverIsLoaded());
+         (!(hasDriver && mayGuard()) && device::driverIsLoaded());
 }
 
-bool cudaIsCovered() { return !driver || sawCopy; }
+bool cudaIsCovered() { return !hasDriver || sawCopy; }
 
 } // namespace looplift::boundary

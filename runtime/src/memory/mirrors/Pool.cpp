@@ -2,6 +2,7 @@
 
 #include "device/Device.h"
 #include "trace/Settings.h"
+#include "trace/profile/Profile.h"
 
 #include <algorithm>
 
@@ -56,6 +57,7 @@ bool Pool::leavesHeadroom(std::size_t bytes) {
 }
 
 char *Pool::allocate(std::size_t bytes) {
+  const profile::Scope scope(ActivityKind::Allocation, "", bytes);
   if (bytes > settings().memoryLimit - held_ || !leavesHeadroom(bytes)) return nullptr;
   auto *memory = static_cast<char *>(device::allocate(bytes));
   if (memory) held_ += bytes;

@@ -4,10 +4,11 @@
 
 namespace looplift::profile {
 
-bool DeviceQueue::wantsTimer(const Totals &kernel, double work) {
+bool DeviceQueue::wantsTimer(Totals &kernel, double work) {
   // Two events take a few microseconds.
   constexpr double longLaunch = 250e-6;
-  return std::has_single_bit(kernel.count) || kernel.secondsForWork * work >= longLaunch;
+  auto &[launches, secondsForWork] = kernel.paceAt(work);
+  return std::has_single_bit(++launches) || secondsForWork * work >= longLaunch;
 }
 
 void DeviceQueue::launched(Entry &kernel, double at, double work, void *timer) {
@@ -22,16 +23,17 @@ void DeviceQueue::settle(double now, ReadTimer read) {
   for (; !launches_.empty(); launches_.pop_front()) {
     const auto &[kernel, at, work, timer] = launches_.front();
     Totals &totals = kernel->second;
+    double &secondsForWork = totals.paceAt(work).secondsForWork;
     const double start = std::min(std::max(freeAt_, at), now);
     if (timer && read) {
       const std::optional<double> measured = read(timer);
       if (!measured) return;
-      totals.secondsForWork = *measured / work;
-    } else if (read && start + totals.secondsForWork * work > now) {
+      secondsForWork = *measured / work;
+    } else if (read && start + secondsForWork * work > now) {
       return;
     }
-    freeAt_ = std::min(start + totals.secondsForWork * work, now);
-    totals.deviceSeconds += totals.secondsForWork * work;
+    freeAt_ = std::min(start + secondsForWork * work, now);
+    totals.deviceSeconds += secondsForWork * work;
     timeline_.add({kernel, 0, 0, start, freeAt_ - start});
     charge(*kernel, start, freeAt_);
   }

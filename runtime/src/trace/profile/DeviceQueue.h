@@ -17,8 +17,8 @@ public:
   explicit DeviceQueue(Timeline &timeline) : timeline_(timeline) {}
 
   /// To time a launch breaks its batch, so short ones are timed ever less often, and the others
-  /// are estimated from their work.
-  static bool wantsTimer(const Totals &kernel, double work);
+  /// are estimated from one of about their work. Each launch asks once.
+  static bool wantsTimer(Totals &kernel, double work);
 
   void launched(Entry &kernel, double at, double work, void *timer);
   /// These seconds have been counted for the entry.

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include <cmath>
 #include <map>
 #include <string>
 #include <vector>
@@ -50,8 +51,15 @@ struct Totals {
 
   /// The launches of the whole program before its last round, plus one.
   unsigned long lastRound = 0;
-  /// From a kernel's last timed launch.
-  double secondsForWork = 0;
+
+  /// Of a kernel's launches whose work is within a factor of two.
+  struct Pace {
+    unsigned long launches = 0;
+    /// From the last one that was timed.
+    double secondsForWork = 0;
+  };
+  Pace &paceAt(double launchWork) { return paces[std::ilogb(launchWork)]; }
+  std::map<int, Pace> paces = {};
 };
 
 using Table = std::map<Row, Totals>;
