@@ -127,6 +127,37 @@ TEST(Placer, aRoundTripThatPaysGoesOn) {
   CHECK(loop.deviceRuns == 5000);
 }
 
+TEST(Placer, slowFaultsCountAgainstTheirLoop) {
+  for (const double fault : {5e-5, 2e-3}) {
+    Machine machine;
+    Array sums{4096};
+    Loop loop{{1e-3, 5e-4}, &sums};
+    for (int step = 0; step < 2000; ++step) {
+      machine.run(loop);
+      const double charged = chargedInAll;
+      machine.touch(sums);
+      chargeExcess(chargedInAll - charged, fault);
+    }
+    CHECK(fault < 1e-3 ? loop.deviceRuns > 1990 : loop.deviceRuns < 100);
+  }
+}
+
+TEST(Placer, onlyATeamThatFillsTheHostWaitsForTheStart) {
+  for (const bool fillsHost : {false, true})
+    for (const double serialSeconds : {0.0, 0.1}) {
+      Placer placer;
+      TimeLoops loops;
+      History history;
+      bool waits = false;
+      for (int step = 0; step < 30; ++step) {
+        loops.step(1, true, {1000.0 - step, 1000.0 - step});
+        waits |= placer.weigh(history, {1e-2, 1e-4, fillsHost}, {}, Missing::Device,
+                              step * (1e-2 + serialSeconds), loops) == Placer::Side::Device;
+      }
+      CHECK(waits == (fillsHost && serialSeconds == 0));
+    }
+}
+
 TEST(Placer, rareOutputDoesNotSendALoopHome) {
   Machine machine;
   Array field{500 * megabyte};

@@ -69,6 +69,10 @@ template <class Work> void begin(Job &job, Work work) {
 
 bool isCalledOff() { return calledOff; }
 
+bool isUnderWay() {
+  return (starting.hasBegun() && !starting.isOver()) || (loading.hasBegun() && !loading.isOver());
+}
+
 bool ownsDevice() {
   static const bool owns = device::startsOnAnyThread();
   return owns;

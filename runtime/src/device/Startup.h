@@ -8,6 +8,8 @@ namespace looplift::startup {
 inline void (*preloadLibrary)() = nullptr;
 /// The program is ending, so the start need not go on to its next step.
 bool isCalledOff();
+/// Other threads are starting the device or loading the library.
+bool isUnderWay();
 /// For preloadLibrary. False if the device is not to be used.
 bool awaitDevice();
 

@@ -4,8 +4,10 @@
 #include <bit>
 
 // Present if the program uses OpenMP, whose threads then share the host's work.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" [[gnu::weak]] int omp_get_max_threads();
+extern "C" [[gnu::weak]] int omp_get_num_procs();
+// NOLINTEND(readability-identifier-naming)
 
 namespace looplift {
 namespace {
@@ -17,15 +19,24 @@ constexpr double perFork = 2e-6;
 constexpr double perHostOperation = 2.5e-10;
 constexpr double perDeviceOperation = 2e-12;
 
+int threadsOf(const Cost &cost) {
+  return omp_get_max_threads && cost.isAnnotated() ? omp_get_max_threads() : 1;
+}
+
+bool takesEveryCore(const Cost &cost) {
+  static const int cores = omp_get_num_procs ? omp_get_num_procs() : 1;
+  return threadsOf(cost) >= std::max(cores, 2);
+}
+
 double estimateOnHost(const Cost &cost) {
-  const int threads = omp_get_max_threads && cost.isAnnotated() ? omp_get_max_threads() : 1;
+  const int threads = threadsOf(cost);
   return cost.work * perHostOperation / threads + (threads > 1 ? perFork : 0);
 }
 
 double workOf(const Cost &cost) { return std::max(cost.work, 1.0); }
 
-/// Faults, or the thread that starts CUDA, may slow a run many times. So the time follows a faster
-/// run at once, and slower ones by steps.
+/// Faults may slow a run many times. So the time follows a faster run at once, and slower ones by
+/// steps.
 double updated(double known, double latest) {
   constexpr double mostGrowth = 1.25;
   return known > 0 ? std::min(latest, known * mostGrowth) : latest;
@@ -46,7 +57,7 @@ double hostSecondsOf(const History &history, const Cost &cost) {
 Times timesOf(const History &history, const Cost &cost) {
   const double timed = history.deviceSecondsPerWork * workOf(cost);
   return {hostSecondsOf(history, cost),
-          timed > 0 ? std::max(timed, perLaunch) : estimateOnDevice(cost)};
+          timed > 0 ? std::max(timed, perLaunch) : estimateOnDevice(cost), takesEveryCore(cost)};
 }
 
 bool fasterOnDevice(const Cost &cost) { return estimateOnDevice(cost) < estimateOnHost(cost); }
@@ -69,7 +80,7 @@ double estimateForGeneralLoop(const History &history, const Cost &cost, double i
 bool isDueForTiming(const History &history, const Cost &cost) {
   // A first run also loads its code, which only a long one hides.
   constexpr double hidesLoading = 0.02;
-  const auto [host, device] = timesOf(history, cost);
+  const auto [host, device, fillsHost] = timesOf(history, cost);
   if (history.deviceRuns == 1) return host > hidesLoading && !cost.callsLibrary;
   const auto runs = static_cast<unsigned long>(history.deviceRuns);
   return std::max(host, device) > 2 * perWait && std::has_single_bit(runs) &&

@@ -9,6 +9,8 @@ namespace looplift {
 struct Times {
   double host;
   double device;
+  /// On the host it has a thread for every core.
+  bool fillsHost = false;
 };
 
 Times timesOf(const History &history, const Cost &cost);

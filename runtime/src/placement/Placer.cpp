@@ -57,6 +57,14 @@ void updateLosses(const Residence &data, double gain) {
   }
 }
 
+/// A team with a thread for every core stalls at each barrier while other threads start CUDA, and
+/// holds those up too. A long time loop that is mostly such loops is done sooner if it waits.
+bool hadBetterWait(Times times, const std::optional<Outlook> &outlook) {
+  constexpr double leastShareSaved = 0.4;
+  return times.fillsHost && times.device < times.host / 2 && outlook &&
+         outlook->savedInSecond > leastShareSaved && outlook->seconds > 2 * secondsToStart;
+}
+
 /// The rest of the program may have changed, so a loop that has lost tries again, ever less often.
 void forgetLossInTime(History &history, Times times, const Residence &data, double hostSeconds) {
   constexpr double firstPatience = 8;
@@ -101,8 +109,10 @@ Placer::Side Placer::weigh(History &history, Times times, const Residence &data,
 
   const double load = secondsToLoad(missing);
   const bool mustStart = missing >= Missing::Device && !hasAsked_;
-  const std::optional<Outlook> outlook = mustStart ? loops.look(elapsed, savings_) : std::nullopt;
+  std::optional<Outlook> outlook = std::nullopt;
+  if (load > 0) outlook = loops.look(elapsed, savings_);
   if (gain + pull >= data.upload + load) return Side::Device;
+  if (hasAsked_ && repeats && hadBetterWait(times, outlook)) return Side::Device;
   if (!repeats && pull == 0 && gain < data.upload) return Side::Host;
   const double budget = savings_ + pull;
   if (load == 0)
@@ -115,7 +125,7 @@ Placer::Side Placer::weigh(History &history, Times times, const Residence &data,
       saved + (repeats ? runsToCome * gain : 0) + (isWorthwhile ? shareToRisk * elapsed : 0);
   bool loads = expected >= data.upload + load ||
                (isWorthwhile && (data.isVast || (hasAsked_ && missing == Missing::Device)));
-  if (outlook) {
+  if (outlook && mustStart) {
     const bool pays =
         outlook->savedInSecond * (outlook->seconds - secondsToStart) >= data.upload + load;
     // Much that was saved before the loop means that the loop is not the whole program.

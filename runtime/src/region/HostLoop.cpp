@@ -1,5 +1,6 @@
 #include "region/HostLoop.h"
 
+#include "device/Startup.h"
 #include "looplift/host.h"
 #include "memory/mirrors/Lock.h"
 #include "placement/Placer.h"
@@ -81,6 +82,8 @@ void looplift_end_loop() {
   } else if (watch.history && counters.bytesToHost == watch.bytesToHost) {
     History &history = *watch.history;
     const Times before = timesOf(history, watch.cost);
+    // The threads that start CUDA slow every run meanwhile, which would flatter the device.
+    if (startup::isUnderWay() && history.hostSecondsPerWork > 0 && taken > before.host) return;
     timedOnHost(history, watch.cost, taken);
     placer.correct(history, before, timesOf(history, watch.cost));
   }

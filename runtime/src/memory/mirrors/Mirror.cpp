@@ -2,6 +2,7 @@
 
 #include "device/Activity.h"
 #include "memory/host/Pins.h"
+#include "support/Clock.h"
 #include "trace/Report.h"
 
 #include <cerrno>
@@ -120,9 +121,11 @@ void Mirror::download(Interval pages, pages::State state) {
     pages::Aside aside(pages);
     const Interval done =
         aside.pages().empty() ? Interval::at(pages.first, pageBytes) : aside.pages();
+    const double start = secondsNow();
     if (const Interval part = aside.pages() & host; !part.empty())
       copyToHost(aside.at(part.first), deviceAddress(part.first), part.size(), name.data(),
                  stepBeforeDownload(part));
+    secondsInDownloads += secondsNow() - start;
     aside.finish(state);
     record(done, state);
     pages.first = done.end;
