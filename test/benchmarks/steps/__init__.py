@@ -1,0 +1,1 @@
+"""Time steps that mix loops with library calls."""
