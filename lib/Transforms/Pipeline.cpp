@@ -100,7 +100,7 @@ constexpr std::array passes = {
     Pass{"kernels", Scheduled, formKernels, true},
     Pass{"confine", Kernels, onRegion<confineToKernel>, true},
     // A map that clears an output must still be alone.
-    Pass{"fuse-calls", Kernels, onRegion<fuseCalls>},
+    Pass{"fuse-calls", Kernels, fuseCalls},
     Pass{"split-components", Kernels, splitComponents},
     Pass{"columns", Kernels, splitOffColumns},
     // What a register holds no longer bears on the order of the axes.
@@ -122,8 +122,9 @@ constexpr std::array passes = {
     Pass{"place", Kernels, onRegion<placeScalars>},
     Pass{"prepare", Kernels, onRegion<prepareLaunch>, true},
     Pass{"bins", Kernels, onRegion<findHistograms>},
-    // These two must know which arrays the launcher lets overlap.
+    // The rest must know which arrays the launcher lets overlap.
     Pass{"load-early", Kernels, onRegion<loadEarly>},
+    Pass{"store-last", Kernels, onRegion<storeLast>},
     Pass{"keep-rows", Kernels, onRegion<keepRows>},
     Pass{"widen", Kernels, onRegion<widenAccesses>},
 };

@@ -1,4 +1,5 @@
 // Neighbouring launches that one library call can stand for.
+#include "Analysis/Dependences.h"
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Transforms/Library/Library.h"
@@ -154,6 +155,17 @@ std::optional<Scaling> scalingBy(Stmt &kernel, Contraction &call) {
   return Scaling{terms[0].value(target->type)};
 }
 
+/// As in a blocked factorisation, the factors may lie in other parts of the output's array.
+bool changesFactors(const Stmt &kernel, const Contraction &call, PassState &state) {
+  if (mentions(call.alpha, call.c->variable)) return true;
+  return std::ranges::any_of(std::array{call.a, call.b}, [&](const Expr &factor) {
+    return mentions(factor, call.c->variable) &&
+           (factor->variable != call.c->variable ||
+            mayTouchOtherwise(refreshed({kernel}, state.region), factor, inside({}, call.grid),
+                              state.solver));
+  });
+}
+
 /// The scaling of an array may move past this launch.
 bool isBystander(const Stmt &launch, const Variable *array) {
   return (launch.is<LibraryCall>() ||
@@ -303,8 +315,7 @@ bool fuseAt(Block &block, std::size_t at) {
   return false;
 }
 
-void fuseContractions(Block &block) {
-
+void fuseContractions(Block &block, PassState &state) {
   for (bool changed = true; changed;) {
     changed = false;
     for (std::size_t at = 0; at < block.size(); ++at) changed |= fuseAt(block, at);
@@ -314,8 +325,10 @@ void fuseContractions(Block &block) {
     if (!call) continue;
     std::size_t end = at;
     while (end > 0 && isBystander(block[end - 1], call->c->variable)) --end;
-    const auto scaling =
-        end > 0 && onlyAdds(*call) ? scalingBy(block[end - 1], *call) : std::nullopt;
+    if (end == 0 || call->replaces || call->beta || !block[end - 1].is<Map>() ||
+        changesFactors(block[end - 1], *call, state))
+      continue;
+    const auto scaling = scalingBy(block[end - 1], *call);
     if (!scaling) continue;
     call->beta = scaling->beta;
     call->replaces = !call->beta;
@@ -349,9 +362,9 @@ void storeWholeSquares(Block &body) {
 
 } // namespace
 
-void fuseCalls(Region &region) {
-  editBlocks(region.body, fuseContractions);
-  storeWholeSquares(region.body);
+void fuseCalls(PassState &state) {
+  editBlocks(state.region.body, [&](Block &block) { fuseContractions(block, state); });
+  storeWholeSquares(state.region.body);
 }
 
 } // namespace looplift::transforms

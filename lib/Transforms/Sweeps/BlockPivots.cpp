@@ -313,6 +313,7 @@ private:
     const Expr thread = builder.thread();
     const Expr size = builder.size("pivots", pivots);
     const Expr start = builder.value("panel_first", startOf(tiles, panel));
+    const Expr isPanelPast = builder.value("is_panel_past", below(first_, start));
     const Expr lane = builder.value("lane", binary(Op::Remainder, thread, size));
     const Expr warp = builder.value("warp", binary(Op::Divide, thread, size));
     std::vector<Panels> held;
@@ -398,6 +399,10 @@ private:
     append(steps, eachCell([&](const Cell &cell) {
              Block block;
              Values values = placed(pivot, cell.row, cell.column);
+             // This loop is bound by its instructions, and tests of subscripts take 64 bits.
+             values[isPast_[1]] = cell.part == 1 ? isPanelPast : binary(Op::Less, step, cell.down);
+             values[isPast_[0]] =
+                 cell.part == 2 ? isPanelPast : binary(Op::Less, step, cell.across);
              for (std::size_t each = 0; each < operands_.size(); ++each) {
                const Operand &operand = operands_[each];
                const Expr side = operand.sides == 1

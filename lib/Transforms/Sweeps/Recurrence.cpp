@@ -4,6 +4,7 @@
 #include "Analysis/Strides.h"
 #include "Analysis/Updates.h"
 #include "Analysis/Work.h"
+#include "Transforms/Sweeps/Quotients.h"
 #include "Transforms/Utils/Parallel.h"
 #include "Transforms/Utils/Rewrites.h"
 
@@ -30,7 +31,8 @@ public:
       if (!output->isArray() && !folded_.contains(output) && !foldByRows(output))
         return std::nullopt;
     if (!joinRows()) return std::nullopt;
-    if (assumption_.constant() == 0 || hasParallelLoop(whole_, context_)) return std::nullopt;
+    if (assumption_.constant() == 0 || hasParallelLoop(whole_, context_) || splitsIntoParallel())
+      return std::nullopt;
     findWindows();
     if (!findSkew()) return std::nullopt;
     if (!assumption_.constant()) region_.assume(assumption_);
@@ -49,6 +51,14 @@ private:
       for (const Stmt &inner : block)
         if (hasParallelLoop(inner, inside(around, statement, &block))) return true;
     return false;
+  }
+
+  /// As sums along the rows and along the columns do, which only share a nest.
+  bool splitsIntoParallel() {
+    const Block parts = distributeFully(whole_, context_, parallelism_.solver);
+    return parts.size() > 1 && std::ranges::all_of(parts, [&](const Stmt &part) {
+             return loopDepth({part}) < 2 || hasParallelLoop(part, context_);
+           });
   }
 
   /// Only the innermost loop may have other statements than declarations beside it.

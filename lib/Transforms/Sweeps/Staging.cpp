@@ -9,8 +9,6 @@
 
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 namespace looplift::transforms {
 
 using namespace ir;
@@ -214,27 +212,6 @@ bool mayTrap(const Block &block) {
                (part.is(Op::Element) && part->variable->kind != Variable::Kind::Private);
     });
   return found;
-}
-
-void shareReciprocals(Block &step, const Region &region) {
-  if (region.keepsOrder) return;
-  const auto isSlow = [](const Expr &part) {
-    int exponent = 0;
-    return part.is(Op::Divide) && part->type == doubleType &&
-           !(part[1].is(Op::Real) && std::abs(std::frexp(part[1]->real, &exponent)) == 0.5);
-  };
-  std::map<Expr, int> uses;
-  for (const Stmt &statement : step)
-    visitExprs(statement, [&](const Expr &part) {
-      if (isSlow(part)) uses[part[1]] += isInvariant(part[1]) ? 2 : 1;
-    });
-  // The compiler works out equal calls once, and fixed ones ahead of the loop.
-  rewrite(step, [&](const Expr &part) {
-    if (!isSlow(part) || uses[part[1]] < 2) return part;
-    const Expr inverse = part[1].is(Op::Real) ? real(1 / part[1]->real, doubleType)
-                                              : call("looplift::reciprocal", doubleType, {part[1]});
-    return call("looplift::divided", doubleType, {part[0], part[1], inverse});
-  });
 }
 
 void replaceSequentialNests(PassState &state, const NestTiler &tiler) {

@@ -54,8 +54,6 @@ std::optional<ir::Combine> reductionInParts(const ir::Block &block, ir::Variable
 bool dividesIntegers(const ir::Expr &expr);
 /// It must not run on made-up values: it divides integers, or reaches memory.
 bool mayTrap(const ir::Block &block);
-/// Lets the divisions of doubles in a step share their divisors' reciprocals.
-void shareReciprocals(ir::Block &step, const ir::Region &region);
 
 using NestTiler = std::function<std::optional<ir::Block>(const ir::For &, const analysis::Nest &)>;
 /// Replaces the outermost nests that the tiler takes, unless a parallel loop is around them.

@@ -5,6 +5,7 @@
 #include "Analysis/Polynomial.h"
 #include "Analysis/Strides.h"
 #include "Analysis/Work.h"
+#include "Transforms/Sweeps/Quotients.h"
 #include "Transforms/Sweeps/Staging.h"
 #include "Transforms/Sweeps/Sweeps.h"
 #include "Transforms/Tiling/BlockBuilder.h"
@@ -186,6 +187,17 @@ private:
     Block block;
     Block body = loop.body;
     shareReciprocals(body, region_);
+    Variable *isExact =
+        count > 1 && mayRunTwice(loop) ? flagDoubtfulQuotients(body, region_) : nullptr;
+    Block again;
+    if (isExact) {
+      block.push_back(declare(isExact, boolean(true), loop.location));
+      for (Variable *scalar : Effects(loop).outputs())
+        if (!scalar->isArray())
+          again.push_back(set(use(scalar), addLocal(block, scalar->name + "_before", use(scalar),
+                                                    loop.location, region_)));
+      again.push_back(singleSteps(loop, start, first, first + small(count)));
+    }
     std::vector<std::pair<const Stream *, Variable *>> held;
     for (const Stream &stream : streams_.at(&loop))
       held.emplace_back(&stream, builder_.registers(stream.element->variable->name + "_held",
@@ -208,8 +220,27 @@ private:
         rewrite(body, replacing(stream->element, at(array, {slot})));
       return Values{{loop.counter, start + toLong(first + slot)}}.in(body);
     }));
-    append(block, move(false));
+    append(block, isExact
+                      ? Block{branch(use(isExact), move(false), std::move(again), loop.location)}
+                      : move(false));
     return block;
+  }
+
+  For singleSteps(const For &loop, const Expr &start, const Expr &first, const Expr &end) {
+    Variable *step = region_.addScalar("rest", intType, Variable::Kind::Counter);
+    For each = forLoop({step, toLong(first), toLong(end)}, steps(loop, start, use(step), 1),
+                       loop.location);
+    each.unroll = 1;
+    return each;
+  }
+
+  /// Its steps stay in registers, and wrong values do them no harm.
+  bool mayRunTwice(const For &loop) const {
+    Block body = loop.body;
+    for (const Stream &stream : streams_.at(&loop))
+      rewrite(body,
+              replacing(stream.element, use(region_.addScalar("held", stream.element->type))));
+    return !mayTrap(body);
   }
 
   Block walk(const For &loop) {
@@ -248,13 +279,11 @@ private:
     each.push_back(builder_.barrier());
     append(each, std::move(ahead));
     Variable *whole = counter("batch", intType);
-    Variable *single = counter("rest", intType);
     const Expr batches = binary(Op::Divide, count, small(batch));
     Block work = {forLoop({whole, integer(0), toLong(batches)},
                           steps(loop, start, use(whole) * small(batch), batch), loop.location),
-                  forLoop({single, toLong(batches * small(batch)), toLong(count)},
-                          steps(loop, start, use(single), 1), loop.location)};
-    for (Stmt &part : work) part.to<For>().unroll = 1;
+                  singleSteps(loop, start, batches * small(batch), count)};
+    work.front().to<For>().unroll = 1;
     append(each, onlyIf(walks_, std::move(work)));
     each.push_back(builder_.barrier());
     append(each, std::move(stores));

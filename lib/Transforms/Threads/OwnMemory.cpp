@@ -27,10 +27,15 @@ public:
     if (isOrdered_) return false;
     Block start;
     Block end;
+    std::map<const Stmt *, Declare> terms;
     for (const auto &[statement, update] : updates_) {
       const Location place = (*statement)->location;
       if (!mayStayPending(*statement, update, body_)) {
         *statement = Store{place, update.target, update.value, true};
+        // It is not the target, though later passes could not tell.
+        if (mentions(update.term, update.target->variable))
+          terms.emplace(&**statement,
+                        declare(region_.addScalar("term", update.term->type), update.term, place));
         continue;
       }
       const PendingSums pending = keepPending(update, place, region_);
@@ -42,6 +47,7 @@ public:
       call->function = "needHost";
       call->arguments = {integer(call->location.line, intType)};
     }
+    readAhead(terms);
     body_.insert(body_.begin(), start.begin(), start.end());
     append(body_, std::move(end));
     region_.overlapMatters |= !updates_.empty();
@@ -49,6 +55,33 @@ public:
   }
 
 private:
+  /// With its term in a local, an update can be one of the card's own atomic operations.
+  void readAhead(const std::map<const Stmt *, Declare> &terms) {
+    rebuild(body_, [&](AnyStmt &statement, Block &result) {
+      if (const auto found = terms.find(&*statement); found != terms.end()) {
+        const Declare &term = found->second;
+        Store &store = statement.to<Store>();
+        if (const Expr value = withTerm(store.value, store.target, term); value != store.value) {
+          store.value = value;
+          result.push_back(term);
+        }
+      }
+      result.push_back(std::move(statement));
+    });
+  }
+
+  static Expr withTerm(const Expr &value, const Expr &target, const Declare &term) {
+    if (value == target) return value;
+    if (value == term.value) return use(term.variable);
+    if (term.value.is(Op::Negate) && value == term.value[0])
+      return unary(Op::Negate, use(term.variable));
+    std::vector<Expr> parts = value->operands;
+    // Under a condition, the term need not exist.
+    if (!value.chooses())
+      for (Expr &part : parts) part = withTerm(part, target, term);
+    return withOperands(value, std::move(parts));
+  }
+
   bool isShared(const Variable *array) const {
     return array->kind == Variable::Kind::Memory || array == region_.addressSpace;
   }

@@ -71,7 +71,7 @@ void formWavefronts(PassState &state);
 void formKernels(PassState &state);
 /// Joins library calls that one routine can do, and the maps that only clear or scale their
 /// outputs.
-void fuseCalls(ir::Region &region);
+void fuseCalls(PassState &state);
 /// Holds in registers the elements that all iterations of a map's inner loop update.
 void promoteAccumulators(PassState &state);
 /// Puts last the axis along which a map's accesses are most nearly contiguous.
@@ -102,6 +102,8 @@ void prepareLaunch(ir::Region &region);
 void findHistograms(ir::Region &region);
 /// Gathers the reads that start a map, so that a thread can issue those of several points at once.
 void loadEarly(ir::Region &region);
+/// Holds in registers what a point of a map sets, so that its later loads need not wait for that.
+void storeLast(ir::Region &region);
 /// Keeps in registers what one pass of a team over a row has in common with a later one.
 void keepRows(ir::Region &region);
 /// Adds a note for each launch.

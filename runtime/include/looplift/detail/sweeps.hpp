@@ -65,17 +65,24 @@ __device__ inline double reciprocal(double divisor) {
 #endif
 }
 
-__device__ inline double divided(double dividend, double divisor, double reciprocal) {
-  const auto isModerate = [](double value) {
-    constexpr unsigned exponents = 0x7ff00000, least = 0x22000000, most = 0x5e000000;
-    return (static_cast<unsigned>(__builtin_bit_cast(long, value) >> 32) & exponents) - least <
-           most - least;
+/// No part of their quick quotient overflows or underflows.
+__device__ inline bool areModerate(double dividend, double divisor) {
+  const auto excess = [](double value) {
+    constexpr unsigned exponents = 0x7ff00000, least = 0x22000000;
+    return (static_cast<unsigned>(__builtin_bit_cast(long, value) >> 32) & exponents) - least;
   };
+  constexpr unsigned range = 0x3c000000;
+  return max(excess(dividend), excess(divisor)) < range;
+}
+
+__device__ inline double quickQuotient(double dividend, double divisor, double reciprocal) {
   const double guess = dividend * reciprocal;
-  const double quotient =
-      __builtin_fma(__builtin_fma(-divisor, guess, dividend), reciprocal, guess);
-  return __builtin_expect(isModerate(dividend) && isModerate(divisor), 1) ? quotient
-                                                                          : dividend / divisor;
+  return __builtin_fma(__builtin_fma(-divisor, guess, dividend), reciprocal, guess);
+}
+
+__device__ inline double divided(double dividend, double divisor, double reciprocal) {
+  const double quotient = quickQuotient(dividend, divisor, reciprocal);
+  return __builtin_expect(areModerate(dividend, divisor), 1) ? quotient : dividend / divisor;
 }
 
 } // namespace looplift

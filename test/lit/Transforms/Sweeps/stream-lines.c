@@ -5,6 +5,9 @@
 // CHECK-LABEL: region "eliminates"
 // CHECK: if i64(%m) <= 16384 && 257 <= i64(%n)
 // CHECK: blocks {{.*}}chunks of 64 steps of 32
+// A batch of steps tests its quotients once, and runs again if one may be wrong.
+// CHECK: "looplift::quickQuotient"{{.*}}"looplift::reciprocal"
+// CHECK: if %is_exact
 // CHECK: "looplift::divided"{{.*}}"looplift::reciprocal"
 // CHECK: map (%i
 void eliminates(int m, int n, double p[][n], double q[][n]) {
