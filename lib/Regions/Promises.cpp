@@ -72,6 +72,13 @@ bool LaunchBuilder::liftAnnotated(Request request, const Annotation &marks, cons
              {},
              "use a reduction clause, or write it as one sequential loop under '#pragma looplift'"};
   if (shared.reliesOnPartition) return byThread(refusal);
+  if (mayDiffer && !shared.blocks.empty()) {
+    Request own = request;
+    own.shared = shared.withPrivateBlocks();
+    if (ir::Refusal ignored;
+        liftOnTrust(own, setting, launch, true, llvm::join(promise.counts, " && "), ignored))
+      return true;
+  }
   if (!(mayDiffer && shared.fillsVarying) &&
       liftOnTrust(request, setting, launch, isTrusted, llvm::join(promise.counts, " && "), refusal))
     return true;

@@ -1,5 +1,6 @@
 // The lists and checks that keep system calls away from guards.
 #include "Harness.h"
+#include "boundary/loading/TeamMemory.h"
 #include "boundary/patching/RawSystemCalls.h"
 #include "boundary/patching/SystemCallTable.h"
 
@@ -8,6 +9,16 @@
 
 using namespace looplift::boundary;
 using namespace looplift::test;
+
+TEST(Boundary, givesEachSharedLoopAnEntryOfItsOwn) {
+  Random random(1);
+  std::map<std::size_t, int> owners;
+  for (int count = 0; count < 400; ++count) {
+    const int loop = static_cast<int>(random.between(1, 999983));
+    CHECK(owners.try_emplace(TeamMemory::entryOf(loop), loop).first->second == loop);
+  }
+  for (const auto &[entry, loop] : owners) CHECK(TeamMemory::entryOf(loop) == entry);
+}
 
 TEST(Boundary, knowsEachOfTheKernelsCalls) {
   std::map<std::string_view, int> listed;

@@ -127,18 +127,15 @@ TEST(Placer, aRoundTripThatPaysGoesOn) {
   CHECK(loop.deviceRuns == 5000);
 }
 
-TEST(Placer, slowFaultsCountAgainstTheirLoop) {
-  for (const double fault : {5e-5, 2e-3}) {
-    Machine machine;
-    Array sums{4096};
-    Loop loop{{1e-3, 5e-4}, &sums};
-    for (int step = 0; step < 2000; ++step) {
-      machine.run(loop);
-      const double charged = chargedInAll;
-      machine.touch(sums);
-      chargeExcess(chargedInAll - charged, fault);
-    }
-    CHECK(fault < 1e-3 ? loop.deviceRuns > 1990 : loop.deviceRuns < 100);
+TEST(Placer, oneSlowRunOfALibraryIsNotBelieved) {
+  for (const double second : {1e-4, 0.3}) {
+    const Cost cost{1e7, 1, true};
+    History history;
+    timedOnHost(history, cost, 2e-3);
+    timedOnDevice(history, cost, 0.3);
+    CHECK(timesOf(history, cost).device < 1e-4 && isDueForTiming(history, cost));
+    timedOnDevice(history, cost, second);
+    CHECK(std::abs(timesOf(history, cost).device - second) < 2e-5 && !history.isInDoubt);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "Frontend/Directives/Teams.h"
 
 #include "Frontend/Directives/SystemHeaders.h"
+#include "Frontend/Directives/ThreadBlocks.h"
 
 #include <clang/AST/ExprCXX.h>
 #include <llvm/ADT/TypeSwitch.h>
@@ -151,6 +152,11 @@ public:
                           return isa<ParmVarDecl, FieldDecl>(each.declaration);
                         }));
     findVarying(shared);
+    llvm::copy_if(shared.own, std::back_inserter(shared.blocks), [&](const Listed &named) {
+      const auto *pointer = dyn_cast<VarDecl>(named.declaration);
+      return place_.team && !asksWhichThread_ && declared_.contains(pointer) && !mayCarry(named) &&
+             isBlockOfLoop(*pointer, place_);
+    });
     return shared;
   }
 
@@ -350,6 +356,14 @@ bool asksWhichThread(const Stmt &statement, int depth) {
       !isInSystemHeader(*function))
     walk(function->getBody(), [&](const Stmt &part) { asks |= asksWhichThread(part, depth + 1); });
   return asks;
+}
+
+SharedLoop SharedLoop::withPrivateBlocks() const {
+  SharedLoop result = *this;
+  for (ListedVariables *list : {&result.own, &result.varying})
+    std::erase_if(*list, [&](const Listed &named) { return llvm::is_contained(blocks, named); });
+  llvm::append_range(result.privates, blocks);
+  return result;
 }
 
 SharedLoop examineSharedLoop(const LoopInTeam &place) { return Team(place).examine(); }

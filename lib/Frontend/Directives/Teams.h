@@ -31,6 +31,9 @@ struct SharedLoop {
   ListedVariables privates;
   /// Those of them that other shared loops use too.
   ListedVariables reused;
+  /// Those of `own` that lead to a block of the heap which serves this loop alone, and is then
+  /// freed. Such a block is as good as an array on the thread's stack.
+  ListedVariables blocks;
   /// Those of `own` and `privates` that are likely to differ, or that the loop changes.
   ListedVariables varying;
   /// It may write through a pointer of `own`; through one that leads elsewhere in each thread.
@@ -38,6 +41,9 @@ struct SharedLoop {
   bool fillsVarying = false;
   /// The program may know which thread is which, so that no thread can stand in for the others.
   bool isNumbered = false;
+
+  /// The same loop, with `blocks` among `privates`.
+  SharedLoop withPrivateBlocks() const;
 };
 
 /// It names `omp_get_thread_num`, `omp_get_team_num`, or a function that wraps one.

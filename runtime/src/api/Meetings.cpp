@@ -65,7 +65,6 @@ private:
   std::atomic<long> skipped_;
 };
 
-/// Loops may share an entry.
 std::array<Attempts, boundary::TeamMemory::loops> attempts;
 
 /// A thread's part in its current meeting.
@@ -133,7 +132,7 @@ bool awaitAll(Meeting &meeting) {
 using namespace looplift;
 
 int looplift_join(void **meeting, int loop, int mayNotMeet) {
-  const std::size_t entry = loop % attempts.size();
+  const std::size_t entry = boundary::TeamMemory::entryOf(loop);
   boundary::TeamMemory *const team = boundary::teamMemory();
   if (team && team->skipped[entry]) {
     if (--team->runsLeft == 0) team->skipped.reset();

@@ -81,6 +81,7 @@ bool isDueForTiming(const History &history, const Cost &cost) {
   // A first run also loads its code, which only a long one hides.
   constexpr double hidesLoading = 0.02;
   const auto [host, device, fillsHost] = timesOf(history, cost);
+  if (history.isInDoubt) return true;
   if (history.deviceRuns == 1) return host > hidesLoading && !cost.callsLibrary;
   const auto runs = static_cast<unsigned long>(history.deviceRuns);
   return std::max(host, device) > 2 * perWait && std::has_single_bit(runs) &&
@@ -88,6 +89,13 @@ bool isDueForTiming(const History &history, const Cost &cost) {
 }
 
 void timedOnDevice(History &history, const Cost &cost, double seconds) {
+  // A library loads each routine at its first use, and any thread may be preempted. One such run
+  // must not send a loop home.
+  constexpr double longestPreemption = 0.02;
+  history.isInDoubt = !history.isInDoubt && history.deviceSecondsPerWork == 0 &&
+                      seconds > hostSecondsOf(history, cost) &&
+                      (cost.callsLibrary || seconds < longestPreemption);
+  if (history.isInDoubt) return;
   history.deviceSecondsPerWork =
       updated(history.deviceSecondsPerWork, std::max(seconds - perWait, perLaunch) / workOf(cost));
 }

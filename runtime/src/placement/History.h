@@ -13,6 +13,8 @@ struct History {
   /// Zero until a run has been timed on that side.
   std::atomic<double> hostSecondsPerWork = 0;
   double deviceSecondsPerWork = 0;
+  /// Its first time on the device was too long to be believed.
+  bool isInDoubt = false;
   /// Runs that its estimate alone has kept on the host.
   std::atomic<unsigned long> smallRuns = 0;
 

@@ -50,8 +50,8 @@ bool isSystems(std::string_view path) {
 /// Empty if it is not the user's code.
 std::string describe(const std::string &function, std::string place, bool isProgram) {
   const std::string_view name = std::string_view(function).substr(0, function.find('('));
-  if (name == "??" || name.starts_with("_") || name.find("looplift") != std::string::npos ||
-      isSystems(place))
+  if (name == "??" || name.starts_with("_") || name.starts_with("libcudart_static") ||
+      name.find("looplift") != std::string::npos || isSystems(place))
     return "";
   place = place.substr(0, place.find(" (discriminator"));
   // In a stripped library, addr2line takes the nearest exported name.

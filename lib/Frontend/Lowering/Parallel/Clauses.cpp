@@ -102,6 +102,12 @@ Place Lowering::privateCopy(const Listed &variable, bool binding) {
     memory_.refuse("unsupported-type", "the private '" + variable.name() + "' has a destructor",
                    "declare it inside the loop");
   const Place copy = addLocal(variable.name(), variable.use, type, false);
+  if (request_.shared && llvm::is_contained(request_.shared->blocks, variable) &&
+      llvm::is_contained(request_.shared->privates, variable)) {
+    // An iteration that runs as written would have to free it.
+    if (memory_.isGeneral()) memory_.refuse("unsupported-code", "it allocates memory");
+    store(copy, type, rvalue(*cast<VarDecl>(variable.declaration)->getInit()));
+  }
   const CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (!binding || !record || record->hasTrivialDefaultConstructor()) return copy;
   // Only a declaration that calls the default constructor shows what that does.

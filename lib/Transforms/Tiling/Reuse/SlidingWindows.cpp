@@ -314,14 +314,18 @@ private:
 std::optional<Block> withSlidingWindows(const Map &map, Region &region) {
   const auto filter = map.grid.size() > 1 ? filterOf(map, region) : std::nullopt;
   if (!filter) return std::nullopt;
-  // Few taps with no tests are written out, and then a map's own patches share their loads.
+  // Few taps with no tests are written out, and then a map's own patches share their loads. Those
+  // over bytes are even with tests, since `widen` then loads whole words.
   constexpr double mostWrittenOut = 25;
   bool hasTests = !filter->conditions.empty();
   for (const Stmt &statement : filter->step)
     visitExprs(statement, [&](const Expr &part) {
       hasTests |= (part.chooses() || part.is(Op::Min) || part.is(Op::Max)) && !readsMemory(part[0]);
     });
-  if (!hasTests &&
+  const bool readsBytes = std::ranges::all_of(accessesOf(filter->step), [](const Access &access) {
+    return access.element->type.bytes == 1 || access.array()->kind != Variable::Kind::Memory;
+  });
+  if ((!hasTests || readsBytes) &&
       isAtLeast(real(mostWrittenOut, doubleType), pointsOf(filter->taps)).constant() == 1)
     return std::nullopt;
   // Neighbouring threads lie along the last axis, so that loads stay coalesced.

@@ -1,5 +1,7 @@
 #include "boundary/loading/TeamMemory.h"
 
+#include <array>
+#include <atomic>
 #include <ctime>
 #include <utility>
 
@@ -46,6 +48,19 @@ void startTeam(void (*work)(void *), void *data, unsigned threads, unsigned flag
 }
 
 } // namespace
+
+std::size_t TeamMemory::entryOf(int loop) {
+  constexpr std::size_t mostProbes = 32;
+  // One more than the loop that has each.
+  static constinit std::array<std::atomic<int>, loops> owners;
+  for (std::size_t probe = 0; probe < mostProbes; ++probe) {
+    const std::size_t entry = (loop + probe) % loops;
+    int owner = owners[entry].load(std::memory_order_relaxed);
+    if (owner == 0 && owners[entry].compare_exchange_strong(owner, loop + 1)) return entry;
+    if (owner == loop + 1) return entry;
+  }
+  return loop % loops;
+}
 
 TeamMemory *teamMemory() {
   return member && member->level == omp_get_level() ? &member->memory : nullptr;

@@ -9,7 +9,11 @@
 namespace looplift::boundary {
 
 struct TeamMemory {
-  static constexpr std::size_t loops = 509;
+  static constexpr std::size_t loops = 1021;
+  /// Where all threads keep what they know of a shared loop. A long loop that had a short one's
+  /// entry would skip its meetings too, and never be weighed. So two share one only if hundreds
+  /// have run.
+  static std::size_t entryOf(int loop);
 
   /// The shared loops for which the threads do not meet, and for how many more runs in all.
   std::bitset<loops> skipped;

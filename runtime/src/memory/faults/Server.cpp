@@ -1,6 +1,5 @@
 #include "memory/faults/Server.h"
 
-#include "device/Device.h"
 #include "memory/host/ThreadState.h"
 #include "support/Clock.h"
 #include "support/KernelCall.h"
@@ -64,12 +63,7 @@ void perform(const Request &request) {
   {
     const profile::OnBehalfOf caller(request.clock);
     const profile::Scope scope(ActivityKind::Fault, "", 0, request.since);
-    const auto ownClock = [] { return secondsNow() - secondsInDownloads; };
-    const double start = ownClock();
-    const double charged = chargedInAll;
     request.work(*mirrors, request.data);
-    // The emulated device stands for a card, so its own speed says nothing.
-    if (device::isCuda()) chargeExcess(chargedInAll - charged, ownClock() - start);
   }
   servedCaller = outer;
 }

@@ -1,7 +1,6 @@
 // What copies cost, and which loop has caused them. The runtime's lock is held.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
 namespace looplift {
@@ -15,22 +14,9 @@ struct Account {
 /// With those that no loop has caused.
 inline double chargedInAll = 0;
 
-inline Account *lastCharged = nullptr;
-/// Measured. A download also waits for kernels, whose time counts elsewhere.
-inline double secondsInDownloads = 0;
-
 inline void charge(Account *account, double seconds) {
   chargedInAll += seconds;
-  if (seconds > 0) lastCharged = account;
   if (account) account->seconds += seconds;
-}
-
-/// A host access was charged one time, and took another besides its downloads. To change the
-/// protection of pages takes far longer where many threads run, above all in a virtual machine.
-inline void chargeExcess(double charged, double taken) {
-  // The thread may also have been preempted.
-  constexpr double mostTimes = 20;
-  charge(lastCharged, std::clamp(taken - charged, 0.0, mostTimes * charged));
 }
 
 // Seconds, rounded from measurements on an H100 and its host.

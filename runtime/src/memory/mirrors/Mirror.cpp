@@ -2,7 +2,6 @@
 
 #include "device/Activity.h"
 #include "memory/host/Pins.h"
-#include "support/Clock.h"
 #include "trace/Report.h"
 
 #include <cerrno>
@@ -121,11 +120,9 @@ void Mirror::download(Interval pages, pages::State state) {
     pages::Aside aside(pages);
     const Interval done =
         aside.pages().empty() ? Interval::at(pages.first, pageBytes) : aside.pages();
-    const double start = secondsNow();
     if (const Interval part = aside.pages() & host; !part.empty())
       copyToHost(aside.at(part.first), deviceAddress(part.first), part.size(), name.data(),
                  stepBeforeDownload(part));
-    secondsInDownloads += secondsNow() - start;
     aside.finish(state);
     record(done, state);
     pages.first = done.end;
