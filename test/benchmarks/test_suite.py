@@ -12,7 +12,7 @@ from unittest import mock
 from xml.etree import ElementTree
 
 from harness.build import build_original, build_translated
-from harness.program import Failure
+from harness.program import Failure, Program
 
 from .catalogue import catalogue, select
 from .chart import PANEL
@@ -20,6 +20,7 @@ from .everyday import kinds as everyday
 from .figures import Cell, Figures, Row
 from .measure import measure
 from .programs import Target, build_programs
+from .steps.__main__ import main as compare_steps
 
 TEST = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("LOOPLIFT_BIN", TEST.parent / "build/bin"))
@@ -98,6 +99,15 @@ class Everyday(InFolder):
             results.seek(-1, os.SEEK_END)
             results.write(b"\0")
         self.assertEqual(errors(), {"blur": "element 9102 is 99, not 0"})
+
+
+class Steps(InFolder):
+    def test_no_array_moves_in_a_step(self) -> None:
+        program = Program("steps", str(TEST / "benchmarks/steps"), ["main.cpp", "with_calls.cpp"],
+                          ["-std=c++20", "-fopenmp"], [], ["-llapacke", "-lopenblas", "-lfftw3"])
+        builds = (build_translated(program, BIN, self.folder / "translated"),
+                  build_original(program, self.folder / "plain"))
+        self.assertEqual(compare_steps([*map(str, builds), "--small"]), 0)
 
 
 class Faults(InFolder):

@@ -127,6 +127,16 @@ TEST(Placer, aRoundTripThatPaysGoesOn) {
   CHECK(loop.deviceRuns == 5000);
 }
 
+TEST(Placer, aProductThatIsFastOnTheHostIsStillWeighed) {
+  for (const bool callsLibrary : {false, true}) {
+    const Cost cost{4e9, 1, callsLibrary};
+    History history;
+    timedOnHost(history, cost, 2e-3);
+    CHECK(mayBeFasterOnDevice(history, cost) == callsLibrary);
+    CHECK((timesOf(history, cost).device < 1e-3) == callsLibrary);
+  }
+}
+
 TEST(Placer, oneSlowRunOfALibraryIsNotBelieved) {
   for (const double second : {1e-4, 0.3}) {
     const Cost cost{1e7, 1, true};
@@ -139,7 +149,24 @@ TEST(Placer, oneSlowRunOfALibraryIsNotBelieved) {
   }
 }
 
+TEST(Placer, aProductWaitsForItsLibraryRatherThanTakeALargeArrayHome) {
+  chargedInAll = 0;
+  for (const std::size_t bytes : {megabyte, 256 * megabyte}) {
+    Placer placer;
+    TimeLoops loops;
+    History history;
+    double loss = 0;
+    const Residence::Array resident{&loss, secondsToFetch(bytes) + secondsToUpload(bytes)};
+    const auto side = [&] {
+      return placer.weigh(history, {3e-3, 1e-4}, {{&resident, 1}}, Missing::Library, 1, loops);
+    };
+    CHECK(side() != Placer::Side::Device);
+    CHECK((side() == Placer::Side::Device) == (bytes > megabyte));
+  }
+}
+
 TEST(Placer, onlyATeamThatFillsTheHostWaitsForTheStart) {
+  chargedInAll = 0;
   for (const bool fillsHost : {false, true})
     for (const double serialSeconds : {0.0, 0.1}) {
       Placer placer;

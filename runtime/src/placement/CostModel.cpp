@@ -42,6 +42,16 @@ double updated(double known, double latest) {
   return known > 0 ? std::min(latest, known * mostGrowth) : latest;
 }
 
+/// A product that the host has run with vectors may beat the estimate for a kernel, but not the
+/// device's library.
+double expectedOnDevice(const History &history, const Cost &cost) {
+  constexpr double leastSpeedUp = 8;
+  const double estimate = estimateOnDevice(cost);
+  return cost.callsLibrary ? std::min(estimate, hostSecondsOf(history, cost) / leastSpeedUp +
+                                                    cost.launches * perLaunch)
+                           : estimate;
+}
+
 } // namespace
 
 double estimateOnDevice(const Cost &cost) {
@@ -57,13 +67,14 @@ double hostSecondsOf(const History &history, const Cost &cost) {
 Times timesOf(const History &history, const Cost &cost) {
   const double timed = history.deviceSecondsPerWork * workOf(cost);
   return {hostSecondsOf(history, cost),
-          timed > 0 ? std::max(timed, perLaunch) : estimateOnDevice(cost), takesEveryCore(cost)};
+          timed > 0 ? std::max(timed, perLaunch) : expectedOnDevice(history, cost),
+          takesEveryCore(cost)};
 }
 
 bool fasterOnDevice(const Cost &cost) { return estimateOnDevice(cost) < estimateOnHost(cost); }
 
 bool mayBeFasterOnDevice(const History &history, const Cost &cost) {
-  return hostSecondsOf(history, cost) > estimateOnDevice(cost) + perLaunch;
+  return hostSecondsOf(history, cost) > expectedOnDevice(history, cost) + perLaunch;
 }
 
 double estimateForGeneralLoop(const History &history, const Cost &cost, double iterations) {

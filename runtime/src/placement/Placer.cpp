@@ -113,6 +113,8 @@ Placer::Side Placer::weigh(History &history, Times times, const Residence &data,
   if (load > 0) outlook = loops.look(elapsed, savings_);
   if (gain + pull >= data.upload + load) return Side::Device;
   if (hasAsked_ && repeats && hadBetterWait(times, outlook)) return Side::Device;
+  // The library is there sooner than many of these round trips would be over.
+  if (missing == Missing::Library && repeats && runsToCome * pull >= load) return Side::Device;
   if (!repeats && pull == 0 && gain < data.upload) return Side::Host;
   const double budget = savings_ + pull;
   if (load == 0)

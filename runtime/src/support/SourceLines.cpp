@@ -49,7 +49,10 @@ bool isSystems(std::string_view path) {
 
 /// Empty if it is not the user's code.
 std::string describe(const std::string &function, std::string place, bool isProgram) {
-  const std::string_view name = std::string_view(function).substr(0, function.find('('));
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  std::string_view name = function;
+  if (name.starts_with(unnamed)) name.remove_prefix(unnamed.size());
+  name = name.substr(0, name.find('('));
   if (name == "??" || name.starts_with("_") || name.starts_with("libcudart_static") ||
       name.find("looplift") != std::string::npos || isSystems(place))
     return "";

@@ -107,7 +107,7 @@ void heat(int nx, int ny, int nz, int steps, double *now, double *next);
 void insulatedPlate(int rows, int columns, int steps, double *t, double *scratch);
 
 /* tiled */
-enum { MOST_TILE = 64 };
+enum { WIDEST = 64 };
 void transposeTiles(const float *a, float *b, int rows, int columns, int tile);
 void packedProduct(int n, int tile, const double *a, const double *b, double *c);
 void blockedSweep(long rows, long columns, long tile, const float *in, float *out);

@@ -312,7 +312,7 @@ inline void stencils() {
 }
 
 inline void tiled() {
-  const long rows = sized(8000, 67), columns = sized(8192, 91), tile = sized(MOST_TILE, 14);
+  const long rows = sized(8000, 67), columns = sized(8192, 91), tile = sized(WIDEST, 14);
   const auto overGrid = [&](Trial &&trial, auto call) {
     const float *in = trial.input<float>(rows * columns, whole(-99, 99));
     float *out = trial.output<float>(rows * columns);

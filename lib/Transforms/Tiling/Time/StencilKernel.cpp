@@ -217,68 +217,36 @@ private:
     // Bit `n` says whether the row of `n` turns ago belongs to the sweep.
     std::vector<Expr> rows;
     for (const Sweep &sweep : stencil_.sweeps) {
-      if (sweep.isThin) {
-        rows.emplace_back();
-        continue;
-      }
       const Expr history = at(block_.registers("rows_of_sweep", wordType, {1}), {small(0)});
       const Expr belongs = isWithin(turn - small(schedule_.lags[sweep.stage]), sweep.box[0]);
       append(body, set(history, binary(Op::BitOr, binary(Op::ShiftLeft, history, small(1)),
                                        cast(belongs, wordType))));
       rows.push_back(local("rows_to_sweep",
-                           wordIf(hasPoints(sweep), binary(Op::BitAnd, history, inPass)), body));
+                           wordIf(binary(Op::NotEqual, pointsIn(sweep.box, "of_sweep"), word(0)),
+                                  binary(Op::BitAnd, history, inPass)),
+                           body));
     }
     const auto allRounds = [&](bool withThin) {
       return block_.unrolled("round", schedule_.rounds, [&](const Expr &round) {
         Block code;
-        const Expr lag = round * small(schedule_.lagOfRound);
-        for (std::size_t index = 0; index < rows.size(); ++index) {
-          const Sweep &sweep = stencil_.sweeps[index];
-          const Expr row = turn - small(schedule_.lags[sweep.stage]) - lag;
-          const Expr hasRow =
-              !sweep.isThin ? hasBit(rows[index], lag)
-              : withThin    ? both(both(hasPoints(sweep), binary(Op::Less, round, pass_.rounds)),
-                                   isWithin(row, sweep.box[0]))
-                            : boolean(false);
-          append(code, runSweep(index, turn, round, half, hasRow));
+        for (std::size_t sweep = 0; sweep < rows.size(); ++sweep) {
+          const bool mayRun = withThin || !stencil_.sweeps[sweep].isThin;
+          append(code, runSweep(sweep, turn, round, half,
+                                mayRun ? hasBit(rows[sweep], round * small(schedule_.lagOfRound))
+                                       : boolean(false)));
         }
         return code;
       });
     };
     // Few threads are at an edge, and the others should not pay for its tests.
-    if (std::ranges::none_of(stencil_.sweeps, &Sweep::isThin))
-      append(body, allRounds(false));
-    else
-      body.push_back(
-          branch(isWithin(turn, turnsOffEdges()), allRounds(false), allRounds(true), location_));
+    Expr ofThin = word(0);
+    for (std::size_t sweep = 0; sweep < rows.size(); ++sweep)
+      if (stencil_.sweeps[sweep].isThin)
+        ofThin = ofThin.constant() ? rows[sweep] : binary(Op::BitOr, ofThin, rows[sweep]);
+    append(body, ofThin.constant() ? allRounds(false)
+                                   : Block{branch(binary(Op::NotEqual, ofThin, word(0)),
+                                                  allRounds(true), allRounds(false), location_)});
     return body;
-  }
-
-  Expr hasPoints(const Sweep &sweep) {
-    return binary(Op::NotEqual, pointsIn(sweep.box, "of_sweep"), word(0));
-  }
-
-  /// Turns around the middle of its walk in which a thread takes no part in a thin sweep.
-  Span turnsOffEdges() {
-    constexpr long far = 1L << 30;
-    const Expr middle = block_.value(
-        "middle_row",
-        owned_[0].first + binary(Op::Divide, owned_[0].end - owned_[0].first, small(2)));
-    Span turns{small(-far), small(far - 1 + far)};
-    for (const Sweep &sweep : stencil_.sweeps) {
-      if (!sweep.isThin) continue;
-      const long lag = schedule_.lags[sweep.stage];
-      const Expr end =
-          sweep.box[0].end + small(lag + (schedule_.rounds - 1) * schedule_.lagOfRound);
-      const Expr isAbove = binary(Op::LessEqual, sweep.box[0].end, middle);
-      turns = {block_.value("inner_first", select(both(hasPoints(sweep), isAbove),
-                                                  binary(Op::Max, turns.first, end), turns.first)),
-               block_.value("inner_end",
-                            select(both(hasPoints(sweep), unary(Op::Not, isAbove)),
-                                   binary(Op::Min, turns.end, sweep.box[0].first + small(lag)),
-                                   turns.end))};
-    }
-    return turns;
   }
 
   Block runSweep(std::size_t index, const Expr &turn, const Expr &round, const Expr &half,

@@ -15,7 +15,7 @@ void packedProduct(int n, int tile, const double *a, const double *b, double *c)
 #pragma omp parallel for collapse(2)
   for (int i0 = 0; i0 < n; i0 += tile)
     for (int j0 = 0; j0 < n; j0 += tile) {
-      double packed[MOST_TILE * MOST_TILE];
+      double packed[WIDEST * WIDEST];
       const int height = MIN(tile, n - i0), width = MIN(tile, n - j0);
       for (int k0 = 0; k0 < n; k0 += tile) {
         const int depth = MIN(tile, n - k0);
