@@ -16,10 +16,6 @@ using namespace analysis;
 
 namespace {
 
-bool isInDeviceMemory(const Variable *array) {
-  return array->kind == Variable::Kind::Memory || array->kind == Variable::Kind::Scratch;
-}
-
 bool isCertain(const Access &access) { return access.nest.empty() && !access.uncertain; }
 
 /// How often a load follows a store.

@@ -24,7 +24,7 @@ std::set<Expr> earlyReads(const For &loop, const Nest &context, Solver &solver) 
   std::set<Expr> elements;
   std::set<Expr> overwritten;
   for (const Access &read : accesses) {
-    if (read.writes || read.array()->kind != Variable::Kind::Memory) continue;
+    if (read.writes || !isInDeviceMemory(read.array())) continue;
     const auto feeds = [&](const Access &write) {
       return write.writes && write.array() == read.array() &&
              (dependences.mayOverlap(write, read, Order::Earlier) ||
@@ -52,8 +52,7 @@ std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassSt
   constexpr std::size_t mostElements = 4;
   const Effects effects(loop);
   const auto isLeaf = !contains<Repetition>(loop.body) && !contains(loop.body, isAtomic);
-  const bool stores = std::ranges::any_of(
-      effects.written, [](Variable *variable) { return variable->kind == Variable::Kind::Memory; });
+  const bool stores = std::ranges::any_of(effects.written, isInDeviceMemory);
   if (!isLeaf || !stores || isShort(loop) || effects.escapes() ||
       !std::ranges::all_of(loop.operands(), isInvariant))
     return std::nullopt;
@@ -106,10 +105,13 @@ std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassSt
 
 void readAhead(PassState &state) {
   edit<Map>(state.region.body, [&](Map &kernel) {
-    // A wider grid has threads enough to hide the waits.
-    if (kernel.grid.size() != 1) return;
+    // A wider grid has threads enough to hide the waits. One of two axes mostly has too.
+    constexpr std::size_t mostAxes = 2;
+    if (kernel.grid.size() > mostAxes) return;
     replaceLoops(kernel.body, {}, [&](For &loop, const Nest &context) {
-      return withReadsAhead(loop, context, state).value_or(Block{loop});
+      const bool carries = !std::ranges::all_of(Effects(loop).outputs(), &Variable::isArray);
+      const bool pays = kernel.grid.size() == 1 || carries;
+      return (pays ? withReadsAhead(loop, context, state) : std::nullopt).value_or(Block{loop});
     });
   });
 }

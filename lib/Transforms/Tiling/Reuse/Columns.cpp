@@ -34,11 +34,24 @@ const For *columnLoopIn(const Map &map) {
   return nullptr;
 }
 
+/// The same axes, but last comes one whose rows all weigh the same matrix. Tiles lie along that.
+Grid withSharingAxisLast(Grid rows, const For &columns) {
+  const std::vector<Access> accesses = accessesOf(columns.body);
+  std::ranges::stable_partition(rows, [&](const Axis &axis) {
+    return std::ranges::none_of(accesses, [&](const Access &access) {
+      return access.array()->kind == Variable::Kind::Memory &&
+             mentions(access.element, columns.counter) && !mentions(access.element, axis.counter);
+    });
+  });
+  return rows;
+}
+
 class Splitter {
 public:
   Splitter(const Map &map, const For &model, const Nest &context, Parallelism &parallelism)
-      : rows_(map), column_(model), context_(context), parallelism_(parallelism),
-        region_(parallelism.region), results_(Effects(model).outputs()) {
+      : rows_(map), storedRows_(withSharingAxisLast(map.grid, model)), column_(model),
+        context_(context), parallelism_(parallelism), region_(parallelism.region),
+        results_(Effects(model).outputs()) {
     column_.counter =
         region_.addScalar(model.counter->name, model.counter->type, Variable::Kind::Counter);
   }
@@ -217,8 +230,10 @@ private:
   Expr save(const Expr &value, Grid around, Block &saves) {
     const Nest nest = inside({}, around);
     // If one thread must run a row's loop, neighbouring threads have neighbouring rows.
-    if (around.size() > rows_.grid.size() && isInOrder_)
-      std::rotate(around.begin(), around.begin() + std::ssize(rows_.grid), around.end());
+    if (around.size() > rows_.grid.size() && isInOrder_) {
+      around.erase(around.begin(), around.begin() + std::ssize(rows_.grid));
+      around.insert(around.end(), storedRows_.begin(), storedRows_.end());
+    }
     std::vector<Span> spans;
     std::vector<Expr> subscripts;
     Grid box;
@@ -259,6 +274,7 @@ private:
 
   Map rows_;
   const Variables declared_ = Effects(rows_.body).declared;
+  const Grid storedRows_;
   Axis column_;
   const Nest &context_;
   Parallelism &parallelism_;
