@@ -132,6 +132,14 @@ std::optional<Block> inRegisters(Block code, bool holdsInputs, const Location &l
   return waits - waitsIn(result) < leastWaitsSaved ? std::nullopt : std::optional(result);
 }
 
+/// The compiler can then tell its elements apart by itself.
+bool hasOneRow(const Map &kernel) {
+  Variables arrays;
+  for (const Access &access : accessesOf(kernel.body))
+    if (isInDeviceMemory(access.array())) arrays.insert(access.array());
+  return arrays.size() == 1 && (*arrays.begin())->strides.size() == 1;
+}
+
 } // namespace
 
 void holdSteps(Region &region) {
@@ -154,7 +162,8 @@ void storeLast(Region &region) {
   Block before = region.body;
   bool hasChanged = false;
   edit<Map>(region.body, [&](Map &kernel) {
-    if (loopDepth(kernel.body) > 0 || contains<For>(kernel, &For::unroll)) return;
+    if (loopDepth(kernel.body) > 0 || contains<For>(kernel, &For::unroll) || hasOneRow(kernel))
+      return;
     auto body = inRegisters(kernel.body, false, kernel.location, region);
     if (body) kernel.body = std::move(*body), hasChanged = true;
   });
