@@ -377,6 +377,8 @@ private:
 
   // Parallel/OwnVariables.cpp
   bool restsOnAgreement(const ir::For &loop, const ir::Effects &effects);
+  void checkUncarried(const ir::Variables &copies, const ir::Block &body,
+                      const clang::VarDecl *counter, bool isCollapsed);
   bool isIndexedByIteration(const Place &copy, const ir::Block &body,
                             const clang::VarDecl *counter);
 

@@ -57,8 +57,21 @@ private:
   bool splitsIntoParallel() {
     const Block parts = distributeFully(whole_, context_, parallelism_.solver);
     return parts.size() > 1 && std::ranges::all_of(parts, [&](const Stmt &part) {
-             return loopDepth({part}) < 2 || hasParallelLoop(part, context_);
+             return loopDepth({part}) < 2 || isParallelThroughout(part, context_);
            });
+  }
+
+  /// Each of its innermost loops is parallel, or stands in one that is.
+  bool isParallelThroughout(const Stmt &statement, const Nest &around) {
+    if (loopDepth({statement}) == 0 ||
+        (statement.is<For>() && parallelism_.of(statement.to<For>(), around)))
+      return true;
+    if (statement.is<For>() && loopDepth({statement}) == 1) return false;
+    return std::ranges::all_of(statement.blocks(), [&](const Block &block) {
+      return std::ranges::all_of(block, [&](const Stmt &inner) {
+        return isParallelThroughout(inner, inside(around, statement, &block));
+      });
+    });
   }
 
   /// Only the innermost loop may have other statements than declarations beside it.

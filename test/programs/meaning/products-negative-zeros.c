@@ -136,8 +136,16 @@ static void complexes(int n) {
   show("complex", z, 2 * N * N);
 }
 
+// Terms that cancel give +0, whatever the sign of alpha.
+static void cancelled(int n, double alpha) {
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j < N; j++) a[i][j] = j % 2 ? 1 : -1, b[i][j] = 1;
+  scaled(n, alpha, 1);
+}
+
 int main(void) {
   for (double alpha = -1; alpha < 2; alpha += 2) {
+    CHECK(cancelled, N, alpha);
     CHECK(scaled, N, alpha, 1);
     CHECK(scaled, N, alpha, -2);
     CHECK(scaled, N, alpha, 0);

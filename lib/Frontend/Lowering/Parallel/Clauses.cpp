@@ -289,6 +289,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
                                               collapsed_ > 0 ? scratch : surroundings_.scratch);
   std::vector<std::pair<std::string, Place>> copies;
   std::vector<Place> reused;
+  ir::Variables copied;
   lowered.body = nested([&] {
     for (const Listed &named : privates.empty() ? privates : outerVariablesOf(loop)) {
       const std::string lesson = "shared " + keyOf(named.declaration) + keyOf(&loop);
@@ -308,6 +309,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
           llvm::is_contained(request_.shared->reused, named))
         reused.push_back(copy);
     }
+    copied = ir::Effects(*memory_.block).declared;
     stepLinears(annotation, linears);
     body();
   });
@@ -322,6 +324,7 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
         llvm::none_of(copy.object->numbers, isWritten))
       memory_.learn(lesson);
   }
+  checkUncarried(copied, lowered.body, counter, collapsed > 0);
   if (llvm::any_of(reused, [&](const Place &copy) {
         return isIndexedByIteration(copy, lowered.body, counter);
       }))

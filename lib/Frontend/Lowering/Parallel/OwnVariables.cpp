@@ -3,6 +3,7 @@
 #include "Analysis/Liveness.h"
 #include "Analysis/Updates.h"
 #include "Frontend/Lowering/Lowering.h"
+#include "Frontend/Lowering/Parallel/CarriedPrivates.h"
 
 namespace looplift::frontend {
 
@@ -108,6 +109,22 @@ bool Lowering::isIndexedByIteration(const Place &copy, const ir::Block &body,
                llvm::any_of(part->operands, isDerived);
     });
   return found;
+}
+
+/// Each iteration gets a fresh copy of a private variable, where the host has one for each thread.
+void Lowering::checkUncarried(const ir::Variables &copies, const ir::Block &body,
+                              const VarDecl *counter, bool isCollapsed) {
+  if (copies.empty()) return;
+  ir::Variables counters;
+  for (ir::Variable *scalar : analysis::exposedReads(body))
+    if ((counter && scalar->name == counter->getName()) ||
+        (isCollapsed && scalar->kind == ir::Variable::Kind::Counter))
+      counters.insert(scalar);
+  if (const ir::Variable *carried = carriedPrivate(body, copies, counters))
+    memory_.refuse("shared-by-threads",
+                   "an iteration may read what an earlier one left in the private '" +
+                       carried->name + "'",
+                   "set it in every iteration");
 }
 
 } // namespace looplift::frontend

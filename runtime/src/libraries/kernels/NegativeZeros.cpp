@@ -1,5 +1,6 @@
 // Built for both devices, like a generated file. If all of an output's terms are zeros, then so are
-// two of the first three factors in its row or in its column. Other lines are never read.
+// two of the first three factors in its row or in its column. Other lines are read only under a
+// negative alpha, which turns a sum that cancels into -0.
 #include "libraries/kernels/NegativeZeros.h"
 
 #include "looplift/kernels.hpp"
@@ -99,7 +100,8 @@ template <class In, class Out> struct Find {
     const Stretch<In, Out> own(additions, number);
     const Addition &addition = additions.single;
     unsigned long mask = 0;
-    const long length = own.startsWithZeros() ? own.length : 0;
+    const bool isRead = own.product.alpha.real < 0 ? own.isRow : own.startsWithZeros();
+    const long length = isRead ? own.length : 0;
     for (long step = 0; step < length; ++step) {
       const long row = own.row(step);
       const long column = own.column(step);

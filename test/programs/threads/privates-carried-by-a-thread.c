@@ -1,0 +1,101 @@
+// A private variable belongs to a thread, so an iteration that knows that it is not the first may
+// read what an earlier one left. The near misses set all that they read, and become kernels.
+// flags: -fopenmp
+#include <stdio.h>
+#include <stdlib.h>
+enum { N = 256, M = 40 };
+static double a[N * M], c[N * M];
+
+static void show(void) {
+  double sum = 0;
+  for (int i = 0; i < N * M; i++) sum += c[i] * (i % 29 + 1);
+  printf("%.0f\n", sum);
+}
+
+static void runningSum(void) {
+#pragma omp parallel num_threads(4)
+  {
+    double sum;
+#pragma omp for schedule(static)
+    for (int i = 0; i < N; i++) {
+      if (i % 64 == 0) sum = 0;
+      sum += a[i];
+      c[i] = sum;
+    }
+  }
+}
+
+static void previous(void) {
+  double last;
+#pragma omp parallel for schedule(static) num_threads(4) private(last)
+  for (int i = 0; i < N; i++) {
+    c[i] = i % 64 ? a[i] - last : 0;
+    last = a[i];
+  }
+}
+
+static void rolling(void) {
+#pragma omp parallel num_threads(4)
+  {
+    double *rows = malloc(sizeof(double) * 2 * M);
+#pragma omp for schedule(static)
+    for (int i = 0; i < N; i++) {
+      const int now = i & 1;
+      for (int j = 0; j < M; j++) rows[now * M + j] = a[i * M + j];
+      for (int j = 0; j < M; j++)
+        c[i * M + j] = rows[now * M + j] - (i % 64 ? rows[(1 - now) * M + j] : 0);
+    }
+    free(rows);
+  }
+}
+
+static int filledOnce(void) {
+  int done = 0;
+#pragma omp parallel
+  {
+    double onStack[M];
+#pragma omp for reduction(+ : done)
+    for (int i = 0; i < N; i++) {
+      if (done++ == 0)
+        for (int j = 0; j < M; j++) onStack[j] = j + 1;
+      for (int j = 0; j < M; j++) c[i * M + j] = onStack[M - 1 - j];
+    }
+  }
+#pragma omp parallel
+  {
+    double *onHeap = malloc(sizeof(double) * M);
+#pragma omp for reduction(+ : done)
+    for (int i = 0; i < N; i++) {
+      if (done++ == 0)
+        for (int j = 0; j < M; j++) onHeap[j] = j + 2;
+      for (int j = 0; j < M; j++) c[i * M + j] += onHeap[M - 1 - j];
+    }
+    free(onHeap);
+  }
+  return done;
+}
+
+static void nearMisses(void) {
+  double left, weight, near[4];
+  int count;
+#pragma omp parallel for private(left, weight, near, count)
+  for (int i = 0; i < N; i++) {
+    if (i > 0) left = a[i - 1];
+    if (i % 2 == 0) weight = 2;
+    if (i % 2 == 1) weight = 3;
+    count = 0;
+    for (int j = 0; j < 4; j++)
+      if (j != i) near[count++] = a[j];
+    c[i] = i > 0 && a[i] > 2 ? left * weight : weight;
+    for (int k = 0; k < count; k++) c[i] += near[k];
+  }
+}
+
+int main(void) {
+  for (int i = 0; i < N * M; i++) a[i] = i % 11 + i / M;
+  runningSum(), show();
+  previous(), show();
+  rolling(), show();
+  printf("%d\n", filledOnce()), show();
+  nearMisses(), show();
+}
