@@ -28,7 +28,8 @@ def steady_bytes(command: list[str | Path]) -> float:
 def compare(translated: Path, peer: Path, library: str, small: bool) -> None:
     arguments = [library, str(SMALL_SIDE if small else SIDES[library])]
     steps = "10" if small else "400"
-    output, counters = run_translated([translated, *arguments, steps], "always" if small else "auto")
+    offload = "always" if small else "auto"
+    output, counters = run_translated([translated, *arguments, steps], offload)
     time, *state = map(float, output.split())
     peer_time, *expected = map(float, run("the peer", [peer, *arguments, steps]).split())
     bound = TOLERANCE * max(map(abs, expected))
