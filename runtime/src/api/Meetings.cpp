@@ -30,15 +30,19 @@ namespace {
 /// A meeting costs the threads time and their lead, so they skip those that are likely to fail.
 class Attempts {
 public:
-  int nextPlan() {
+  /// Threads that come from a barrier all propose a plan at once. Only the one that stands counts.
+  void propose(std::atomic<int> &plan) {
     // Even a plan costs a short loop too much, so one that has run often since it was last weighed
     // makes its next runs without.
     constexpr int unplannedRuns = 31;
     const bool waitsForThreads = toSkip_ > 0;
+    const bool staysOnHost = guardsLifted_ == pages::generation() && secondsNow() < hostUntil_;
+    int next = waitsForThreads || staysOnHost ? Meeting::Skip : Meeting::Meet;
+    if (staysOnHost && skipped_ >= unplannedRuns) next += unplannedRuns;
+    if (int open = Meeting::Open; !plan.compare_exchange_strong(open, next)) return;
     if (waitsForThreads) --toSkip_;
-    if (guardsLifted_ != pages::generation() || secondsNow() >= hostUntil_)
-      return waitsForThreads ? Meeting::Skip : Meeting::Meet;
-    return Meeting::Skip + (++skipped_ > unplannedRuns ? unplannedRuns : 0);
+    if (staysOnHost) ++skipped_;
+    if (next != Meeting::Meet) ++counters.hostFallbacks;
   }
   void countUnplanned() { ++skipped_; }
   long takeSkipped() { return skipped_ == 0 ? 0 : skipped_.exchange(0); }
@@ -150,10 +154,7 @@ int looplift_join(void **meeting, int loop, int mayNotMeet) {
   GOMP_loop_start(0, 1, 1, staticSchedule, 0, nullptr, nullptr, nullptr, &memory);
   visit.isLent = true;
   std::atomic<int> &plan = static_cast<Meeting *>(memory)->plan;
-  if (int open = Meeting::Open; plan == open) {
-    const int next = visit.loop->nextPlan();
-    if (plan.compare_exchange_strong(open, next) && next != Meeting::Meet) ++counters.hostFallbacks;
-  }
+  if (plan == Meeting::Open) visit.loop->propose(plan);
   if (team && !mayCancel && plan > Meeting::Skip) {
     team->skipped.set(entry);
     team->runsLeft += plan - Meeting::Skip;

@@ -1,5 +1,6 @@
 // A private variable belongs to a thread, so an iteration that knows that it is not the first may
 // read what an earlier one left. The near misses set all that they read, and become kernels.
+// expect: device
 // flags: -fopenmp
 #include <stdio.h>
 #include <stdlib.h>
