@@ -150,6 +150,7 @@ struct Variable {
   std::vector<Expr> values;
 
   bool isArray() const { return !strides.empty(); }
+  bool isInDeviceMemory() const { return kind == Kind::Memory || kind == Kind::Scratch; }
 };
 
 struct ById {

@@ -21,10 +21,8 @@ std::optional<Run> runOf(const Stmt &statement) {
   const Variable *array = memory->variable;
   run.held = held->variable;
   if (run.held->kind != Variable::Kind::Private || held->operands.size() != 1 ||
-      !held[0].is(loop->counter) ||
-      (array->kind != Variable::Kind::Memory && array->kind != Variable::Kind::Scratch) ||
-      loop->first.constant() != 0 || loop->end != run.held->count ||
-      loop->end.constant() != loop->unroll)
+      !held[0].is(loop->counter) || !array->isInDeviceMemory() || loop->first.constant() != 0 ||
+      loop->end != run.held->count || loop->end.constant() != loop->unroll)
     return std::nullopt;
 
   Polynomial address = Polynomial(flatIndex(memory)) * Polynomial(array->type.bytes);

@@ -23,7 +23,7 @@ int waitsIn(const Block &block) {
   int waits = 0;
   bool followsStore = false;
   for (const Access &access : accessesOf(block))
-    if (isInDeviceMemory(access.array()) && std::exchange(followsStore, access.writes))
+    if (access.array()->isInDeviceMemory() && std::exchange(followsStore, access.writes))
       waits += access.writes ? 0 : 1;
   return waits;
 }
@@ -41,7 +41,7 @@ Variables holdableArrays(const std::vector<Access> &accesses, const Effects &eff
   Variables others;
   for (const Access &access : accesses) {
     elements[access.array()].insert(access.element);
-    if (!isInDeviceMemory(access.array()) || access.element->type.isHalf() ||
+    if (!access.array()->isInDeviceMemory() || access.element->type.isHalf() ||
         !std::ranges::all_of(access.element->operands, isInvariant))
       others.insert(access.array());
   }
@@ -136,7 +136,7 @@ std::optional<Block> inRegisters(Block code, bool holdsInputs, const Location &l
 bool hasOneRow(const Map &kernel) {
   Variables arrays;
   for (const Access &access : accessesOf(kernel.body))
-    if (isInDeviceMemory(access.array())) arrays.insert(access.array());
+    if (access.array()->isInDeviceMemory()) arrays.insert(access.array());
   return arrays.size() == 1 && (*arrays.begin())->strides.size() == 1;
 }
 

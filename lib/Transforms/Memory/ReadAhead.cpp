@@ -24,7 +24,7 @@ std::set<Expr> earlyReads(const For &loop, const Nest &context, Solver &solver) 
   std::set<Expr> elements;
   std::set<Expr> overwritten;
   for (const Access &read : accesses) {
-    if (read.writes || !isInDeviceMemory(read.array())) continue;
+    if (read.writes || !read.array()->isInDeviceMemory()) continue;
     const auto feeds = [&](const Access &write) {
       return write.writes && write.array() == read.array() &&
              (dependences.mayOverlap(write, read, Order::Earlier) ||
@@ -52,7 +52,7 @@ std::optional<Block> withReadsAhead(const For &loop, const Nest &context, PassSt
   constexpr std::size_t mostElements = 4;
   const Effects effects(loop);
   const auto isLeaf = !contains<Repetition>(loop.body) && !contains(loop.body, isAtomic);
-  const bool stores = std::ranges::any_of(effects.written, isInDeviceMemory);
+  const bool stores = std::ranges::any_of(effects.written, &Variable::isInDeviceMemory);
   if (!isLeaf || !stores || isShort(loop) || effects.escapes() ||
       !std::ranges::all_of(loop.operands(), isInvariant))
     return std::nullopt;

@@ -97,8 +97,7 @@ public:
     std::map<Variable *, std::vector<Group>, ById> groups;
     for (std::size_t position = 0; position < block.size(); ++position)
       for (const Access &access : accessesOf(block[position])) {
-        const Variable::Kind kind = access.array()->kind;
-        if (kind != Variable::Kind::Memory && kind != Variable::Kind::Scratch) continue;
+        if (!access.array()->isInDeviceMemory()) continue;
         accesses[access.array()].push_back(access);
         add(access, position, groups[access.array()]);
       }

@@ -78,12 +78,10 @@ private:
   /// is a byte.
   Expr wordOf(const Expr &value, const Expr &first) const {
     if (value.is(Op::Element)) {
-      const Variable::Kind kind = value->variable->kind;
       const bool isInRow = value->field ? effects_.leavesAlone(placeOf(value)) : true;
       const Polynomial place(value->field ? value->operands.back() : placeOf(value));
       if (value->type.bytes != 1 || !value->type.isInteger() || !isInRow ||
-          place.coefficientOf(loop_.counter) != 1 ||
-          (kind != Variable::Kind::Memory && kind != Variable::Kind::Scratch) ||
+          place.coefficientOf(loop_.counter) != 1 || !value->variable->isInDeviceMemory() ||
           !effects_.leavesAlone((place - Polynomial(use(loop_.counter))).expr()))
         return {};
       std::vector<Expr> bytes;

@@ -47,7 +47,7 @@ public:
       call->function = "needHost";
       call->arguments = {integer(call->location.line, intType)};
     }
-    readAhead(terms);
+    declareTerms(terms);
     body_.insert(body_.begin(), start.begin(), start.end());
     append(body_, std::move(end));
     region_.overlapMatters |= !updates_.empty();
@@ -56,7 +56,7 @@ public:
 
 private:
   /// With its term in a local, an update can be one of the card's own atomic operations.
-  void readAhead(const std::map<const Stmt *, Declare> &terms) {
+  void declareTerms(const std::map<const Stmt *, Declare> &terms) {
     rebuild(body_, [&](AnyStmt &statement, Block &result) {
       if (const auto found = terms.find(&*statement); found != terms.end()) {
         const Declare &term = found->second;

@@ -6,10 +6,6 @@
 
 namespace looplift::transforms {
 
-inline bool isInDeviceMemory(const ir::Variable *array) {
-  return array->kind == ir::Variable::Kind::Memory || array->kind == ir::Variable::Kind::Scratch;
-}
-
 struct Promotion {
   /// The names end in `suffix`.
   static Promotion toRegister(ir::Expr element, const std::string &suffix, ir::Region &region);

@@ -19,10 +19,11 @@ bool isOf(const Expr &expr, const Variables &variables) {
 
 class Search {
 public:
-  Search(const Block &body, const Variables &privates, Variables counters)
-      : privates_(privates), positions_(std::move(counters)), effects_(body) {
+  Search(const Block &body, const Variables &privates, const VariableTest &isCounter)
+      : privates_(privates), effects_(body) {
     for (Variable *scalar : exposedReads(body))
-      if (!scalar->isArray() && effects_.written.contains(scalar)) positions_.insert(scalar);
+      if (isCounter(*scalar) || (!scalar->isArray() && effects_.written.contains(scalar)))
+        positions_.insert(scalar);
     follow(body, {});
   }
 
@@ -75,7 +76,6 @@ private:
   void follow(const Expr &expr, const Guards &guards) {
     if (!expr) return;
     if (isOf(expr, privates_) && seemsUnset(expr, guards)) found = expr->variable;
-
     for (std::size_t at = 0; at < expr->operands.size(); ++at)
       follow(expr[at], expr.chooses() && at > 0 ? with(guards, expr[0], at == 1 && !expr.is(Op::Or))
                                                 : guards);
@@ -115,8 +115,9 @@ private:
 
 } // namespace
 
-const Variable *carriedPrivate(const Block &body, const Variables &privates, Variables counters) {
-  return Search(body, privates, std::move(counters)).found;
+const Variable *carriedPrivate(const Block &body, const Variables &privates,
+                               const VariableTest &isCounter) {
+  return Search(body, privates, isCounter).found;
 }
 
 } // namespace looplift::frontend

@@ -115,12 +115,11 @@ bool Lowering::isIndexedByIteration(const Place &copy, const ir::Block &body,
 void Lowering::checkUncarried(const ir::Variables &copies, const ir::Block &body,
                               const VarDecl *counter, bool isCollapsed) {
   if (copies.empty()) return;
-  ir::Variables counters;
-  for (ir::Variable *scalar : analysis::exposedReads(body))
-    if ((counter && scalar->name == counter->getName()) ||
-        (isCollapsed && scalar->kind == ir::Variable::Kind::Counter))
-      counters.insert(scalar);
-  if (const ir::Variable *carried = carriedPrivate(body, copies, counters))
+  const auto isCounter = [&](const ir::Variable &scalar) {
+    return (counter && scalar.name == counter->getName()) ||
+           (isCollapsed && scalar.kind == ir::Variable::Kind::Counter);
+  };
+  if (const ir::Variable *carried = carriedPrivate(body, copies, isCounter))
     memory_.refuse("shared-by-threads",
                    "an iteration may read what an earlier one left in the private '" +
                        carried->name + "'",
