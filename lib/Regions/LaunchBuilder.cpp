@@ -308,6 +308,7 @@ void LaunchBuilder::addLaunch(const Request &request, Launch launch) {
                               return local.variable->isArray() && !local.variable->count.constant();
                             });
   transforms::runPasses(state, options_.printAfter);
+  if (options_.injectsFault) throw std::logic_error("one that was injected");
   checkLaunches(lowered, wantsFewLaunches_);
   const bool mayTurnBack =
       lowered.mayPrint || needsScratch || request.raggedRows || region.hasRowTables();

@@ -20,6 +20,7 @@ struct LiftOptions {
   bool strictAliasing = true;
   /// A pass after which the IR is printed to standard output, or empty.
   std::string printAfter;
+  bool injectsFault = false;
   /// Floating-point sums and products keep the program's order.
   bool keepsOrder = false;
   /// Trusted loops become general regions if they can.

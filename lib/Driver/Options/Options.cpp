@@ -52,8 +52,9 @@ void addTranslationOptions(CLI::App &app, const std::string &prefix, Translation
                "Leave host loops, fills and copies as they are; page faults fetch their data");
   app.add_flag(prefix + "as-written", options.asWritten,
                "Run the bodies of parallel loops as they stand, without analysing them");
-  // Tests use it to see the drivers' remarks without building.
+  // Tests use these to see the drivers' remarks without building, and what follows a fault.
   app.add_flag(prefix + "links-later", options.linksLater)->group("");
+  app.add_flag(prefix + "inject-fault", options.injectsFault)->group("");
   app.add_option(prefix + "print-after", options.printAfter, "Print the IR after this pass")
       ->check(CLI::IsMember(transforms::passNames()) | CLI::IsMember({"all"}));
   app.add_option(prefix + "host-compiler", options.hostCompiler,

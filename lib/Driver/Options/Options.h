@@ -15,6 +15,7 @@ struct TranslationOptions {
   bool asWritten = false;
   /// The drivers finish kernels when they link.
   bool linksLater = false;
+  bool injectsFault = false;
   std::string printAfter;
   /// Empty for the default of the source's language.
   std::string hostCompiler;

@@ -193,6 +193,7 @@ Translation translate(const Path &source, const Dialect &dialect,
                   .unsupportedFlag = dialect.unsupportedFlag,
                   .strictAliasing = dialect.strictAliasing,
                   .printAfter = options.printAfter,
+                  .injectsFault = options.injectsFault,
                   .keepsOrder = options.exactArithmetic,
                   .prefersGeneral = options.asWritten,
                   .linksLater = options.linksLater};

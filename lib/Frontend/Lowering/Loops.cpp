@@ -269,7 +269,7 @@ void Lowering::lowerCounted(const ForStmt &loop, const Annotation &annotation, C
   ir::For lowered;
   scope(frame().jumps.breaks, "done", [&] {
     const auto names = frame().variables;
-    lowered = iterate(loop, annotation, &declaration, [&] {
+    lowered = iterate(loop, annotation, &declaration, seen, [&] {
       const bool isCopied =
           !start.number || (isParallel && memory_.learnt("addressed " + keyOf(&loop)));
       const Place own = isCopied ? addLocal(name, &loop, declaration.getType(), true)
@@ -393,7 +393,7 @@ void Lowering::lowerRangeFor(const CXXForRangeStmt &loop, const Annotation &anno
   collapsed_ = collapsed;
   at(loop.getBeginLoc());
   scope(frame().jumps.breaks, "done", [&] {
-    ir::For lowered = iterate(loop, annotation, nullptr, [&] {
+    ir::For lowered = iterate(loop, annotation, nullptr, counter, [&] {
       const Place iterator = frame().variables[&begin] =
           addLocal("item", &loop, begin.getType(), true);
       memory_.storePointer(iterator, advance(first, ir::use(counter), item));

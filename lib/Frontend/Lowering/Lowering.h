@@ -152,6 +152,7 @@ private:
     bool inAccParallel = false;
     bool inAccSerial = false;
     bool usesSections = false;
+    bool hasChunks = false;
     /// Those of blocks, which hold for the loops inside.
     std::vector<Annotation::Reduction> reductions;
     ListedVariables scratch;
@@ -368,7 +369,7 @@ private:
   bool mayBeReadOutside(const Listed &variable) const;
   void stepLinears(const Annotation &annotation, const std::vector<Place> &values);
   ir::For iterate(const clang::Stmt &loop, const Annotation &annotation,
-                  const clang::VarDecl *counter, const Action &body);
+                  const clang::VarDecl *counter, ir::Variable *seen, const Action &body);
   std::vector<ir::Reduction> reductionsOf(const clang::Stmt &loop, const Annotation &annotation);
 
   // Parallel/WholeTeams.cpp
@@ -377,10 +378,8 @@ private:
 
   // Parallel/OwnVariables.cpp
   bool restsOnAgreement(const ir::For &loop, const ir::Effects &effects);
-  void checkUncarried(const ir::Variables &copies, const ir::Block &body,
-                      const clang::VarDecl *counter, bool isCollapsed);
-  bool isIndexedByIteration(const Place &copy, const ir::Block &body,
-                            const clang::VarDecl *counter);
+  bool isIndexedByIteration(const Place &copy, const ir::Block &body);
+  void guardPrivates(const ir::Variables &copies, ir::Block &body, bool hasChunks);
 
   // Parallel/Threads.cpp
   [[noreturn]] void needThreads(const std::string &message) const;
@@ -476,6 +475,8 @@ private:
   int collapsed_ = 0;
   std::vector<ir::Reduction> collapsedReductions_;
   ListedVariables collapsedPrivates_;
+  /// Of the current loop, and of those that are collapsed with it.
+  ir::Variables sharedCounters_;
   bool privatesBind_ = false;
   Surroundings surroundings_;
   /// A condition stands between the innermost loop and the code in hand.

@@ -95,6 +95,7 @@ void checkGuardsFirst(Region &region) {
 
   region.body.push_back(branch(use(bailout), {Bailout{cause}}, {}, cause));
   append(region.body, std::move(rest));
+  localise(region);
 }
 
 } // namespace looplift::transforms

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 enum { N = 256, M = 40 };
 static double a[N * M], c[N * M];
+static int starts[N];
 
 static void show(void) {
   double sum = 0;
@@ -76,6 +77,33 @@ static int filledOnce(void) {
   return done;
 }
 
+static void resetByData(void) {
+  double sum, base, window[3];
+#pragma omp parallel for num_threads(4) private(sum)
+  for (int i = 0; i < N; i++) {
+    if (starts[i])
+      sum = a[i];
+    else
+      sum += a[i];
+    c[i] = sum;
+  }
+#pragma omp parallel for schedule(static) num_threads(4) private(window)
+  for (int i = 0; i < N; i++) {
+    if (starts[i])
+      for (int j = 0; j < 3; j++) window[j] = 0;
+    window[2] = a[i];
+    for (int j = 0; j < 3; j++) c[N + i] += window[j];
+    for (int j = 0; j < 2; j++) window[j] = window[j + 1];
+  }
+  // The search finds nothing in most iterations, and always something in a chunk's first.
+#pragma omp parallel for schedule(dynamic, 32) private(base)
+  for (int i = 0; i < N; i++) {
+    for (int j = 0; j < M; j++)
+      if (starts[i] && a[i * M + j] > 3) base = a[i * M + j];
+    c[2 * N + i] = base;
+  }
+}
+
 static void nearMisses(void) {
   double left, weight, near[4];
   int count;
@@ -98,5 +126,7 @@ int main(void) {
   previous(), show();
   rolling(), show();
   printf("%d\n", filledOnce()), show();
+  for (int i = 0; i < N; i++) starts[i] = i % 32 == 0 || i % 7 == 0;
+  resetByData(), show();
   nearMisses(), show();
 }

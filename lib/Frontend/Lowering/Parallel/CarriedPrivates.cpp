@@ -1,123 +1,272 @@
 #include "Frontend/Lowering/Parallel/CarriedPrivates.h"
 
 #include "Analysis/Liveness.h"
-#include "Analysis/Polynomial.h"
+#include "Analysis/Updates.h"
+
+#include <utility>
 
 namespace looplift::frontend {
 
 using namespace ir;
-using namespace analysis;
 
 namespace {
 
-/// Conditions that hold at a point, or fail there.
-using Guards = std::set<std::pair<Expr, bool>>;
+bool readsAny(const Stmt &statement, const Variables &variables) {
+  return std::ranges::any_of(statement.operands(),
+                             [&](const Expr &operand) { return mentionsAny(operand, variables); });
+}
 
-bool isOf(const Expr &expr, const Variables &variables) {
-  return expr->variable && variables.contains(expr->variable);
+Variable *targetOf(const Stmt &statement) {
+  if (const auto *local = statement.as<Declare>()) return local->variable;
+  if (const auto *call = statement.as<Call>()) return call->result;
+  return statement.place() ? (*statement.place())->variable : nullptr;
+}
+
+/// Adds all whose values may differ between iterations, since those of the variables do.
+void addVarying(Variables &varying, const Block &block, bool isChosen) {
+  for (const Stmt &statement : block) {
+    const bool varies = readsAny(statement, varying);
+    if (Variable *target = targetOf(statement);
+        target && (varies || statement.is<Call>() || (isChosen && !statement.is<Declare>())))
+      varying.insert(target);
+    if (const auto *loop = statement.as<For>(); loop && mentionsAny(loop->first, varying))
+      varying.insert(loop->counter);
+    if (const auto *jump = statement.as<Break>(); jump && isChosen) varying.insert(jump->label);
+    const auto *scope = statement.as<Scope>();
+    for (const Block &inner : statement.blocks())
+      addVarying(varying, inner, isChosen || varies || (scope && varying.contains(scope->label)));
+  }
+}
+
+/// The outcome of a test, after so many writes to what it reads.
+struct Outcome {
+  Expr test;
+  long writes = 0;
+  bool holds = true;
+  auto operator<=>(const Outcome &) const = default;
+};
+
+struct Path {
+  std::set<Outcome> outcomes;
+  /// Other iterations may have set the place by now.
+  bool skipsWrite = false;
+  auto operator<=>(const Path &) const = default;
+};
+using Paths = std::set<Path>;
+/// For each scalar or element that is read, the paths on which it is not yet set. None is empty.
+using Unset = std::map<Expr, Paths>;
+
+void merge(Unset &all, Unset more) {
+  constexpr std::size_t mostPaths = 16;
+  for (auto &[place, paths] : more) {
+    all[place].merge(paths);
+    if (all[place].size() > mostPaths) all[place] = {{.skipsWrite = true}};
+  }
 }
 
 class Search {
 public:
-  Search(const Block &body, const Variables &privates, const VariableTest &isCounter)
-      : privates_(privates), effects_(body) {
-    for (Variable *scalar : exposedReads(body))
-      if (isCounter(*scalar) || (!scalar->isArray() && effects_.written.contains(scalar)))
-        positions_.insert(scalar);
-    follow(body, {});
+  Search(const Block &body, const Variables &privates, Variables counters, bool hasChunks)
+      : knowsOrder_(hasChunks) {
+    const Effects effects(body);
+    for (Variable *scalar : analysis::exposedReads(body))
+      if (effects.written.contains(scalar) && !analysis::commonUpdate(body, scalar))
+        counters.insert(scalar), knowsOrder_ = true;
+    varying_ = derived_ = derivedFrom(counters, body);
+    varying_.merge(effects.outputs());
+    for (std::size_t known = 0; std::exchange(known, varying_.size()) != varying_.size();)
+      addVarying(varying_, body, false);
+
+    Unset unset;
+    Variables addressed;
+    for (const Stmt &statement : body)
+      visitExprs(statement, [&](const Expr &part) {
+        if (!part->variable || !privates.contains(part->variable)) return;
+        if (part.is(Op::Address)) addressed.insert(part->variable);
+        if (effects.written.contains(part->variable)) unset[part] = {{}};
+      });
+    std::erase_if(unset,
+                  [&](const auto &each) { return addressed.contains(each.first->variable); });
+    follow(body, unset);
   }
 
-  const Variable *found = nullptr;
+  std::vector<DoubtfulRead> found;
 
 private:
-  struct Write {
-    Expr place;
-    Guards guards;
-  };
-
-  bool mentionsPosition(const Expr &expr) const {
-    return contains(expr, [&](const Expr &part) { return isOf(part, positions_); });
+  Unset where(const Unset &unset, const Expr &test, bool holds) {
+    static const std::map<Op, Op> opposites = {
+        {Op::NotEqual, Op::Equal}, {Op::GreaterEqual, Op::Less}, {Op::LessEqual, Op::Greater}};
+    if (test.is(Op::Not)) return where(unset, test[0], !holds);
+    if (const auto opposite = opposites.find(test->op); opposite != opposites.end())
+      return where(unset, binary(opposite->second, test[0], test[1]), !holds);
+    if (test.is(Op::And) || test.is(Op::Or)) {
+      Unset both = where(where(unset, test[0], test.is(Op::And)), test[1], holds);
+      if (holds == test.is(Op::Or)) merge(both, where(unset, test[0], holds));
+      return both;
+    }
+    long writes = 0;
+    visit(test, [&](const Expr &part) { writes += writes_[part->variable]; });
+    Unset left;
+    for (const auto &[place, paths] : unset)
+      for (Path path : paths)
+        if (!path.outcomes.contains({test, writes, !holds})) {
+          path.outcomes.insert({test, writes, holds});
+          left[place].insert(std::move(path));
+        }
+    return left;
   }
 
-  /// It is the same throughout an iteration, and tells where in the loop that is.
-  bool isPosition(const Expr &expr) const {
-    return expr && mentionsPosition(expr) && !contains(expr, [&](const Expr &part) {
-             return part.is(Op::Element) || (isOf(part, effects_.declared) &&
-                                             !isOf(part, positions_) && !isOf(part, constants_));
+  /// A path that all iterations take is that of a thread's first too, which has nothing to read.
+  bool isOfSomeIterations(const Path &path) const {
+    return path.skipsWrite || std::ranges::any_of(path.outcomes, [&](const Outcome &each) {
+             return mentionsAny(each.test, varying_);
            });
   }
 
-  Guards with(Guards guards, const Expr &condition, bool holds) const {
-    if (condition.is(holds ? Op::And : Op::Or))
-      guards = with(with(guards, condition[0], holds), condition[1], holds);
-    else if (isPosition(condition))
-      guards.emplace(condition, holds);
-    return guards;
+  void read(const Stmt &statement, const Expr &expr, const Expr &condition, const Unset &unset) {
+    if (unset.empty()) return;
+    for (std::size_t at = 0; at < expr->operands.size(); ++at) {
+      if (at == 0 || !expr.chooses()) {
+        read(statement, expr[at], condition, unset);
+        continue;
+      }
+      const bool holds = at == 1 && !expr.is(Op::Or);
+      read(statement, expr[at],
+           binary(Op::And, condition, holds ? expr[0] : unary(Op::Not, expr[0])),
+           where(unset, expr[0], holds));
+    }
+    if (const auto paths = expr->variable ? unset.find(expr) : unset.end();
+        paths != unset.end() &&
+        std::ranges::any_of(paths->second, [&](auto &path) { return isOfSomeIterations(path); }))
+      found.push_back({&statement, expr, condition});
   }
 
-  /// As the halves of a rolling buffer are, which trade places by the counter.
-  bool isElsewhere(const Expr &read, const Expr &written) const {
-    return read.is(Op::Element) && mentionsPosition(read[0]) && mentionsPosition(written[0]) &&
-           !readsMemory(read[0]) && !readsMemory(written[0]) &&
-           mentionsPosition(simplify(toLong(read[0]) - toLong(written[0])));
+  bool moves(const Expr &place) const {
+    return place.is(Op::Element) && mentionsAny(place[0], derived_);
   }
 
-  bool seemsUnset(const Expr &read, const Guards &guards) {
-    const std::vector<Write> &writes = writes_[read->variable];
-    if (writes.empty()) return !guards.empty() && effects_.written.contains(read->variable);
-    // Writes under several tests are taken for the cases of one choice.
-    const auto isSkipped = [&](const Write &write) {
-      return write.guards == writes[0].guards && !std::ranges::includes(guards, write.guards);
+  static void markSkipped(Paths &paths) {
+    Paths marked;
+    for (const Path &path : paths) marked.insert({path.outcomes, true});
+    paths = std::move(marked);
+  }
+
+  /// Writes that are alike in all iterations are taken to fill what is read.
+  void write(const Expr &target, Unset &unset) const {
+    for (auto &[place, paths] : unset) {
+      if (place->variable != target->variable) continue;
+      if (place == target || (!moves(target) && !target[0].constant()))
+        paths.clear();
+      else if (moves(target))
+        markSkipped(paths);
+      else if (!place[0].constant())
+        std::erase_if(paths, [](const Path &path) { return !path.skipsWrite; });
+    }
+    std::erase_if(unset, [](const auto &each) { return each.second.empty(); });
+  }
+
+  Unset afterBlocks(const Stmt &statement, Unset unset, const Effects &effects) {
+    if (const auto *test = statement.as<If>()) {
+      Unset otherwise = where(unset, test->condition, false);
+      unset = where(unset, test->condition, true);
+      follow(test->body, unset);
+      follow(test->otherwise, otherwise);
+      merge(unset, std::move(otherwise));
+    } else if (const auto *scope = statement.as<Scope>()) {
+      follow(scope->body, unset);
+      merge(unset, std::exchange(atLabels_[scope->label], {}));
+    } else {
+      const auto *loop = statement.as<For>();
+      const Expr runs = loop ? binary(Op::Less, loop->first, loop->end) : boolean(true);
+      Unset skipped;
+      if (mentionsAny(runs, varying_))
+        skipped = where(unset, runs, false), unset = where(unset, runs, true);
+      for (Variable *changed : effects.written) ++writes_[changed];
+      follow(statement.to<Repetition>().body, unset);
+      unset = loop ? std::move(unset) : Unset();
+      merge(unset, std::move(skipped));
+    }
+    return unset;
+  }
+
+  void followBlocks(const Stmt &statement, Unset &unset) {
+    const Effects effects(statement);
+    const bool varies = readsAny(statement, varying_);
+    Unset after = afterBlocks(statement, unset, effects);
+    for (auto &[place, paths] : after)
+      if (!effects.written.contains(place->variable) && !effects.escapes())
+        paths = unset[place];
+      else if (varies && effects.written.contains(place->variable))
+        markSkipped(paths);
+    unset = std::move(after);
+    if (knowsOrder_ || statement.is<Scope>() || (statement.is<If>() && varies)) return;
+    const bool isLoop = statement.is<Repetition>();
+    const std::function<void(const Stmt &)> assumeRuns = [&](const Stmt &part) {
+      if (const Expr *target = part.place()) {
+        write(*target, unset);
+        // A loop that is left early has run too.
+        for (Variable *label : effects.left)
+          if (isLoop) write(*target, atLabels_[label]);
+      }
+      if (isLoop || !part.is<If>() || !readsAny(part, varying_))
+        for (const Block &inner : part.blocks()) std::ranges::for_each(inner, assumeRuns);
     };
-    return std::ranges::all_of(writes, isSkipped) ||
-           std::ranges::all_of(writes, [&](auto &write) { return isElsewhere(read, write.place); });
+    assumeRuns(statement);
   }
 
-  void follow(const Expr &expr, const Guards &guards) {
-    if (!expr) return;
-    if (isOf(expr, privates_) && seemsUnset(expr, guards)) found = expr->variable;
-    for (std::size_t at = 0; at < expr->operands.size(); ++at)
-      follow(expr[at], expr.chooses() && at > 0 ? with(guards, expr[0], at == 1 && !expr.is(Op::Or))
-                                                : guards);
-  }
-
-  void noteValue(Variable *local, const Expr &value) {
-    if (value && isPosition(value))
-      positions_.insert(local);
-    else if (value && effects_.leavesAlone(value))
-      constants_.insert(local);
-  }
-
-  void follow(const Block &block, Guards guards) {
+  void follow(const Block &block, Unset &unset) {
     for (const Stmt &statement : block) {
+      if (unset.empty()) {
+        for (Variable *changed : Effects(statement).written) ++writes_[changed];
+        continue;
+      }
       for (const Expr &operand : statement.operands())
-        if (&operand != statement.place() || !statement.is<Store>()) follow(operand, guards);
-      if (const Expr *place = statement.place())
-        writes_[(*place)->variable].push_back({*place, guards});
-      if (const auto *local = statement.as<Declare>()) noteValue(local->variable, local->value);
-      if (const auto *store = statement.as<Store>(); store && !store->target.is(Op::Element))
-        noteValue(store->target->variable, store->value);
-      const auto *test = statement.as<If>();
-      for (const Block &inner : statement.blocks())
-        follow(inner, test ? with(guards, test->condition, &inner == &test->body) : guards);
-      if (test && !test->body.empty() && test->body.back().is<Break>())
-        guards = with(guards, test->condition, false);
+        if (&operand != statement.place() || !statement.is<Store>())
+          read(statement, operand, boolean(true), unset);
+        else if (operand.is(Op::Element))
+          read(statement, operand[0], boolean(true), unset);
+      if (const auto *call = statement.as<Call>()) ++writes_[call->memory];
+      if (const Expr *target = statement.place())
+        write(*target, unset), ++writes_[(*target)->variable];
+      else if (const auto *jump = statement.as<Break>())
+        merge(atLabels_[jump->label], std::exchange(unset, {}));
+      else if (!statement.blocks().empty())
+        followBlocks(statement, unset);
     }
   }
 
-  const Variables &privates_;
-  Variables positions_;
-  /// Locals that are the same in all iterations.
-  Variables constants_;
-  const Effects effects_;
-  std::map<const Variable *, std::vector<Write>> writes_;
+  bool knowsOrder_;
+  Variables derived_;
+  Variables varying_;
+  std::map<const Variable *, long> writes_;
+  std::map<const Variable *, Unset> atLabels_;
 };
 
 } // namespace
 
-const Variable *carriedPrivate(const Block &body, const Variables &privates,
-                               const VariableTest &isCounter) {
-  return Search(body, privates, isCounter).found;
+bool mentionsAny(const Expr &expr, const Variables &variables) {
+  return contains(
+      expr, [&](const Expr &part) { return part->variable && variables.contains(part->variable); });
+}
+
+Variables derivedFrom(Variables counters, const Block &body) {
+  Variables derived = std::move(counters);
+  for (std::size_t known = 0; std::exchange(known, derived.size()) != derived.size();)
+    visit(body, [&](const Stmt &statement) {
+      if (Variable *target = targetOf(statement);
+          target && !target->isArray() && readsAny(statement, derived))
+        derived.insert(target);
+      if (const auto *loop = statement.as<For>();
+          loop && mentionsAny(loop->first, derived) && mentionsAny(loop->end, derived))
+        derived.insert(loop->counter);
+    });
+  return derived;
+}
+
+std::vector<DoubtfulRead> doubtfulReads(const Block &body, const Variables &privates,
+                                        const Variables &counters, bool hasChunks) {
+  if (privates.empty()) return {};
+  return Search(body, privates, counters, hasChunks).found;
 }
 
 } // namespace looplift::frontend

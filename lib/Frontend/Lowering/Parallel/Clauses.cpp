@@ -82,6 +82,7 @@ void Lowering::settlePromise(const Stmt &statement, Annotation &annotation) {
   else if (!isWhole)
     promised &= surroundings_.hasThreads.value_or(annotation.accLoops > 0);
   surroundings_.usesSections |= annotation.usesSections;
+  surroundings_.hasChunks |= annotation.any(&Construct::hasChunk);
   surroundings_.inAccSerial |= annotation.any(&Construct::isAccSerial);
   surroundings_.inAccParallel |= annotation.any(&Construct::isAccParallel);
   if (surroundings_.inAccParallel)
@@ -248,9 +249,9 @@ void Lowering::stepLinears(const Annotation &annotation, const std::vector<Place
   }
 }
 
-/// A loop with its body and clauses, but no counter or bounds yet.
+/// A loop with its body and clauses, but no counter or bounds yet. The body reads `seen` for it.
 ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const VarDecl *counter,
-                          const Action &body) {
+                          ir::Variable *seen, const Action &body) {
   ir::For lowered{here()};
   const int independent = std::max(annotation.parallelLoops, collapsed_);
   const int collapsed = collapsed_;
@@ -259,6 +260,9 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
   ListedVariables privates = collapsed_ > 0 ? collapsedPrivates_ : ListedVariables();
   if (independent > 0) llvm::append_range(privates, annotation.privates);
   const llvm::SaveAndRestore inherited(collapsedPrivates_, privates);
+  const llvm::SaveAndRestore counters(sharedCounters_,
+                                      collapsed_ > 0 ? sharedCounters_ : ir::Variables());
+  sharedCounters_.insert(seen);
   const llvm::SaveAndRestore names(frame().variables);
   const llvm::SaveAndRestore conditional(conditional_, false);
   const llvm::SaveAndRestore binding(privatesBind_,
@@ -324,12 +328,11 @@ ir::For Lowering::iterate(const Stmt &loop, const Annotation &annotation, const 
         llvm::none_of(copy.object->numbers, isWritten))
       memory_.learn(lesson);
   }
-  checkUncarried(copied, lowered.body, counter, collapsed > 0);
-  if (llvm::any_of(reused, [&](const Place &copy) {
-        return isIndexedByIteration(copy, lowered.body, counter);
-      }))
+  if (llvm::any_of(reused,
+                   [&](const Place &copy) { return isIndexedByIteration(copy, lowered.body); }))
     memory_.refuse("shared-by-threads",
                    "a later loop may read what each thread leaves in its own array");
+  guardPrivates(copied, lowered.body, surroundings_.hasChunks);
   const Stmt *const whole = &loop;
   const bool fillsScratch =
       independent > 0 &&

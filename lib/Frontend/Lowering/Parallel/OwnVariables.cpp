@@ -8,6 +8,7 @@
 namespace looplift::frontend {
 
 using namespace clang;
+using ir::Op;
 
 namespace {
 
@@ -79,51 +80,69 @@ bool Lowering::restsOnAgreement(const ir::For &loop, const ir::Effects &effects)
 }
 
 /// Then a later loop with the same schedule may read what this one leaves there.
-bool Lowering::isIndexedByIteration(const Place &copy, const ir::Block &body,
-                                    const VarDecl *counter) {
-  if (memory_.isByAddress(copy) || !counter) return true;
-  ir::Variables derived;
-  const auto isDerived = [&](const Expr &expr) {
-    return ir::contains(expr, [&](const Expr &part) {
-      return part->variable &&
-             (derived.contains(part->variable) || part->variable->name == counter->getName());
-    });
-  };
-  for (std::size_t known = SIZE_MAX; std::exchange(known, derived.size()) != derived.size();)
-    ir::visit(body, [&](const ir::Stmt &statement) {
-      if (llvm::none_of(statement.operands(), isDerived) ||
-          (statement.place() && !statement.place()->is(ir::Op::Variable)))
-        return;
-      if (statement.place()) derived.insert((*statement.place())->variable);
-      if (const auto *local = statement.as<ir::Declare>()) derived.insert(local->variable);
-      // A loop from the counter up to a limit is common in scratch, and one within a chunk is not.
-      if (const auto *loop = statement.as<ir::For>();
-          loop && isDerived(loop->first) && isDerived(loop->end))
-        derived.insert(loop->counter);
-    });
+bool Lowering::isIndexedByIteration(const Place &copy, const ir::Block &body) {
+  if (memory_.isByAddress(copy)) return true;
+  const ir::Variables derived = derivedFrom(sharedCounters_, body);
   bool found = false;
   for (const ir::Stmt &statement : body)
     ir::visitExprs(statement, [&](const Expr &part) {
       const auto isOfCopy = [&](const auto &each) { return each.second == part->variable; };
-      found |= part.is(ir::Op::Element) && llvm::any_of(copy.object->numbers, isOfCopy) &&
-               llvm::any_of(part->operands, isDerived);
+      found |= part.is(Op::Element) && llvm::any_of(copy.object->numbers, isOfCopy) &&
+               mentionsAny(part, derived);
     });
   return found;
 }
 
 /// Each iteration gets a fresh copy of a private variable, where the host has one for each thread.
-void Lowering::checkUncarried(const ir::Variables &copies, const ir::Block &body,
-                              const VarDecl *counter, bool isCollapsed) {
-  if (copies.empty()) return;
-  const auto isCounter = [&](const ir::Variable &scalar) {
-    return (counter && scalar.name == counter->getName()) ||
-           (isCollapsed && scalar.kind == ir::Variable::Kind::Counter);
+/// So the host runs the loop if one reads outside the range of elements that it has set.
+void Lowering::guardPrivates(const ir::Variables &copies, ir::Block &body, bool hasChunks) {
+  const std::vector<DoubtfulRead> reads = doubtfulReads(body, copies, sharedCounters_, hasChunks);
+  if (reads.empty()) return;
+  const auto indexOf = [](const Expr &place) {
+    return place.is(Op::Element) ? ir::flatIndex(place) : ir::integer(0);
   };
-  if (const ir::Variable *carried = carriedPrivate(body, copies, isCounter))
-    memory_.refuse("shared-by-threads",
-                   "an iteration may read what an earlier one left in the private '" +
-                       carried->name + "'",
-                   "set it in every iteration");
+  ir::Block declarations;
+  std::map<const ir::Variable *, ir::Span> ranges;
+  std::map<const ir::Stmt *, ir::Block> checks;
+  for (const auto &[statement, place, condition] : reads) {
+    const std::string &name = place->variable->name;
+    const Location &location = statement->location;
+    const auto [range, isNew] = ranges.try_emplace(place->variable);
+    auto &[first, end] = range->second;
+    if (isNew) {
+      first = ir::use(region_->addScalar(name + "_first", ir::longType));
+      end = ir::use(region_->addScalar(name + "_end", ir::longType));
+      declarations.push_back(ir::declare(first->variable, ir::integer(INT_MAX), location));
+      declarations.push_back(ir::declare(end->variable, ir::integer(0), location));
+      region_->note("guard", location,
+                    "the host runs the whole loop if an iteration reads the private '" + name +
+                        "' here before it has set it");
+    }
+    const Expr isUnset = ir::binary(Op::Or, ir::binary(Op::Less, indexOf(place), first),
+                                    ir::binary(Op::GreaterEqual, indexOf(place), end));
+    checks[statement].push_back(ir::branch(ir::binary(Op::And, condition, isUnset), nested([&] {
+                                             memory_.isGeneral() ? needHost(location.line)
+                                                                 : memory_.bailOut();
+                                           }),
+                                           {}, location));
+  }
+  ir::rebuild(body, [&](ir::AnyStmt &statement, ir::Block &before) {
+    ir::Block added = std::move(checks[&*statement]);
+    const Expr *target = statement->place();
+    if (const auto range = ranges.find(target ? (*target)->variable : nullptr);
+        range != ranges.end()) {
+      const auto &[first, end] = range->second;
+      const Expr index = indexOf(*target);
+      added.push_back(ir::assign(first, ir::binary(Op::Min, first, index), statement->location));
+      added.push_back(
+          ir::assign(end, ir::binary(Op::Max, end, index + ir::integer(1)), statement->location));
+    }
+    const bool isPaired = !before.empty() && before.back().is<ir::Declare>() &&
+                          before.back().to<ir::Declare>().captures;
+    before.insert(before.end() - (isPaired ? 1 : 0), added.begin(), added.end());
+    before.push_back(std::move(statement));
+  });
+  body.insert(body.begin(), declarations.begin(), declarations.end());
 }
 
 } // namespace looplift::frontend

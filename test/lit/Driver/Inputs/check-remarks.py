@@ -14,17 +14,16 @@ names = set(re.findall(before + r'\s*"([a-z-]+)"[,}]', sources))
 problems = [f"{name} has no entry" for name in sorted(names - set(entries))]
 assert len(names) > 25, names
 
-# It tells of a fault, which would be mended if an example were known.
-del entries["internal-error"]
 for name, entry in entries.items():
     language, code = re.search(r"```(c|cpp)\n(.*?)```", entry, re.DOTALL).groups()
     file = Path(f"{name}.{language}")
     file.write_text(code)
-    flags = ["-fopenmp", *re.findall(r"^// With (\S+)", code)]
+    options = re.findall(r"^// With (--\S+)", code)
+    flags = ["-fopenmp", *re.findall(r"^// With (-\w\S*)", code)]
     flags += ["-D_GLIBCXX_USE_TBB_PAR_BACKEND=0"]
     command = (["looplift-cc", "--looplift-device=emulated", "-c", file, *flags]
                if name == "untranslated-file"
-               else ["looplift", "--explain", "--links-later", file, "--", *flags])
+               else ["looplift", "--explain", "--links-later", *options, file, "--", *flags])
     output = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     if f"[{name}]" not in output:
         problems.append(f"the example of {name} gets:\n{output}")
