@@ -47,11 +47,13 @@ TEST(DeviceQueue, chargesBlockedTimeToKernels) {
       const long ticks = work * (which + 1) * (work == 1 ? 3 : 1);
       running.resize(std::max(tick, std::ssize(running)), -1);
       running.insert(running.end(), ticks, which);
-      Timer *timer = DeviceQueue::wantsTimer(kernels[which].second, static_cast<double>(work))
+      Totals::Pace &pace = kernels[which].second.paceAt(static_cast<double>(work));
+      Timer *timer = DeviceQueue::wantsTimer(pace, static_cast<double>(work))
                          ? &timers.emplace_back(Timer{static_cast<double>(ticks),
                                                       static_cast<double>(running.size())})
                          : nullptr;
-      queue.launched(kernels[which], static_cast<double>(tick), static_cast<double>(work), timer);
+      queue.launched(
+          {&kernels[which], &pace, static_cast<double>(work), static_cast<double>(tick), timer});
       block(random.oneIn(5) ? std::ssize(running) + 2 : tick + 1);
       tick += random.between(0, 12);
     }
@@ -74,10 +76,10 @@ TEST(DeviceQueue, timesFewShortLaunches) {
   for (const double work : {1e4, 1e6}) kernel.paceAt(work).secondsForWork = 1e-9;
   int timed = 0;
   for (int launch = 0; launch < 100000; ++launch) {
-    timed += DeviceQueue::wantsTimer(kernel, 1e4) ? 1 : 0;
-    CHECK(DeviceQueue::wantsTimer(kernel, 1e6));
+    timed += DeviceQueue::wantsTimer(kernel.paceAt(1e4), 1e4) ? 1 : 0;
+    CHECK(DeviceQueue::wantsTimer(kernel.paceAt(1e6), 1e6));
   }
-  CHECK(timed == 17);
+  CHECK(timed == 7);
 }
 
 } // namespace

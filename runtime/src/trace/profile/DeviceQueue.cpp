@@ -4,15 +4,18 @@
 
 namespace looplift::profile {
 
-bool DeviceQueue::wantsTimer(Totals &kernel, double work) {
+bool DeviceQueue::wantsTimer(Totals::Pace &pace, double work) {
   // Two events take a few microseconds.
   constexpr double longLaunch = 250e-6;
-  auto &[launches, secondsForWork] = kernel.paceAt(work);
-  return std::has_single_bit(++launches) || secondsForWork * work >= longLaunch;
+  auto &[launches, secondsForWork] = pace;
+  ++launches;
+  return (std::has_single_bit(launches) && (launches < 4 || std::countr_zero(launches) % 3 == 2)) ||
+         secondsForWork * work >= longLaunch;
 }
 
-void DeviceQueue::launched(Entry &kernel, double at, double work, void *timer) {
-  launches_.push_back({&kernel, at, work, timer});
+void DeviceQueue::launched(const Launch &launch) {
+  launches_.push_back(launch);
+  timers_ += launch.timer ? 1 : 0;
 }
 
 void DeviceQueue::hostBlocked(Entry &entry, double start, double end) {
@@ -21,19 +24,19 @@ void DeviceQueue::hostBlocked(Entry &entry, double start, double end) {
 
 void DeviceQueue::settle(double now, ReadTimer read) {
   for (; !launches_.empty(); launches_.pop_front()) {
-    const auto &[kernel, at, work, timer] = launches_.front();
-    Totals &totals = kernel->second;
-    double &secondsForWork = totals.paceAt(work).secondsForWork;
+    const auto &[kernel, pace, work, at, timer] = launches_.front();
+    double &secondsForWork = pace->secondsForWork;
     const double start = std::min(std::max(freeAt_, at), now);
     if (timer && read) {
       const std::optional<double> measured = read(timer);
       if (!measured) return;
       secondsForWork = *measured / work;
+      --timers_;
     } else if (read && start + secondsForWork * work > now) {
       return;
     }
     freeAt_ = std::min(start + secondsForWork * work, now);
-    totals.deviceSeconds += secondsForWork * work;
+    kernel->second.deviceSeconds += secondsForWork * work;
     timeline_.add({kernel, 0, 0, start, freeAt_ - start});
     charge(*kernel, start, freeAt_);
   }

@@ -94,7 +94,9 @@ void start(Detail wanted) {
   // The first one loads a library, which no signal handler may do.
   CallStack::here();
   detail = wanted;
-  if (isOn()) sampler::start(hostSecondsOfMain);
+  if (!isOn()) return;
+  recorder->all.timeline.spans.reserve(Timeline::mostSpans);
+  sampler::start(hostSecondsOfMain);
 }
 
 void describeCard(const char *name, double bytesPerSecond, DeviceQueue::ReadTimer readTimer) {
@@ -147,7 +149,7 @@ Scope::~Scope() {
   const Kind kind = entry_->first.kind;
   if (ActivityKind::computes(kind)) entry_->second.deviceSeconds += now - start_;
   recorder->all.timeline.add({entry_, ownClock()->thread, bytes_, start_, now - start_});
-  if (waitsForKernels(kind) && (kind != Kind::Launch || recorder->queue.isLong()) && !deviceLost())
+  if (waitsForKernels(kind) && recorder->queue.isDue(kind != Kind::Launch) && !deviceLost())
     recorder->queue.settle(now, recorder->readTimer);
 }
 
@@ -160,12 +162,15 @@ void Scope::addWork(double work) {
 }
 
 QueuedWork::QueuedWork(Kind kind, const char *name, double work)
-    : entry_(&countedEntry(kind, name)), work_(std::max(work, 1.0)) {
-  entry_->second.work += work;
+    : launch_{&countedEntry(kind, name), nullptr, std::max(work, 1.0)} {
+  launch_.kernel->second.work += work;
+  launch_.pace = &launch_.kernel->second.paceAt(launch_.work);
 }
 
-void QueuedWork::issued(void *timer) const {
-  recorder->queue.launched(*entry_, secondsNow(), work_, timer);
+void QueuedWork::issued(void *timer) {
+  launch_.at = secondsNow();
+  launch_.timer = timer;
+  recorder->queue.launched(launch_);
 }
 
 void enterHostLoop(const char *reason) {

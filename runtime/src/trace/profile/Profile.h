@@ -58,12 +58,11 @@ private:
 class QueuedWork {
 public:
   QueuedWork(ActivityKind::Kind kind, const char *name, double work);
-  bool wantsTimer() const { return DeviceQueue::wantsTimer(entry_->second, work_); }
-  void issued(void *timer) const;
+  bool wantsTimer() const { return DeviceQueue::wantsTimer(*launch_.pace, launch_.work); }
+  void issued(void *timer);
 
 private:
-  Entry *entry_;
-  double work_;
+  DeviceQueue::Launch launch_;
 };
 
 /// The thread's time is that of its region's loop on the host, until the second.

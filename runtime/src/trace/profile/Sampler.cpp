@@ -23,6 +23,9 @@ struct Sample {
 std::span<Sample> samples;
 std::atomic<HostSeconds> readHostSeconds = nullptr;
 timer_t timer;
+/// In nanoseconds, and the signals since it was set.
+long interval = 0;
+int signals = 0;
 double hostSecondsBefore = 0;
 double cpuSecondsBefore = 0;
 
@@ -44,10 +47,28 @@ void add(const CallStack &stack, double seconds) {
     }
 }
 
-void takeSample(int /*signal*/, siginfo_t * /*info*/, [[maybe_unused]] void *context) {
+void setInterval(long nanoseconds) {
+  const timespec each{0, interval = nanoseconds};
+  const itimerspec period{each, each};
+  timer_settime(timer, 0, &period, nullptr);
+}
+
+/// A signal can hold the thread up for a long time, and a long run needs few in each second.
+void slowDownInTime(int missedSignals) {
+  constexpr int signalsAtEachRate = 64;
+  constexpr long longestInterval = 64'000'000;
+  signals += 1 + missedSignals;
+  if (signals < signalsAtEachRate || interval >= longestInterval) return;
+  signals = 0;
+  setInterval(2 * interval);
+}
+
+void takeSample(int /*signal*/, siginfo_t *info, [[maybe_unused]] void *context) {
   const HostSeconds read = readHostSeconds;
-  if (!read || InRuntime::inside()) return;
+  if (!read) return;
   const KeepErrno keep;
+  slowDownInTime(info->si_overrun);
+  if (InRuntime::inside()) return;
   const InRuntime inRuntime;
   const double host = read();
   if (host < 0) return;
@@ -77,7 +98,7 @@ void noteAction(const struct sigaction &action) {
 
 void start(HostSeconds hostSeconds) {
   constexpr std::size_t mostStacks = 16381;
-  constexpr timespec interval{0, 1'000'000};
+  constexpr long firstInterval = 1'000'000;
   const InRuntime inRuntime;
   samples = {new Sample[mostStacks], mostStacks};
   cpuSecondsBefore = cpuSeconds();
@@ -95,8 +116,7 @@ void start(HostSeconds hostSeconds) {
       timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
     return;
   readHostSeconds = hostSeconds;
-  const itimerspec period{interval, interval};
-  timer_settime(timer, 0, &period, nullptr);
+  setInterval(firstInterval);
 }
 
 void stop(const std::function<void(const CallStack &, double)> &visit) {
