@@ -55,6 +55,27 @@ Variables inputsOfCost(const Region &region) {
   return needed;
 }
 
+/// The sizes of an array's written fields by their offsets, if the launcher reads from an element.
+std::map<long, long> fieldsWrittenBesideLoads(Variable *array, const Region &region) {
+  const auto isLoad = [&](const Input &input) {
+    return input.kind == Input::Kind::Load && input.base == array;
+  };
+  if (std::ranges::none_of(region.inputs, isLoad)) return {};
+  std::map<long, long> fields;
+  const auto mayWriteAll = [&](const Stmt &statement) {
+    const Expr *place = statement.place();
+    if (!place) return isHollow(statement) && Effects(statement).written.contains(array);
+    if ((*place)->variable != array) return false;
+    const Field *field = (*place)->field;
+    if (field)
+      fields[field->offset] = std::max(fields[field->offset], field->count * field->type.bytes);
+    return !field;
+  };
+  for (const Block *code : region.allCode())
+    if (contains(*code, mayWriteAll)) return {};
+  return fields;
+}
+
 } // namespace
 
 std::vector<std::string> LauncherWriter::declareParameters() {
@@ -167,6 +188,9 @@ void LauncherWriter::writeFootprint(const Footprint &footprint) {
   }
   code_.line("region.uses({}, {}, {}, {{{}}});", names_.of(footprint.array),
              literal(footprint.array->name), fmt::join(flags, " | "), fmt::join(dimensions, ", "));
+  if (footprint.writes)
+    for (const auto &[offset, bytes] : fieldsWrittenBesideLoads(footprint.array, region_))
+      code_.line("region.writesField({}, {});", offset, bytes);
   if (region_.overlapIsSafe || !region_.trustedBody.empty() || region_.hasRowTables()) return;
   for (const Pick &pick : footprint.picks)
     code_.line("region.picks({}, {}, {}, {}, {}, {});", pick.axis, names_.of(pick.indices),
@@ -183,6 +207,7 @@ void LauncherWriter::writeCost() {
   };
   if (callsLibrary() && !contains<LibraryCall>(region_.body, needsMatrices))
     traits.emplace_back("looplift::Cost::OnlyVectors");
+  if (region_.isAlgorithm && !region_.implicit) traits.emplace_back("looplift::Cost::Algorithm");
   if (region_.hasParts) traits.emplace_back("looplift::Cost::Sequence");
   code_.line("const looplift::Cost cost{{{}, {}{}}};", text(region_.work), text(region_.launches),
              !traits.empty()  ? fmt::format(", {}, {}", callsLibrary(), fmt::join(traits, " | "))

@@ -159,6 +159,8 @@ public:
   /// It is implicit, and stands in front of statements that have launches of their own.
   bool hasParts = false;
   bool hasAnnotatedParts = false;
+  /// It stands for a call of the standard library.
+  bool isAlgorithm = false;
   /// It has parts, and stands for the steps that a time loop has left. It serves only to tile them.
   bool isRestOfLoop = false;
   /// Its kernels read elements that the program itself might not reach.

@@ -48,6 +48,7 @@ Lowering::Lowering(const Source &source, const Request &request, Lessons &lesson
   frames_.push_back({.function = &function_});
   region_->implicit = request.implicit || request.hasParts;
   region_->hasParts = request.hasParts;
+  region_->isAlgorithm |= request.algorithm != nullptr;
   region_->isRestOfLoop = request.timeLoop != nullptr;
   memory_.raggedRows = request.raggedRows;
   memory_.followsSwaps = request.timeLoop != nullptr;

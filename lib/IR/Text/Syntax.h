@@ -52,8 +52,8 @@ template <class F> void headOf(Region &region, F &&f) {
       f("rest-of-loop", region.isRestOfLoop), f("keeps-order", region.keepsOrder),
       f("sets-errno", region.maySetErrno);
   f("overlap-matters", region.overlapMatters), f("overlap-is-safe", region.overlapIsSafe);
-  f("has-alternative", region.hasAlternative), f("extents", region.statedExtents),
-      f("fused", region.fusedLoops);
+  f("algorithm", region.isAlgorithm), f("has-alternative", region.hasAlternative),
+      f("extents", region.statedExtents), f("fused", region.fusedLoops);
 }
 /// Those after its variables, each on a line of its own.
 template <class F> void fields(Region &region, F &&f) {

@@ -100,8 +100,14 @@ struct Cost {
   double work;
   double launches = 1;
   bool callsLibrary = false;
-  /// With the last, its library calls all multiply a matrix and a vector.
-  enum Trait : unsigned { Unannotated = 1, Sequence = 2, OnlyVectors = 4 };
+  enum Trait : unsigned {
+    Unannotated = 1,
+    Sequence = 2,
+    /// Its library calls all multiply a matrix and a vector.
+    OnlyVectors = 4,
+    /// It is one of the standard library's, which OpenMP's threads do not run.
+    Algorithm = 8,
+  };
   unsigned traits = 0;
   /// On the device, if more is known of that than the work shows. The work is then a rough guess.
   double seconds = 0;
@@ -178,6 +184,8 @@ public:
     };
     addPick({axis, indices, sizeof(T), read, first, end, leastAdded, mostAdded});
   }
+  /// Of each element, the latest use writes only the bytes that these calls name.
+  void writesField(long offset, long bytes);
   /// States the size of the object at `first`, for when its allocation is not tracked.
   void extent(const void *first, long bytes);
   /// Asks for device memory that lasts as long as the region; `start` sets the pointer.

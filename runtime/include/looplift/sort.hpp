@@ -65,8 +65,8 @@ int sortNumbers(Site &site, const char *kernel, const char *array, Key *keys, lo
   // Half of the host's comparisons are mispredicted. CUB makes a pass and a launch for each byte.
   constexpr double workOfComparison = 16;
   constexpr double secondsForByte = 1e-12;
-  const Cost cost{workOfComparison * count * std::log2(count), sizeof(Key) + 2.0, false, traits,
-                  secondsForByte * count * sizeof(Key) * sizeof(Key)};
+  const Cost cost{workOfComparison * count * std::log2(count), sizeof(Key) + 2.0, false,
+                  traits | Cost::Algorithm, secondsForByte * count * sizeof(Key) * sizeof(Key)};
   Region region(site);
   if (region.skips(cost)) return 0;
   Key *spare = nullptr;

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <thread>
+#include <utility>
 
 // Present if the program uses OpenMP, whose threads then share the host's work.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" [[gnu::weak]] int omp_get_max_threads();
 extern "C" [[gnu::weak]] int omp_get_num_procs();
 // NOLINTEND(readability-identifier-naming)
+/// Present if it uses TBB, without which libstdc++ runs parallel algorithms on one thread.
+extern "C" [[gnu::weak]] const char *TBB_runtime_version(); // NOLINT(readability-identifier-naming)
 
 namespace looplift {
 namespace {
@@ -15,17 +19,22 @@ namespace {
 // Seconds, rounded from measurements on an H100 and its host.
 constexpr double perLaunch = 4e-6;
 constexpr double perWait = 1e-5;
+constexpr double longLaunch = 1e-3;
 constexpr double perFork = 2e-6;
 constexpr double perHostOperation = 2.5e-10;
 constexpr double perDeviceOperation = 2e-12;
 
 int threadsOf(const Cost &cost) {
-  return omp_get_max_threads && cost.isAnnotated() ? omp_get_max_threads() : 1;
+  static const int tbbThreads =
+      TBB_runtime_version ? static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)) : 1;
+  if (!cost.isAnnotated()) return 1;
+  if (cost.has(Cost::Algorithm)) return tbbThreads;
+  return omp_get_max_threads ? omp_get_max_threads() : 1;
 }
 
 bool takesEveryCore(const Cost &cost) {
   static const int cores = omp_get_num_procs ? omp_get_num_procs() : 1;
-  return threadsOf(cost) >= std::max(cores, 2);
+  return !cost.has(Cost::Algorithm) && threadsOf(cost) >= std::max(cores, 2);
 }
 
 double estimateOnHost(const Cost &cost) {
@@ -80,7 +89,8 @@ bool mayBeFasterOnDevice(const History &history, const Cost &cost) {
 double estimateForGeneralLoop(const History &history, const Cost &cost, double iterations) {
   constexpr double perTransaction = 4e-5;
   constexpr double perScatteredOperation = 4 * perDeviceOperation;
-  constexpr double perOperationInThread = 5e-9;
+  // One thread was measured at 40 times a core's time in arithmetic, and over 100 with pointers.
+  constexpr double perOperationInThread = 100 * perHostOperation;
   // Its work is a rough guess, which the host's time corrects.
   const double work =
       cost.work * hostSecondsOf(history, cost) / std::max(estimateOnHost(cost), 1e-12);
@@ -109,6 +119,18 @@ void timedOnDevice(History &history, const Cost &cost, double seconds) {
   if (history.isInDoubt) return;
   history.deviceSecondsPerWork =
       updated(history.deviceSecondsPerWork, std::max(seconds - perWait, perLaunch) / workOf(cost));
+}
+
+void stoppedOnDevice(History &history, const Cost &cost, double seconds) {
+  if (seconds < std::max(hostSecondsOf(history, cost), longLaunch)) return;
+  // Any thread may be preempted, so it takes two.
+  if (!std::exchange(history.isInDoubt, !history.isInDoubt)) return;
+  history.deviceSecondsPerWork = std::max(history.deviceSecondsPerWork, seconds / workOf(cost));
+}
+
+bool losesMuchOnDevice(const History &history, const Cost &cost) {
+  return history.deviceSecondsPerWork * workOf(cost) >=
+         std::max(hostSecondsOf(history, cost), longLaunch);
 }
 
 void timedOnHost(History &history, const Cost &cost, double seconds) {

@@ -27,6 +27,9 @@ double estimateForGeneralLoop(const History &history, const Cost &cost, double i
 /// To time a run on the device takes two waits, so few are timed.
 bool isDueForTiming(const History &history, const Cost &cost);
 void timedOnDevice(History &history, const Cost &cost, double seconds);
+/// A launch has taken so long without getting to its end.
+void stoppedOnDevice(History &history, const Cost &cost, double seconds);
+bool losesMuchOnDevice(const History &history, const Cost &cost);
 void timedOnHost(History &history, const Cost &cost, double seconds);
 
 } // namespace looplift

@@ -22,6 +22,9 @@ struct History {
   std::atomic<double> hostUntil = 0;
   std::atomic<long> unweighedRuns = 0;
   HostUsers::Loop asUser;
+  /// What its launcher last took to leave it on the host, and until when that is not run again.
+  double secondsToRefuse = 0;
+  std::atomic<double> restsUntil = 0;
 
   /// Runs that have been weighed, and those of them on the device.
   long runs = 0;

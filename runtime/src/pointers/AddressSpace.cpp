@@ -5,6 +5,7 @@
 #include "pointers/WorkingSet.h"
 #include "region/Locate.h"
 #include "region/Transfers.h"
+#include "support/Clock.h"
 #include "trace/Report.h"
 #include "trace/Settings.h"
 
@@ -90,6 +91,8 @@ public:
         !makeHeap(iterations))
       return false;
     device::fill(view_.outcome, 0, offsetof(Outcome, missed));
+    // The attempt before has waited for all earlier work, and has loaded the code.
+    if (known_.retries > 0 && device::isCuda()) begunAt_ = secondsNow();
     return true;
   }
 
@@ -103,6 +106,9 @@ public:
       if (*marks++ != 0) witness.written = known_.launch;
     }
     if (outcome.stop != 0) {
+      if (begunAt_)
+        stoppedOnDevice(historyOf(state_.site, state_.cost.work), state_.cost,
+                        secondsNow() - *begunAt_);
       undo();
       // The first launch has all its memory to find.
       if (known_.launch > 1)
@@ -235,6 +241,7 @@ private:
   contraction::Scratch scratch_{region_};
   PrivateVector<Saved> saved_;
   char *copies_ = nullptr;
+  std::optional<double> begunAt_;
 };
 
 AddressSpace::~AddressSpace() { delete transaction_; }
@@ -263,8 +270,10 @@ bool AddressSpace::start(Cost cost, Needs needs) {
                                                              static_cast<double>(known.chunkBytes))
                             : needs.iterations;
   cost.seconds = estimateForGeneralLoop(history, cost, atOnce);
-  // Iterations that wait for the heap may take away the gain that the first attempt was made for.
-  state.isRetry &= atOnce == needs.iterations || mayBeFasterOnDevice(history, cost);
+  // Iterations that wait for the heap may take away the gain that the first attempt was made for,
+  // or an attempt may have shown that there is none.
+  state.isRetry &= (atOnce == needs.iterations || mayBeFasterOnDevice(history, cost)) &&
+                   !losesMuchOnDevice(history, cost);
   const bool mayUseStaleData = !known.witnesses.empty() && Mirror::staleRuns != 0;
   if (mayUseStaleData || region_.promising(cost)) {
     known.declare(state);

@@ -27,6 +27,9 @@ thread_local Watch watch;
 /// What looplift_watched_address gives.
 thread_local int watched = 0;
 
+/// That of the thread whose loop holds launches, or null.
+std::atomic<const Watch *> holder = nullptr;
+
 bool insideWatchedLoop() { return watched > 1; }
 
 } // namespace
@@ -44,6 +47,15 @@ void measure(const char *reason) {
   profile::enterHostLoop(reason);
   watched = 1;
 }
+
+void holdLaunches() {
+  if (insideWatchedLoop()) return;
+  if (watched == 0) watch = {};
+  watched = 1;
+  holder = &watch;
+}
+
+bool holdsLaunches() { return holder.load(std::memory_order_relaxed) != nullptr; }
 
 void compare(Site &site, std::vector<DeviceResult> results) {
   watch = {};
@@ -75,6 +87,7 @@ void looplift_compare(int index, const char *name, const void *value, int bytes,
 void looplift_end_loop() {
   const double taken = secondsNow() - watch.start;
   hostloop::watched = 0;
+  if (hostloop::holder == &watch) hostloop::holder = nullptr;
   const LockedMirrors lock;
   if (profile::detail != profile::Detail::None) profile::leaveHostLoop();
   if (const std::unique_ptr<std::vector<DeviceResult>> results{std::exchange(watch.results, {})}) {

@@ -110,6 +110,20 @@ bool locate(State &state, ArrayUse &use) {
   return true;
 }
 
+bool mayWrite(const State &state, const ArrayUse &use, Interval bytes) {
+  if (!use.writes() || !use.range.overlaps(bytes)) return false;
+  const long size = use.type.bytes;
+  const long offset = (static_cast<long>(bytes.first - use.base) % size + size) % size;
+  const Interval inElement = Interval::at(offset, bytes.size());
+  bool hasFields = false;
+  for (const auto &[index, field] : state.writtenFields) {
+    if (&state.uses[index] != &use) continue;
+    if (field.overlaps(inElement)) return true;
+    hasFields = true;
+  }
+  return !hasFields || inElement.end > static_cast<Address>(size);
+}
+
 bool isRecorded(const Allocation &allocation) {
   return allocation.kind != Allocation::Lent && allocation.kind != Allocation::Unguarded;
 }
@@ -131,7 +145,7 @@ void locateAll(State &state) {
           use.allocation.extent != other.allocation.extent)
         state.obstacle = "one pointer reaches into two allocations";
     for (const Interval load : state.loads)
-      if (use.writes() && use.range.overlaps(load))
+      if (mayWrite(state, use, load))
         state.obstacle = "it may write a size or pointer that it also reads";
   }
   for (const Interval store : state.stores) {

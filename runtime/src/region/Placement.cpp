@@ -68,6 +68,11 @@ bool isWholeTimeLoop(State &state) {
   return state.cost.hasParts() && hostSecondsOf(historyOf(state), state.cost) > leastSeconds;
 }
 
+bool isHeldBack(State &state) {
+  constexpr double longestHeld = 1e-4;
+  return hostloop::holdsLaunches() && hostSecondsOf(historyOf(state), state.cost) < longestHeld;
+}
+
 class Survey {
 public:
   explicit Survey(State &state) : state_(state) {
@@ -192,8 +197,32 @@ bool isSkipped(Site &site, double work) {
   return inARow != 0;
 }
 
+bool isResting(State &state) {
+  if (settings().offload != Offload::Auto || settings().verify) return false;
+  state.askedAt = secondsNow();
+  History &history = historyOf(state.site, state.cost.work);
+  if (state.askedAt >= history.restsUntil) return false;
+  ++history.unweighedRuns;
+  return true;
+}
+
+void restAfterRefusal(State &state) {
+  constexpr double leastSeconds = 2e-5;
+  constexpr double longestRest = 0.05;
+  constexpr double restForSecond = 32;
+  if (state.askedAt == 0 || !state.located) return;
+  History &history = historyOf(state);
+  const double now = secondsNow();
+  // One slow refusal may have been preempted.
+  const double seconds =
+      std::min(now - state.askedAt, std::exchange(history.secondsToRefuse, now - state.askedAt));
+  if (seconds > leastSeconds)
+    history.restsUntil = now + std::min(restForSecond * seconds, longestRest);
+}
+
 bool mayBeWorthMoving(State &state) {
-  if (state.cost.onlyIfResident()) return mayMeetGuard(state) || isWholeTimeLoop(state);
+  if (state.cost.onlyIfResident())
+    return !isHeldBack(state) && (mayMeetGuard(state) || isWholeTimeLoop(state));
   if (settings().offload == Offload::Always || mayMeetGuard(state)) return true;
   History &history = historyOf(state);
   if (hostSecondsOf(history, state.cost) >= longRun) return true;
@@ -249,7 +278,7 @@ void endTiming(State &state) {
   timedOnDevice(*state.history, state.cost, secondsNow() - *state.launchedAt);
 }
 
-void learnFromRun(State &state) {
+void learnFromRun(State &state, bool fallsBack) {
   constexpr double longestSkipped = 2e-5;
   constexpr int shortestStreak = 16;
   Site &site = state.site;
@@ -257,8 +286,10 @@ void learnFromRun(State &state) {
     storeIfNew(site.smallStreak, 0);
     storeIfNew(site.skippedWork, 0.0);
   }
+  if (state.isTooSmall && state.timesHost) hostloop::time(*state.history, state.cost);
+  if (fallsBack && !state.optional && Mirror::staleRuns != 0 && settings().offload == Offload::Auto)
+    hostloop::holdLaunches();
   if (!state.isTooSmall) return;
-  if (state.timesHost) hostloop::time(*state.history, state.cost);
   const bool isShort = hostSecondsOf(historyOf(state), state.cost) <= longestSkipped;
   if (!isShort && state.cost.work < loadRelaxed(site.skippedWork))
     storeIfNew(site.skippedWork, 0.0);

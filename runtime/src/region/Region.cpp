@@ -195,10 +195,12 @@ Region::~Region() {
   releaseMirrors(*state_);
   wantsAlternative = !state_->running && state_->hasAlternative && !state_->isTooSmall;
   const bool fallsBack = !state_->running && !wantsAlternative;
+  if (fallsBack && (state_->isTooSmall || state_->optional) && !state_->obtained)
+    restAfterRefusal(*state_);
   if (fallsBack && !state_->cost.hasParts() && looplift_is_active())
     fetchForHost(*state_, state_->isTooSmall);
   if (fallsBack && !state_->optional) ++counters.hostFallbacks;
-  learnFromRun(*state_);
+  learnFromRun(*state_, fallsBack);
   if (profile::detail != profile::Detail::None) endProfile(*state_, fallsBack);
   const std::function<void()> afterwards = std::move(state_->afterwards);
   state_->~State();
@@ -248,6 +250,10 @@ void Region::addUse(void *pointer, const char *name, unsigned use, ValueType typ
   state_->uses.push_back({pointer, base, name, use, unit, {dimensions, footprint.size()}, type});
 }
 
+void Region::writesField(long offset, long bytes) {
+  state_->writtenFields.emplace_back(state_->uses.size() - 1, Interval::at(offset, bytes));
+}
+
 void Region::extent(const void *first, long bytes) {
   state_->extents.push_back(Interval::at(first, std::max(bytes, 0L)));
 }
@@ -285,7 +291,8 @@ bool Region::independent() {
 bool Region::skips(Cost cost) {
   state_->cost = cost;
   state_->optional = cost.onlyIfResident();
-  if (!isSkipped(state_->site, cost.work) || hasAdoptedMemory()) return false;
+  if (hasAdoptedMemory() || (!isSkipped(state_->site, cost.work) && !isResting(*state_)))
+    return false;
   wantsAlternative = false;
   if (!cost.onlyIfResident()) ++counters.hostFallbacks;
   return state_->isSkipped = true;
@@ -303,20 +310,20 @@ bool Region::promising(Cost cost) {
   if (!roundsToNearest()) return decline("the rounding mode is not to nearest");
   if (setsFlagThatIsRead(*state_)) return decline("the program reads a flag that it could set");
   state_->usesAdopted = touchesAdopted(*state_);
-  if (state_->usesAdopted || state_->isRetry ||
-      (settings().verify && (!cost.onlyIfResident() || looplift_is_active())))
-    return true;
-  return mayBeWorthMoving(*state_) || declineForCost(*this);
+  const bool mustRun = state_->usesAdopted || state_->isRetry ||
+                       (settings().verify && (!cost.onlyIfResident() || looplift_is_active()));
+  if (!mustRun && !mayBeWorthMoving(*state_)) return declineForCost(*this);
+  // Not before, since many threads at once may pass through a short loop that stays on the host.
+  if (profile::isOn() && !state_->profiled) {
+    const LockedMirrors lock;
+    state_->profiled.emplace(Activity::Launch, "", 0, state_->enteredAt);
+  }
+  return true;
 }
 
 bool Region::start(Cost cost) {
   if (!promising(cost)) return false;
   State &state = *state_;
-  // Not before, since many threads at once may pass through a short loop that stays on the host.
-  if (profile::isOn() && !state.profiled) {
-    const LockedMirrors lock;
-    state.profiled.emplace(Activity::Launch, "", 0, state.enteredAt);
-  }
   state.verifies = settings().verify && !state.usesAdopted;
   locateAll(state);
   if (state.obstacle) return decline(state.obstacle);

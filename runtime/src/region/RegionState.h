@@ -69,8 +69,9 @@ struct Region::State {
   std::pmr::vector<ArrayUse> uses{&arena};
   /// In the order of their addresses.
   std::pmr::vector<Reached> reached{&arena};
-  /// Each with the index of its use.
+  /// These two hold the index of a use.
   std::pmr::vector<std::pair<std::size_t, Pick>> picks{&arena};
+  std::pmr::vector<std::pair<std::size_t, Interval>> writtenFields{&arena};
   std::pmr::vector<Interval> loads{&arena};
   /// Takes the loads after `start`, while a list of products is filled.
   std::optional<std::vector<Interval>> listLoads;
@@ -86,6 +87,8 @@ struct Region::State {
   /// Numbers of pages that loads have found readable, each in the place that it hashes to.
   std::array<Address, 16> readablePages{};
   double enteredAt = 0;
+  /// When its cost was stated, under `auto`.
+  double askedAt = 0;
   std::optional<profile::Scope> profiled;
   std::optional<Activity> launch;
   /// Under LOOPLIFT_VERIFY, what the region would have stored on the host.

@@ -15,6 +15,51 @@ struct PackedRow {
   bool writes;
 };
 
+/// A matrix whose rows lie apart. Most are never packed, so nothing more is done for each row yet.
+struct Scattered {
+  std::vector<Address> starts;
+  /// In bytes, from the start of a row.
+  long firstColumn;
+  std::size_t rowBytes;
+  bool writes;
+  std::unique_ptr<char[]> copy = std::make_unique_for_overwrite<char[]>(starts.size() * rowBytes);
+};
+
+/// The box may name rows that the program never reaches, which get null.
+std::vector<Address> rowStarts(Region &region, const void *table, long pitch, Dimension rows) {
+  const Interval known = extentAround(addressOf(table));
+  const auto exists = [&](long row) { return known.contains(addressOf(table) + row * pitch); };
+  std::vector<Address> starts(rows.end - rows.first);
+  const std::size_t loads = region.state().loads.size();
+  long row = rows.first;
+  if (pitch == sizeof(Address) && exists(row)) {
+    row = std::min<long>(rows.end, static_cast<long>(known.end - addressOf(table)) / pitch);
+    region.loadBytes(starts.data(), table, rows.first * pitch, (row - rows.first) * pitch);
+  }
+  for (; row < rows.end; ++row)
+    if (known.empty() || exists(row))
+      starts[row - rows.first] = region.load<Address>(table, row * pitch);
+  region.state().loads.resize(loads);
+  return starts;
+}
+
+/// False if the size of one is not known.
+bool addRows(const Scattered &matrix, std::vector<PackedRow> &rows) {
+  char *copy = matrix.copy.get();
+  for (const Address start : matrix.starts) {
+    const Interval box = Interval::at(start + matrix.firstColumn, matrix.rowBytes);
+    // A row that is indexed from one starts before its allocation.
+    Interval object = extentAround(start);
+    if (!object.overlaps(box) && matrix.firstColumn > 0 && !extentAround(box.first).empty())
+      object = extentAround(box.first);
+    if (start != 0 && object.empty()) return false;
+    if (const Interval home = box & object; !home.empty())
+      rows.push_back({home, copy + (home.first - box.first), matrix.writes});
+    copy += matrix.rowBytes;
+  }
+  return true;
+}
+
 } // namespace
 
 Addresses allocationOf(const void *inside) {
@@ -23,10 +68,8 @@ Addresses allocationOf(const void *inside) {
 }
 
 struct RowTables::State {
-  std::vector<std::unique_ptr<char[]>> copies;
+  std::vector<Scattered> matrices;
   std::vector<PackedRow> rows;
-  double bytes = 0;
-  bool hasUnknownRow = false;
   bool filled = false;
 };
 
@@ -43,20 +86,9 @@ RowTables::~RowTables() {
 
 void *RowTables::lay(Region &region, const void *table, long pitch, Dimension rows,
                      Dimension columns, bool writes, long unit, long &stride) {
-  // The box may name rows that the program never reaches.
-  const Interval known = extentAround(addressOf(table));
-  const auto rowAt = [&](long row) {
-    const bool exists = known.empty() || known.contains(addressOf(table) + row * pitch);
-    return exists ? region.load<Address>(table, row * pitch) : 0;
-  };
   stride = std::max(columns.end - columns.first, 1L);
   if (rows.first >= rows.end || columns.first >= columns.end) return nullptr;
-  const std::size_t loads = region.state().loads.size();
-  std::vector<Address> starts;
-  starts.reserve(rows.end - rows.first);
-  for (long row = rows.first; row < rows.end; ++row) starts.push_back(rowAt(row));
-  region.state().loads.resize(loads);
-
+  std::vector<Address> starts = rowStarts(region, table, pitch, rows);
   const long step = starts.size() > 1 ? static_cast<long>(starts[1] - starts[0]) : stride * unit;
   const bool isEven = std::ranges::adjacent_find(starts, [&](Address a, Address b) {
                         return b != a + step;
@@ -67,38 +99,37 @@ void *RowTables::lay(Region &region, const void *table, long pitch, Dimension ro
   }
 
   if (!state_) state_ = new State;
-  const std::size_t bytes = starts.size() * stride * unit;
-  char *copy = state_->copies.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
+  const std::size_t rowBytes = stride * unit;
+  const std::size_t bytes = starts.size() * rowBytes;
+  const char *copy =
+      state_->matrices
+          .emplace_back(Scattered{std::move(starts), columns.first * unit, rowBytes, writes})
+          .copy.get();
   region.state().packedCopies.push_back(Interval::at(copy, bytes));
-  state_->bytes += static_cast<double>(bytes) * (writes ? 2 : 1);
-  for (std::size_t row = 0; row < starts.size(); ++row) {
-    const Interval box{starts[row] + columns.first * unit, starts[row] + columns.end * unit};
-    // A row that is indexed from one starts before its allocation.
-    Interval object = extentAround(starts[row]);
-    if (!object.overlaps(box) && columns.first > 0 && !extentAround(box.first).empty())
-      object = extentAround(box.first);
-    state_->hasUnknownRow |= starts[row] != 0 && object.empty();
-    if (const Interval home = box & object; !home.empty())
-      state_->rows.push_back({home, copy + row * stride * unit + (home.first - box.first), writes});
-  }
   return pointerTo(addressOf(copy) - (rows.first * stride + columns.first) * unit);
 }
 
 bool RowTables::pack(Region &region, Cost cost) {
   if (!state_) return true;
-  if (state_->hasUnknownRow) return region.decline("it uses rows of unknown size");
+  // Packed rows move on every launch. To find and check one takes as long as to move this much.
+  constexpr std::size_t bytesForRow = 1000;
+  double bytes = 0;
+  for (const Scattered &matrix : state_->matrices)
+    bytes += static_cast<double>(matrix.starts.size() *
+                                 (matrix.rowBytes * (matrix.writes ? 2 : 1) + bytesForRow));
   // Following the pointers slows the kernel, but lets the rows stay on the device.
   constexpr double workThatPaysForByte = 40;
   if (region.state().hasAlternative && !cost.callsLibrary &&
-      cost.work < workThatPaysForByte * state_->bytes)
+      cost.work < workThatPaysForByte * bytes)
     return region.decline("its rows are in separate allocations");
-  // Packed rows move on every launch. This many bytes take as long as a launch does.
   constexpr double bytesInLaunch = 15000;
-  cost.launches += state_->bytes / bytesInLaunch;
+  cost.launches += bytes / bytesInLaunch;
   if (settings().offload == Offload::Auto && !fasterOnDevice(cost))
     return region.decline(
         "its rows are in separate allocations, and the work does not pay for packing them");
 
+  for (const Scattered &matrix : state_->matrices)
+    if (!addRows(matrix, state_->rows)) return region.decline("it uses rows of unknown size");
   std::vector<PackedRow> all = state_->rows;
   for (const ArrayUse &use : region.state().uses) all.push_back({use.range, nullptr, use.writes()});
   for (const Interval load : region.state().loads) all.push_back({load, nullptr, false});
