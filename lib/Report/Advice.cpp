@@ -129,6 +129,8 @@ private:
            reason == doesNotPay
                ? "Give it more work each time, or annotate the loops that share its "
                  "arrays, so that they stay on the device."
+           : reason == rowsLieApart
+               ? "Allocate the matrix as one block. Its table of rows may point into that."
                : "Remove that cause. LOOPLIFT_DEBUG=1 tells more of each such run."});
   }
 

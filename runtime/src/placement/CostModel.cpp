@@ -51,14 +51,17 @@ double updated(double known, double latest) {
   return known > 0 ? std::min(latest, known * mostGrowth) : latest;
 }
 
-/// A product that the host has run with vectors may beat the estimate for a kernel, but not the
-/// device's library.
+/// A loop that beats its estimate on the host, by vectors or by branches that it never takes, beats
+/// it on the device too. And no product on the host comes near the device's library.
 double expectedOnDevice(const History &history, const Cost &cost) {
-  constexpr double leastSpeedUp = 8;
-  const double estimate = estimateOnDevice(cost);
-  return cost.callsLibrary ? std::min(estimate, hostSecondsOf(history, cost) / leastSpeedUp +
-                                                    cost.launches * perLaunch)
-                           : estimate;
+  constexpr double leastSpeedUpOfLibrary = 8;
+  const double host = hostSecondsOf(history, cost);
+  const double ofWork = cost.work * perDeviceOperation;
+  const double scaled = cost.callsLibrary ? host / leastSpeedUpOfLibrary
+                                          : ofWork * host / std::max(estimateOnHost(cost), 1e-12);
+  return cost.seconds > 0 && !cost.callsLibrary
+             ? cost.seconds
+             : std::min(estimateOnDevice(cost), scaled + cost.launches * perLaunch);
 }
 
 } // namespace
@@ -76,14 +79,16 @@ double hostSecondsOf(const History &history, const Cost &cost) {
 Times timesOf(const History &history, const Cost &cost) {
   const double timed = history.deviceSecondsPerWork * workOf(cost);
   return {hostSecondsOf(history, cost),
-          timed > 0 ? std::max(timed, perLaunch) : expectedOnDevice(history, cost),
+          (timed > 0 ? std::max(timed, perLaunch) : expectedOnDevice(history, cost)) +
+              history.windowSeconds,
           takesEveryCore(cost)};
 }
 
 bool fasterOnDevice(const Cost &cost) { return estimateOnDevice(cost) < estimateOnHost(cost); }
 
 bool mayBeFasterOnDevice(const History &history, const Cost &cost) {
-  return hostSecondsOf(history, cost) > expectedOnDevice(history, cost) + perLaunch;
+  return hostSecondsOf(history, cost) >
+         expectedOnDevice(history, cost) + history.windowSeconds + perLaunch;
 }
 
 double estimateForGeneralLoop(const History &history, const Cost &cost, double iterations) {
@@ -129,7 +134,7 @@ void stoppedOnDevice(History &history, const Cost &cost, double seconds) {
 }
 
 bool losesMuchOnDevice(const History &history, const Cost &cost) {
-  return history.deviceSecondsPerWork * workOf(cost) >=
+  return history.deviceSecondsPerWork * workOf(cost) + history.windowSeconds >=
          std::max(hostSecondsOf(history, cost), longLaunch);
 }
 

@@ -24,6 +24,15 @@ bool mayBeFasterOnDevice(const History &history, const Cost &cost);
 /// The device's time for a loop with pointers or calls, of which so many iterations run at once.
 double estimateForGeneralLoop(const History &history, const Cost &cost, double iterations);
 
+/// Small blocks move together with their neighbours, in aligned spans of this size.
+constexpr Address smallBlockSpan = 32 << 10;
+
+/// Each launch of a general loop finds its windows anew, and looks for changes in the bytes that no
+/// guard watches.
+inline double secondsToKeepWindows(std::size_t windows, std::size_t unguardedBytes) {
+  return 1e-6 * static_cast<double>(windows) + 3e-10 * static_cast<double>(unguardedBytes);
+}
+
 /// To time a run on the device takes two waits, so few are timed.
 bool isDueForTiming(const History &history, const Cost &cost);
 void timedOnDevice(History &history, const Cost &cost, double seconds);

@@ -23,8 +23,11 @@ struct History {
   std::atomic<long> unweighedRuns = 0;
   HostUsers::Loop asUser;
   /// What its launcher last took to leave it on the host, and until when that is not run again.
-  double secondsToRefuse = 0;
+  std::atomic<double> secondsToRefuse = 0;
   std::atomic<double> restsUntil = 0;
+  std::atomic<const char *> reasonToRest = nullptr;
+  /// What the host does for each launch of a general loop, to keep up its windows.
+  std::atomic<double> windowSeconds = 0;
 
   /// Runs that have been weighed, and those of them on the device.
   long runs = 0;

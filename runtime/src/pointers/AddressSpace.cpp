@@ -60,6 +60,13 @@ bool areSame(const MappedWindow &left, const MappedWindow &right) {
          left.mark == right.mark && left.isWritable == right.isWritable;
 }
 
+double secondsToKeep(std::span<const Reached> windows) {
+  std::size_t unguarded = 0;
+  for (const Reached &window : windows)
+    unguarded += window.range.size() - (window.range & window.allocation.pages()).size();
+  return secondsToKeepWindows(windows.size(), unguarded);
+}
+
 /// A heap that grows again doubles, so that few launches are undone.
 std::size_t chunkFor(std::size_t wanted, std::size_t before) {
   return roundUp(std::max(wanted, std::min(2 * before, mostChunkBytes)),
@@ -264,19 +271,21 @@ bool AddressSpace::start(Cost cost, Needs needs) {
         known.add(state, array.first, true), known.add(state, array.end - 1, true);
   }
   state.isRetry = known.retries > 0;
-  const History &history = historyOf(state.site, cost.work);
+  History &history = historyOf(state.site, cost.work);
+  if (known.witnesses.empty()) history.windowSeconds = state.attempt.windowSeconds;
   const double atOnce = known.heapBytes > 0
                             ? std::min(needs.iterations, static_cast<double>(known.heapBytes) /
                                                              static_cast<double>(known.chunkBytes))
                             : needs.iterations;
   cost.seconds = estimateForGeneralLoop(history, cost, atOnce);
-  // Iterations that wait for the heap may take away the gain that the first attempt was made for,
-  // or an attempt may have shown that there is none.
-  state.isRetry &= (atOnce == needs.iterations || mayBeFasterOnDevice(history, cost)) &&
-                   !losesMuchOnDevice(history, cost);
+  // Iterations that wait for the heap may take away the gain that the first attempt was made for.
+  state.isRetry &= atOnce == needs.iterations || mayBeFasterOnDevice(history, cost);
   const bool mayUseStaleData = !known.witnesses.empty() && Mirror::staleRuns != 0;
   if (mayUseStaleData || region_.promising(cost)) {
     known.declare(state);
+    if (!state.reached.empty())
+      history.windowSeconds = std::max(secondsToKeep(state.reached), state.attempt.windowSeconds);
+    state.isRetry &= !losesMuchOnDevice(history, cost);
     if (region_.start(cost)) {
       transaction_ = new Transaction(region_, known, view_);
       return transaction_->begin(needs.iterations) ||

@@ -2,8 +2,8 @@
 
 #include "memory/host/HeapBlocks.h"
 #include "memory/host/Mappings.h"
-
 #include "memory/host/ThreadState.h"
+#include "placement/CostModel.h"
 
 namespace looplift {
 namespace {
@@ -15,13 +15,11 @@ bool isSmall(const heap::Block &block) {
   return !block.ownsPages && pagesWithin(block.extent).empty();
 }
 
-/// Small blocks move together with their neighbours. No gap among them is as long as a page, so
-/// all of it is mapped.
+/// No gap among them is as long as a page, so all of it is mapped.
 Interval neighboursOf(Interval block) {
-  constexpr Address spanBytes = 32 << 10;
-  const Address base = roundDown(block.first, spanBytes);
+  const Address base = roundDown(block.first, smallBlockSpan);
   Interval run;
-  for (auto next = heap::lastStartingIn({base, base + spanBytes}); next;
+  for (auto next = heap::lastStartingIn({base, base + smallBlockSpan}); next;
        next = heap::lastStartingIn({base, next->extent.first})) {
     const bool joins = isSmall(*next) && (run.empty() || run.first - next->extent.end < pageBytes);
     if (!joins && run.contains(block)) break;

@@ -199,25 +199,32 @@ bool isSkipped(Site &site, double work) {
 
 bool isResting(State &state) {
   if (settings().offload != Offload::Auto || settings().verify) return false;
-  state.askedAt = secondsNow();
-  History &history = historyOf(state.site, state.cost.work);
-  if (state.askedAt >= history.restsUntil) return false;
-  ++history.unweighedRuns;
+  Attempt &attempt = state.attempt;
+  // The launcher before has answered for this one.
+  if (attempt.history) return false;
+  const double now = secondsNow();
+  attempt.history = &historyOf(state.site, state.cost.work);
+  attempt.since = now;
+  if (now >= attempt.history->restsUntil) return false;
+  ++attempt.history->unweighedRuns;
+  attempt.reason = attempt.history->reasonToRest;
   return true;
 }
 
-void restAfterRefusal(State &state) {
-  constexpr double leastSeconds = 2e-5;
-  constexpr double longestRest = 0.05;
-  constexpr double restForSecond = 32;
-  if (state.askedAt == 0 || !state.located) return;
-  History &history = historyOf(state);
+void restAfterRefusal(const State &state) {
+  // An unannotated loop that rests may miss its data's move to the device.
+  const double leastSeconds = state.optional ? 2e-5 : 1e-6;
+  constexpr double longestRest = 0.25;
+  constexpr double restForSecond = 50;
+  const auto [history, since, reason, windowSeconds] = state.attempt;
+  if (!history) return;
   const double now = secondsNow();
   // One slow refusal may have been preempted.
-  const double seconds =
-      std::min(now - state.askedAt, std::exchange(history.secondsToRefuse, now - state.askedAt));
-  if (seconds > leastSeconds)
-    history.restsUntil = now + std::min(restForSecond * seconds, longestRest);
+  const double seconds = std::min(now - since, history->secondsToRefuse.load());
+  history->secondsToRefuse = now - since;
+  if (seconds <= leastSeconds) return;
+  history->reasonToRest = reason;
+  history->restsUntil = now + std::min(restForSecond * seconds, longestRest);
 }
 
 bool mayBeWorthMoving(State &state) {

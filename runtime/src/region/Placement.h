@@ -13,7 +13,7 @@ bool isSkipped(Site &site, double work);
 /// To find that a loop stays on the host may take long, as when its index arrays must be read. Such
 /// a loop is then not asked again until that time is a small share of the program's.
 bool isResting(Region::State &state);
-void restAfterRefusal(Region::State &state);
+void restAfterRefusal(const Region::State &state);
 /// False if it is too small, and no guard stands in the host's way. It takes no lock.
 bool mayBeWorthMoving(Region::State &state);
 /// The uses have been located.

@@ -35,6 +35,7 @@ constexpr std::size_t usualUses = 8;
 constexpr std::size_t scalarSlotBytes = 16;
 
 thread_local bool wantsAlternative = false;
+thread_local Attempt handedOn;
 
 /// Kernels know no other mode.
 bool roundsToNearest() {
@@ -79,7 +80,7 @@ void endProfile(State &state, bool fallsBack) {
   // An unannotated loop is on the host as a matter of course.
   const bool isSmall = state.isSkipped || state.isTooSmall;
   if (!fallsBack || state.optional || (isSmall && !profile::isOn())) return;
-  hostloop::measure(isSmall          ? doesNotPay
+  hostloop::measure(isSmall          ? (state.attempt.reason ? state.attempt.reason : doesNotPay)
                     : state.obstacle ? state.obstacle
                     : state.overlaps ? "its arrays overlap"
                                      : "its sizes or strides are not as its kernels need them");
@@ -171,6 +172,7 @@ bool readValue(State &state, char *value, Interval range) {
 Region::Region(Site &site) : state_(new (storage_) State(site)) {
   static_assert(sizeof(State) <= sizeof storage_);
   currentSite = &site;
+  state_->attempt = std::exchange(handedOn, {});
   if (profile::isOn()) state_->enteredAt = secondsNow();
 }
 
@@ -195,7 +197,9 @@ Region::~Region() {
   releaseMirrors(*state_);
   wantsAlternative = !state_->running && state_->hasAlternative && !state_->isTooSmall;
   const bool fallsBack = !state_->running && !wantsAlternative;
-  if (fallsBack && (state_->isTooSmall || state_->optional) && !state_->obtained)
+  if (wantsAlternative) handedOn = state_->attempt;
+  if (fallsBack && (state_->isTooSmall || state_->optional || state_->attempt.reason) &&
+      !state_->obtained)
     restAfterRefusal(*state_);
   if (fallsBack && !state_->cost.hasParts() && looplift_is_active())
     fetchForHost(*state_, state_->isTooSmall);

@@ -42,6 +42,17 @@ struct Reached {
   Mirror *mirror = nullptr;
 };
 
+/// A try to move one run of a loop, which a launcher hands on to its alternative.
+struct Attempt {
+  /// Of the first launcher, under `auto`.
+  History *history = nullptr;
+  double since = 0;
+  /// Why that declined, if the cost does not say it all.
+  const char *reason = nullptr;
+  /// See History. It is known ahead for rows that lie apart.
+  double windowSeconds = 0;
+};
+
 /// A region that is refused early takes neither the lock nor heap memory.
 struct Region::State {
   explicit State(Site &site) : site(site) {}
@@ -87,8 +98,7 @@ struct Region::State {
   /// Numbers of pages that loads have found readable, each in the place that it hashes to.
   std::array<Address, 16> readablePages{};
   double enteredAt = 0;
-  /// When its cost was stated, under `auto`.
-  double askedAt = 0;
+  Attempt attempt;
   std::optional<profile::Scope> profiled;
   std::optional<Activity> launch;
   /// Under LOOPLIFT_VERIFY, what the region would have stored on the host.

@@ -31,16 +31,35 @@ std::vector<Address> rowStarts(Region &region, const void *table, long pitch, Di
   const auto exists = [&](long row) { return known.contains(addressOf(table) + row * pitch); };
   std::vector<Address> starts(rows.end - rows.first);
   const std::size_t loads = region.state().loads.size();
-  long row = rows.first;
-  if (pitch == sizeof(Address) && exists(row)) {
-    row = std::min<long>(rows.end, static_cast<long>(known.end - addressOf(table)) / pitch);
-    region.loadBytes(starts.data(), table, rows.first * pitch, (row - rows.first) * pitch);
-  }
-  for (; row < rows.end; ++row)
+  std::array<char, 4096> piece;
+  for (long row = rows.first; row < rows.end;) {
+    const auto room =
+        static_cast<long>(std::min(known.end - addressOf(table) - row * pitch, piece.size()));
+    const long count = exists(row) && pitch > 0 ? std::clamp(room / pitch, 1L, rows.end - row) : 1;
+    std::memset(piece.data(), 0, sizeof(Address));
     if (known.empty() || exists(row))
-      starts[row - rows.first] = region.load<Address>(table, row * pitch);
+      region.loadBytes(piece.data(), table, row * pitch, (count - 1) * pitch + sizeof(Address));
+    for (long at = 0; at < count; ++at, ++row)
+      std::memcpy(&starts[row - rows.first], &piece[at * pitch], sizeof(Address));
+  }
   region.state().loads.resize(loads);
   return starts;
+}
+
+/// Short rows share windows. A long one has its own, with unguarded bytes at both ends.
+double secondsAsWindows(const Scattered &matrix) {
+  const std::size_t bytes = matrix.starts.size() * matrix.rowBytes;
+  const std::size_t unguarded = std::min(bytes, matrix.starts.size() * pageBytes);
+  const std::size_t windows =
+      matrix.rowBytes >= 2 * pageBytes ? matrix.starts.size() : bytes / smallBlockSpan + 1;
+  return secondsToKeepWindows(windows, unguarded) +
+         (matrix.writes ? static_cast<double>(windows) * secondsToCopy(unguarded / windows) : 0);
+}
+
+bool declineForRows(Region &region, const std::vector<Scattered> &matrices) {
+  Attempt &attempt = region.state().attempt;
+  for (const Scattered &matrix : matrices) attempt.windowSeconds += secondsAsWindows(matrix);
+  return region.decline(attempt.reason = rowsLieApart);
 }
 
 /// False if the size of one is not known.
@@ -121,12 +140,11 @@ bool RowTables::pack(Region &region, Cost cost) {
   constexpr double workThatPaysForByte = 40;
   if (region.state().hasAlternative && !cost.callsLibrary &&
       cost.work < workThatPaysForByte * bytes)
-    return region.decline("its rows are in separate allocations");
+    return declineForRows(region, state_->matrices);
   constexpr double bytesInLaunch = 15000;
   cost.launches += bytes / bytesInLaunch;
   if (settings().offload == Offload::Auto && !fasterOnDevice(cost))
-    return region.decline(
-        "its rows are in separate allocations, and the work does not pay for packing them");
+    return declineForRows(region, state_->matrices);
 
   for (const Scattered &matrix : state_->matrices)
     if (!addRows(matrix, state_->rows)) return region.decline("it uses rows of unknown size");

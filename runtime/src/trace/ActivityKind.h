@@ -40,5 +40,7 @@ struct ActivityKind {
 
 /// Why a loop stays on the host, if nothing but its cost keeps it there.
 inline constexpr char doesNotPay[] = "the work does not pay for the move";
+/// The cost is that of moving them at each launch.
+inline constexpr char rowsLieApart[] = "its rows are in separate allocations";
 
 } // namespace looplift
