@@ -202,7 +202,7 @@ bool isResting(State &state) {
   Attempt &attempt = state.attempt;
   // The launcher before has answered for this one.
   if (attempt.history) return false;
-  const double now = secondsNow();
+  const double now = state.enteredAt > 0 ? state.enteredAt : secondsNow();
   attempt.history = &historyOf(state.site, state.cost.work);
   attempt.since = now;
   if (now >= attempt.history->restsUntil) return false;

@@ -117,14 +117,22 @@ std::vector<Dimension> allSubscripts(const State &state, const ArrayUse &array) 
 }
 
 /// At the least: each array once for its reads, and once for its writes.
-std::size_t bytesTouched(const State &state) {
-  IntervalSet read;
-  IntervalSet written;
-  for (const ArrayUse &use : state.uses) {
-    if ((use.use & Reads) != 0) read.add(use.range);
-    if (use.writes()) written.add(use.range);
+std::size_t bytesTouched(State &state) {
+  std::pmr::vector<const ArrayUse *> sorted(&state.arena);
+  for (const ArrayUse &use : state.uses) sorted.push_back(&use);
+  std::ranges::sort(sorted, {}, [](const ArrayUse *use) { return use->range.first; });
+  std::size_t bytes = 0;
+  Address read = 0;
+  Address written = 0;
+  const auto add = [&](Address &done, Interval range) {
+    if (range.end > done)
+      bytes += range.end - std::max(std::exchange(done, range.end), range.first);
+  };
+  for (const ArrayUse *use : sorted) {
+    if ((use->use & Reads) != 0) add(read, use->range);
+    if (use->writes()) add(written, use->range);
   }
-  return read.size() + written.size();
+  return bytes;
 }
 
 void complete(State &state) {
@@ -319,7 +327,7 @@ bool Region::promising(Cost cost) {
   if (!mustRun && !mayBeWorthMoving(*state_)) return declineForCost(*this);
   // Not before, since many threads at once may pass through a short loop that stays on the host.
   if (profile::isOn() && !state_->profiled) {
-    const LockedMirrors lock;
+    state_->mirrors();
     state_->profiled.emplace(Activity::Launch, "", 0, state_->enteredAt);
   }
   return true;

@@ -159,8 +159,10 @@ device::Step Mirror::stepBeforeDownload(Interval range) {
 }
 
 bool Mirror::hasVanished() const {
-  const bool mayVanish =
-      allocation.kind == Allocation::Mapping || allocation.kind == Allocation::Lent;
+  // The wrappers see the end of what they saw mapped. For a constant mapping, such as a file of
+  // weights, to ask as well would cost each launch a system call.
+  const bool mayVanish = (allocation.kind == Allocation::Mapping && !isConstant) ||
+                         allocation.kind == Allocation::Lent;
   return mayVanish && !onDevice.empty() && pages::isWritable(onDevice.first());
 }
 
