@@ -216,7 +216,7 @@ void restAfterRefusal(const State &state) {
   const double leastSeconds = state.optional ? 2e-5 : 1e-6;
   constexpr double longestRest = 0.25;
   constexpr double restForSecond = 50;
-  const auto [history, since, reason, windowSeconds] = state.attempt;
+  const auto [history, since, reason, windowSeconds, isHandedOn] = state.attempt;
   if (!history) return;
   const double now = secondsNow();
   // One slow refusal may have been preempted.

@@ -186,6 +186,7 @@ Region::Region(Site &site) : state_(new (storage_) State(site)) {
 
 Region::~Region() {
   if (state_->isSkipped) {
+    if (state_->attempt.isHandedOn) restAfterRefusal(*state_);
     if (profile::isOn()) endProfile(*state_, true);
     state_->~State();
     currentSite = nullptr;
@@ -205,7 +206,7 @@ Region::~Region() {
   releaseMirrors(*state_);
   wantsAlternative = !state_->running && state_->hasAlternative && !state_->isTooSmall;
   const bool fallsBack = !state_->running && !wantsAlternative;
-  if (wantsAlternative) handedOn = state_->attempt;
+  if (wantsAlternative) (handedOn = state_->attempt).isHandedOn = true;
   if (fallsBack && (state_->isTooSmall || state_->optional || state_->attempt.reason) &&
       !state_->obtained)
     restAfterRefusal(*state_);

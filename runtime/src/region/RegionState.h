@@ -51,6 +51,7 @@ struct Attempt {
   const char *reason = nullptr;
   /// See History. It is known ahead for rows that lie apart.
   double windowSeconds = 0;
+  bool isHandedOn = false;
 };
 
 /// A region that is refused early takes neither the lock nor heap memory.

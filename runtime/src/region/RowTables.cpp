@@ -130,19 +130,21 @@ void *RowTables::lay(Region &region, const void *table, long pitch, Dimension ro
 
 bool RowTables::pack(Region &region, Cost cost) {
   if (!state_) return true;
-  // Packed rows move on every launch. To find and check one takes as long as to move this much.
-  constexpr std::size_t bytesForRow = 1000;
+  double rows = 0;
   double bytes = 0;
-  for (const Scattered &matrix : state_->matrices)
-    bytes += static_cast<double>(matrix.starts.size() *
-                                 (matrix.rowBytes * (matrix.writes ? 2 : 1) + bytesForRow));
+  for (const Scattered &matrix : state_->matrices) {
+    rows += static_cast<double>(matrix.starts.size());
+    bytes += static_cast<double>(matrix.starts.size() * matrix.rowBytes * (matrix.writes ? 2 : 1));
+  }
   // Following the pointers slows the kernel, but lets the rows stay on the device.
   constexpr double workThatPaysForByte = 40;
   if (region.state().hasAlternative && !cost.callsLibrary &&
       cost.work < workThatPaysForByte * bytes)
     return declineForRows(region, state_->matrices);
+  // Packed rows are found and moved on every launch. So much of either takes as long as one does.
+  constexpr double rowsInLaunch = 15;
   constexpr double bytesInLaunch = 15000;
-  cost.launches += bytes / bytesInLaunch;
+  cost.launches += rows / rowsInLaunch + bytes / bytesInLaunch;
   if (settings().offload == Offload::Auto && !fasterOnDevice(cost))
     return declineForRows(region, state_->matrices);
 

@@ -9,6 +9,7 @@ from . import (
     integers,
     kernels,
     names,
+    privates,
     sequences,
     storage,
     threads,
@@ -21,8 +22,8 @@ def varied_loop(scope: Scope) -> Lines:
     """Its arrays may all be too short for one."""
     family = scope.random.choices(
         [directives.STEPS, clauses.STEPS, integers.STEPS, names.STEPS, dialects.STEPS,
-         bodies.STEPS, threads.STEPS, sequences.STEPS, workspaces.STEPS],
-        [27, 30, 21, 11, 11, 20, 20, 20, 12])[0]
+         bodies.STEPS, threads.STEPS, sequences.STEPS, workspaces.STEPS, privates.STEPS],
+        [27, 30, 21, 11, 11, 20, 20, 20, 12, 12])[0]
     chosen = scope.weighted(family)
     return chosen(scope) or chosen(scope) or chosen(scope)
 

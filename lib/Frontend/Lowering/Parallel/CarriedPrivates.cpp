@@ -3,6 +3,7 @@
 #include "Analysis/Liveness.h"
 #include "Analysis/Updates.h"
 
+#include <climits>
 #include <utility>
 
 namespace looplift::frontend {
@@ -242,7 +243,41 @@ private:
   std::map<const Variable *, Unset> atLabels_;
 };
 
+constexpr Type wordType{Type::Kind::Unsigned, 8};
+
+Expr indexOf(const Expr &place) { return place.is(Op::Element) ? flatIndex(place) : integer(0); }
+
+Expr bitOf(const Expr &place) {
+  return binary(Op::ShiftLeft, integer(1, wordType),
+                cast(binary(Op::BitAnd, indexOf(place), integer(63)), wordType));
+}
+
 } // namespace
+
+SetElements::SetElements(const Variable &variable, Region &region, Block &declarations,
+                         const Location &location) {
+  const auto local = [&](const char *suffix, const Expr &value) {
+    Variable *added = region.addScalar(variable.name + suffix, value->type);
+    declarations.push_back(declare(added, value, location));
+    return use(added);
+  };
+  first_ = local("_first", integer(INT_MAX));
+  end_ = local("_end", integer(0));
+  bits_ = local("_set", integer(0, wordType));
+}
+
+Block SetElements::add(const Expr &place, const Location &location) const {
+  return {assign(first_, binary(Op::Min, first_, indexOf(place)), location),
+          assign(end_, binary(Op::Max, end_, indexOf(place) + integer(1)), location),
+          assign(bits_, binary(Op::BitOr, bits_, bitOf(place)), location)};
+}
+
+Expr SetElements::lacks(const Expr &place) const {
+  const Expr isOutside = binary(Op::Or, binary(Op::Less, indexOf(place), first_),
+                                binary(Op::GreaterEqual, indexOf(place), end_));
+  return binary(Op::Or, isOutside,
+                binary(Op::Equal, binary(Op::BitAnd, bits_, bitOf(place)), integer(0, wordType)));
+}
 
 bool mentionsAny(const Expr &expr, const Variables &variables) {
   return contains(

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "IR/Effects.h"
+#include "IR/Region.h"
 
 namespace looplift::frontend {
 
@@ -23,5 +24,20 @@ struct DoubtfulRead {
 /// taken to find something, and a choice that is the same in all iterations to be complete.
 std::vector<DoubtfulRead> doubtfulReads(const ir::Block &body, const ir::Variables &privates,
                                         const ir::Variables &counters, bool hasChunks);
+
+/// Locals that follow which elements of a variable an iteration has set: their range, and their
+/// subscripts modulo 64. That is exact for a short array, and for one that is filled without gaps.
+class SetElements {
+public:
+  SetElements(const ir::Variable &variable, ir::Region &region, ir::Block &declarations,
+              const Location &location);
+  ir::Block add(const ir::Expr &place, const Location &location) const;
+  ir::Expr lacks(const ir::Expr &place) const;
+
+private:
+  ir::Expr first_;
+  ir::Expr end_;
+  ir::Expr bits_;
+};
 
 } // namespace looplift::frontend

@@ -94,49 +94,32 @@ bool Lowering::isIndexedByIteration(const Place &copy, const ir::Block &body) {
 }
 
 /// Each iteration gets a fresh copy of a private variable, where the host has one for each thread.
-/// So the host runs the loop if one reads outside the range of elements that it has set.
+/// So the host runs the loop if one reads what it has not set.
 void Lowering::guardPrivates(const ir::Variables &copies, ir::Block &body, bool hasChunks) {
   const std::vector<DoubtfulRead> reads = doubtfulReads(body, copies, sharedCounters_, hasChunks);
   if (reads.empty()) return;
-  const auto indexOf = [](const Expr &place) {
-    return place.is(Op::Element) ? ir::flatIndex(place) : ir::integer(0);
-  };
   ir::Block declarations;
-  std::map<const ir::Variable *, ir::Span> ranges;
+  std::map<const ir::Variable *, SetElements> tracked;
   std::map<const ir::Stmt *, ir::Block> checks;
   for (const auto &[statement, place, condition] : reads) {
-    const std::string &name = place->variable->name;
     const Location &location = statement->location;
-    const auto [range, isNew] = ranges.try_emplace(place->variable);
-    auto &[first, end] = range->second;
-    if (isNew) {
-      first = ir::use(region_->addScalar(name + "_first", ir::longType));
-      end = ir::use(region_->addScalar(name + "_end", ir::longType));
-      declarations.push_back(ir::declare(first->variable, ir::integer(INT_MAX), location));
-      declarations.push_back(ir::declare(end->variable, ir::integer(0), location));
+    if (!tracked.contains(place->variable))
       region_->note("guard", location,
-                    "the host runs the whole loop if an iteration reads the private '" + name +
-                        "' here before it has set it");
-    }
-    const Expr isUnset = ir::binary(Op::Or, ir::binary(Op::Less, indexOf(place), first),
-                                    ir::binary(Op::GreaterEqual, indexOf(place), end));
-    checks[statement].push_back(ir::branch(ir::binary(Op::And, condition, isUnset), nested([&] {
-                                             memory_.isGeneral() ? needHost(location.line)
-                                                                 : memory_.bailOut();
-                                           }),
-                                           {}, location));
+                    "the host runs the whole loop if an iteration reads the private '" +
+                        place->variable->name + "' here before it has set it");
+    const SetElements &set =
+        tracked.try_emplace(place->variable, *place->variable, *region_, declarations, location)
+            .first->second;
+    ir::Block leave =
+        nested([&] { memory_.isGeneral() ? needHost(location.line) : memory_.bailOut(); });
+    checks[statement].push_back(ir::branch(ir::binary(Op::And, condition, set.lacks(place)),
+                                           std::move(leave), {}, location));
   }
   ir::rebuild(body, [&](ir::AnyStmt &statement, ir::Block &before) {
     ir::Block added = std::move(checks[&*statement]);
     const Expr *target = statement->place();
-    if (const auto range = ranges.find(target ? (*target)->variable : nullptr);
-        range != ranges.end()) {
-      const auto &[first, end] = range->second;
-      const Expr index = indexOf(*target);
-      added.push_back(ir::assign(first, ir::binary(Op::Min, first, index), statement->location));
-      added.push_back(
-          ir::assign(end, ir::binary(Op::Max, end, index + ir::integer(1)), statement->location));
-    }
+    if (const auto set = tracked.find(target ? (*target)->variable : nullptr); set != tracked.end())
+      ir::append(added, set->second.add(*target, statement->location));
     const bool isPaired = !before.empty() && before.back().is<ir::Declare>() &&
                           before.back().to<ir::Declare>().captures;
     before.insert(before.end() - (isPaired ? 1 : 0), added.begin(), added.end());
