@@ -127,13 +127,29 @@ TEST(Placer, aRoundTripThatPaysGoesOn) {
   CHECK(loop.deviceRuns == 5000);
 }
 
-TEST(Placer, aProductThatIsFastOnTheHostIsStillWeighed) {
+TEST(Placer, aLoopThatIsFastOnTheHostIsStillWeighed) {
   for (const bool callsLibrary : {false, true}) {
     const Cost cost{4e9, 1, callsLibrary};
     History history;
     timedOnHost(history, cost, 2e-3);
-    CHECK(mayBeFasterOnDevice(history, cost) == callsLibrary);
-    CHECK((timesOf(history, cost).device < 1e-3) == callsLibrary);
+    CHECK(mayBeFasterOnDevice(history, cost) && timesOf(history, cost).device < 1e-3);
+    History slow;
+    timedOnHost(slow, cost, 10);
+    CHECK(timesOf(slow, cost).device == estimateOnDevice(cost));
+  }
+}
+
+TEST(Placer, twoLongAttemptsOrManyWindowsEndTheSearchForMemory) {
+  const Cost cost{.work = 1e8, .seconds = 1e-3};
+  for (const double attempt : {3e-3, 9e-3}) {
+    History history;
+    timedOnHost(history, cost, 5e-3);
+    stoppedOnDevice(history, cost, attempt);
+    CHECK(!losesMuchOnDevice(history, cost));
+    stoppedOnDevice(history, cost, attempt);
+    CHECK(losesMuchOnDevice(history, cost) == (attempt > 5e-3));
+    history.windowSeconds = secondsToKeepWindows(3000, 90 * megabyte);
+    CHECK(losesMuchOnDevice(history, cost) && !mayBeFasterOnDevice(history, cost));
   }
 }
 

@@ -15,7 +15,7 @@ bool isSmall(const heap::Block &block) {
   return !block.ownsPages && pagesWithin(block.extent).empty();
 }
 
-/// No gap among them is as long as a page, so all of it is mapped.
+/// A run of small blocks. No gap among them is as long as a page, so all of it is mapped.
 Interval neighboursOf(Interval block) {
   const Address base = roundDown(block.first, smallBlockSpan);
   Interval run;

@@ -176,7 +176,11 @@ bool weighs(State &state, Times times, const Residence &data) {
   const bool moves = side == Placer::Side::Device ||
                      (side == Placer::Side::DeviceOnceLoaded && startup::poll(wantsLibrary));
   if (moves && wantsLibrary) startup::needsLibrary();
-  if (!moves && side == Placer::Side::DeviceOnceLoaded) uploadInputsAhead(state);
+  if (!moves && side == Placer::Side::DeviceOnceLoaded) {
+    uploadInputsAhead(state);
+    // It must not rest: the threads that load and upload make its launcher slow, but not for long.
+    state.attempt.history = nullptr;
+  }
   if (!moves && !state.cost.hasParts()) history.hostUntil = secondsNow() + longRun;
   if (!moves) noteHostUser(state, runs, times.device - times.host);
   hostUsers.markSeen(history.asUser);
