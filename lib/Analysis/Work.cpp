@@ -147,11 +147,8 @@ int overheadOf(const Region &region) {
   Variables onDevice;
   walk(region.body, {}, {}, false, [&](const Stmt &statement, const auto &, bool inKernel) {
     if (inKernel) return;
-    if (std::ranges::any_of(statement.operands(), [&](const Expr &operand) {
-          return contains(operand, [&](const Expr &part) {
-            return part->variable && onDevice.contains(part->variable);
-          });
-        })) {
+    if (std::ranges::any_of(statement.operands(),
+                            [&](const Expr &operand) { return mentionsAny(operand, onDevice); })) {
       overhead += ofWait;
       onDevice.clear();
     }

@@ -107,6 +107,11 @@ bool mentions(const Block &block, const Variable *variable) {
   return contains(block, [&](const Stmt &part) { return names(part, variable); });
 }
 
+bool mentionsAny(const Expr &expr, const Variables &variables) {
+  return contains(
+      expr, [&](const Expr &part) { return part->variable && variables.contains(part->variable); });
+}
+
 void rewrite(Stmt &statement, const Rewriter &rewriter) {
   const auto change = [&](Expr &operand) {
     if (operand) operand = rewrite(operand, rewriter);

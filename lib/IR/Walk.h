@@ -70,6 +70,7 @@ bool isAtomic(const Stmt &statement);
 bool names(const Stmt &statement, const Variable *variable);
 bool mentions(const Stmt &statement, const Variable *variable);
 bool mentions(const Block &block, const Variable *variable);
+bool mentionsAny(const Expr &expr, const Variables &variables);
 void rewrite(Stmt &statement, const Rewriter &rewriter);
 void rewrite(Block &block, const Rewriter &rewriter);
 /// Wherever they stand, declarations too.

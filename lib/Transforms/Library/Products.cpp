@@ -308,11 +308,7 @@ private:
 /// A nest that only adds products may add them in any order.
 Block splitSums(const Stmt &nest) {
   const Effects effects(nest);
-  const auto isKept = [&](const Expr &expr) {
-    return !contains(expr, [&](const Expr &part) {
-      return part->variable && effects.written.contains(part->variable);
-    });
-  };
+  const auto isKept = [&](const Expr &expr) { return !mentionsAny(expr, effects.written); };
   const bool doesMore = contains(nest, [&](const Stmt &statement) {
     if (statement.is<For>()) return !std::ranges::all_of(statement.operands(), isKept);
     const std::vector<Term> terms = addedBy(statement);

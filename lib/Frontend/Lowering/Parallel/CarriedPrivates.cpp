@@ -279,11 +279,6 @@ Expr SetElements::lacks(const Expr &place) const {
                 binary(Op::Equal, binary(Op::BitAnd, bits_, bitOf(place)), integer(0, wordType)));
 }
 
-bool mentionsAny(const Expr &expr, const Variables &variables) {
-  return contains(
-      expr, [&](const Expr &part) { return part->variable && variables.contains(part->variable); });
-}
-
 Variables derivedFrom(Variables counters, const Block &body) {
   Variables derived = std::move(counters);
   for (std::size_t known = 0; std::exchange(known, derived.size()) != derived.size();)

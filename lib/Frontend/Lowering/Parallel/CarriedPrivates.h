@@ -10,7 +10,6 @@ namespace looplift::frontend {
 /// The counters, and what the body works out from them. A loop from a counter up to a limit is
 /// common in scratch, so its own counter is among them only if both bounds are.
 ir::Variables derivedFrom(ir::Variables counters, const ir::Block &body);
-bool mentionsAny(const ir::Expr &expr, const ir::Variables &variables);
 
 /// A read that no write of its own iteration is known to precede.
 struct DoubtfulRead {

@@ -74,10 +74,7 @@ public:
 
   /// What a value differs along. Null unless it could be an operand.
   std::optional<Operand> classify(const Expr &value) const {
-    if (!value || !isSteady_(value) || value->type.isHalf() ||
-        contains(value, [&](const Expr &part) {
-          return part->variable && unknown_.contains(part->variable);
-        }))
+    if (!value || !isSteady_(value) || value->type.isHalf() || mentionsAny(value, unknown_))
       return std::nullopt;
     Operand operand{value, mentionsAny(value, reuse_.rows), mentionsAny(value, reuse_.columns),
                     mentionsAny(value, loop_.terms)};

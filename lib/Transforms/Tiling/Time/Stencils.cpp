@@ -254,9 +254,7 @@ private:
   bool isSafeWithStaleValues(const Access &access, const Block &body) const {
     const Effects own(body);
     const auto isSteady = [&](const Expr &expr) {
-      return !dependsOnWrites(expr) && !contains(expr, [&](const Expr &part) {
-        return part->variable && own.declared.contains(part->variable);
-      });
+      return !dependsOnWrites(expr) && !mentionsAny(expr, own.declared);
     };
     return std::ranges::all_of(access.element->operands, isSteady) &&
            std::ranges::all_of(access.nest, isSteady, &Level::condition);
